@@ -1,0 +1,1 @@
+//! Internal to Signoff: the editor front end, over the Agent Client Protocol.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: settings layers, folder trust, instructions and skills.

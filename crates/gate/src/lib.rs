@@ -1,0 +1,1 @@
+//! Internal to Signoff: modes, rules, shell analysis and scope, from an effect to a verdict.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: GitHub references and the text behind them.

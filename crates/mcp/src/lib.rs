@@ -1,0 +1,1 @@
+//! Internal to Signoff: the Model Context Protocol client.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: plan files, vetting and the receipt.

@@ -1,0 +1,72 @@
+//! Commands: what a front end tells a session to do.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{ApprovalResponse, Image, Mode, Plan, PlanResponse};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Command {
+    /// Starts a turn, or steers the running one at its next step.
+    ///
+    /// `@path` attaches a file or image. A leading `/name` that names a skill, a custom command or an MCP prompt is
+    /// expanded; so are the built-in prompts `/review`, `/commit` and `/pr`, and `/init` drafts `AGENTS.md`.
+    UserMessage {
+        text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
+    },
+    /// Takes up the turn that a crash, an interrupt or a limit left unfinished.
+    Continue,
+    Interrupt,
+    SetMode {
+        mode: Mode,
+    },
+    /// `PROVIDER/NAME`; it takes effect at the next request.
+    SetModel {
+        model: String,
+    },
+    ApprovalResponse {
+        request_id: String,
+        #[serde(flatten)]
+        response: ApprovalResponse,
+    },
+    PlanResponse {
+        request_id: String,
+        #[serde(flatten)]
+        response: PlanResponse,
+    },
+    /// Has the architect plan `task`.
+    DraftPlan {
+        task: String,
+    },
+    /// Approves `plan`, vets it and builds it.
+    ApplyPlan {
+        plan: Plan,
+        mode: Option<Mode>,
+    },
+    /// Runs the user's own command, unconfined, and shows the model its output.
+    RunShell {
+        command: String,
+    },
+    Compact {
+        focus: Option<String>,
+    },
+    /// Reverts what the query `undo_preview` shows.
+    Undo,
+    /// Goes back to just before the turn that started at the event `turn`.
+    Rewind {
+        turn: u64,
+        conversation: bool,
+        files: bool,
+    },
+    /// Ends the check that is running; it then vouches for nothing.
+    SkipCheck,
+    KillTask {
+        task_id: String,
+    },
+    ForgetMemory {
+        memory_id: i64,
+    },
+}

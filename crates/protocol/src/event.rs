@@ -1,0 +1,348 @@
+//! Events: one vocabulary for `--json`, the session log, the WebSocket and every front end.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    ApprovalResponse, CheckPhase, Decision, FileDiff, Finding, Image, Message, Mode, Part, Plan, PlanResponse,
+    Question, Receipt, Resolver, Source, Tier, Todo, ToolSpec, Usage,
+};
+
+/// The version of the session log's format, which `session_started` records.
+pub const LOG_FORMAT: u32 = 1;
+
+/// The agent that talks to the user. Others are `explorer`, `architect` and custom agents.
+pub const MAIN_AGENT: &str = "main";
+
+/// An event as it travels. Stored events have a `seq`, counted from 1 without gaps; transient ones have none.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Record {
+    #[serde(flatten)]
+    pub event: Event,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seq: Option<u64>,
+    /// Milliseconds since the Unix epoch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    /// Starts the log, and marks each time that a process opened the session again.
+    SessionStarted {
+        session_id: String,
+        mode: Mode,
+        model: String,
+        sandbox: Tier,
+        format: u32,
+        workspace: PathBuf,
+        context_window: u64,
+        resumed: bool,
+    },
+    /// The system prompt and tools of every request from here on.
+    ContextStarted {
+        system: String,
+        tools: Vec<ToolSpec>,
+    },
+    /// The model's history is replaced by `messages`. The log keeps what came before.
+    ContextReset {
+        cause: ResetCause,
+        messages: Vec<Message>,
+    },
+    /// The conversation is back where it was before the event `to`; front ends drop that event and all since.
+    Rewound {
+        to: u64,
+    },
+
+    TurnStarted {
+        task: Task,
+    },
+    /// `context` is what the program added for the model: fetched issues, attached files, hook output.
+    UserMessage {
+        text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        context: String,
+    },
+    /// Words of the program to the model. Front ends do not show them.
+    Reminder {
+        text: String,
+    },
+    /// A whole reply of the main agent. It replaces the deltas that led to it.
+    AssistantMessage {
+        model: String,
+        parts: Vec<Part>,
+    },
+    /// One request to a model. The main agent's input and output tokens are how full the window is.
+    ModelUsed {
+        agent: String,
+        model: String,
+        usage: Usage,
+    },
+    TurnFinished {
+        outcome: Outcome,
+        usage: Usage,
+        #[serde(default)]
+        session_usage: Usage,
+    },
+
+    ToolProposed {
+        call_id: String,
+        agent: String,
+        tool: String,
+        /// A string, if the model's text was not JSON.
+        arguments: Value,
+        /// The call in one line, such as `Read src/main.rs`.
+        summary: String,
+    },
+    ToolDecided {
+        call_id: String,
+        decision: Decision,
+        source: Source,
+        reason: String,
+    },
+    ToolStarted {
+        call_id: String,
+    },
+    /// Ends every call, refused ones too. `output` is what the model is told.
+    ToolFinished {
+        call_id: String,
+        is_error: bool,
+        output: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        diff: Option<FileDiff>,
+    },
+    /// A command ran outside the sandbox.
+    RanUnconfined {
+        command: String,
+    },
+
+    /// A request that was open when the process ended is raised again under the same id.
+    ApprovalRequested {
+        request_id: String,
+        #[serde(flatten)]
+        question: Question,
+    },
+    ApprovalResolved {
+        request_id: String,
+        by: Resolver,
+        #[serde(flatten)]
+        response: ApprovalResponse,
+    },
+    PlanProposed {
+        request_id: String,
+        plan: Plan,
+        findings: Vec<Finding>,
+        /// The `propose_plan` call; null for the architect's plans and for plan files.
+        call_id: Option<String>,
+    },
+    /// If approved, the plan (`response.plan`, else the proposed one) is in force from here on.
+    PlanResolved {
+        request_id: String,
+        by: Resolver,
+        #[serde(flatten)]
+        response: PlanResponse,
+    },
+    /// Nobody could approve the plan, so it waits in this file for `signoff apply`.
+    PlanSaved {
+        path: PathBuf,
+    },
+    /// Paths or patterns that joined the plan's scope.
+    ScopeAmended {
+        patterns: Vec<String>,
+    },
+    /// Changes outside the plan were reverted. Their content is kept under `saved_in`.
+    ChangesPutBack {
+        paths: Vec<String>,
+        saved_in: PathBuf,
+    },
+    /// Allow rules that last for this session.
+    RulesAdded {
+        rules: Vec<String>,
+    },
+    DirectoryGranted {
+        path: PathBuf,
+        writable: bool,
+    },
+
+    CheckStarted {
+        command: String,
+        phase: CheckPhase,
+    },
+    /// `exit_code` is null if the check could not run; `output` then says why.
+    CheckFinished {
+        command: String,
+        phase: CheckPhase,
+        exit_code: Option<i32>,
+        output: String,
+    },
+    RepairStarted {
+        round: u32,
+        of: u32,
+    },
+    Receipt(Receipt),
+    /// `conflicts` were changed again since, and were left as they are.
+    Undone {
+        restored: Vec<String>,
+        conflicts: Vec<String>,
+    },
+
+    ModeChanged {
+        mode: Mode,
+    },
+    ModelChanged {
+        model: String,
+        context_window: u64,
+    },
+    TodosChanged {
+        todos: Vec<Todo>,
+    },
+    Notice {
+        level: Level,
+        text: String,
+    },
+    Error {
+        code: ErrorCode,
+        message: String,
+        /// Whether the turn goes on.
+        recovered: bool,
+        /// The head and tail of the model's raw reply.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        response_text: Option<String>,
+    },
+
+    TextDelta {
+        text: String,
+    },
+    ReasoningDelta {
+        text: String,
+    },
+    /// The deltas since the last `assistant_message` are void.
+    TextDiscarded,
+    /// Live output of a call, or of a check (`call_id` is then `check`).
+    ToolOutput {
+        call_id: String,
+        text: String,
+    },
+    /// What the session is waiting for, such as `Compacting the conversation`.
+    Activity {
+        text: String,
+    },
+    /// A failed request is sent again after `delay_ms`.
+    Retrying {
+        attempt: u32,
+        of: u32,
+        delay_ms: u64,
+        reason: String,
+    },
+}
+
+impl Event {
+    /// Transient events reach those who are listening, and are never stored.
+    pub fn is_transient(&self) -> bool {
+        matches!(
+            self,
+            Self::TextDelta { .. }
+                | Self::ReasoningDelta { .. }
+                | Self::TextDiscarded
+                | Self::ToolOutput { .. }
+                | Self::Activity { .. }
+                | Self::Retrying { .. }
+        )
+    }
+}
+
+/// What a turn sets out to do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Task {
+    /// Answer the user's message.
+    Chat,
+    /// Have the architect plan the user's message, and build the plan if it is approved.
+    Architect,
+    /// Build a plan that is already approved.
+    Apply {
+        plan: Plan,
+        mode: Mode,
+    },
+    /// Run a command that the user typed.
+    Shell {
+        command: String,
+    },
+    Compact {
+        focus: Option<String>,
+    },
+    /// Draft `AGENTS.md`.
+    Init,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Interrupted,
+    /// The plan to apply has vetting errors.
+    InvalidPlan,
+    Failed,
+    LimitReached,
+    ChecksFailed,
+    AwaitingApproval,
+    NeedsPerson,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ResetCause {
+    Compaction,
+    Rewind,
+    ModelChange,
+    /// The approver chose to build from the plan alone.
+    FreshContext,
+    /// The service rejected its own earlier reasoning.
+    ReasoningRejected,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Info,
+    Warning,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ErrorCode {
+    Truncated,
+    ContextOverflow,
+    RateLimit,
+    Authentication,
+    Billing,
+    /// The server could not be reached, or its stream was cut or stalled.
+    Connection,
+    /// Any other failure that the server reported.
+    Provider,
+    ModelNotFound,
+    Refusal,
+    /// The model stopped for a reason that is neither an end nor a limit.
+    Unfinished,
+    InvalidJson,
+    /// The reply was empty, or held a call as text.
+    UnusableReply,
+    RepeatedCall,
+    PlanGenerationFailed,
+    InvalidPlan,
+    MaxSteps,
+    MaxCost,
+    Hook,
+    Storage,
+    Workspace,
+}

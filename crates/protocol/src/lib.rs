@@ -1,0 +1,32 @@
+//! The vocabulary that every part of Signoff shares: commands and queries in, events out.
+//!
+//! The JSON form of these types is public and stored in session logs, so it only ever gains variants and
+//! defaulted fields. The Rust API is internal.
+
+mod command;
+mod effect;
+mod event;
+mod host;
+mod message;
+mod mode;
+mod plan;
+mod query;
+mod receipt;
+mod request;
+mod text;
+mod usage;
+mod verdict;
+
+pub use command::*;
+pub use effect::*;
+pub use event::*;
+pub use host::*;
+pub use message::*;
+pub use mode::*;
+pub use plan::*;
+pub use query::*;
+pub use receipt::*;
+pub use request::*;
+pub use text::*;
+pub use usage::*;
+pub use verdict::*;

@@ -1,0 +1,85 @@
+//! The plan: one type, whoever wrote it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Plan {
+    pub title: String,
+    /// Markdown.
+    pub instructions: String,
+    pub target_files: Vec<Target>,
+    /// Shell commands that must exit 0 once the plan is built.
+    #[serde(default)]
+    pub checks: Vec<String>,
+    #[serde(default)]
+    pub manual_checks: Vec<String>,
+    /// Commands that may use the network, matched like rules.
+    #[serde(default)]
+    pub network_commands: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Target {
+    /// Relative to the workspace. A pattern if it holds `*` and no such file exists.
+    pub path: String,
+    pub action: Action,
+    /// Where a `rename` leads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// The content's hash when the plan was saved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Action {
+    Create,
+    Modify,
+    Delete,
+    Rename,
+}
+
+/// What vetting found.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub severity: Severity,
+    /// The rule, such as `missing_file`.
+    pub code: String,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// The plan goes back to its author.
+    Error,
+    /// Shown on the plan card.
+    Note,
+}
+
+impl Finding {
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// Why a check vouches for nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Waiver {
+    /// Not run.
+    Skip,
+    /// Run, but its failure does not fail the plan.
+    KnownToFail,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckPhase {
+    Before,
+    After,
+}

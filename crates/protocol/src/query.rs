@@ -1,0 +1,216 @@
+//! Queries: what a front end may ask, and the replies.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{FileDiff, Mode, Plan, Usage};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "query", rename_all = "snake_case")]
+pub enum Query {
+    // These need no session.
+    /// This workspace's sessions, newest first.
+    Sessions {
+        search: Option<String>,
+    },
+    Models,
+    CompleteFile {
+        text: String,
+    },
+    /// Skills, custom commands and, in a session, MCP prompts.
+    Commands,
+    Memories,
+    /// What undoing the last turn that changed files would do.
+    UndoPreview,
+    /// A plan as the Markdown file that people edit, and back.
+    PlanToText {
+        plan: Plan,
+    },
+    PlanFromText {
+        text: String,
+    },
+    /// What the user typed in earlier sessions here, oldest first.
+    PromptHistory,
+
+    // These are about one session.
+    Status,
+    /// What the receipt at the event `receipt` covers; without one, all that the session changed.
+    Diff {
+        receipt: Option<u64>,
+    },
+    /// Both sides of a file that the session changed.
+    FileVersions {
+        path: String,
+    },
+    Context,
+    Turns,
+    Tasks,
+    McpServers,
+    Permissions,
+    /// Runs the user's status line command, if there is one.
+    StatusLine,
+    /// The transcript as Markdown.
+    Export,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "query", rename_all = "snake_case")]
+pub enum Reply {
+    Sessions {
+        sessions: Vec<SessionSummary>,
+    },
+    /// `problems`: providers that are set up but did not answer.
+    Models {
+        models: Vec<ModelEntry>,
+        problems: Vec<String>,
+    },
+    CompleteFile {
+        paths: Vec<String>,
+    },
+    Commands {
+        commands: Vec<CommandEntry>,
+    },
+    Memories {
+        memories: Vec<Memory>,
+    },
+    /// `files` lead from what is on disk to what undo would leave.
+    UndoPreview {
+        files: Vec<FileDiff>,
+        conflicts: Vec<String>,
+    },
+    PlanToText {
+        text: String,
+    },
+    PlanFromText {
+        plan: Plan,
+    },
+    PromptHistory {
+        prompts: Vec<String>,
+    },
+    Status(Status),
+    Diff {
+        files: Vec<FileDiff>,
+    },
+    FileVersions {
+        before: Option<String>,
+        after: Option<String>,
+    },
+    Context {
+        window: u64,
+        shares: Vec<ContextShare>,
+    },
+    Turns {
+        turns: Vec<TurnSummary>,
+    },
+    Tasks {
+        tasks: Vec<TaskSummary>,
+    },
+    McpServers {
+        servers: Vec<McpServerSummary>,
+    },
+    Permissions {
+        rules: Vec<RuleEntry>,
+    },
+    /// `text` may hold colour sequences.
+    StatusLine {
+        text: Option<String>,
+        refresh_seconds: Option<u64>,
+    },
+    Export {
+        markdown: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Status {
+    pub mode: Mode,
+    pub model: String,
+    pub running: bool,
+    /// The approved plan.
+    pub plan: Option<Plan>,
+    pub usage: Usage,
+    /// The `seq` of the newest stored event.
+    pub seq: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SessionSummary {
+    pub session_id: String,
+    /// The first line of the first request.
+    pub title: String,
+    pub workspace: PathBuf,
+    /// Milliseconds since the Unix epoch.
+    pub updated_at: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelEntry {
+    /// `PROVIDER/NAME`.
+    pub model: String,
+    pub context_window: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CommandEntry {
+    /// Without the slash.
+    pub name: String,
+    pub description: String,
+    pub argument_hint: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Memory {
+    pub memory_id: i64,
+    pub scope: MemoryScope,
+    pub content: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MemoryScope {
+    #[default]
+    Workspace,
+    Global,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ContextShare {
+    pub label: String,
+    /// An estimate.
+    pub tokens: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TurnSummary {
+    /// The `seq` of its `turn_started`.
+    pub turn: u64,
+    pub request: String,
+    pub files_changed: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskSummary {
+    pub task_id: String,
+    pub command: String,
+    /// Null while it runs.
+    pub exit_code: Option<i32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct McpServerSummary {
+    pub name: String,
+    /// `connecting`, `ready`, or why it is neither.
+    pub state: String,
+    pub tools: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RuleEntry {
+    pub decision: crate::Decision,
+    pub rule: String,
+    /// The file, flag or answer that it came from.
+    pub origin: String,
+}

@@ -1,0 +1,83 @@
+//! What a turn did, computed from snapshots and exit codes.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::{Usage, Waiver};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Receipt {
+    pub status: ReceiptStatus,
+    /// The plan's title, if there was a plan.
+    pub title: Option<String>,
+    pub files: Vec<ReceiptFile>,
+    pub checks: Vec<ReceiptCheck>,
+    /// Things that a reviewer should know, a sentence each.
+    pub flags: Vec<String>,
+    /// Paths and patterns accepted beyond the plan.
+    pub amendments: Vec<String>,
+    /// Calls that were refused and changes that were put back, a line each.
+    pub refusals: Vec<String>,
+    pub manual_checks: Vec<String>,
+    /// Commands that ran outside the sandbox, whose effects elsewhere undo cannot reach.
+    pub unconfined_commands: Vec<String>,
+    pub repair_rounds: u32,
+    pub usage: Usage,
+    pub seconds: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ReceiptStatus {
+    Passed,
+    Failed,
+    /// No check vouches for the change.
+    #[default]
+    Unverified,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ReceiptFile {
+    pub path: String,
+    pub change: Change,
+    pub planned: bool,
+    #[serde(default)]
+    pub lines_added: u64,
+    #[serde(default)]
+    pub lines_removed: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Change {
+    Created,
+    Modified,
+    Deleted,
+    Untouched,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ReceiptCheck {
+    pub command: String,
+    /// Exit codes; null where the check did not run.
+    pub before: Option<i32>,
+    pub after: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<Waiver>,
+}
+
+/// One file's change, for showing.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileDiff {
+    /// Relative to the workspace, if inside it.
+    pub path: String,
+    pub change: Change,
+    /// Unified hunks without the file header, cut at a limit. Empty for binary files.
+    pub hunks: String,
+    pub lines_added: u64,
+    pub lines_removed: u64,
+}

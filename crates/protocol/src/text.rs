@@ -1,0 +1,69 @@
+//! Keeping other people's text bounded and harmless.
+
+use std::borrow::Cow;
+
+/// `text` with nothing in it that a terminal would obey, or that reorders what is shown. Tabs and newlines stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    fn is_active(c: char) -> bool {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    }
+    if !text.contains(is_active) {
+        return Cow::Borrowed(text);
+    }
+    let picture = |c: char| match c {
+        '\0'..' ' => char::from_u32(0x2400 + u32::from(c)),
+        _ => None,
+    };
+    let text = text.replace("\r\n", "\n");
+    text.chars().map(|c| if is_active(c) { picture(c).unwrap_or('\u{fffd}') } else { c }).collect()
+}
+
+/// The start and the end of `text`, in at most `limit` bytes.
+pub fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
+    const GAP: &str = "\n[...]\n";
+    if text.len() <= limit {
+        return Cow::Borrowed(text);
+    }
+    let half = limit.saturating_sub(GAP.len()) / 2;
+    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
+    Cow::Owned([&text[..head], GAP, &text[tail..]].concat())
+}
+
+/// The first line of `text`, in at most `limit` characters, with an ellipsis if anything was left out.
+pub fn first_line(text: &str, limit: usize) -> String {
+    let text = text.trim();
+    let line = text.lines().next().unwrap_or_default();
+    if line.len() == text.len() && line.chars().count() <= limit {
+        return line.to_owned();
+    }
+    line.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_sequences_become_visible() {
+        assert_eq!(printable("a\x1b[2J\r\n\tb\rc\u{9b}\u{202e}"), "a␛[2J\n\tb␍c\u{fffd}\u{fffd}");
+    }
+
+    #[test]
+    fn long_text_keeps_both_ends_within_the_limit() {
+        let text = format!("start{}end", "é".repeat(5000));
+        let cut = head_and_tail(&text, 100);
+        assert!(cut.len() <= 100 && cut.starts_with("start") && cut.ends_with("end"), "{cut}");
+    }
+
+    #[test]
+    fn a_first_line_says_when_there_is_more() {
+        assert_eq!(first_line(" one \n", 10), "one");
+        assert_eq!(first_line("one\ntwo", 10), "one…");
+        assert_eq!(first_line("한국어입니다", 4), "한국어…");
+    }
+}

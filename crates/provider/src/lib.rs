@@ -1,0 +1,1 @@
+//! Internal to Signoff: four model wire dialects behind one stream of typed parts.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: starting, confining, watching and ending processes.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: the WebSocket API and the web front end.

@@ -1,0 +1,3 @@
+//! A coding agent that you approve once.
+
+fn main() {}

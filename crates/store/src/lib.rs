@@ -1,0 +1,1 @@
+//! Internal to Signoff: the session log and memory.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: the scripted model server and scratch repositories, for tests only.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: the tool interface and the built-in tools.

@@ -1,0 +1,1 @@
+//! Internal to Signoff: the terminal front end.

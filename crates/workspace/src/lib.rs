@@ -1,0 +1,1 @@
+//! Internal to Signoff: files, search, git and snapshots.
