@@ -1,1 +1,22 @@
 //! Internal to Signoff: files, search, git and snapshots.
+//!
+//! Everything here blocks, and nothing here decides whether a call is allowed.
+
+mod atomic;
+mod diff;
+mod error;
+pub mod git;
+mod read;
+mod replace;
+mod search;
+mod text;
+mod walk;
+mod workspace;
+mod write;
+
+pub use diff::diff;
+pub use error::{Error, Result};
+pub use read::{Content, Fingerprint, Reading, Window};
+pub use search::{MayRead, Search};
+pub use workspace::Workspace;
+pub use write::PreparedWrite;

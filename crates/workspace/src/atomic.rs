@@ -1,0 +1,110 @@
+//! Putting bytes in a file so that a crash leaves the old content or the new, and no litter.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use rustix::fs::XattrFlags;
+
+/// What a new file gets, less the umask.
+const DEFAULT_MODE: u32 = 0o666;
+/// The kernel's limit on an extended attribute, and on the list of their names.
+const MAX_ATTRIBUTE_BYTES: usize = 65_536;
+
+/// Writes `path`, whose folder exists. A file that is there keeps its owner, attributes and other names, and its
+/// permissions unless `mode` is given.
+pub(crate) fn write(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+    let old = fs::symlink_metadata(path).ok().filter(Metadata::is_file);
+    let mode = mode.or(old.as_ref().map(Metadata::mode));
+    let fill = |mut file: &File| {
+        mode.map_or(Ok(()), |mode| file.set_permissions(Permissions::from_mode(mode)))?;
+        file.write_all(bytes)?;
+        file.sync_data()
+    };
+    let replace = || {
+        publish(path, |file| {
+            old.as_ref().map_or(Ok(()), |old| inherit(file, path, old))?;
+            fill(file)
+        })
+    };
+    let overwrite = || {
+        let mut file = File::options().write(true).open(path)?;
+        if mode == old.as_ref().map(Metadata::mode) { file.write_all(bytes) } else { fill(&file) }?;
+        file.set_len(bytes.len() as u64)
+    };
+    match &old {
+        // A new file would part this name from the file's other names.
+        Some(old) if old.nlink() > 1 && !old.permissions().readonly() => overwrite(),
+        // So it is with another's file, one in a locked folder, and one that is itself a mount.
+        Some(_) => replace().or_else(|error| match error.kind() {
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ResourceBusy => overwrite(),
+            _ => Err(error),
+        }),
+        None => replace(),
+    }
+}
+
+fn inherit(file: &File, path: &Path, old: &Metadata) -> io::Result<()> {
+    let new = file.metadata()?;
+    if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
+        fchown(file, Some(old.uid()), Some(old.gid()))?;
+    }
+    let (mut names, mut value) = (vec![0; MAX_ATTRIBUTE_BYTES], vec![0; MAX_ATTRIBUTE_BYTES]);
+    let length = rustix::fs::listxattr(path, &mut names[..]).unwrap_or(0);
+    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+        if let Ok(length) = rustix::fs::getxattr(path, name, &mut value[..]) {
+            // Some belong to the system, which sets them itself.
+            _ = rustix::fs::fsetxattr(file, name, &value[..length], XattrFlags::empty());
+        }
+    }
+    Ok(())
+}
+
+/// Has `fill` write a new file, which then takes the name `path`.
+fn publish(path: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    let mut beside = tempfile::Builder::new();
+    beside.prefix(".signoff-").permissions(Permissions::from_mode(DEFAULT_MODE));
+
+    #[cfg(target_os = "linux")]
+    if let Ok(unnamed) = unnamed::create(folder) {
+        fill(&unnamed)?;
+        let link = |name: &Path| unnamed::link(&unnamed, name);
+        // Linking cannot replace a file, so that takes a passing name: outside the workspace, if a link can reach.
+        let by_way_of_temp = || {
+            let private = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
+            let name = private.path().join("new");
+            link(&name).and_then(|()| fs::rename(&name, path))
+        };
+        let by_way_of_sibling = || io::Result::Ok(beside.make_in(folder, link)?.persist(path)?);
+        if link(path).or_else(|_| by_way_of_temp()).or_else(|_| by_way_of_sibling()).is_ok() {
+            return Ok(());
+        }
+    }
+
+    let named = beside.tempfile_in(folder)?;
+    fill(named.as_file())?;
+    named.persist(path)?;
+    Ok(())
+}
+
+/// Files that have no name until they are whole, and vanish with the process otherwise.
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    use super::*;
+
+    pub fn create(folder: &Path) -> io::Result<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        Ok(rustix::fs::open(folder, flags, Mode::from_raw_mode(DEFAULT_MODE))?.into())
+    }
+
+    pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        let own_name = format!("/proc/self/fd/{}", file.as_raw_fd());
+        Ok(rustix::fs::linkat(CWD, own_name, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+}

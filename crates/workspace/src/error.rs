@@ -1,0 +1,46 @@
+//! What can go wrong, each in words that the model or the user can act on.
+
+use std::io;
+
+use crate::replace::Mismatch;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {path}: {cause}")]
+    Io { action: &'static str, path: String, cause: io::Error },
+    #[error("{path} does not exist{}", nearest.as_ref().map(|name| format!("; did you mean {name}?")).unwrap_or_default())]
+    Missing { path: String, nearest: Option<String> },
+    #[error("{0} is a folder, not a file")]
+    Folder(String),
+    #[error("{0} is a pipe, socket or device, not a regular file")]
+    Special(String),
+    #[error("{0} is a binary file, not text")]
+    Binary(String),
+    #[error("{path} is larger than {megabytes} MB; change it with a command")]
+    TooLarge { path: String, megabytes: u64 },
+    #[error("{0} is read-only; make it writable first if it is meant to change")]
+    ReadOnly(String),
+    #[error("{0} already exists")]
+    Exists(String),
+    #[error("{0} has changed since it was read, so nothing was written; read it again first")]
+    Stale(String),
+    #[error("{path} was not changed: {mismatch}")]
+    Edit { path: String, mismatch: Mismatch },
+    #[error("`{pattern}` is not a valid pattern: {reason}")]
+    Pattern { pattern: String, reason: String },
+    #[error("git {command} failed: {reason}")]
+    Git { command: String, reason: String },
+}
+
+impl Error {
+    /// For `map_err`.
+    pub(crate) fn io(action: &'static str, path: impl ToString) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.to_string(), cause }
+    }
+
+    pub(crate) fn pattern(pattern: &str, reason: impl ToString) -> Self {
+        Self::Pattern { pattern: pattern.to_owned(), reason: reason.to_string() }
+    }
+}

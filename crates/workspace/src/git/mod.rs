@@ -1,0 +1,157 @@
+//! What git knows about the workspace. Nothing here writes the user's index or runs a program that a repository names.
+
+mod run;
+mod worktree;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use signoff_protocol::first_line;
+
+use self::run::Git;
+pub use self::worktree::{Left, Worktree};
+use crate::Result;
+
+/// The first request waits for the summary, so on a huge tree it goes without the status.
+const SUMMARY_DEADLINE: Duration = Duration::from_millis(1_500);
+/// The summary is in every request; the model can ask git for more.
+const MAX_STATUS_LINES: usize = 20;
+const MAX_SUMMARY_LINE_CHARS: usize = 120;
+const RECENT_COMMITS: &str = "-5";
+
+#[derive(Debug, Clone)]
+pub struct Repository {
+    /// The top of the working tree.
+    pub top: PathBuf,
+    pub git_dir: PathBuf,
+    /// Differs from `git_dir` in a linked worktree.
+    pub common_dir: PathBuf,
+    /// Where the search for it began. Paths are relative to this.
+    folder: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Remote {
+    pub name: String,
+    pub url: String,
+}
+
+impl Repository {
+    /// The repository that holds `folder`, found without starting git.
+    pub fn discover(folder: &Path) -> Option<Self> {
+        folder.ancestors().find_map(|top| {
+            let dot_git = top.join(".git");
+            let git_dir = if dot_git.is_dir() { dot_git } else { pointer(&dot_git, "gitdir:")? };
+            let common_dir = pointer(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+            git_dir.join("HEAD").is_file().then(|| Self { top: top.into(), git_dir, common_dir, folder: folder.into() })
+        })
+    }
+
+    /// `None` on a detached head.
+    pub fn branch(&self) -> Option<String> {
+        let head = small_file(&self.git_dir.join("HEAD"))?;
+        match head.trim().strip_prefix("ref: refs/heads/")? {
+            // The repository keeps its references in a table.
+            ".invalid" => Git::new(self).text(&["symbolic-ref", "--short", "HEAD"]).ok(),
+            name => Some(name.to_owned()),
+        }
+    }
+
+    /// The branch, the start of the status and the latest commits, for the model.
+    pub fn summary(&self) -> String {
+        let git = Git::new(self).within(SUMMARY_DEADLINE);
+        let log = git.start(&["log", RECENT_COMMITS, "--no-show-signature", "--no-color", "--format=%h %s"]);
+        let status = self.status(git, &["--untracked-files=normal"]);
+        let clipped = |line: &str| first_line(line, MAX_SUMMARY_LINE_CHARS);
+
+        let mut lines = vec![format!("Git branch: {}", self.branch().as_deref().unwrap_or("none (detached head)"))];
+        match status {
+            Ok(entries) if entries.is_empty() => lines.push("Git status: clean".into()),
+            Ok(entries) => {
+                lines.push("Git status:".into());
+                let shown = entries.iter().take(MAX_STATUS_LINES);
+                lines.extend(shown.map(|(code, path)| format!("{code} {}", clipped(path))));
+                if entries.len() > MAX_STATUS_LINES {
+                    lines.push(format!("and {} more", entries.len() - MAX_STATUS_LINES));
+                }
+            }
+            Err(error) => lines.push(format!("Git status: unknown ({})", clipped(&error.to_string()))),
+        }
+        if let Ok(log) = log.and_then(|log| log.finish()) {
+            lines.push("Recent commits:".into());
+            lines.extend(String::from_utf8_lossy(&log).lines().map(clipped));
+        }
+        lines.join("\n")
+    }
+
+    /// Files with uncommitted changes, untracked ones too.
+    pub fn dirty_files(&self) -> Result<Vec<String>> {
+        Ok(self.status(Git::new(self), &["--untracked-files=all"])?.into_iter().map(|(_, path)| path).collect())
+    }
+
+    /// Those of `paths` that git tracks.
+    pub fn tracked(&self, paths: &[&str]) -> Result<Vec<String>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let listed = Git::new(self).output(&[&["ls-files", "-z", "--"], paths].concat())?;
+        Ok(fields(&listed).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+    }
+
+    /// Files that git tracks although an ignore rule, or one of the `folders` by name, covers them.
+    pub(crate) fn tracked_though_ignored(&self, folders: &[&str]) -> Result<Vec<PathBuf>> {
+        let patterns: Vec<String> = folders.iter().map(|name| format!("--exclude={name}/")).collect();
+        let mut arguments = vec!["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+        arguments.extend(patterns.iter().map(String::as_str));
+        Ok(fields(&Git::new(self).output(&arguments)?).map(path_of).collect())
+    }
+
+    pub fn remotes(&self) -> Result<Vec<Remote>> {
+        let listed = Git::new(self).text(&["remote", "--verbose"])?;
+        let remote = |line: &str| {
+            let (name, rest) = line.split_once('\t')?;
+            Some(Remote { name: name.to_owned(), url: rest.split_once(" (fetch)")?.0.to_owned() })
+        };
+        Ok(listed.lines().filter_map(remote).collect())
+    }
+
+    fn below_top(&self) -> &Path {
+        self.folder.strip_prefix(&self.top).unwrap_or(Path::new(""))
+    }
+
+    /// Git's two-letter code and the path, for each entry under the folder.
+    fn status(&self, git: Git, options: &[&str]) -> Result<Vec<(String, String)>> {
+        // To look inside a submodule, git would obey that repository's settings.
+        let command = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
+        let listed = git.without_filters()?.output(&[&command, options, &["--", "."]].concat())?;
+        let below = self.below_top().join("");
+        let entry = |line: &[u8]| {
+            let path = line.get(3..)?.strip_prefix(below.as_os_str().as_bytes())?;
+            Some((String::from_utf8_lossy(line.get(..2)?).into_owned(), String::from_utf8_lossy(path).into_owned()))
+        };
+        Ok(fields(&listed).filter_map(entry).collect())
+    }
+}
+
+fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+}
+
+fn path_of(field: &[u8]) -> PathBuf {
+    OsStr::from_bytes(field).into()
+}
+
+/// The folder that `file` names after `prefix`.
+fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    file.parent()?.join(small_file(file)?.strip_prefix(prefix)?.trim()).canonicalize().ok()
+}
+
+/// The text of a file of settings. Anything else that has its name, such as a pipe, gives `None`.
+pub(crate) fn small_file(path: &Path) -> Option<String> {
+    const MAX_BYTES: u64 = 1_000_000;
+    fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_BYTES)?;
+    Some(encoding_rs::UTF_8.decode(&fs::read(path).ok()?).0.into_owned())
+}

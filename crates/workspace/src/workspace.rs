@@ -1,0 +1,118 @@
+//! The folder that Signoff works in, and the names of paths.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fs, io};
+
+use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Config, Matcher};
+use signoff_protocol::Place;
+
+use crate::git::Repository;
+use crate::{Error, Result, walk};
+
+/// Linux gives up on a chain of links here too.
+const MAX_LINKS: u32 = 40;
+/// A menu's worth.
+const MAX_COMPLETIONS: usize = 20;
+/// One walk serves all the keystrokes of a name.
+const COMPLETION_LIST_LIFE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    root: Arc<Path>,
+    completions: Arc<Mutex<Option<Listed>>>,
+}
+
+#[derive(Debug)]
+struct Listed {
+    at: Instant,
+    files: Vec<String>,
+}
+
+impl Workspace {
+    pub fn open(root: impl AsRef<Path>) -> Result<Self> {
+        let root = root.as_ref();
+        let folder = |real: PathBuf| if real.is_dir() { Ok(real) } else { Err(io::ErrorKind::NotADirectory.into()) };
+        let real = root.canonicalize().and_then(folder).map_err(Error::io("work in", root.display()))?;
+        Ok(Self { root: real.into(), completions: Arc::default() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn git(&self) -> Option<Repository> {
+        Repository::discover(&self.root)
+    }
+
+    /// Both names of `path`, which need not exist.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> Place {
+        let path = path.as_ref();
+        let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let absolute = self.root.join(in_home.as_deref().unwrap_or(path));
+        Place { named: descend(PathBuf::new(), &absolute, &mut 0), real: real_path(&absolute) }
+    }
+
+    /// `None` outside the workspace, and empty for its root.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        Some(path.strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
+    }
+
+    /// The shortest name by which the model can ask for `path`.
+    pub fn display(&self, path: &Path) -> String {
+        match self.relative(path) {
+            Some(name) if name.is_empty() => ".".to_owned(),
+            Some(name) => name,
+            None => path.display().to_string(),
+        }
+    }
+
+    /// The files that are not ignored, relative and sorted.
+    pub fn files(&self) -> Vec<String> {
+        walk::files(&self.root).paths.iter().filter_map(|path| self.relative(path)).collect()
+    }
+
+    /// The files whose names are most like `text`, best first.
+    pub fn complete(&self, text: &str) -> Vec<String> {
+        let mut listed = lock(&self.completions);
+        listed.take_if(|listed| listed.at.elapsed() > COMPLETION_LIST_LIFE);
+        let listed = listed.get_or_insert_with(|| Listed { files: self.files(), at: Instant::now() });
+        let pattern = Pattern::new(text, CaseMatching::Smart, Normalization::Smart, AtomKind::Fuzzy);
+        let mut found = pattern.match_list(&listed.files, &mut Matcher::new(Config::DEFAULT.match_paths()));
+        found.sort_by_key(|(path, score)| (std::cmp::Reverse(*score), path.len()));
+        found.into_iter().take(MAX_COMPLETIONS).map(|(path, _)| path.clone()).collect()
+    }
+}
+
+/// `absolute` with every link followed, dangling ones too.
+pub(crate) fn real_path(absolute: &Path) -> PathBuf {
+    descend(PathBuf::new(), absolute, &mut { MAX_LINKS })
+}
+
+/// Goes from `from` along `path` as the kernel would, following at most `links` links.
+fn descend(mut from: PathBuf, path: &Path, links: &mut u32) -> PathBuf {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = from.pop(),
+            _ => {
+                from.push(component);
+                if *links > 0
+                    && let Ok(target) = fs::read_link(&from)
+                {
+                    *links -= 1;
+                    from.pop();
+                    from = descend(from, &target, links);
+                }
+            }
+        }
+    }
+    from
+}
+
+/// What these locks guard is whole between any two statements, so a panic elsewhere is no reason to stop.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

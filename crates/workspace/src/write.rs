@@ -1,0 +1,131 @@
+//! Changing files in two steps, so that a person can see the change before it is made.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use bstr::ByteSlice;
+use signoff_protocol::{Change, FileDiff, Place};
+
+use crate::replace::replace;
+use crate::text::{Mark, is_binary, uses_crlf};
+use crate::workspace::{lock, real_path};
+use crate::{Error, Fingerprint, Result, Workspace, atomic, diff};
+
+/// Keeps two sessions of one process from both finding a file unchanged.
+static COMMITTING: Mutex<()> = Mutex::new(());
+
+#[derive(Debug)]
+pub struct PreparedWrite {
+    workspace: Workspace,
+    place: Place,
+    replaces: Option<Fingerprint>,
+    bytes: Vec<u8>,
+    diff: FileDiff,
+}
+
+impl Workspace {
+    pub fn prepare_edit(&self, place: &Place, old: &str, new: &str, replace_all: bool) -> Result<PreparedWrite> {
+        let path = self.display(&place.named);
+        let before = self.read_whole(place)?;
+        let mark = Mark::of(&before);
+        let text = mark.strip(&before);
+        if is_binary(&before) || (mark.is_utf16() && mark.apply(text.to_vec()) != before) {
+            return Err(Error::Binary(path));
+        }
+        let edited = replace(&text, old, new, replace_all).map_err(|mismatch| Error::Edit { path, mismatch })?;
+        self.prepare(place, Some(&before), mark.apply(edited))
+    }
+
+    /// A file that is there keeps its encoding and line ends. If it is no longer what was `seen`, this refuses.
+    pub fn prepare_write(&self, place: &Place, content: &str, seen: Option<Fingerprint>) -> Result<PreparedWrite> {
+        let Some(before) = self.read_if_there(place)? else { return self.prepare(place, None, content.into()) };
+        if seen.is_some_and(|seen| seen != Fingerprint::of(&before)) {
+            return Err(Error::Stale(self.display(&place.named)));
+        }
+        let mark = Mark::of(&before);
+        let mut text = content.as_bytes().to_vec();
+        if !is_binary(&before) && uses_crlf(&mark.strip(&before)) && !content.contains('\r') {
+            text = text.replace("\n", "\r\n");
+        }
+        self.prepare(place, Some(&before), if content.starts_with('\u{feff}') { text } else { mark.apply(text) })
+    }
+
+    /// A link is removed, not its target.
+    pub fn remove(&self, place: &Place) -> Result<FileDiff> {
+        let (path, entry) = (self.display(&place.named), entry_of(place));
+        let before = match fs::read_link(&entry) {
+            Ok(target) => target.into_os_string().into_encoded_bytes(),
+            Err(_) => self.read_whole(place)?,
+        };
+        fs::remove_file(entry).map_err(Error::io("remove", &path))?;
+        Ok(diff(&path, Some(&before), None))
+    }
+
+    /// Never overwrites.
+    pub fn rename(&self, from: &Place, to: &Place) -> Result<()> {
+        let (source, target) = (entry_of(from), entry_of(to));
+        if !source.is_symlink() {
+            self.metadata(from)?;
+        }
+        if target.symlink_metadata().is_ok() {
+            return Err(Error::Exists(self.display(&to.named)));
+        }
+        let renamed = make_parent(&target).and_then(|()| fs::rename(source, target));
+        renamed.map_err(Error::io("rename", self.display(&from.named)))
+    }
+
+    fn read_if_there(&self, place: &Place) -> Result<Option<Vec<u8>>> {
+        match self.read_whole(place) {
+            Err(Error::Missing { .. }) => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    fn prepare(&self, place: &Place, before: Option<&[u8]>, bytes: Vec<u8>) -> Result<PreparedWrite> {
+        let path = self.display(&place.named);
+        if before.is_some() && self.metadata(place)?.permissions().readonly() {
+            return Err(Error::ReadOnly(path));
+        }
+        let (replaces, diff) = (before.map(Fingerprint::of), diff(&path, before, Some(&bytes)));
+        Ok(PreparedWrite { workspace: self.clone(), place: place.clone(), replaces, bytes, diff })
+    }
+}
+
+impl PreparedWrite {
+    pub fn diff(&self) -> &FileDiff {
+        &self.diff
+    }
+
+    /// The content that this write was prepared from.
+    pub fn replaces(&self) -> Option<Fingerprint> {
+        self.replaces
+    }
+
+    /// Refuses if the file, or a link on the way to it, has changed since the write was prepared.
+    pub fn commit(self) -> Result<Fingerprint> {
+        let _turn = lock(&COMMITTING);
+        let Self { workspace, place, replaces, bytes, diff } = self;
+        let now = workspace.read_if_there(&place)?;
+        if real_path(&place.real) != place.real || now.as_deref().map(Fingerprint::of) != replaces {
+            return Err(Error::Stale(diff.path));
+        }
+        if diff.change != Change::Untouched {
+            let written = make_parent(&place.real).and_then(|()| atomic::write(&place.real, &bytes, None));
+            written.map_err(Error::io("write", diff.path))?;
+        }
+        Ok(Fingerprint::of(&bytes))
+    }
+}
+
+/// The folder entry that `place` names: links are followed, but for the last.
+fn entry_of(place: &Place) -> PathBuf {
+    match (place.named.parent(), place.named.file_name()) {
+        (Some(parent), Some(name)) if place.named.is_symlink() => real_path(parent).join(name),
+        _ => place.real.clone(),
+    }
+}
+
+pub(crate) fn make_parent(path: &Path) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
