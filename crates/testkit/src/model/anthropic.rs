@@ -1,0 +1,76 @@
+//! Replies in Anthropic's Messages dialect.
+
+use serde_json::{Value, json};
+
+use super::stream::{Encoder, Stop, Usage, event, pieces};
+use super::{MODEL, ModelRequest, rules};
+use crate::http::Connection;
+
+pub(super) struct Messages<'a> {
+    request: &'a ModelRequest,
+    index: usize,
+}
+
+impl<'a> Messages<'a> {
+    pub fn new(request: &'a ModelRequest) -> Self {
+        Self { request, index: 0 }
+    }
+
+    fn block(&mut self, out: &mut Connection, start: Value, deltas: impl Iterator<Item = Value>) {
+        event(out, json!({"type": "content_block_start", "index": self.index, "content_block": start}));
+        for delta in deltas {
+            event(out, json!({"type": "content_block_delta", "index": self.index, "delta": delta}));
+        }
+        event(out, json!({"type": "content_block_stop", "index": self.index}));
+        self.index += 1;
+    }
+}
+
+impl Encoder for Messages<'_> {
+    fn begin(&mut self, out: &mut Connection, usage: Usage) {
+        let usage = json!({
+            "input_tokens": usage.input.saturating_sub(usage.cached),
+            "cache_read_input_tokens": usage.cached,
+            "cache_creation_input_tokens": 0,
+            "output_tokens": 0,
+        });
+        let message = json!({"id": "msg_1", "role": "assistant", "model": MODEL, "content": [], "usage": usage});
+        event(out, json!({"type": "message_start", "message": message}));
+    }
+
+    fn keep_alive(&mut self, out: &mut Connection) {
+        event(out, json!({"type": "ping"}));
+    }
+
+    fn text(&mut self, out: &mut Connection, text: &str) {
+        let deltas = pieces(text).map(|piece| json!({"type": "text_delta", "text": piece}));
+        self.block(out, json!({"type": "text", "text": ""}), deltas);
+    }
+
+    fn reasoning(&mut self, out: &mut Connection, text: &str) {
+        let signature = json!({"type": "signature_delta", "signature": rules::signature(self.request, text)});
+        let deltas = pieces(text).map(|piece| json!({"type": "thinking_delta", "thinking": piece}));
+        self.block(out, json!({"type": "thinking", "thinking": "", "signature": ""}), deltas.chain([signature]));
+    }
+
+    fn call(&mut self, out: &mut Connection, id: &str, tool: &str, arguments: &str) {
+        let deltas = pieces(arguments).map(|piece| json!({"type": "input_json_delta", "partial_json": piece}));
+        self.block(out, json!({"type": "tool_use", "id": id, "name": tool, "input": {}}), deltas);
+    }
+
+    fn error(&mut self, out: &mut Connection, kind: &str, message: &str) {
+        event(out, json!({"type": "error", "error": {"type": kind, "message": message}}));
+    }
+
+    fn end(&mut self, out: &mut Connection, stop: Stop, usage: Usage) {
+        let reason = match stop {
+            Stop::Finished => "end_turn",
+            Stop::Calls => "tool_use",
+            Stop::Length => "max_tokens",
+            Stop::Other(reason) => reason,
+        };
+        let usage = json!({"output_tokens": usage.output});
+        event(out, json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}));
+        event(out, json!({"type": "message_stop"}));
+    }
+}

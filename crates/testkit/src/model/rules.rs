@@ -1,0 +1,169 @@
+//! What the real services reject, so that a test fails where a user's request would.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::Value;
+
+use super::request::{blocks_of, list};
+use super::{Dialect, Message, ModelRequest};
+
+pub(super) const SEALED_REASONING: &str = "sealed-by-the-scripted-model";
+pub(super) const FOREIGN_REASONING: &str = "The encrypted content could not be verified.";
+
+pub(super) fn check(request: &ModelRequest) -> Result<(), String> {
+    require(!request.history().is_empty(), "the request holds no messages")?;
+    if let Some(name) = request.tools().iter().find(|name| !is_identifier(name)) {
+        return Err(format!("tool name `{name}` does not match ^[a-zA-Z0-9_-]{{1,64}}$"));
+    }
+    calls_are_paired(request)?;
+    match request.dialect {
+        Dialect::Anthropic => anthropic(request),
+        Dialect::Responses => {
+            let mut reasoning = request.history().iter().filter(|item| item["type"] == "reasoning");
+            require(reasoning.all(|item| item["encrypted_content"] == SEALED_REASONING), FOREIGN_REASONING)
+        }
+        Dialect::Chat | Dialect::Ollama => Ok(()),
+    }
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
+}
+
+fn is_identifier(name: &str) -> bool {
+    (1..=64).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+fn calls_are_paired(request: &ModelRequest) -> Result<(), String> {
+    let (mut open, mut seen, mut answering) = (Vec::new(), HashSet::new(), false);
+    for message in request.messages() {
+        match message {
+            Message::Result(result) => {
+                let Some(index) = open.iter().position(|id| *id == result.call_id) else {
+                    return Err(format!("the result for `{}` follows no such call", result.call_id));
+                };
+                open.remove(index);
+                answering = !open.is_empty();
+            }
+            Message::Image => {}
+            Message::User(_) if !open.is_empty() => break,
+            _ if answering => break,
+            Message::Call { id, arguments, .. } => {
+                if request.dialect == Dialect::Anthropic {
+                    require(is_identifier(&id) && seen.insert(id.clone()), "tool_use ids must be valid and unique")?;
+                }
+                let takes_any_text = matches!(request.dialect, Dialect::Responses | Dialect::Chat);
+                require(takes_any_text || arguments.is_object(), "a call's arguments must be an object")?;
+                open.push(id);
+            }
+            _ => {}
+        }
+    }
+    require(open.is_empty(), &format!("calls without a result directly after them: {}", open.join(", ")))
+}
+
+fn anthropic(request: &ModelRequest) -> Result<(), String> {
+    require(request.output_limit().is_some(), "max_tokens: field required")?;
+    require(request.history().last().is_some_and(|last| last["role"] != "assistant"), "prefill is not supported")?;
+    for tool in list(&request.body()["tools"]) {
+        let is_union = ["oneOf", "anyOf", "allOf"].iter().any(|key| tool["input_schema"].get(key).is_some());
+        require(!is_union, "input_schema does not support oneOf, allOf, or anyOf at the top level")?;
+    }
+    let mut prefix = Prefix::of(request);
+    for message in request.history() {
+        let blocks = blocks_of(message);
+        require(!blocks.is_empty(), "all messages must have non-empty content")?;
+        for block in &blocks {
+            let is_blank = block["text"].as_str().is_some_and(|text| text.trim().is_empty());
+            require(!is_blank, "text content blocks must contain non-whitespace text")?;
+            if let Some(thinking) = block["thinking"].as_str() {
+                require(
+                    block["signature"] == prefix.sign(thinking),
+                    "Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+                )?;
+            }
+        }
+        prefix.add(message);
+    }
+    Ok(())
+}
+
+/// The signature of `thinking` in the reply to `request`.
+pub(super) fn signature(request: &ModelRequest, thinking: &str) -> String {
+    let mut prefix = Prefix::of(request);
+    request.history().iter().for_each(|message| prefix.add(message));
+    prefix.sign(thinking)
+}
+
+/// What a signature covers: the system prompt, the tools and every earlier block but thinking, which may be dropped.
+struct Prefix(DefaultHasher);
+
+impl Prefix {
+    fn of(request: &ModelRequest) -> Self {
+        let mut hasher = DefaultHasher::new();
+        request.preamble().hash(&mut hasher);
+        Self(hasher)
+    }
+
+    fn add(&mut self, message: &Value) {
+        for block in blocks_of(message).iter().filter(|block| block["type"] != "thinking") {
+            (&message["role"], block).hash(&mut self.0);
+        }
+    }
+
+    fn sign(&self, thinking: &str) -> String {
+        let mut hasher = self.0.clone();
+        thinking.hash(&mut hasher);
+        format!("signed-{:016x}", hasher.finish())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Request, assert_contains};
+
+    fn request(dialect: Dialect, system: &str, messages: Value) -> ModelRequest {
+        let body = json!({"system": system, "max_tokens": 9, "messages": messages, "input": messages}).to_string();
+        let (method, path, query) = Default::default();
+        ModelRequest::new(dialect, Request { method, path, query, headers: Vec::new(), body: body.into() })
+    }
+
+    #[test]
+    fn broken_histories_are_rejected() {
+        let user = json!({"role": "user", "content": "hi"});
+        let call = json!({"role": "assistant", "tool_calls": [{"id": "a", "function": {"arguments": "{}"}}]});
+        let result = json!({"role": "tool", "tool_call_id": "a", "content": "ok"});
+        assert_eq!(check(&request(Dialect::Chat, "", json!([user, call, result, user]))), Ok(()));
+        for (dialect, messages, reason) in [
+            (Dialect::Chat, json!([user, call]), "without a result"),
+            (Dialect::Chat, json!([user, call, user, result]), "without a result"),
+            (Dialect::Chat, json!([user, result]), "follows no such call"),
+            (Dialect::Responses, json!([user, {"type": "function_call", "call_id": "a"}]), "without a result"),
+            (Dialect::Responses, json!([{"type": "reasoning", "encrypted_content": "x"}, user]), "encrypted"),
+            (Dialect::Anthropic, json!([{"role": "user", "content": " "}]), "non-whitespace"),
+            (Dialect::Anthropic, json!([{"role": "user", "content": []}]), "non-empty"),
+        ] {
+            assert_contains!(check(&request(dialect, "", messages)).unwrap_err(), reason);
+        }
+    }
+
+    #[test]
+    fn a_signature_binds_its_prefix_but_not_cache_markers() {
+        let marked = json!([{"role": "user", "content": [{"type": "text", "text": "hi", "cache_control": {}}]}]);
+        let first = request(Dialect::Anthropic, "rules", marked);
+        let thinking = json!({"type": "thinking", "thinking": "hm", "signature": signature(&first, "hm")});
+        let next = |system, text| {
+            let user = json!({"role": "user", "content": text});
+            request(Dialect::Anthropic, system, json!([user, {"role": "assistant", "content": [thinking]}, user]))
+        };
+        assert!(check(&next("rules", "hi")).is_ok() && next("rules", "hi").extends(&first));
+        for edited in [next("other rules", "hi"), next("rules", "hello")] {
+            assert_contains!(check(&edited).unwrap_err(), "bound to a different conversation");
+            assert!(!edited.extends(&first));
+        }
+    }
+}
