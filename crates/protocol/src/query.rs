@@ -16,6 +16,8 @@ pub enum Query {
         search: Option<String>,
     },
     Models,
+    /// The built-in providers, set up or not.
+    Providers,
     CompleteFile {
         text: String,
     },
@@ -65,6 +67,9 @@ pub enum Reply {
     Models {
         models: Vec<ModelEntry>,
         problems: Vec<String>,
+    },
+    Providers {
+        providers: Vec<ProviderEntry>,
     },
     CompleteFile {
         paths: Vec<String>,
@@ -150,6 +155,15 @@ pub struct ModelEntry {
     /// `PROVIDER/NAME`.
     pub model: String,
     pub context_window: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ProviderEntry {
+    pub name: String,
+    /// The environment variable that holds its key. Null for servers that run locally.
+    pub key_variable: Option<String>,
+    /// A good first model, without the provider's name.
+    pub suggested_model: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
