@@ -1,0 +1,351 @@
+//! One session with an editor: its orders in, the session's events out, and each prompt answered when its turn ends.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use agent_client_protocol::{Error, Result};
+use agent_client_protocol::v1::{Responder, schema as acp};
+use futures_util::future::{AbortHandle, Abortable, BoxFuture, abortable};
+use futures_util::stream::{BoxStream, FuturesUnordered};
+use futures_util::{FutureExt, StreamExt};
+use signoff_protocol::{
+    Command, CommandEntry, ErrorCode, Event, Outcome, Query, Record, Refusal, Reply, Session, Status,
+};
+use tokio::sync::mpsc;
+
+use crate::permission::{self, Choice, Permission};
+use crate::settings::{self, Settings};
+use crate::updates::{self, Translator};
+use crate::{Editor, inbound, rpc_error};
+
+/// The row of `/undo` is this and the number of events so far, which no request's id is.
+const UNDO_ROW: &str = "undo-";
+
+pub enum Order {
+    Prompt(Vec<acp::ContentBlock>, Responder<acp::PromptResponse>),
+    SetMode(acp::SessionModeId, Responder<acp::SetSessionModeResponse>),
+    SetOption(acp::SetSessionConfigOptionRequest, Responder<acp::SetSessionConfigOptionResponse>),
+    Cancel,
+}
+
+impl Order {
+    pub fn refuse(self, error: Error) -> Result<()> {
+        match self {
+            Self::Prompt(_, responder) => responder.respond_with_error(error),
+            Self::SetMode(_, responder) => responder.respond_with_error(error),
+            Self::SetOption(_, responder) => responder.respond_with_error(error),
+            Self::Cancel => Ok(()),
+        }
+    }
+}
+
+/// A request's id, and what the person chose.
+type Decision = (String, Option<Choice>);
+
+pub struct Conversation {
+    session: Arc<dyn Session>,
+    editor: Editor,
+    orders: mpsc::UnboundedReceiver<Order>,
+    events: BoxStream<'static, Arc<Record>>,
+    translator: Translator,
+    settings: Settings,
+    /// The newest stored event when the session was opened.
+    opened_at: u64,
+    /// Prompts whose turn has not ended. There are several when later ones steer it.
+    prompts: Vec<Responder<acp::PromptResponse>>,
+    /// Requests that are open and that the editor has not been asked yet, by id.
+    unasked: Vec<(String, Permission)>,
+    asked: HashMap<String, AbortHandle>,
+    decisions: FuturesUnordered<Abortable<BoxFuture<'static, Decision>>>,
+    /// The question that the next prompt answers.
+    awaiting_text: Option<String>,
+    failure: Option<(ErrorCode, String)>,
+}
+
+impl Conversation {
+    pub async fn new(
+        session: Arc<dyn Session>,
+        editor: Editor,
+        orders: mpsc::UnboundedReceiver<Order>,
+    ) -> Result<Self, Refusal> {
+        let Status { mode, model, seq, .. } = status(&*session).await?;
+        Ok(Self {
+            events: session.events(0),
+            session,
+            editor,
+            orders,
+            translator: Translator::default(),
+            settings: Settings { mode, model, models: Vec::new() },
+            opened_at: seq,
+            prompts: Vec::new(),
+            unasked: Vec::new(),
+            asked: HashMap::new(),
+            decisions: FuturesUnordered::new(),
+            awaiting_text: None,
+            failure: None,
+        })
+    }
+
+    pub fn id(&self) -> acp::SessionId {
+        self.session.id().to_owned().into()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Tells the editor the conversation so far, without what was rewound.
+    pub async fn replay(&mut self) -> Result<()> {
+        let mut history: Vec<Arc<Record>> = Vec::new();
+        while let Some(record) = self.events.next().await {
+            let is_last = record.seq >= Some(self.opened_at);
+            match record.event {
+                Event::Rewound { to } => history.retain(|kept| kept.seq < Some(to)),
+                _ => history.push(record),
+            }
+            if is_last {
+                break;
+            }
+        }
+        for record in history {
+            if let Event::UserMessage { text, .. } = &record.event {
+                self.notify(acp::SessionUpdate::UserMessageChunk(updates::chunk(text)))?;
+            }
+            self.relay(&record)?;
+        }
+        Ok(())
+    }
+
+    /// Runs until the session closes, or the editor loads it afresh.
+    pub async fn run(mut self) -> Result<()> {
+        // Providers and MCP servers may be slow to list what they have, and a prompt must not wait for that.
+        let session = self.session.clone();
+        let mut lists = tokio::task::JoinSet::new();
+        for query in [Query::Commands, Query::Models] {
+            let session = session.clone();
+            lists.spawn(async move { session.query(query).await });
+        }
+        loop {
+            self.ask_editor();
+            tokio::select! {
+                // Events come first, so that a prompt is never answered by the end of an earlier turn.
+                biased;
+                record = self.events.next() => match record {
+                    Some(record) => self.on_event(&record)?,
+                    None => break,
+                },
+                order = self.orders.recv() => match order {
+                    Some(order) => self.on_order(order).await?,
+                    None => break,
+                },
+                Some(decision) = self.decisions.next() => {
+                    if let Ok((id, choice)) = decision {
+                        self.on_decision(&id, choice).await?;
+                    }
+                }
+                Some(list) = lists.join_next() => {
+                    if let Ok(Ok(reply)) = list {
+                        self.on_list(reply)?;
+                    }
+                }
+            }
+        }
+        self.end_prompts(Ok(acp::StopReason::Cancelled))
+    }
+
+    fn on_event(&mut self, record: &Record) -> Result<()> {
+        self.relay(record)?;
+        match &record.event {
+            Event::ModeChanged { mode } => self.settings.mode = *mode,
+            Event::ModelChanged { model, .. } => self.settings.model = model.clone(),
+            Event::TurnFinished { outcome, .. } => {
+                let failure = self.failure.take();
+                return self.end_prompts(stop_reason(*outcome, failure));
+            }
+            _ => return Ok(()),
+        }
+        self.notify_options()
+    }
+
+    /// What is the same for an event whether it is replayed or live.
+    fn relay(&mut self, record: &Record) -> Result<()> {
+        self.translator.translate(record).into_iter().try_for_each(|update| self.notify(update))?;
+        match &record.event {
+            Event::PlanProposed { request_id, call_id, plan, findings } => {
+                self.raise(request_id, Permission::for_plan(request_id, call_id.as_deref(), plan, findings), true)?;
+            }
+            Event::ApprovalRequested { request_id, question } => {
+                self.raise(request_id, Permission::for_question(request_id, question, &self.translator.workspace), false)?;
+            }
+            Event::ApprovalResolved { request_id, .. } | Event::PlanResolved { request_id, .. } => {
+                self.withdraw(request_id);
+            }
+            // What is still open after a restart is raised again.
+            Event::SessionStarted { .. } => self.unasked.clear(),
+            Event::TurnStarted { .. } => self.failure = None,
+            Event::Error { code, message, recovered: false, .. } => self.failure = Some((*code, message.clone())),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn raise(&mut self, id: &str, permission: Permission, is_plan: bool) -> Result<()> {
+        let update = self.translator.show(&permission, is_plan);
+        self.unasked.push((id.to_owned(), permission));
+        self.notify(update)
+    }
+
+    fn withdraw(&mut self, id: &str) {
+        self.unasked.retain(|(open, _)| open != id);
+        self.awaiting_text.take_if(|open| open == id);
+        if let Some(asked) = self.asked.remove(id) {
+            asked.abort();
+        }
+    }
+
+    fn ask_editor(&mut self) {
+        for (id, permission) in std::mem::take(&mut self.unasked) {
+            let (sent, key) = (self.editor.send_request(permission.request(self.id())), id.clone());
+            let decision = async move {
+                let response = sent.block_task().await.ok();
+                (id, response.and_then(|response| permission.chosen(&response.outcome)))
+            };
+            let (decision, handle) = abortable(decision.boxed());
+            self.asked.insert(key, handle);
+            self.decisions.push(decision);
+        }
+    }
+
+    /// Silence is never an answer: a request that the editor drops stops the turn.
+    async fn on_decision(&mut self, id: &str, choice: Option<Choice>) -> Result<()> {
+        self.asked.remove(id);
+        let sent = match choice {
+            Some(Choice::TypeAnswer { request_id }) => {
+                self.awaiting_text = Some(request_id);
+                return self.end_prompts(Ok(acp::StopReason::EndTurn));
+            }
+            Some(Choice::Send(command)) => self.session.send(*command).await,
+            Some(Choice::Nothing) => Ok(()),
+            None => self.session.send(Command::Interrupt).await.or(Ok(())),
+        };
+        if let Err(refusal) = &sent {
+            self.notify(updates::aside(&refusal.message))?;
+        }
+        if id.starts_with(UNDO_ROW) {
+            return self.end_undo(id, sent.is_ok());
+        }
+        Ok(())
+    }
+
+    async fn on_order(&mut self, order: Order) -> Result<()> {
+        match order {
+            Order::Prompt(blocks, responder) => match self.prompt(blocks).await {
+                Ok(()) => self.prompts.push(responder),
+                Err(refusal) => responder.respond_with_error(rpc_error(refusal))?,
+            },
+            Order::SetMode(mode, responder) => {
+                let changed = self.change(settings::set_mode(&mode.0)).await;
+                responder.respond_with_result(changed.map(|()| acp::SetSessionModeResponse::new()))?;
+            }
+            Order::SetOption(request, responder) => {
+                let changed = self.change(settings::set_option(&request)).await;
+                let response = acp::SetSessionConfigOptionResponse::new(self.settings.options());
+                responder.respond_with_result(changed.map(|()| response))?;
+            }
+            // With no turn to stop, there is nothing to report.
+            Order::Cancel => drop(self.session.send(Command::Interrupt).await),
+        }
+        Ok(())
+    }
+
+    async fn prompt(&mut self, blocks: Vec<acp::ContentBlock>) -> Result<(), Refusal> {
+        let (text, images) = inbound::message(blocks, &self.translator.workspace)?;
+        let (word, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
+        let command = match (self.awaiting_text.take(), word) {
+            (Some(request_id), _) => permission::typed_answer(&request_id, text),
+            (None, "/undo") => return self.offer_undo().await,
+            (None, "/compact") => Command::Compact { focus: (!rest.is_empty()).then(|| rest.to_owned()) },
+            (None, _) => Command::UserMessage { text, images },
+        };
+        self.session.send(command).await
+    }
+
+    async fn offer_undo(&mut self) -> Result<(), Refusal> {
+        let Reply::UndoPreview { files, conflicts } = self.session.query(Query::UndoPreview).await? else {
+            return Err(Refusal::failed("the session did not say what undo would do"));
+        };
+        let row = format!("{UNDO_ROW}{}", status(&*self.session).await?.seq);
+        let permission = Permission::for_undo(row.clone(), &files, &conflicts, &self.translator.workspace);
+        self.raise(&row, permission, false).map_err(Refusal::failed)
+    }
+
+    /// Undo is no turn, so its prompt ends here, after the events that it caused.
+    fn end_undo(&mut self, row: &str, went_well: bool) -> Result<()> {
+        self.translator.close_own_row(row, went_well).into_iter().try_for_each(|update| self.notify(update))?;
+        while let Some(Some(record)) = self.events.next().now_or_never() {
+            self.on_event(&record)?;
+        }
+        self.end_prompts(Ok(acp::StopReason::EndTurn))
+    }
+
+    async fn change(&mut self, command: Result<Command, Refusal>) -> Result<()> {
+        self.session.send(command.map_err(rpc_error)?).await.map_err(rpc_error)?;
+        Status { mode: self.settings.mode, model: self.settings.model, .. } =
+            status(&*self.session).await.map_err(rpc_error)?;
+        Ok(())
+    }
+
+    fn on_list(&mut self, reply: Reply) -> Result<()> {
+        match reply {
+            Reply::Models { models, .. } => {
+                self.settings.models = models.into_iter().map(|entry| entry.model).collect();
+                self.notify_options()
+            }
+            Reply::Commands { commands } => self.notify(available_commands(commands)),
+            _ => Ok(()),
+        }
+    }
+
+    fn end_prompts(&mut self, end: Result<acp::StopReason>) -> Result<()> {
+        let response = end.map(acp::PromptResponse::new);
+        self.prompts.drain(..).try_for_each(|responder| responder.respond_with_result(response.clone()))
+    }
+
+    fn notify_options(&self) -> Result<()> {
+        self.notify(acp::SessionUpdate::ConfigOptionUpdate(acp::ConfigOptionUpdate::new(self.settings.options())))
+    }
+
+    fn notify(&self, update: acp::SessionUpdate) -> Result<()> {
+        self.editor.send_notification(acp::SessionNotification::new(self.id(), update))
+    }
+}
+
+async fn status(session: &dyn Session) -> Result<Status, Refusal> {
+    match session.query(Query::Status).await? {
+        Reply::Status(status) => Ok(status),
+        _ => Err(Refusal::failed("the session did not give its status")),
+    }
+}
+
+fn stop_reason(outcome: Outcome, failure: Option<(ErrorCode, String)>) -> Result<acp::StopReason> {
+    Ok(match (outcome, failure) {
+        (Outcome::Interrupted, _) => acp::StopReason::Cancelled,
+        (Outcome::LimitReached, _) => acp::StopReason::MaxTurnRequests,
+        (Outcome::Failed, Some((ErrorCode::Truncated, _))) => acp::StopReason::MaxTokens,
+        (Outcome::Failed, Some((ErrorCode::Refusal, _))) => acp::StopReason::Refusal,
+        (Outcome::Failed | Outcome::InvalidPlan, Some((_, message))) => return Err(rpc_error(Refusal::failed(message))),
+        _ => acp::StopReason::EndTurn,
+    })
+}
+
+fn available_commands(listed: Vec<CommandEntry>) -> acp::SessionUpdate {
+    let own = [
+        acp::AvailableCommand::new("undo", "Revert what the last turn that changed files changed"),
+        acp::AvailableCommand::new("compact", "Summarise the conversation to free the context window"),
+    ];
+    let listed = listed.into_iter().map(|entry| {
+        let hint = entry.argument_hint.map(acp::UnstructuredCommandInput::new);
+        acp::AvailableCommand::new(entry.name, entry.description).input(hint.map(acp::AvailableCommandInput::Unstructured))
+    });
+    acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(own.into_iter().chain(listed).collect()))
+}
