@@ -14,6 +14,8 @@ pub struct Log {
     file: File,
     length: u64,
     seq: u64,
+    /// The `seq` and the length at which this process found the log.
+    found: (u64, u64),
     torn_line: Option<PathBuf>,
 }
 
@@ -44,7 +46,8 @@ impl Log {
             fs::write(aside, reader.remainder()).map_err(at(aside))?;
             file.set_len(reader.whole_bytes).map_err(at(path))?;
         }
-        Ok(Self { id, path: path.to_owned(), file, length: reader.whole_bytes, seq, torn_line })
+        let length = reader.whole_bytes;
+        Ok(Self { id, path: path.to_owned(), file, length, seq, found: (seq, length), torn_line })
     }
 
     pub fn id(&self) -> &str {
@@ -58,6 +61,17 @@ impl Log {
     /// The `seq` of the newest event.
     pub fn seq(&self) -> u64 {
         self.seq
+    }
+
+    /// In bytes.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// A reader that starts no later than the event that follows `seq`.
+    pub fn reader(&self, seq: u64) -> Result<Reader, StoreError> {
+        let (found_seq, found_length) = self.found;
+        Reader::open_at(&self.path, if seq >= found_seq { found_length } else { 0 })
     }
 
     /// Where the unfinished last line was moved to, if opening found one.

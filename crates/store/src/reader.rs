@@ -1,7 +1,7 @@
 //! Reads a session log a line at a time, in memory that does not grow with the log.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use signoff_protocol::{Event, LOG_FORMAT, Record};
@@ -26,8 +26,13 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self, StoreError> {
-        let file = BufReader::with_capacity(64 * 1024, File::open(path).map_err(at(path))?);
-        Ok(Self { path: path.to_owned(), file, line: Vec::new(), lines_read: 0, whole_bytes: 0 })
+        Self::open_at(path, 0)
+    }
+
+    pub(crate) fn open_at(path: &Path, offset: u64) -> Result<Self, StoreError> {
+        let mut file = BufReader::with_capacity(64 * 1024, File::open(path).map_err(at(path))?);
+        file.seek(SeekFrom::Start(offset)).map_err(at(path))?;
+        Ok(Self { path: path.to_owned(), file, line: Vec::new(), lines_read: 0, whole_bytes: offset })
     }
 
     /// The events alone, for callers to whom a damaged line or a failed read only means that there is less to show.
