@@ -1,0 +1,4 @@
+//! The sandbox crate against the real kernel.
+#![allow(clippy::unwrap_used)]
+
+mod programs;
