@@ -1,9 +1,12 @@
 //! Hooks, as settings declare them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
+
+use crate::file::Source;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, strum::Display, strum::EnumString)]
 pub enum HookEvent {
@@ -27,7 +30,7 @@ pub struct Hook {
     pub matcher: Option<String>,
     /// The `if` field: one permission rule, whose `/path` starts at `anchor`.
     pub condition: Option<String>,
-    pub anchor: std::path::PathBuf,
+    pub anchor: PathBuf,
     pub handler: Handler,
     pub timeout: Option<Duration>,
     pub is_async: bool,
@@ -64,4 +67,79 @@ pub enum Handler {
         prompt: String,
         model: Option<String>,
     },
+}
+
+/// A hook as it is written, in either kind of file.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HookFields {
+    pub matcher: Option<String>,
+    r#if: Option<String>,
+    r#type: HandlerKind,
+    command: Option<String>,
+    args: Option<Vec<String>>,
+    url: Option<String>,
+    headers: BTreeMap<String, String>,
+    #[serde(alias = "allowedEnvVars")]
+    allowed_env_vars: Vec<String>,
+    prompt: Option<String>,
+    model: Option<String>,
+    server: Option<String>,
+    tool: Option<String>,
+    input: serde_json::Map<String, serde_json::Value>,
+    #[serde(alias = "timeout_seconds")]
+    timeout: Option<f64>,
+    r#async: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum HandlerKind {
+    #[default]
+    Command,
+    Http,
+    Prompt,
+    McpTool,
+    Agent,
+}
+
+impl HookFields {
+    /// The fields of a `.claude` handler that mean something here.
+    pub const COMMON_NAMES: &str =
+        "if type command args url headers allowedEnvVars prompt model server tool input timeout async";
+
+    pub fn into_hook(self, event: HookEvent, source: &Source) -> Result<Hook, String> {
+        let need = |name: &str, value: Option<String>| {
+            value.filter(|text| !text.trim().is_empty()).ok_or_else(|| format!("this type of hook needs `{name}`"))
+        };
+        let handler = match self.r#type {
+            HandlerKind::Command => Handler::Command { command: need("command", self.command)?, args: self.args },
+            HandlerKind::Http => Handler::Http {
+                url: need("url", self.url)?,
+                headers: self.headers,
+                allowed_env_vars: self.allowed_env_vars,
+            },
+            HandlerKind::Prompt => Handler::Prompt { prompt: need("prompt", self.prompt)?, model: self.model },
+            HandlerKind::Agent => Handler::Agent { prompt: need("prompt", self.prompt)?, model: self.model },
+            HandlerKind::McpTool => Handler::McpTool {
+                server: need("server", self.server)?,
+                tool: need("tool", self.tool)?,
+                input: self.input.into(),
+            },
+        };
+        let seconds = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
+        let timeout = self.timeout.map(|timeout| seconds(timeout).ok_or("`timeout` must be seconds above 0"));
+        Ok(Hook {
+            event,
+            matcher: self.matcher,
+            condition: self.r#if,
+            anchor: source.anchor.to_owned(),
+            handler,
+            timeout: timeout.transpose()?,
+            is_async: self.r#async,
+            from_claude: false,
+            blocks_on_failure: true,
+            origin: source.name.clone(),
+        })
+    }
 }

@@ -1,11 +1,35 @@
 //! Everything that configures Signoff: settings in layers, folder trust, and the Markdown that instructs the model.
+//!
+//! Each layer is read into a list of entries. A repository's entries pass through [`Project`], which holds back the
+//! ones that the user has not trusted, and the rest are folded, weakest first, into [`Settings`].
 
+mod claude;
 mod dirs;
+mod edit;
+mod entry;
+mod error;
+mod file;
+mod front_matter;
 mod hook;
+mod instructions;
+mod layers;
+mod library;
+mod mcp;
 mod provider;
+mod resolve;
+mod schema;
 mod settings;
+mod skill;
+mod trust;
 
-pub use dirs::*;
-pub use hook::*;
-pub use provider::*;
+pub use dirs::{Dirs, Env, NoHome, project_root};
+pub use edit::{Scope, save_api_key, save_model};
+pub use error::Error;
+pub use file::write_private;
+pub use hook::{Handler, Hook, HookEvent};
+pub use instructions::Instructions;
+pub use library::{Agent, Library};
+pub use provider::{ApiKey, Dialect, Prices, Provider};
 pub use settings::*;
+pub use skill::{Piece, Skill};
+pub use trust::Project;

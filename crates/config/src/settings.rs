@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use signoff_protocol::{Decision, McpServer, Mode};
 
-use crate::{Dirs, Env, Hook, Provider};
+use crate::{Dirs, Env, Hook, Library, Project, Provider};
 
 /// What the command line says. It is the strongest layer.
 #[derive(Debug, Clone, Default)]
@@ -29,6 +29,8 @@ pub struct Settings {
     /// Canonical.
     pub workspace: PathBuf,
     pub env: Env,
+    pub project: Project,
+    pub library: Library,
 
     pub model: Option<String>,
     pub plan_model: Option<String>,

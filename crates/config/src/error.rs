@@ -1,0 +1,73 @@
+//! One line that says where a setting is wrong, and how to put it right.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use signoff_protocol::printable;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {problem}")]
+pub struct Error {
+    /// `FILE:LINE`, a file, a variable or a flag.
+    place: String,
+    problem: String,
+}
+
+impl Error {
+    pub(crate) fn new(place: impl Display, problem: impl Display) -> Self {
+        Self { place: one_line(&place.to_string()), problem: one_line(&problem.to_string()) }
+    }
+
+    pub(crate) fn file(path: &Path, problem: impl Display) -> Self {
+        Self::new(path.display(), problem)
+    }
+}
+
+/// Text from a file, made safe to show as one line.
+pub(crate) fn one_line(text: &str) -> String {
+    printable(text.trim()).replace('\n', "␊")
+}
+
+/// Puts what serde says about the setting `key` in a user's terms.
+pub(crate) fn explain(key: &str, message: &str) -> String {
+    // Serde puts the wrong name, and then each right one, between backticks.
+    let mut names = message.split('`').skip(1).step_by(2);
+    let is_key = message.starts_with("unknown field");
+    if is_key || message.starts_with("unknown variant") {
+        let wrong = names.next().unwrap_or_default();
+        let right: Vec<_> = names.collect();
+        let fix = match nearest(wrong, &right) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("use one of {}", right.join(", ")),
+        };
+        return match is_key {
+            true => format!("unknown setting `{key}`; {fix}"),
+            false => format!("`{key}` cannot be `{wrong}`; {fix}"),
+        };
+    }
+    let Some((found, expected)) = message.strip_prefix("invalid ").and_then(|rest| rest.rsplit_once(", expected "))
+    else {
+        return if key == "." { message.to_owned() } else { format!("`{key}`: {message}") };
+    };
+    let expected = match expected {
+        "u32" | "u64" => "a whole number",
+        "a nonzero u64" => "a whole number above 0",
+        "a nonzero u16" => "a port from 1 to 65535",
+        "f64" => "a number",
+        "a sequence" => "a list in [brackets]",
+        "a string" | "path string" | "string or table" => "text in quotes",
+        "a boolean" => "true or false",
+        other if other == "a map" || other.starts_with("struct ") => "a table",
+        other => other,
+    };
+    let found = found.split_once(": ").map_or(found, |(_, found)| found);
+    format!("`{key}` must be {expected}, not {}", found.replace("sequence", "a list"))
+}
+
+fn nearest<'a>(wrong: &str, right: &[&'a str]) -> Option<&'a str> {
+    /// Below this likeness a suggestion misleads more often than it helps.
+    const ALIKE: f64 = 0.8;
+    let wrong = wrong.to_lowercase();
+    let scored = right.iter().map(|name| (strsim::jaro_winkler(&wrong, &name.to_lowercase()), *name));
+    scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}

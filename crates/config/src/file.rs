@@ -1,0 +1,88 @@
+//! Reading and replacing small text files.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use crate::Error;
+
+/// Far more than any settings or instructions written by hand, and little enough to read at every start.
+pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// The text of `path` with `\n` line ends, or nothing if there is no such file.
+pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
+    Ok(read_verbatim(path)?.map(|text| text.replace("\r\n", "\n")))
+}
+
+pub(crate) fn read_verbatim(path: &Path) -> Result<Option<String>, Error> {
+    let unreadable = |error| Error::file(path, format_args!("cannot be read: {error}"));
+    let metadata = match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+        other => other.map_err(unreadable)?,
+    };
+    // Reading a pipe or a device might never end.
+    if !metadata.is_file() {
+        return Err(Error::file(path, "is not a regular file; remove or replace it"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(Error::file(path, "is larger than the limit of 1 MiB; shorten it"));
+    }
+    let bytes = fs::read(path).map_err(unreadable)?;
+    Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+/// Replaces `path` whole or not at all, keeping its permissions. A new file is readable by its owner alone.
+pub(crate) fn replace(path: &Path, text: &str) -> Result<(), Error> {
+    let write = || -> io::Result<()> {
+        // Settings are often links into a dotfiles repository.
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        if let Ok(old) = fs::metadata(&path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_data()?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    write().map_err(|error| unwritable(path, error))
+}
+
+/// Stores a secret, in a folder that only its owner can enter.
+pub fn write_private(path: &Path, text: &str) -> Result<(), Error> {
+    if let Some(folder) = path.parent() {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| unwritable(folder, error))?;
+    }
+    replace(path, text)
+}
+
+pub(crate) fn unwritable(path: &Path, error: io::Error) -> Error {
+    Error::file(path, format_args!("cannot be written: {error}"))
+}
+
+/// Text that holds settings: a file, or what a flag or variable amounts to.
+pub(crate) struct Source<'a> {
+    pub name: String,
+    pub text: String,
+    pub is_file: bool,
+    /// Where a `/path` in its rules starts.
+    pub anchor: &'a Path,
+}
+
+impl Source<'_> {
+    pub fn place_at(&self, offset: Option<usize>) -> String {
+        match offset.and_then(|offset| self.text.as_bytes().get(..offset)).filter(|_| self.is_file) {
+            Some(before) => format!("{}:{}", self.name, 1 + before.iter().filter(|byte| **byte == b'\n').count()),
+            None => self.name.clone(),
+        }
+    }
+
+    /// The place of the string `value`, however it is quoted.
+    pub fn place_of(&self, value: &str) -> String {
+        let quoted = serde_json::Value::from(value).to_string();
+        self.place_at(self.text.find(&quoted).or_else(|| self.text.find(&format!("'{value}'"))))
+    }
+}

@@ -1,0 +1,150 @@
+//! The layers of settings, weakest first, and which of their entries count.
+
+use std::path::{Path, PathBuf};
+
+use signoff_protocol::Decision;
+
+use crate::entry::{Entry, Item};
+use crate::file::{self, Source};
+use crate::provider::{BUILT_IN, ollama_url};
+use crate::trust::Power;
+use crate::{Dirs, Env, Error, Instructions, Library, Overrides, Project, Rule, Settings};
+use crate::{claude, project_root, resolve, schema};
+
+pub(crate) const MCP_FILE: &str = ".mcp.json";
+pub(crate) const PROJECT_FILE: &str = ".signoff/config.toml";
+pub(crate) const LOCAL_FILE: &str = ".signoff/config.local.toml";
+const PROJECT_FILES: [&str; 5] =
+    [MCP_FILE, ".claude/settings.json", ".claude/settings.local.json", PROJECT_FILE, LOCAL_FILE];
+
+impl Settings {
+    /// Reads every layer. It writes nothing and starts nothing.
+    pub fn load(dirs: &Dirs, workspace: &Path, overrides: &Overrides) -> Result<Self, Error> {
+        Self::load_with(dirs, workspace, overrides, Env::of_process())
+    }
+
+    pub fn load_with(dirs: &Dirs, workspace: &Path, overrides: &Overrides, env: Env) -> Result<Self, Error> {
+        let workspace = folder(workspace)?;
+        load(dirs, workspace.clone(), workspace, overrides, env)
+    }
+
+    /// The settings and trust of the checkout `main`, for work in `worktree`.
+    pub fn load_for_worktree(dirs: &Dirs, main: &Path, worktree: &Path, overrides: &Overrides) -> Result<Self, Error> {
+        load(dirs, folder(main)?, folder(worktree)?, overrides, Env::of_process())
+    }
+}
+
+fn load(dirs: &Dirs, main: PathBuf, workspace: PathBuf, overrides: &Overrides, env: Env) -> Result<Settings, Error> {
+    let project = Project::open(dirs, main, overrides.trust);
+    let mut settings = Settings { dirs: dirs.clone(), workspace, env, project, ..Settings::default() };
+    let mut entries = files(&mut settings)?;
+    entries.extend(variables(&settings)?);
+    entries.extend(flags(overrides, &settings.workspace)?);
+    resolve::apply(entries, &mut settings)?;
+    settings.library = Library::load(&mut settings);
+    for (power, source) in Instructions::load(&settings).powers {
+        settings.project.admit(power, &source);
+    }
+    settings.awaiting_trust = std::mem::take(&mut settings.project.awaiting);
+    Ok(settings)
+}
+
+fn folder(path: &Path) -> Result<PathBuf, Error> {
+    match path.canonicalize() {
+        Ok(real) if real.is_dir() => Ok(real),
+        Ok(_) => Err(Error::file(path, "is a file; name a folder")),
+        Err(error) => Err(Error::file(path, format_args!("cannot be opened as a folder: {error}"))),
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Owner {
+    User,
+    /// The top of the repository that the workspace is a subfolder of. Its commands expect to run elsewhere.
+    Above,
+    Project,
+}
+
+fn files(settings: &mut Settings) -> Result<Vec<Entry>, Error> {
+    let Settings { dirs, workspace, project, warnings, protected_paths, .. } = settings;
+    let (folder, claude_home) = (project.folder.clone(), dirs.home.join(".claude"));
+    let root = project_root(&folder);
+    let mut files = vec![
+        (claude_home.join("settings.json"), claude_home.as_path(), Owner::User),
+        (dirs.config_file(), dirs.config.as_path(), Owner::User),
+    ];
+    if root != folder {
+        files.extend(PROJECT_FILES.map(|name| (root.join(name), project_root(workspace), Owner::Above)));
+    }
+    files.extend(PROJECT_FILES.map(|name| (folder.join(name), workspace.as_path(), Owner::Project)));
+
+    let mut entries = Vec::new();
+    for (path, anchor, owner) in files {
+        // In the home folder, the user's files are the project's too.
+        if protected_paths.contains(&path) {
+            continue;
+        }
+        protected_paths.push(path.clone());
+        let Some(text) = file::read(&path)? else { continue };
+        let source = Source { name: path.display().to_string(), text, is_file: true, anchor };
+        let found = match path.extension().is_some_and(|extension| extension == "json") {
+            true => claude::entries(&source, warnings)?,
+            false => schema::entries(&source)?,
+        };
+        entries.extend(found.into_iter().filter(|Entry { item, .. }| match owner {
+            Owner::User => true,
+            Owner::Above => !item.needs_trust(),
+            Owner::Project => !item.needs_trust() || project.admit(Power::of(item, &folder), &path),
+        }));
+    }
+    Ok(entries)
+}
+
+fn variables(settings: &Settings) -> Result<Vec<Entry>, Error> {
+    let fixed = [("SIGNOFF_MODEL", "model"), ("MAX_ARCHITECT_TOOL_TURNS", "max_architect_tool_turns")];
+    let urls = BUILT_IN
+        .iter()
+        .filter_map(|known| Some((known.base_url_variable?, format!("provider.{}.base_url", known.name))));
+    let mut entries = Vec::new();
+    for (variable, key) in fixed.map(|(variable, key)| (variable, key.to_owned())).into_iter().chain(urls) {
+        let Some(value) = settings.env.get(variable) else { continue };
+        let value = if variable == "OLLAMA_HOST" { &ollama_url(value) } else { value };
+        entries.extend(assignment(variable.into(), &key, value, &settings.workspace)?);
+    }
+    Ok(entries)
+}
+
+fn flags(overrides: &Overrides, workspace: &Path) -> Result<Vec<Entry>, Error> {
+    let mut entries = Vec::new();
+    for text in &overrides.assignments {
+        let (key, value) = text
+            .split_once('=')
+            .ok_or_else(|| Error::new(format_args!("-c {text}"), "has no value; write -c KEY=VALUE"))?;
+        entries.extend(assignment(format!("-c {}", key.trim()), key, value.trim(), workspace)?);
+    }
+    let mut add = |flag: &str, item| entries.push(Entry { item, source: flag.into() });
+    if let Some(model) = &overrides.model {
+        add("--model", Item::value(&["model"], model.as_str()));
+    }
+    if let Some(mode) = overrides.mode {
+        add("--mode", Item::value(&["mode"], mode.to_string()));
+    }
+    for directory in &overrides.add_dirs {
+        let directory = folder(&workspace.join(directory))?;
+        add("--add-dir", Item::value(&["additional_directories"], [directory.to_string_lossy()]));
+    }
+    for (flag, decision, list) in
+        [("--allow", Decision::Allow, &overrides.allow), ("--deny", Decision::Deny, &overrides.deny)]
+    {
+        for text in list {
+            add(flag, Item::Rule(Rule { decision, text: text.clone(), anchor: workspace.into(), origin: flag.into() }));
+        }
+    }
+    Ok(entries)
+}
+
+/// Reads `key = value` as a file of one line, so that it is checked like any other. A value that is not TOML is text.
+fn assignment(name: String, key: &str, value: &str, anchor: &Path) -> Result<Vec<Entry>, Error> {
+    let value = value.parse::<toml_edit::Value>().unwrap_or_else(|_| value.into());
+    schema::entries(&Source { name, text: format!("{key} = {value}"), is_file: false, anchor })
+}
