@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use agent_client_protocol::{Error, Result};
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::{Responder, schema as acp};
+use agent_client_protocol::{Error, Result};
 use futures_util::future::join_all;
 use signoff_protocol::{Host, Open, Query, Refusal, RefusalCode, Reply, Session, SessionSummary, Which};
 use tokio::sync::{Mutex, mpsc};
@@ -73,7 +73,8 @@ impl Agent {
         };
         conversation.replay().await?;
         let settings = conversation.settings();
-        responder.respond(acp::LoadSessionResponse::new().modes(settings.modes()).config_options(settings.options()))?;
+        responder
+            .respond(acp::LoadSessionResponse::new().modes(settings.modes()).config_options(settings.options()))?;
         conversation.run().await
     }
 

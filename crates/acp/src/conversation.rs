@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use agent_client_protocol::{Error, Result};
 use agent_client_protocol::v1::{Responder, schema as acp};
+use agent_client_protocol::{Error, Result};
 use futures_util::future::{AbortHandle, Abortable, BoxFuture, abortable};
 use futures_util::stream::{BoxStream, FuturesUnordered};
 use futures_util::{FutureExt, StreamExt};
@@ -175,7 +175,11 @@ impl Conversation {
                 self.raise(request_id, Permission::for_plan(request_id, call_id.as_deref(), plan, findings), true)?;
             }
             Event::ApprovalRequested { request_id, question } => {
-                self.raise(request_id, Permission::for_question(request_id, question, &self.translator.workspace), false)?;
+                self.raise(
+                    request_id,
+                    Permission::for_question(request_id, question, &self.translator.workspace),
+                    false,
+                )?;
             }
             Event::ApprovalResolved { request_id, .. } | Event::PlanResolved { request_id, .. } => {
                 self.withdraw(request_id);
@@ -333,7 +337,9 @@ fn stop_reason(outcome: Outcome, failure: Option<(ErrorCode, String)>) -> Result
         (Outcome::LimitReached, _) => acp::StopReason::MaxTurnRequests,
         (Outcome::Failed, Some((ErrorCode::Truncated, _))) => acp::StopReason::MaxTokens,
         (Outcome::Failed, Some((ErrorCode::Refusal, _))) => acp::StopReason::Refusal,
-        (Outcome::Failed | Outcome::InvalidPlan, Some((_, message))) => return Err(rpc_error(Refusal::failed(message))),
+        (Outcome::Failed | Outcome::InvalidPlan, Some((_, message))) => {
+            return Err(rpc_error(Refusal::failed(message)));
+        }
         _ => acp::StopReason::EndTurn,
     })
 }
@@ -345,7 +351,10 @@ fn available_commands(listed: Vec<CommandEntry>) -> acp::SessionUpdate {
     ];
     let listed = listed.into_iter().map(|entry| {
         let hint = entry.argument_hint.map(acp::UnstructuredCommandInput::new);
-        acp::AvailableCommand::new(entry.name, entry.description).input(hint.map(acp::AvailableCommandInput::Unstructured))
+        acp::AvailableCommand::new(entry.name, entry.description)
+            .input(hint.map(acp::AvailableCommandInput::Unstructured))
     });
-    acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(own.into_iter().chain(listed).collect()))
+    acp::SessionUpdate::AvailableCommandsUpdate(acp::AvailableCommandsUpdate::new(
+        own.into_iter().chain(listed).collect(),
+    ))
 }

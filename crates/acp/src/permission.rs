@@ -22,7 +22,9 @@ pub struct Permission {
 pub enum Choice {
     Send(Box<Command>),
     /// The protocol has no text field, so the next prompt is the answer.
-    TypeAnswer { request_id: String },
+    TypeAnswer {
+        request_id: String,
+    },
     Nothing,
 }
 
@@ -57,7 +59,8 @@ impl Permission {
     }
 
     pub fn for_question(request_id: &str, question: &Question, workspace: &Path) -> Self {
-        let respond = |answer: Answer| Command::ApprovalResponse { request_id: request_id.into(), response: answer.into() };
+        let respond =
+            |answer: Answer| Command::ApprovalResponse { request_id: request_id.into(), response: answer.into() };
         let offered = question.answers().iter().filter_map(|&answer| {
             let (name, kind) = label(question, answer)?;
             Some(choice(answer, name, kind, respond(answer)))
@@ -146,7 +149,9 @@ fn label(question: &Question, answer: Answer) -> Option<(String, Kind)> {
         (Question::Tool { rules, .. }, Answer::Session) => {
             (format!("Allow {} for this session", rules.join(", ")), Kind::AllowAlways)
         }
-        (Question::Tool { rules, .. }, Answer::Always) => (format!("Always allow {}", rules.join(", ")), Kind::AllowAlways),
+        (Question::Tool { rules, .. }, Answer::Always) => {
+            (format!("Always allow {}", rules.join(", ")), Kind::AllowAlways)
+        }
         (_, Answer::Accept) => ("Accept".into(), Kind::AllowOnce),
         (Question::Amendment { folders, .. }, Answer::AcceptFolder) if !folders.is_empty() => {
             (format!("Accept all of {}", folders.join(", ")), Kind::AllowAlways)

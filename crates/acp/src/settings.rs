@@ -20,8 +20,9 @@ impl Settings {
     }
 
     pub fn options(&self) -> Vec<acp::SessionConfigOption> {
-        let modes = Mode::ALL
-            .map(|mode| acp::SessionConfigSelectOption::new(mode.to_string(), mode.label()).description(mode.description()));
+        let modes = Mode::ALL.map(|mode| {
+            acp::SessionConfigSelectOption::new(mode.to_string(), mode.label()).description(mode.description())
+        });
         let unlisted = (!self.models.contains(&self.model)).then_some(&self.model);
         let models = unlisted.into_iter().chain(&self.models);
         let models: Vec<_> = models.map(|model| acp::SessionConfigSelectOption::new(model.clone(), model)).collect();
@@ -36,7 +37,8 @@ impl Settings {
 
 pub fn set_mode(name: &str) -> Result<Command, Refusal> {
     let known = || Mode::ALL.map(|mode| mode.to_string()).join(", ");
-    let mode = name.parse().map_err(|_| Refusal::invalid(format!("there is no mode `{name}`; there are {}", known())))?;
+    let mode =
+        name.parse().map_err(|_| Refusal::invalid(format!("there is no mode `{name}`; there are {}", known())))?;
     Ok(Command::SetMode { mode })
 }
 

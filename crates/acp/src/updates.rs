@@ -44,7 +44,9 @@ impl Translator {
                 None
             }
             Event::ModelUsed { agent, usage, .. } => self.usage_update(agent, *usage),
-            Event::ModeChanged { mode } => Some(Update::CurrentModeUpdate(acp::CurrentModeUpdate::new(mode.to_string()))),
+            Event::ModeChanged { mode } => {
+                Some(Update::CurrentModeUpdate(acp::CurrentModeUpdate::new(mode.to_string())))
+            }
             Event::TodosChanged { todos } => Some(Update::Plan(acp::Plan::new(todos.iter().map(plan_entry).collect()))),
 
             Event::TextDelta { text } => {
@@ -108,9 +110,12 @@ impl Translator {
 
     /// Editors cannot replace text, so they get whatever the deltas did not bring.
     fn rest_of_reply(&mut self, parts: &[Part]) -> Vec<Update> {
-        let (text, streamed, has_reasoning) = (text_of(parts), take(&mut self.streamed), take(&mut self.streamed_reasoning));
+        let (text, streamed, has_reasoning) =
+            (text_of(parts), take(&mut self.streamed), take(&mut self.streamed_reasoning));
         let thoughts = parts.iter().filter_map(|part| match part {
-            Part::Reasoning { text, .. } if !has_reasoning && !text.is_empty() => Some(Update::AgentThoughtChunk(chunk(text))),
+            Part::Reasoning { text, .. } if !has_reasoning && !text.is_empty() => {
+                Some(Update::AgentThoughtChunk(chunk(text)))
+            }
             _ => None,
         });
         let rest = match text.strip_prefix(&streamed) {
@@ -147,7 +152,11 @@ fn remark(event: &Event) -> Option<String> {
         }
         Event::RepairStarted { round, of } => format!("A check fails. Repair round {round} of {of}."),
         Event::ChangesPutBack { paths, saved_in } => {
-            format!("Put back {}. The changed content is kept in `{}`.", counted(paths.len(), "file"), saved_in.display())
+            format!(
+                "Put back {}. The changed content is kept in `{}`.",
+                counted(paths.len(), "file"),
+                saved_in.display()
+            )
         }
         Event::Undone { restored, conflicts } if conflicts.is_empty() => {
             format!("Restored {}.", counted(restored.len(), "file"))

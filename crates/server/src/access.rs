@@ -90,7 +90,8 @@ mod tests {
 
     #[test]
     fn only_this_machine_and_this_page_get_in() {
-        let check = |host, origin, allowed| assert_eq!(check_origin(host, origin).is_ok(), allowed, "{host} {origin:?}");
+        let check =
+            |host, origin, allowed| assert_eq!(check_origin(host, origin).is_ok(), allowed, "{host} {origin:?}");
         check("127.0.0.1:80", None, true);
         check("localhost:9000", Some("http://localhost:9000"), true);
         check("", None, false);

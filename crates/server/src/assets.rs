@@ -8,9 +8,7 @@ macro_rules! embed {
     ($($name:literal,)*) => { &[$(($name, include_str!(concat!("../page/", $name)))),*] };
 }
 
-const ASSETS: &[(&str, &str)] = embed![
-    "icon.svg",
-];
+const ASSETS: &[(&str, &str)] = embed!["icon.svg",];
 
 pub async fn page() -> Html<&'static str> {
     Html(include_str!("../page/index.html"))

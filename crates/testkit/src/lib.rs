@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod client;
 mod http;
 mod model;
 mod process;
@@ -11,6 +12,7 @@ mod project;
 mod step;
 mod wait;
 
+pub use client::{Client, Served};
 pub use http::{Request, Response, Server};
 pub use model::{Dialect, MODEL, Message, Model, ModelRequest, ToolResult};
 pub use process::{Run, Running, of_type};
