@@ -1,1 +1,7 @@
-//! Internal to Signoff: modes, rules, shell analysis and scope, from an effect to a verdict.
+//! The gate: modes, rules, shell analysis and scope, from what a call would do to a verdict. It does no I/O.
+
+mod scope;
+#[allow(dead_code)]
+pub mod shell;
+
+pub use scope::{PathPattern, Scope};

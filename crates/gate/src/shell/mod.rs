@@ -1,0 +1,151 @@
+//! What a shell command would run and touch, as far as its text tells.
+
+pub(crate) mod files;
+pub(crate) mod git;
+mod limits;
+pub(crate) mod readers;
+mod walk;
+mod word;
+mod wrappers;
+
+use std::path::{Component, Path, PathBuf};
+
+pub use limits::{MAX_COMMAND_BYTES, MAX_NESTING};
+pub(crate) use word::Word;
+
+/// The commands that bash carries out itself.
+const BUILTINS: &str = ". : [ alias bg bind break builtin caller cd command compgen complete continue declare dirs \
+    disown echo enable eval exec exit export false fc fg getopts hash help history jobs kill let local logout mapfile \
+    popd printf pushd pwd read readarray readonly return set shift shopt source suspend test times trap true type \
+    typeset ulimit umask unalias unset wait";
+
+/// Variables that change how a program reports, and never what it runs.
+const HARMLESS_VARIABLES: &str = "CARGO_TERM_COLOR CI CLICOLOR COLUMNS DEBUG FORCE_COLOR LANG LC_ALL LC_COLLATE \
+    LC_CTYPE NODE_ENV NO_COLOR PYTHONDONTWRITEBYTECODE PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG TERM TZ";
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ShellError {
+    #[error("{0}")]
+    Syntax(String),
+    #[error("it is too long to analyse; put it in a script file")]
+    TooLong,
+    #[error("it nests more than {MAX_NESTING} levels deep; put it in a script file")]
+    TooDeep,
+}
+
+/// Every command that a script holds, however deep in substitutions, loops and `sh -c`.
+#[derive(Debug, Default)]
+pub(crate) struct Script {
+    pub(crate) parts: Vec<Part>,
+    pub(crate) redirects: Vec<Redirect>,
+    pub(crate) sight: Sight,
+    functions: Vec<String>,
+}
+
+/// How much of a script its text reveals.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sight {
+    #[default]
+    Clear,
+    /// A value could smuggle in a command, as in arithmetic on a variable.
+    Hazy,
+    /// It runs a command that is computed.
+    Blind,
+}
+
+/// One simple command.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Part {
+    /// `NAME=value`, for each variable that could change what runs.
+    pub assignments: Vec<Word>,
+    /// The program and its arguments, without wrappers such as `timeout`. Empty for a bare assignment.
+    pub words: Vec<Word>,
+    /// The same command with its wrappers, outermost first.
+    pub wrapped: Vec<Vec<Word>>,
+    /// Where it may run, the likeliest first. Relative to the workspace, unless absolute or under `~`.
+    pub folders: Vec<PathBuf>,
+    /// Another part stands for this one, so it needs no permission of its own. Deny rules still see it.
+    pub implied: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Redirect {
+    pub target: Word,
+    pub writes: bool,
+    pub folders: Vec<PathBuf>,
+}
+
+/// The programs that `command` needs, without builtins, its own functions and computed names.
+pub fn programs(command: &str) -> Result<Vec<String>, ShellError> {
+    analyse(command).map(|script| script.programs())
+}
+
+pub(crate) fn analyse(command: &str) -> Result<Script, ShellError> {
+    limits::on_a_deep_stack(|| walk::Walker::run(command))
+}
+
+impl Script {
+    fn programs(&self) -> Vec<String> {
+        let mut programs = Vec::new();
+        for part in &self.parts {
+            let Some(Word { text, .. }) = part.words.first().filter(|word| word.is_literal()) else { continue };
+            let program = match part.folders.first() {
+                Some(folder) if text.contains('/') && !folder.as_os_str().is_empty() => {
+                    normalise(&join(folder, text)).to_string_lossy().into_owned()
+                }
+                _ => text.clone(),
+            };
+            if !is_among(text, BUILTINS) && !self.functions.contains(text) && !programs.contains(&program) {
+                programs.push(program);
+            }
+        }
+        programs
+    }
+}
+
+impl Part {
+    /// The program's name without its folder.
+    pub fn program(&self) -> &str {
+        self.words.first().map_or("", Word::file_name)
+    }
+
+    pub fn arguments(&self) -> &[Word] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    fn assign(&mut self, assignment: Word) {
+        let name = assignment.text.split(['=', '+']).next().unwrap_or_default();
+        if !is_among(name, HARMLESS_VARIABLES) {
+            self.assignments.push(assignment);
+        }
+    }
+}
+
+/// Whether `word` is one of the space-separated `list`.
+pub(crate) fn is_among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+/// `path` as seen from `folder`. The home folder is spelt `~` in the result.
+pub(crate) fn join(folder: &Path, path: &str) -> PathBuf {
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    let rest = rest.trim_start_matches('/');
+    match first {
+        "~" | "$HOME" | "${HOME}" => Path::new("~").join(rest),
+        "$PWD" | "${PWD}" | "$(pwd)" => folder.join(rest),
+        _ => folder.join(path),
+    }
+}
+
+/// `path` without `.`, and without `..` wherever a name precedes it.
+pub(crate) fn normalise(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if result.file_name().is_some() || result.has_root() => _ = result.pop(),
+            other => result.push(other),
+        }
+    }
+    result
+}
