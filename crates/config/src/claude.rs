@@ -76,7 +76,7 @@ pub(crate) fn entries(source: &Source, warnings: &mut Vec<String>) -> Result<Vec
         }
     }
     for (name, fields) in &file.mcp_servers {
-        let plain_name = mcp::plain_name(name);
+        let plain_name = mcp::plain_server_name(name);
         match mcp::check_name(&plain_name).and_then(|()| server(fields, source)) {
             Ok(_) if fields.get("disabled") == Some(&Value::Bool(true)) => {}
             Ok(entry) => add(Item::Server(plain_name, entry)),

@@ -213,7 +213,7 @@ fn toml_without(text: &str, server: &str) -> Option<String> {
 fn json_without(text: &str, server: &str) -> Option<String> {
     let mut document: serde_json::Value = serde_json::from_str(text).ok()?;
     let servers = document.get_mut("mcpServers")?.as_object_mut()?;
-    let name = servers.keys().find(|name| *name == server || mcp::plain_name(name) == server)?.clone();
+    let name = servers.keys().find(|name| *name == server || mcp::plain_server_name(name) == server)?.clone();
     servers.shift_remove(&name);
     Some(format!("{document:#}\n"))
 }

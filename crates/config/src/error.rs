@@ -36,9 +36,9 @@ pub(crate) fn explain(key: &str, message: &str) -> String {
     if is_key || message.starts_with("unknown variant") {
         let wrong = names.next().unwrap_or_default();
         let right: Vec<_> = names.collect();
-        let fix = match nearest(wrong, &right) {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => format!("use one of {}", right.join(", ")),
+        let fix = match &nearest(wrong, &right)[..] {
+            [] => format!("use one of {}", right.join(", ")),
+            near => format!("did you mean `{}`?", near.join("` or `")),
         };
         return match is_key {
             true => format!("unknown setting `{key}`; {fix}"),
@@ -64,10 +64,13 @@ pub(crate) fn explain(key: &str, message: &str) -> String {
     format!("`{key}` must be {expected}, not {}", found.replace("sequence", "a list"))
 }
 
-fn nearest<'a>(wrong: &str, right: &[&'a str]) -> Option<&'a str> {
+/// The name that is most like `wrong`, and any that is almost as much so.
+fn nearest<'a>(wrong: &str, right: &[&'a str]) -> Vec<&'a str> {
     /// Below this likeness a suggestion misleads more often than it helps.
     const ALIKE: f64 = 0.8;
+    const TIE: f64 = 0.02;
     let wrong = wrong.to_lowercase();
     let scored = right.iter().map(|name| (strsim::jaro_winkler(&wrong, &name.to_lowercase()), *name));
-    scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+    let least = scored.clone().map(|(score, _)| score - TIE).fold(ALIKE, f64::max);
+    scored.filter(|(score, _)| *score >= least).map(|(_, name)| name).collect()
 }

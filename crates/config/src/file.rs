@@ -10,12 +10,21 @@ use crate::Error;
 /// Far more than any settings or instructions written by hand, and little enough to read at every start.
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
 
+pub(crate) const NOT_UTF_8: &str = "is not UTF-8; save it as UTF-8";
+
 /// The text of `path` with `\n` line ends, or nothing if there is no such file.
 pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
-    Ok(read_verbatim(path)?.map(|text| text.replace("\r\n", "\n")))
+    Ok(decode(path)?.map(|(text, _)| text.replace("\r\n", "\n")))
 }
 
+/// The text of a file that is to be written back, so it must have lost nothing.
 pub(crate) fn read_verbatim(path: &Path) -> Result<Option<String>, Error> {
+    decode(path)?
+        .map(|(text, is_lossy)| if is_lossy { Err(Error::file(path, NOT_UTF_8)) } else { Ok(text) })
+        .transpose()
+}
+
+fn decode(path: &Path) -> Result<Option<(String, bool)>, Error> {
     let unreadable = |error| Error::file(path, format_args!("cannot be read: {error}"));
     let metadata = match fs::metadata(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
@@ -29,7 +38,8 @@ pub(crate) fn read_verbatim(path: &Path) -> Result<Option<String>, Error> {
         return Err(Error::file(path, "is larger than the limit of 1 MiB; shorten it"));
     }
     let bytes = fs::read(path).map_err(unreadable)?;
-    Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(Some((text.into_owned(), is_lossy)))
 }
 
 /// Replaces `path` whole or not at all, keeping its permissions. A new file is readable by its owner alone.

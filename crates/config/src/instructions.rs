@@ -97,6 +97,9 @@ impl Instructions {
         if content.is_empty() || !self.seen.insert(blake3::hash(content.as_bytes())) {
             return;
         }
+        if content.contains(char::REPLACEMENT_CHARACTER) {
+            self.warnings.push(format!("{path:?} {}", file::NOT_UTF_8));
+        }
         let kept = &content[..content.floor_char_boundary(MAX_BYTES - text.len())];
         text.push_str(&format!("## {}\n\n{kept}\n\n", path.strip_prefix(&self.workspace).unwrap_or(path).display()));
         if kept.len() < content.len() {

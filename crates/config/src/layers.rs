@@ -91,6 +91,10 @@ fn files(settings: &mut Settings) -> Result<Vec<Entry>, Error> {
             true => claude::entries(&source, warnings)?,
             false => schema::entries(&source)?,
         };
+        // A deny rule with a letter missing would deny nothing.
+        if found.iter().any(|entry| entry.item.describe().contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(Error::new(source.place_at(source.text.rfind(char::REPLACEMENT_CHARACTER)), file::NOT_UTF_8));
+        }
         entries.extend(found.into_iter().filter(|Entry { item, .. }| match owner {
             Owner::User => true,
             Owner::Above => !item.needs_trust(),

@@ -29,6 +29,7 @@ pub use file::write_private;
 pub use hook::{Handler, Hook, HookEvent};
 pub use instructions::Instructions;
 pub use library::{Agent, Library};
+pub use mcp::plain_server_name;
 pub use provider::{ApiKey, Dialect, Prices, Provider};
 pub use settings::*;
 pub use skill::{Piece, Skill};

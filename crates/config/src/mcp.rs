@@ -49,8 +49,8 @@ pub(crate) fn check_name(name: &str) -> Result<(), String> {
     }
 }
 
-/// The nearest name that [`check_name`] accepts.
-pub(crate) fn plain_name(name: &str) -> String {
+/// The nearest name that a server may have.
+pub fn plain_server_name(name: &str) -> String {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_")
 }

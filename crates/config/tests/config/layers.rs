@@ -49,7 +49,7 @@ fn a_bad_setting_is_one_line_with_its_place_and_fix() {
         let world = world(&[(file, text)]);
         assert_eq!(world.relative(world.try_load().unwrap_err()), format!("{file}:{expected}"));
     }
-    check(USER, "\nmodle = 'a/b'", "2: unknown setting `modle`; did you mean `model`?");
+    check(USER, "\nmodle = 'a/b'", "2: unknown setting `modle`; did you mean `model` or `mode`?");
     check(USER, "mode = 'accept_edits'", "1: `mode` cannot be `accept_edits`; did you mean `accept-edits`?");
     check(USER, "strategy = 'x'", "1: `strategy` cannot be `x`; use one of auto, tools, direct");
     check(USER, "num_ctx = 'big'", "1: `num_ctx` must be a whole number above 0, not string \"big\"");
@@ -106,6 +106,15 @@ fn files_load_however_they_were_saved() {
         world.write(USER, bytes);
         assert_eq!(world.load().mode, Mode::Ask);
     }
+}
+
+#[test]
+fn bytes_that_are_not_utf_8_matter_only_in_a_value() {
+    let world = world(&[]);
+    world.write(LOCAL, b"# caf\xe9\nstrategy = 'tools'");
+    assert!(world.load().add_allow_rules(&["Bash".into()]).unwrap_err().to_string().ends_with("save it as UTF-8"));
+    world.write(LOCAL, b"\npermissions.deny = ['Read(caf\xe9)']");
+    assert_eq!(world.relative(world.try_load().unwrap_err()), format!("{LOCAL}:2: is not UTF-8; save it as UTF-8"));
 }
 
 #[test]
