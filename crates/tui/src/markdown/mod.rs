@@ -132,7 +132,8 @@ fn fence_opening(content: &str) -> Option<(&str, &str)> {
     let mark = content.chars().next().filter(|c| matches!(c, '`' | '~'))?;
     let info = content.trim_start_matches(mark);
     let marker = &content[..content.len() - info.len()];
-    (marker.len() >= 3 && !info.contains('`')).then(|| (marker, info.trim().split([' ', ',']).next().unwrap_or_default()))
+    (marker.len() >= 3 && !info.contains('`'))
+        .then(|| (marker, info.trim().split([' ', ',']).next().unwrap_or_default()))
 }
 
 /// The marker to show, and the item's text.
@@ -184,7 +185,10 @@ mod tests {
     #[test]
     fn blocks() {
         check("\n\n# Title\r\n\r\n\r\nText\n\n", "Title\n\nText\n");
-        check("- one\n  - two words that have to wrap here\n1. x", "• one\n  • two words that have to\n    wrap here\n1. x\n");
+        check(
+            "- one\n  - two words that have to wrap here\n1. x",
+            "• one\n  • two words that have to\n    wrap here\n1. x\n",
+        );
         check("> quoted\n\n    a *b* c", "│ quoted\n\n    a *b* c\n");
     }
 

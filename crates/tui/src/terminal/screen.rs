@@ -32,6 +32,25 @@ pub struct Frame {
     pub caret: (usize, usize),
 }
 
+impl Frame {
+    pub fn add(&mut self, lines: impl IntoIterator<Item = Line>, width: usize) {
+        self.rows.extend(lines.into_iter().flat_map(|line| line.rows(width)));
+    }
+
+    pub fn add_with_caret(&mut self, other: Self) {
+        self.caret = (self.rows.len() + other.caret.0, other.caret.1);
+        self.rows.extend(other.rows);
+    }
+
+    /// Drops rows from the top, but never the caret's, until at most `height` are left.
+    pub fn keep_last(&mut self, height: usize) {
+        let excess = self.rows.len().saturating_sub(height).min(self.caret.0);
+        self.rows.drain(..excess);
+        self.rows.truncate(height);
+        self.caret.0 -= excess;
+    }
+}
+
 pub struct Screen {
     drawn: Frame,
     columns: usize,

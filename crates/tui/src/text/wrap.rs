@@ -99,7 +99,8 @@ fn fitting(cells: &[Cell], width: usize) -> usize {
 }
 
 fn join(cells: &[Cell]) -> Line {
-    let span = |run: &[Cell]| Span { text: run.iter().map(|cell| cell.text).collect(), style: run[0].style, whole: false };
+    let span =
+        |run: &[Cell]| Span { text: run.iter().map(|cell| cell.text).collect(), style: run[0].style, whole: false };
     Line { spans: cells.chunk_by(|a, b| a.style == b.style).map(span).collect(), flow: Flow::Verbatim }
 }
 

@@ -51,13 +51,8 @@ impl<T> Menu<T> {
         self.items.get(*self.matches.get(self.selected)?)
     }
 
-    /// Returns whether there is such an item.
-    pub fn select(&mut self, position: usize) -> bool {
-        let exists = position < self.matches.len();
-        if exists {
-            self.selected = position;
-        }
-        exists
+    pub fn select(&mut self, position: usize) {
+        self.selected = position.min(self.matches.len().saturating_sub(1));
     }
 
     /// Returns whether the key was one that moves the selection.
@@ -71,15 +66,16 @@ impl<T> Menu<T> {
         true
     }
 
-    /// About `height` rows around the selection.
-    pub fn view(&self, width: usize, height: usize) -> Vec<Line> {
+    /// About `height` rows around the selection, which is marked if the menu is `active`.
+    pub fn view(&self, active: bool, width: usize, height: usize) -> Vec<Line> {
         let items = || self.matches.iter().filter_map(|&index| self.items.get(index));
         let described = items().filter(|item| !item.detail.is_empty());
         let labels = described.map(|item| columns(&item.label)).max().unwrap_or(0).min(width * 3 / 5);
         let first = (self.selected + 1).saturating_sub(height);
         let mut lines = Vec::new();
         for (position, item) in items().enumerate().skip(first).take(height) {
-            let (marker, style) = if position == self.selected { ("❯ ", ACCENT.bold()) } else { ("  ", PLAIN) };
+            let (marker, style) =
+                if active && position == self.selected { ("❯ ", ACCENT.bold()) } else { ("  ", PLAIN) };
             let mut line = Line::new(marker, style).clipped();
             if item.detail.is_empty() {
                 line.push(&item.label, style);
@@ -105,8 +101,8 @@ mod tests {
     fn an_exact_match_comes_first_and_the_selection_stays_in_view() {
         let mut menu = Menu::new(["/model", "/mode", "/memory", "/undo"].map(|name| Item::new(name, "", ())).into());
         menu.press(Key::Up);
-        assert_eq!(shown(&menu.view(40, 2), 40), "  /memory\n❯ /undo\n  4 of 4\n");
+        assert_eq!(shown(&menu.view(true, 40, 2), 40), "  /memory\n❯ /undo\n  4 of 4\n");
         menu.filter("/mode");
-        assert_eq!(shown(&menu.view(40, 2), 40), "❯ /mode\n  /model\n");
+        assert_eq!(shown(&menu.view(true, 40, 2), 40), "❯ /mode\n  /model\n");
     }
 }

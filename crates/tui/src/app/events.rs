@@ -1,0 +1,110 @@
+//! What the session's events set in motion, beyond what the transcript shows of them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use signoff_protocol::{Event, Record, counted};
+
+use super::App;
+use crate::flow;
+use crate::transcript::Transcript;
+use crate::view::{self, Footer};
+
+/// A resumed session shows this many turns, so that a long one opens as fast as a short one.
+const REPLAYED_TURNS: usize = 20;
+/// After a turn this long the user has probably looked away.
+const LONG_TURN: Duration = Duration::from_secs(10);
+
+impl App {
+    /// Shows another session: `past` is its log so far, and `events` what follows.
+    pub fn attach(&mut self, past: &[Arc<Record>], running: bool, events: BoxStream<'static, Arc<Record>>) {
+        self.withdraw_request();
+        self.transcript.settle();
+        self.transcript = Transcript::following(&mut self.transcript);
+        self.footer = Footer::default();
+        self.receipt = None;
+        self.events = events.fuse().boxed();
+
+        let mut kept: Vec<&Record> = Vec::new();
+        for record in past {
+            self.footer.apply(&record.event);
+            match record.event {
+                Event::Rewound { to } => kept.retain(|earlier| earlier.seq < Some(to)),
+                _ => kept.push(record),
+            }
+        }
+        let turns: Vec<_> = (0..kept.len()).filter(|&at| matches!(kept[at].event, Event::TurnStarted { .. })).collect();
+        let hidden = turns.len().saturating_sub(REPLAYED_TURNS);
+        if hidden > 0 {
+            kept.drain(..turns[hidden]);
+            self.transcript
+                .print(view::note(&format!("{} not shown; /export has all.", counted(hidden, "earlier turn"))));
+        }
+        let mut open_request = None;
+        for record in kept {
+            self.transcript.apply(&record.event);
+            self.track_receipt(record);
+            if raises_request(&record.event) || ends_request(&record.event) {
+                open_request = Some(&record.event).filter(|event| raises_request(event));
+            }
+        }
+        self.transcript.resume(running);
+        if let Some(event) = open_request {
+            self.answer(event);
+        }
+        self.ui.refresh_status_line();
+    }
+
+    pub fn apply(&mut self, record: &Record) {
+        let event = &record.event;
+        if matches!(event, Event::TurnFinished { .. }) && self.transcript.turn_time() > Some(LONG_TURN) {
+            self.notify("Signoff has finished");
+        }
+        self.transcript.apply(event);
+        self.track_receipt(record);
+        if self.footer.apply(event) {
+            self.ui.refresh_status_line();
+        }
+        if raises_request(event) || ends_request(event) {
+            self.withdraw_request();
+            self.answer(event);
+        }
+    }
+
+    fn track_receipt(&mut self, record: &Record) {
+        match &record.event {
+            Event::Receipt(receipt) => self.receipt = record.seq.filter(|_| view::receipt::has_changes(receipt)),
+            Event::TurnStarted { .. } | Event::Undone { .. } | Event::Rewound { .. } => self.receipt = None,
+            _ => {}
+        }
+    }
+
+    fn answer(&mut self, event: &Event) {
+        self.answering = match event.clone() {
+            Event::ApprovalRequested { request_id, question } => {
+                Some(self.start(|ui| flow::answer_question(ui, request_id, question)))
+            }
+            Event::PlanProposed { request_id, plan, .. } => {
+                Some(self.start(|ui| flow::review_plan(ui, request_id, plan)))
+            }
+            _ => None,
+        };
+    }
+
+    fn withdraw_request(&mut self) {
+        if let Some(flow) = self.answering.take() {
+            flow.abort();
+        }
+    }
+}
+
+fn raises_request(event: &Event) -> bool {
+    matches!(event, Event::ApprovalRequested { .. } | Event::PlanProposed { .. })
+}
+
+fn ends_request(event: &Event) -> bool {
+    use Event::*;
+    matches!(event, ApprovalResolved { .. } | PlanResolved { .. } | TurnFinished { .. } | SessionStarted { .. })
+}

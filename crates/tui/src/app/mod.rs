@@ -1,0 +1,159 @@
+//! What is on screen, and how keys and events change it. Nothing here waits: what must wait is a flow.
+
+mod events;
+mod frame;
+mod input;
+
+use std::io;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use futures_util::future::{AbortHandle, BoxFuture, abortable};
+use futures_util::stream::{self, BoxStream, FuturesUnordered};
+use futures_util::{FutureExt, StreamExt};
+use signoff_protocol::{Host, Record, Refusal, Session};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::flow::{Done, Ui};
+use crate::terminal::Size;
+use crate::text::Line;
+use crate::text::style::{DIM, PLAIN};
+use crate::transcript::Transcript;
+use crate::view::{self, Footer, Wait};
+use crate::widget::{Choice, Composer, Dialog};
+
+/// A request takes keys only after this long on screen with none pressed: longer than a keystroke that was already on
+/// its way, shorter than reading the question.
+const REQUEST_GUARD: Duration = Duration::from_millis(350);
+
+pub type Update = Box<dyn FnOnce(&mut App) + Send>;
+
+/// What only the event loop can do, since it holds the terminal.
+pub enum Errand {
+    Leave(Result<(), Refusal>),
+    Notify(&'static str),
+    ClearScreen,
+    Suspend,
+    Edit(String, oneshot::Sender<io::Result<String>>),
+}
+
+pub struct App {
+    pub transcript: Transcript,
+    pub composer: Composer,
+    pub footer: Footer,
+    pub size: Size,
+    pub errands: Vec<Errand>,
+    pub flows: FuturesUnordered<BoxFuture<'static, Done>>,
+    pub events: BoxStream<'static, Arc<Record>>,
+    /// What flows are waiting for. An entry dies with its wait.
+    waits: Vec<Weak<Wait>>,
+    ui: Ui,
+    /// The last one is on screen.
+    dialogs: Vec<OpenDialog>,
+    /// The flow that is answering the engine's open request.
+    answering: Option<AbortHandle>,
+    /// The `seq` of the receipt that ended the last turn.
+    receipt: Option<u64>,
+    /// Shown until the next key.
+    tip: Option<String>,
+    /// Whether the terminal has said that it has the focus.
+    focused: bool,
+}
+
+struct OpenDialog {
+    dialog: Dialog,
+    reply: oneshot::Sender<Choice<usize>>,
+    /// Set while keys still go to the composer: the earliest that this may end.
+    guard: Option<Instant>,
+    announced: bool,
+}
+
+impl App {
+    pub fn new(host: Arc<dyn Host>, size: Size) -> (Self, mpsc::UnboundedReceiver<Update>) {
+        let (sender, updates) = mpsc::unbounded_channel();
+        let mut app = Self {
+            transcript: Transcript::new(size.text_width()),
+            composer: Composer::default(),
+            footer: Footer::default(),
+            size,
+            errands: Vec::new(),
+            flows: FuturesUnordered::new(),
+            events: stream::pending().boxed(),
+            waits: Vec::new(),
+            ui: Ui::new(host, sender),
+            dialogs: Vec::new(),
+            answering: None,
+            receipt: None,
+            tip: None,
+            focused: false,
+        };
+        app.transcript.print(view::banner());
+        (app, updates)
+    }
+
+    /// Flows take their first step in the order that they were started.
+    pub fn start<F: Future<Output = Done> + Send + 'static>(&mut self, flow: impl FnOnce(Ui) -> F) -> AbortHandle {
+        let (flow, handle) = abortable(flow(self.ui.clone()));
+        self.flows.push(flow.map(|result| result.unwrap_or(Ok(()))).boxed());
+        handle
+    }
+
+    pub fn report(&mut self, result: Done) {
+        if let Err(refusal) = result {
+            self.transcript.print(view::error(&refusal.message));
+        }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.size = size;
+        self.transcript.width = size.text_width();
+    }
+
+    pub fn wait_for(&mut self, wait: Weak<Wait>) {
+        self.waits.retain(|wait| wait.strong_count() > 0);
+        self.waits.push(wait);
+    }
+
+    /// The dialog closes when it is answered, or when nobody waits for `reply` any more.
+    pub fn open_dialog(&mut self, dialog: Dialog, reply: oneshot::Sender<Choice<usize>>) {
+        let unbidden = dialog.is_request() || !self.composer.editor.is_empty();
+        let guard = unbidden.then(|| Instant::now() + REQUEST_GUARD);
+        // A request waits behind whatever the user is in the middle of.
+        let position = if dialog.is_request() { 0 } else { self.dialogs.len() };
+        self.dialogs.insert(position, OpenDialog { announced: !dialog.is_request(), dialog, reply, guard });
+    }
+
+    /// Gives the keys to a waiting dialog, once the user has stopped typing and has no message half written.
+    pub fn arm_request(&mut self) {
+        self.dialogs.retain(|open| !open.reply.is_closed());
+        let Some(open) = self.dialogs.last_mut() else { return };
+        if open.guard.is_some_and(|until| until <= Instant::now()) {
+            if self.composer.editor.is_empty() {
+                open.guard = None;
+            }
+            if !std::mem::replace(&mut open.announced, true) {
+                self.notify("Signoff needs your answer");
+            }
+        }
+    }
+
+    fn notify(&mut self, text: &'static str) {
+        if !self.focused {
+            self.errands.push(Errand::Notify(text));
+        }
+    }
+
+    /// Moves what is live into the scrollback, and says how to come back.
+    pub fn take_leave(&mut self) {
+        self.transcript.settle();
+        if let Some(session) = self.ui.current_session().filter(|_| self.transcript.has_turns()) {
+            let command = format!("signoff --resume {}", session.id());
+            self.transcript.print([Line::new("To come back: ", DIM).and(command, PLAIN).verbatim()]);
+        }
+    }
+
+    /// Ends every flow, and gives up the session for closing.
+    pub fn into_session(self) -> Option<Arc<dyn Session>> {
+        self.ui.current_session()
+    }
+}

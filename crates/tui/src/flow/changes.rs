@@ -1,0 +1,55 @@
+//! Seeing what changed, and taking it back.
+
+use signoff_protocol::{Command, Query, Reply, TurnSummary, counted, first_line};
+
+use super::{Done, Ui};
+use crate::view;
+use crate::widget::{Dialog, Item};
+
+/// Without a receipt, all that the session changed.
+pub async fn diff(ui: Ui, receipt: Option<u64>) -> Done {
+    expect!(Reply::Diff { files } = ui.query(Query::Diff { receipt }));
+    ui.print(if files.is_empty() {
+        view::note("This session has changed no files.")
+    } else {
+        view::diff::files(&files)
+    });
+    Ok(())
+}
+
+pub async fn undo(ui: Ui) -> Done {
+    expect!(Reply::UndoPreview { files, conflicts } = ui.query(Query::UndoPreview));
+    ui.print(view::diff::files(&files));
+    ui.print(conflicts.iter().flat_map(|path| view::conflict(path)).collect());
+    if files.is_empty() {
+        ui.note("There is nothing to undo.");
+    } else if ui.confirm(&format!("Restore {} as shown?", counted(files.len(), "file")), "Undo").await {
+        ui.send(Command::Undo).await?;
+    }
+    Ok(())
+}
+
+pub async fn rewind(ui: &Ui) -> Done {
+    expect!(Reply::Turns { turns } = ui.query(Query::Turns));
+    if turns.is_empty() {
+        ui.note("There is no turn to go back to.");
+        return Ok(());
+    }
+    let item = |turn: TurnSummary| {
+        let files = if turn.files_changed == 0 { "no files".into() } else { counted(turn.files_changed, "file") };
+        Item::new(first_line(&turn.request, 200), format!("{files} changed"), turn)
+    };
+    let items = turns.into_iter().rev().map(item).collect();
+    let Some(turn) = ui.choose(Dialog::search("Go back to before which message?"), items).await else { return Ok(()) };
+    let items = vec![
+        Item::new("Conversation and files", "", (true, true)),
+        Item::new("Conversation only", "The files stay as they are", (true, false)),
+        Item::new("Files only", "The model remembers everything", (false, true)),
+    ];
+    let Some((conversation, files)) = ui.choose(Dialog::new("What goes back?"), items).await else { return Ok(()) };
+    ui.send(Command::Rewind { turn: turn.turn, conversation, files }).await?;
+    if conversation {
+        ui.update(move |app| app.composer.restore(&turn.request));
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! What Enter does with the composer's text: a message, a `!` command or a `/` command.
+
+use signoff_protocol::{Command, CommandEntry, Mode, Query, Refusal, Reply, first_line};
+
+use super::{Done, Ui, changes, inspect, sessions, settings};
+use crate::view::{self, reports};
+use crate::widget::Item;
+
+/// Name, arguments, and what it does.
+const BUILT_IN: [(&str, &str, &str); 25] = [
+    ("help", "", "List commands and keys"),
+    ("mode", "[MODE]", "Choose how much the agent may do"),
+    ("model", "[NAME]", "Choose the model"),
+    ("plan", "[TASK]", "Plan a task, or show the approved plan"),
+    ("architect", "TASK", "Plan a task in one cheap request"),
+    ("diff", "", "Show what this session changed"),
+    ("review", "[FOCUS]", "Have the changes reviewed"),
+    ("commit", "[NOTE]", "Commit the changes"),
+    ("pr", "[NOTE]", "Open a pull request"),
+    ("undo", "", "Revert the last turn that changed files"),
+    ("rewind", "", "Go back to before an earlier message"),
+    ("continue", "", "Take up an unfinished turn"),
+    ("skip", "", "Skip the check that is running"),
+    ("compact", "[FOCUS]", "Summarise the conversation to make room"),
+    ("context", "", "Show what fills the window"),
+    ("cost", "", "Show tokens and cost"),
+    ("init", "", "Draft AGENTS.md"),
+    ("memory", "", "Read or forget memories"),
+    ("mcp", "", "List MCP servers and their tools"),
+    ("tasks", "", "List or stop background tasks"),
+    ("permissions", "", "List the rules in force"),
+    ("resume", "[ID]", "Open an earlier session"),
+    ("clear", "", "Start a new session"),
+    ("export", "[FILE]", "Save the transcript as Markdown"),
+    ("quit", "", "Leave"),
+];
+
+const KEYS: [(&str, &str); 11] = [
+    ("enter", "Send; during a turn, steer it"),
+    ("ctrl+j", "New line; so are alt+enter and \\ enter"),
+    ("esc", "Interrupt"),
+    ("shift+tab", "Cycle discuss, plan, ask, accept-edits"),
+    ("@", "Attach a file or an image"),
+    ("!", "Run a command yourself"),
+    ("↑ ↓ ctrl+r", "Recall or search earlier messages"),
+    ("ctrl+g", "Write in your editor"),
+    ("ctrl+o", "Show a call in full"),
+    ("ctrl+c", "Clear the text; twice, leave"),
+    ("ctrl+d", "Leave"),
+];
+
+/// A command's name and arguments. `/usr/bin is missing` is no command.
+fn split(text: &str) -> Option<(&str, &str)> {
+    let text = text.strip_prefix('/')?;
+    let (name, arguments) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (!name.is_empty() && !name.contains('/')).then_some((name, arguments.trim()))
+}
+
+pub fn is_built_in(text: &str) -> bool {
+    split(text).is_some_and(|(name, _)| BUILT_IN.iter().any(|command| command.0 == name))
+}
+
+/// Text that is refused goes back into the composer, unless it is only a command's name.
+pub async fn submit(ui: Ui, text: String) -> Done {
+    let result = match (split(&text), text.strip_prefix('!')) {
+        (Some((name, arguments)), _) => run(&ui, name, arguments, &text).await,
+        (_, Some("")) => Err(Refusal::invalid("Put a command after the !, as in !git status.")),
+        (_, Some(command)) => ui.send(Command::RunShell { command: command.trim().to_owned() }).await,
+        _ => say(&ui, &text).await,
+    };
+    if result.is_err() && !is_built_in(&text) && text != "!" {
+        ui.update(move |app| app.composer.restore(&text));
+    }
+    result
+}
+
+async fn say(ui: &Ui, text: &str) -> Done {
+    let queued = text.to_owned();
+    ui.update(|app| app.transcript.queued.push(queued));
+    let text = text.to_owned();
+    let result = ui.send(Command::UserMessage { text: text.clone(), images: Vec::new() }).await;
+    if result.is_err() {
+        ui.update(move |app| app.transcript.queued.retain(|queued| *queued != text));
+    }
+    result
+}
+
+async fn run(ui: &Ui, name: &str, arguments: &str, text: &str) -> Done {
+    let given = (!arguments.is_empty()).then(|| arguments.to_owned());
+    match name {
+        "help" => help(ui).await,
+        "mode" => settings::mode(ui, arguments).await,
+        "model" => settings::model(ui, arguments).await,
+        "plan" if given.is_none() => inspect::plan(ui).await,
+        "plan" => {
+            ui.send(Command::SetMode { mode: Mode::Plan }).await?;
+            say(ui, arguments).await
+        }
+        "architect" => {
+            let task = given.ok_or_else(|| Refusal::invalid("Say what to plan: /architect TASK"))?;
+            ui.send(Command::DraftPlan { task }).await
+        }
+        "diff" => changes::diff(ui.clone(), None).await,
+        "review" | "commit" | "pr" | "init" => say(ui, text).await,
+        "undo" => changes::undo(ui.clone()).await,
+        "rewind" => changes::rewind(ui).await,
+        "continue" => ui.send(Command::Continue).await,
+        "skip" => ui.send(Command::SkipCheck).await,
+        "compact" => ui.send(Command::Compact { focus: given }).await,
+        "context" => inspect::report(ui, Query::Context).await,
+        "cost" => inspect::report(ui, Query::Status).await,
+        "mcp" => inspect::report(ui, Query::McpServers).await,
+        "permissions" => inspect::report(ui, Query::Permissions).await,
+        "memory" => inspect::memories(ui).await,
+        "tasks" => inspect::tasks(ui).await,
+        "resume" => sessions::resume(ui, arguments).await,
+        "clear" => sessions::clear(ui).await,
+        "export" => inspect::export(ui, arguments).await,
+        "quit" | "exit" => {
+            ui.leave(Ok(()));
+            Ok(())
+        }
+        _ if own_commands(ui).await?.iter().any(|command| command.name == name) => say(ui, text).await,
+        _ => Err(Refusal::invalid(format!(
+            "There is no command /{name}. To send this as a message, start with a space."
+        ))),
+    }
+}
+
+/// The user's commands and skills, but for those that a built-in command hides.
+async fn own_commands(ui: &Ui) -> Done<Vec<CommandEntry>> {
+    expect!(Reply::Commands { mut commands } = ui.query_quietly(Query::Commands));
+    commands.retain(|command| BUILT_IN.iter().all(|built_in| built_in.0 != command.name));
+    Ok(commands)
+}
+
+pub async fn complete_command(ui: Ui) -> Done {
+    let item = |name: &str, description: &str| Item::new(format!("/{name}"), description, format!("/{name}"));
+    let mut items: Vec<_> = BUILT_IN.iter().map(|(name, _, description)| item(name, description)).collect();
+    items.extend(own_commands(&ui).await?.iter().map(|command| item(&command.name, &command.description)));
+    ui.update(|app| app.composer.offer_commands(items));
+    Ok(())
+}
+
+async fn help(ui: &Ui) -> Done {
+    let usage = |name: &str, arguments: &str| format!("/{name} {arguments}").trim_end().to_owned();
+    let built_in = BUILT_IN.map(|(name, arguments, description)| (usage(name, arguments), description));
+    let row = |command: &CommandEntry| {
+        (usage(&command.name, command.argument_hint.as_deref().unwrap_or("")), first_line(&command.description, 100))
+    };
+    let own: Vec<_> = own_commands(ui).await?.iter().map(row).collect();
+    let mut lines = view::section("Commands", reports::glossary(&built_in));
+    lines.extend(view::section("Your commands and skills", reports::glossary(&own)));
+    lines.extend(view::section("Keys", reports::glossary(&KEYS)));
+    ui.print(lines);
+    Ok(())
+}

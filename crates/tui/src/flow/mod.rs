@@ -1,0 +1,36 @@
+//! Flows: everything that waits for a person or the engine, written as straight-line async functions.
+//!
+//! The event loop polls them beside the keyboard, so none can hold up typing. A flow's error is printed. Dropping a
+//! flow closes its dialog.
+
+/// Binds the fields of a query's reply, or returns from the flow.
+macro_rules! expect {
+    ($reply:pat = $query:expr) => {
+        let $reply = $query.await? else {
+            return Err(signoff_protocol::Refusal::failed("the engine answered another query than was asked"));
+        };
+    };
+}
+
+mod changes;
+mod commands;
+mod compose;
+mod inspect;
+mod plan;
+mod question;
+mod sessions;
+mod settings;
+mod setup;
+mod ui;
+
+pub use changes::{diff, undo};
+pub use commands::{complete_command, is_built_in, submit};
+pub use compose::{complete_file, edit_draft, search_history};
+pub use inspect::expand;
+pub use plan::review_plan;
+pub use question::answer_question;
+pub use sessions::start;
+pub use settings::cycle_mode;
+pub use ui::Ui;
+
+pub type Done<T = ()> = Result<T, signoff_protocol::Refusal>;

@@ -1,0 +1,118 @@
+//! Opening sessions: the first, a new one, an earlier one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, Session, Which};
+
+use super::{Done, Ui, commands, setup};
+use crate::Options;
+use crate::app::Errand;
+use crate::view;
+use crate::widget::{Dialog, Item};
+
+/// Changes that come faster than this run the status line command once.
+const STATUS_DEBOUNCE: Duration = Duration::from_millis(300);
+
+pub async fn start(ui: Ui, options: Options) -> Done {
+    if let Some(prompt) = options.prompt {
+        ui.update(|app| {
+            app.composer.history.add(&prompt);
+            app.start(|ui| commands::submit(ui, prompt));
+        });
+    }
+    if let Err(refusal) = open_first(&ui, options.which).await {
+        ui.leave(Err(refusal));
+        return Ok(());
+    }
+    ui.update(|app| drop(app.start(follow_status_line)));
+    expect!(Reply::PromptHistory { prompts } = ui.query_quietly(Query::PromptHistory));
+    ui.update(|app| app.composer.history.load(prompts));
+    Ok(())
+}
+
+async fn open_first(ui: &Ui, which: Which) -> Done {
+    setup::ask_for_trust(ui).await?;
+    loop {
+        match open(ui, which.clone()).await {
+            Ok(session) => return show(ui, session).await,
+            Err(refusal) if refusal.code == RefusalCode::NoProvider && setup::find_provider(ui).await? => {}
+            Err(refusal) => return Err(refusal),
+        }
+    }
+}
+
+async fn open(ui: &Ui, which: Which) -> Done<Arc<dyn Session>> {
+    ui.waiting("Opening the session", ui.host.open(which.into())).await
+}
+
+/// Puts `session` on screen in place of the current one.
+async fn show(ui: &Ui, session: Arc<dyn Session>) -> Done {
+    expect!(Reply::Status(status) = session.query(Query::Status));
+    let mut events = session.events(0);
+    let mut past = Vec::new();
+    while (past.len() as u64) < status.seq {
+        let Some(record) = events.next().await else { break };
+        past.extend(record.seq.map(|_| record));
+    }
+    ui.read(move |app| app.attach(&past, status.running, events)).await?;
+    let id = session.id().to_owned();
+    if let Some(earlier) = ui.session.send_replace(Some(session)).filter(|earlier| earlier.id() != id) {
+        earlier.close().await;
+    }
+    Ok(())
+}
+
+/// A new session, with the same model.
+pub async fn clear(ui: &Ui) -> Done {
+    let _in_order = ui.queue.lock().await;
+    expect!(Reply::Status(earlier) = ui.query_quietly(Query::Status));
+    let session = open(ui, Which::New).await?;
+    ui.update(|app| {
+        app.errands.push(Errand::ClearScreen);
+        app.transcript.print(view::note("A new session. /resume brings back the last one."));
+    });
+    show(ui, session.clone()).await?;
+    expect!(Reply::Status(status) = session.query(Query::Status));
+    if status.model != earlier.model {
+        session.send(Command::SetModel { model: earlier.model }).await?;
+    }
+    Ok(())
+}
+
+pub async fn resume(ui: &Ui, id: &str) -> Done {
+    let id = if id.is_empty() { choose_session(ui).await? } else { Some(id.to_owned()) };
+    let Some(id) = id else { return Ok(()) };
+    let _in_order = ui.queue.lock().await;
+    let session = open(ui, Which::Resume(id)).await?;
+    ui.note(&format!("Session {}", session.id()));
+    show(ui, session).await
+}
+
+async fn choose_session(ui: &Ui) -> Done<Option<String>> {
+    let current = ui.session().await?;
+    expect!(Reply::Sessions { sessions } = ui.query(Query::Sessions { search: None }));
+    let others = sessions.into_iter().filter(|session| session.session_id != current.id());
+    let items: Vec<_> =
+        others.map(|other| Item::new(other.title, view::age(other.updated_at), other.session_id)).collect();
+    if items.is_empty() {
+        return Err(Refusal::new(RefusalCode::NotFound, "There is no other session in this folder."));
+    }
+    Ok(ui.choose(Dialog::search("Resume which session?"), items).await)
+}
+
+async fn follow_status_line(ui: Ui) -> Done {
+    loop {
+        expect!(Reply::StatusLine { text, refresh_seconds } = ui.query_quietly(Query::StatusLine));
+        ui.update(|app| app.footer.status_line = text.filter(|text| !text.trim().is_empty()));
+        let changed = async {
+            ui.status_changed.notified().await;
+            tokio::time::sleep(STATUS_DEBOUNCE).await;
+        };
+        match refresh_seconds {
+            Some(seconds) => drop(tokio::time::timeout(Duration::from_secs(seconds.max(1)), changed).await),
+            None => changed.await,
+        }
+    }
+}

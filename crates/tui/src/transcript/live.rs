@@ -1,0 +1,119 @@
+//! The part of the transcript that is still changing, and what the turn is waiting for.
+
+use std::time::{Duration, Instant};
+
+use signoff_protocol::{Event, Task, TodoStatus, first_line};
+
+use super::calls::{Call, TAIL_LINES};
+use super::{Last, Transcript};
+use crate::text::Line;
+use crate::text::style::{CAUTION, DIM};
+use crate::view::{self, Wait};
+use crate::widget::MARKER;
+
+/// Enough live output for the few rows that show it.
+const TAIL_BYTES: usize = 4096;
+const TODO_ROWS: usize = 6;
+const WAITING_FOR_MODEL: &str = "Waiting for the model";
+
+pub struct Turn {
+    pub wait: Wait,
+    pub is_users_command: bool,
+    pub check_output: String,
+    retry: Option<Retry>,
+}
+
+struct Retry {
+    at: Instant,
+    attempt: u32,
+    of: u32,
+    reason: String,
+}
+
+impl Turn {
+    pub fn new(task: &Task) -> Self {
+        let is_users_command = matches!(task, Task::Shell { .. });
+        Self { wait: Wait::new(WAITING_FOR_MODEL), is_users_command, check_output: String::new(), retry: None }
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        self.wait.label = match event {
+            Event::Retrying { attempt, of, delay_ms, reason } => {
+                let at = Instant::now() + Duration::from_millis(*delay_ms);
+                self.retry = Some(Retry { at, attempt: *attempt, of: *of, reason: reason.clone() });
+                return;
+            }
+            Event::Activity { text } => text.clone(),
+            Event::ReasoningDelta { .. } => "Thinking".into(),
+            Event::TextDelta { .. } => "Writing".into(),
+            Event::ToolStarted { .. } => "Working".into(),
+            Event::CheckStarted { command, .. } => format!("Checking {}", first_line(command, 60)),
+            Event::ToolFinished { .. }
+            | Event::CheckFinished { .. }
+            | Event::ContextReset { .. }
+            | Event::PlanResolved { .. } => WAITING_FOR_MODEL.into(),
+            _ => return,
+        };
+        self.retry = None;
+        self.check_output.clear();
+    }
+
+    fn lines(&self) -> Vec<Line> {
+        let mut lines = vec![self.wait.line().and(" · esc interrupts", DIM)];
+        if let Some(Retry { at, attempt, of, reason }) = &self.retry {
+            let when = match at.saturating_duration_since(Instant::now()).as_secs_f64().ceil() as u64 {
+                0 => "now".to_owned(),
+                seconds => format!("in {}", view::duration(seconds)),
+            };
+            let countdown = format!("Trying again {when} ({attempt} of {of}): ");
+            lines.push(Line::new("  ", DIM).margin().and(countdown, CAUTION).and(first_line(reason, 160), DIM));
+        }
+        lines.extend(view::tail(&self.check_output, TAIL_LINES));
+        lines
+    }
+}
+
+impl Transcript {
+    /// Whether anything on screen moves by itself. Nothing does while a person is being asked.
+    pub fn is_animated(&self) -> bool {
+        self.turn.is_some() && self.card.is_none() && self.question.is_none()
+    }
+
+    pub fn live(&self) -> Vec<Line> {
+        if let Some(card) = &self.card {
+            return card.checks();
+        }
+        let Some(turn) = self.turn.as_ref().filter(|_| self.is_animated()) else { return Vec::new() };
+        let mut lines = Vec::new();
+        let calls = self.calls.iter().flat_map(Call::live).collect();
+        for (kind, part) in [(Last::Reply, self.reply.markdown.preview(self.width)), (Last::Step, calls)] {
+            if part.first().is_some_and(|first| !first.is_blank() && self.needs_gap(kind)) {
+                lines.push(Line::default());
+            }
+            lines.extend(part);
+        }
+        lines.push(Line::default());
+        lines.extend(turn.lines());
+        lines.extend(view::tail(&self.reply.thought, 2));
+        lines.extend(self.todo_lines());
+        let queued = |text: &String| Line::new(format!("  queued {MARKER}{}", first_line(text, 200)), DIM).clipped();
+        lines.extend(self.queued.iter().map(queued));
+        lines
+    }
+
+    /// The items around the one in hand.
+    fn todo_lines(&self) -> Vec<Line> {
+        let done = self.todos.iter().take_while(|todo| todo.status == TodoStatus::Completed).count();
+        let first = done.saturating_sub(1).min(self.todos.len().saturating_sub(TODO_ROWS));
+        let mut lines: Vec<_> = self.todos[first..].iter().take(TODO_ROWS).map(view::reports::todo).collect();
+        if self.todos.len() > TODO_ROWS {
+            lines.push(Line::new(format!("    {done} of {} done", self.todos.len()), DIM));
+        }
+        lines
+    }
+}
+
+pub fn keep_tail(tail: &mut String, text: &str) {
+    tail.push_str(text);
+    tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES)));
+}

@@ -1,0 +1,221 @@
+//! The conversation, as a fold over events. Lines that can no longer change are handed over once, for the scrollback.
+
+mod calls;
+mod card;
+mod live;
+mod reply;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use signoff_protocol::{CheckPhase, Event, Level, Outcome, Plan, ResetCause, Task, Todo, counted};
+
+pub use calls::Detail;
+
+use crate::text::style::{DIM, GOOD, PLAIN};
+use crate::text::{Line, marked};
+use crate::view;
+use calls::Call;
+use card::Card;
+use live::Turn;
+use reply::Reply;
+
+#[derive(Default)]
+pub struct Transcript {
+    pub width: usize,
+    /// Messages that were sent during a turn, and that it has not yet taken up.
+    pub queued: Vec<String>,
+    finished: Vec<Line>,
+    last: Last,
+    has_turns: bool,
+    turn: Option<Turn>,
+    reply: Reply,
+    calls: Vec<Call>,
+    details: VecDeque<Detail>,
+    todos: Vec<Todo>,
+    card: Option<Card>,
+    /// The plan that was last turned down, to show what a revision changed.
+    rejected_plan: Option<Plan>,
+    /// The id of the question that waits for an answer.
+    question: Option<String>,
+}
+
+/// What was printed last, which decides whether a blank line comes next.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+enum Last {
+    #[default]
+    Nothing,
+    Block,
+    Step,
+    Reply,
+}
+
+impl Transcript {
+    pub fn new(width: usize) -> Self {
+        Self { width, ..Self::default() }
+    }
+
+    /// An empty transcript that prints below `earlier`.
+    pub fn following(earlier: &mut Self) -> Self {
+        Self { finished: earlier.take_finished(), last: Last::Block, ..Self::new(earlier.width) }
+    }
+
+    pub fn take_finished(&mut self) -> Vec<Line> {
+        std::mem::take(&mut self.finished)
+    }
+
+    pub fn has_turns(&self) -> bool {
+        self.has_turns
+    }
+
+    /// How long the running turn has taken; None between turns.
+    pub fn turn_time(&self) -> Option<Duration> {
+        self.turn.as_ref().map(|turn| turn.wait.since.elapsed())
+    }
+
+    pub fn print(&mut self, lines: impl IntoIterator<Item = Line>) {
+        self.print_as(Last::Block, lines);
+    }
+
+    fn print_as(&mut self, kind: Last, lines: impl IntoIterator<Item = Line>) {
+        let mut lines = lines.into_iter().peekable();
+        let Some(first) = lines.peek() else { return };
+        if self.needs_gap(kind) && !first.is_blank() {
+            self.finished.push(Line::default());
+        }
+        self.finished.extend(lines);
+        self.last = kind;
+    }
+
+    fn needs_gap(&self, next: Last) -> bool {
+        self.last != Last::Nothing && (next == Last::Block || next != self.last)
+    }
+
+    fn print_step(&mut self, text: &str) {
+        self.print_as(Last::Step, marked(Line::new("• ", DIM), text, DIM));
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        if let Some(turn) = &mut self.turn {
+            turn.apply(event);
+        }
+        match event {
+            Event::TurnStarted { task } => self.start_turn(task),
+            Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome),
+            Event::UserMessage { text, images, .. } => {
+                self.queued.retain(|queued| !text.contains(queued));
+                self.print(view::said(text));
+                if !images.is_empty() {
+                    self.finished.push(Line::new(format!("  {} attached", counted(images.len(), "image")), DIM));
+                }
+            }
+            Event::TextDelta { text } => self.stream(text),
+            Event::ReasoningDelta { text } => self.reply.think(text),
+            Event::TextDiscarded => self.discard_reply(),
+            Event::AssistantMessage { parts, .. } => self.complete_reply(parts),
+
+            Event::ToolProposed { call_id, agent, tool, arguments, summary } => {
+                self.calls.push(Call::new(call_id, agent, tool, arguments, summary));
+            }
+            Event::ToolDecided { call_id, decision, source, reason } => {
+                self.decide(call_id, *decision, *source, reason)
+            }
+            Event::ToolStarted { call_id } => self.start_call(call_id),
+            Event::ToolOutput { call_id, text } => self.show_output(call_id, text),
+            Event::ToolFinished { call_id, is_error, output, diff, .. } => {
+                self.finish_call(call_id, *is_error, output, diff.as_ref());
+            }
+
+            Event::ApprovalRequested { request_id, question } => self.ask(request_id, question),
+            Event::ApprovalResolved { by, response, .. } => {
+                self.question = None;
+                self.print_as(Last::Step, view::question::resolution(*by, response));
+            }
+            Event::PlanProposed { request_id, plan, findings, .. } => self.propose(request_id, plan, findings),
+            Event::PlanResolved { by, response, .. } => self.resolve_plan(*by, response),
+            Event::CheckStarted { command, phase } => self.start_check(command, *phase),
+            Event::CheckFinished { command, phase, exit_code, output } => {
+                self.finish_check(command, *phase == CheckPhase::Before, *exit_code, output);
+            }
+            Event::Receipt(receipt) => self.print(view::receipt::card(receipt, self.width)),
+            Event::TodosChanged { todos } => self.todos.clone_from(todos),
+            _ => self.remark(event),
+        }
+    }
+
+    /// The events that only leave a line or two.
+    fn remark(&mut self, event: &Event) {
+        match event {
+            Event::Notice { level: Level::Info, text } => self.print_step(text),
+            Event::Notice { level: Level::Warning, text } => self.print(view::warning(text)),
+            Event::Error { message, recovered, response_text, .. } => {
+                self.end_reply();
+                self.print(if *recovered { view::warning(message) } else { view::error(message) });
+                if let Some(text) = response_text {
+                    self.keep(Detail::text("The reply that failed", text));
+                }
+            }
+            Event::ContextReset { cause: ResetCause::Compaction, .. } => self.print_step("Compacted the conversation"),
+            Event::Rewound { .. } => {
+                self.todos.clear();
+                self.print(view::note("Rewound. The model has forgotten that turn and all after it."));
+            }
+            Event::ModelChanged { model, .. } => self.print_step(&format!("The model is now {model}")),
+            Event::PlanSaved { path } => self.print_step(&format!("Saved the plan as {}", path.display())),
+            Event::ScopeAmended { patterns } => self.print_step(&format!("Added to the plan: {}", patterns.join(", "))),
+            Event::RulesAdded { rules } => self.print_step(&format!("Now allowed: {}", rules.join(", "))),
+            Event::RepairStarted { round, of } => self.print_step(&format!("Repair round {round} of {of}")),
+            Event::ChangesPutBack { paths, saved_in } => {
+                self.print_step(&format!("Put back {}. A copy is in {}", paths.join(", "), saved_in.display()));
+            }
+            Event::Undone { restored, conflicts } => {
+                let mut lines =
+                    vec![Line::new("✓ ", GOOD).and(format!("Restored {}", counted(restored.len(), "file")), PLAIN)];
+                lines.extend(restored.iter().map(|path| Line::new(format!("  {path}"), DIM).verbatim()));
+                lines.extend(conflicts.iter().flat_map(|path| view::conflict(path)));
+                self.print(lines);
+            }
+            _ => {}
+        }
+    }
+
+    fn start_turn(&mut self, task: &Task) {
+        self.settle();
+        self.has_turns = true;
+        self.turn = Some(Turn::new(task));
+        match task {
+            Task::Shell { command } => self.print(view::said(&format!("!{command}"))),
+            Task::Apply { plan, .. } => self.print(view::plan::card(plan, None, &[], self.width)),
+            Task::Chat | Task::Architect | Task::Compact { .. } | Task::Init => {}
+        }
+    }
+
+    fn finish_turn(&mut self, outcome: Outcome) {
+        self.settle();
+        self.todos.retain(|_| outcome != Outcome::Done);
+        match outcome {
+            Outcome::Interrupted => self.print(view::note("Interrupted. Say what to do instead, or /continue.")),
+            Outcome::LimitReached => self.print(view::note("/continue goes on from here.")),
+            _ => {}
+        }
+    }
+
+    /// Prints whatever is still live as it stands.
+    pub fn settle(&mut self) {
+        self.end_reply();
+        self.close_card();
+        self.calls.clear();
+        self.question = None;
+        self.turn = None;
+    }
+
+    /// Call after replaying a log, which may stop in the middle of a turn.
+    pub fn resume(&mut self, running: bool) {
+        if running {
+            self.turn.get_or_insert_with(|| Turn::new(&Task::Chat));
+        } else if self.turn.is_some() {
+            self.settle();
+            self.print(view::note("The last turn did not finish. /continue takes it up."));
+        }
+    }
+}

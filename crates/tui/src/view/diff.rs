@@ -1,0 +1,95 @@
+//! Coloured diffs.
+
+use anstyle::Style;
+use signoff_protocol::{Change, FileDiff};
+
+use crate::text::Line;
+use crate::text::style::{BAD, BOLD, DIM, GOOD, PLAIN};
+
+pub fn counts(added: u64, removed: u64) -> Line {
+    let count = |sign: char, count: u64| if count == 0 { String::new() } else { format!(" {sign}{count}") };
+    Line::new(count('+', added), GOOD).and(count('-', removed), BAD)
+}
+
+/// Each file with its name and all its hunks, set apart by blank lines.
+pub fn files(files: &[FileDiff]) -> Vec<Line> {
+    let file = |file: &FileDiff| {
+        let name = Line::new(&file.path, BOLD).and(format!(" {}", file.change), DIM);
+        let mut lines = vec![name.then(counts(file.lines_added, file.lines_removed))];
+        lines.extend(hunks(file));
+        lines
+    };
+    files.iter().map(file).collect::<Vec<_>>().join(&Line::default())
+}
+
+/// The lines of a file's hunks, numbered as in the file that each belongs to.
+pub fn hunks(file: &FileDiff) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let (mut old, mut new) = (1, 1);
+    for text in file.hunks.lines() {
+        let (number, style) = match text.as_bytes().first() {
+            Some(b'@') => {
+                (old, new) = (start(text, '-'), start(text, '+'));
+                lines.extend((!lines.is_empty()).then(|| Line::new("    ⋮", DIM)));
+                continue;
+            }
+            Some(b'+') => (advance(&mut new), GOOD),
+            Some(b'-') => (advance(&mut old), BAD),
+            Some(b' ') => {
+                old += 1;
+                (advance(&mut new), PLAIN)
+            }
+            _ => (String::new(), DIM),
+        };
+        lines.push(Line::new(format!("{number:>5} "), DIM).and(text, style).verbatim());
+    }
+    if lines.is_empty() && file.change == Change::Modified {
+        lines.push(Line::new("      (no text to compare)", DIM));
+    }
+    lines
+}
+
+/// The lines that differ between two texts.
+pub fn changed_lines(before: &str, after: &str) -> Vec<Line> {
+    let (before, after): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
+    let diff = similar::TextDiff::from_slices(&before, &after);
+    let line = |sign: &str, text: &str, style: Style| Line::new(format!("  {sign} "), style).margin().and(text, style);
+    let changes = diff.iter_all_changes().filter(|change| !change.value().trim().is_empty());
+    let lines = changes.filter_map(|change| match change.tag() {
+        similar::ChangeTag::Insert => Some(line("+", change.value(), GOOD)),
+        similar::ChangeTag::Delete => Some(line("-", change.value(), BAD)),
+        similar::ChangeTag::Equal => None,
+    });
+    lines.collect()
+}
+
+fn start(header: &str, sign: char) -> u64 {
+    let range = header.split(' ').find_map(|word| word.strip_prefix(sign));
+    range.and_then(|range| range.split(',').next()?.parse().ok()).unwrap_or(1)
+}
+
+fn advance(number: &mut u64) -> String {
+    std::mem::replace(number, *number + 1).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_numbered_across_hunks() {
+        let hunks = "@@ -1,2 +1,3 @@\n a\n-b\n+c\n+d\n@@ -9 +10 @@\n-e\n+f\n\\ No newline at end of file\n".into();
+        let file = FileDiff { path: "x".into(), change: Change::Modified, hunks, lines_added: 3, lines_removed: 2 };
+        insta::assert_snapshot!(crate::text::shown(&files(&[file]), 60), @r"
+        x modified +3 -2
+            1  a
+            2 -b
+            2 +c
+            3 +d
+            ⋮
+            9 -e
+           10 +f
+              \ No newline at end of file
+        ");
+    }
+}

@@ -1,0 +1,152 @@
+//! Protocol values as lines. Every function here is pure, but for the clock.
+
+pub mod diff;
+mod footer;
+pub mod plan;
+pub mod question;
+pub mod receipt;
+pub mod reports;
+
+use std::time::{Duration, Instant};
+
+use anstyle::Style;
+
+pub use footer::Footer;
+
+use crate::text::style::{ACCENT, BAD, BOLD, CAUTION, DIM, PLAIN};
+use crate::text::{Line, marked};
+use crate::widget::MARKER;
+
+pub const SPINNER_STEP: Duration = Duration::from_millis(100);
+const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+/// Cards are no wider than this, so that they survive most narrowing of the window.
+const CARD_WIDTH: usize = 72;
+
+/// Something that the user is waiting for.
+pub struct Wait {
+    pub label: String,
+    pub since: Instant,
+}
+
+impl Wait {
+    pub fn new(label: impl ToString) -> Self {
+        Self { label: label.to_string(), since: Instant::now() }
+    }
+
+    pub fn line(&self) -> Line {
+        let elapsed = self.since.elapsed();
+        spinner(elapsed).margin().and(&self.label, PLAIN).and(format!(" {}", duration(elapsed.as_secs())), DIM)
+    }
+}
+
+pub fn spinner(elapsed: Duration) -> Line {
+    let step = (elapsed.as_millis() / SPINNER_STEP.as_millis()) as usize;
+    Line::new(format!("{} ", SPINNER[step % SPINNER.len()]), ACCENT)
+}
+
+pub fn banner() -> [Line; 1] {
+    [Line::new("Signoff", BOLD).and(concat!(" ", env!("CARGO_PKG_VERSION"), " · /help lists commands and keys"), DIM)]
+}
+
+pub fn note(text: &str) -> Vec<Line> {
+    marked(Line::default(), text, DIM)
+}
+
+pub fn warning(text: &str) -> Vec<Line> {
+    marked(Line::new("! ", CAUTION.bold()), text, PLAIN)
+}
+
+pub fn error(text: &str) -> Vec<Line> {
+    marked(Line::new("✗ ", BAD.bold()), text, PLAIN)
+}
+
+/// A file that undo will not touch.
+pub fn conflict(path: &str) -> Vec<Line> {
+    warning(&format!("{path} was changed again since, and stays as it is"))
+}
+
+/// What the user said.
+pub fn said(text: &str) -> Vec<Line> {
+    marked(Line::new(MARKER, ACCENT.bold()), text, BOLD)
+}
+
+/// A row of keys and what they do.
+pub fn keys(keys: &[(&str, &str)]) -> Line {
+    let mut line = Line::new("  ", PLAIN).margin();
+    for (index, (key, effect)) in keys.iter().enumerate() {
+        line = line.and(if index == 0 { "" } else { " · " }, DIM).and(key, PLAIN).and(format!(" {effect}"), DIM);
+    }
+    line
+}
+
+/// The top edge of a card.
+pub fn rule(title: &str, style: Style, width: usize) -> Line {
+    let line = Line::new("── ", DIM).and(title, style.bold()).and(" ", PLAIN);
+    let rest = width.min(CARD_WIDTH).saturating_sub(line.width());
+    line.and("─".repeat(rest), DIM)
+}
+
+/// A blank line, a heading and `rows`; nothing if there are no rows.
+pub fn section(heading: &str, rows: impl IntoIterator<Item = Line>) -> Vec<Line> {
+    let lines: Vec<_> = [Line::default(), Line::new(heading, BOLD)].into_iter().chain(rows).collect();
+    if lines.len() > 2 { lines } else { Vec::new() }
+}
+
+pub fn bullets(marker: &str, style: Style, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Line> {
+    let bullet = |text: &str| marked(Line::new(format!("  {marker} "), style), text, PLAIN);
+    texts.into_iter().flat_map(|text| bullet(text.as_ref())).collect()
+}
+
+/// The last `count` lines of a program's output that have anything on them.
+pub fn tail(output: &str, count: usize) -> Vec<Line> {
+    // A progress bar redraws its line after a carriage return.
+    let redrawn = output.lines().rev().filter_map(|line| line.rsplit('\r').find(|part| !part.trim().is_empty()));
+    let row = |text: &str| Line::new("  │ ", DIM).and(text, DIM).clipped();
+    let mut lines: Vec<_> = redrawn.take(count).map(row).collect();
+    lines.reverse();
+    lines
+}
+
+pub fn duration(seconds: u64) -> String {
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        _ => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+pub fn tokens(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        1000..100_000 => format!("{:.1}k", count as f64 / 1e3),
+        100_000..1_000_000 => format!("{}k", count / 1000),
+        _ => format!("{:.1}M", count as f64 / 1e6),
+    }
+}
+
+/// How long ago `at` was, in milliseconds since the Unix epoch.
+pub fn age(at: i64) -> String {
+    match jiff::Timestamp::now().as_millisecond().saturating_sub(at) / 60_000 {
+        ..1 => "just now".into(),
+        minutes @ 1..60 => format!("{minutes} min ago"),
+        minutes @ 60..2880 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1440),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::shown;
+
+    #[test]
+    fn a_tail_shows_a_progress_bar_as_it_last_stood() {
+        assert_eq!(shown(&tail("a\nb\r\n\n10%\r90%\r", 2), 20), "  │ b\n  │ 90%\n");
+    }
+
+    #[test]
+    fn amounts_are_short() {
+        assert_eq!([59, 61, 3725].map(duration), ["59s", "1m 01s", "1h 02m"]);
+        assert_eq!([999, 1250, 128_000, 1_048_576].map(tokens), ["999", "1.2k", "128k", "1.0M"]);
+    }
+}

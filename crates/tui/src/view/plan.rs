@@ -1,0 +1,102 @@
+//! The plan card.
+
+use anstyle::Style;
+use signoff_protocol::{Action, Finding, Plan, PlanResponse, Resolver, Target, Waiver};
+
+use super::{bullets, diff, note, rule, said, section};
+use crate::markdown;
+use crate::text::Line;
+use crate::text::style::{self, ACCENT, BAD, BOLD, CAUTION, DIM, GOOD, PLAIN};
+
+/// What is known of a check before the change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Baseline {
+    NotRun,
+    Running,
+    /// No exit code: it could not run.
+    Ran(Option<i32>),
+}
+
+/// All but the checks, whose results come later. `earlier` is the plan that this one revises.
+pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: usize) -> Vec<Line> {
+    let changes = earlier.map_or_else(Vec::new, |earlier| diff::changed_lines(&outline(earlier), &outline(plan)));
+    let heading = if earlier.is_some() { "Revised plan" } else { "Plan" };
+    let mut lines = vec![rule(heading, ACCENT, width), Line::new(&plan.title, BOLD), Line::default()];
+    lines.extend(markdown::render(&plan.instructions, width));
+    lines.extend(section("Changed since the last version", changes));
+    lines.extend(section("Files", plan.target_files.iter().map(target)));
+    lines.extend(section("May use the network", bullets("•", CAUTION, &plan.network_commands)));
+    lines.extend(section("For you to check", bullets("☐", DIM, &plan.manual_checks)));
+    let finding = |finding: &Finding| match finding.is_error() {
+        true => bullets("✗", BAD, [&finding.message]),
+        false => bullets("!", CAUTION, [&finding.message]),
+    };
+    lines.extend(section("Notes", findings.iter().flat_map(finding)));
+    lines
+}
+
+pub fn checks<'a>(checks: impl IntoIterator<Item = (&'a str, Baseline)>) -> Vec<Line> {
+    let row = |(command, baseline)| {
+        let (text, style) = match baseline {
+            Baseline::NotRun => ("not run yet", DIM),
+            Baseline::Running => ("running…", DIM),
+            Baseline::Ran(Some(0)) => ("passes already", DIM),
+            Baseline::Ran(Some(_)) => ("fails now", CAUTION),
+            Baseline::Ran(None) => ("could not run", BAD),
+        };
+        Line::new("  ", PLAIN).and(command, PLAIN).and("  ", PLAIN).and(text, style).verbatim()
+    };
+    section("Checks", checks.into_iter().map(row))
+}
+
+pub fn resolution(by: Resolver, response: &PlanResponse) -> Vec<Line> {
+    if response.approved {
+        let mode = response.mode.unwrap_or(signoff_protocol::Mode::Build);
+        let line = Line::new("✓ ", GOOD).margin().and("Approved", GOOD.bold()).and(" · ", DIM);
+        let line = line.and(mode.to_string(), style::of_mode(mode));
+        return vec![extras(response).iter().fold(line, |line, extra| line.and(format!(" · {extra}"), DIM))];
+    }
+    let comments = response.comments.iter().map(|comment| format!("Line {}: {}", comment.line, comment.text));
+    let feedback: Vec<_> = response.feedback.iter().cloned().chain(comments).collect();
+    match by {
+        Resolver::Person if !feedback.is_empty() => said(&feedback.join("\n")),
+        _ => note("The plan was not approved."),
+    }
+}
+
+/// How a response departs from the plan as proposed, a phrase each.
+pub fn extras(response: &PlanResponse) -> Vec<String> {
+    let waivers = response.waivers.iter().map(|(command, waiver)| format!("`{command}` {}", waived(*waiver)));
+    let edited = response.plan.as_ref().map(|_| "as you edited it".to_owned());
+    let model = response.model.as_ref().map(|model| format!("with {model}"));
+    let fresh = response.fresh_context.then(|| "fresh context".to_owned());
+    edited.into_iter().chain(model).chain(fresh).chain(waivers).collect()
+}
+
+pub fn waived(waiver: Waiver) -> &'static str {
+    match waiver {
+        Waiver::Skip => "skipped",
+        Waiver::KnownToFail => "known to fail",
+    }
+}
+
+fn target(target: &Target) -> Line {
+    let style: Style = match target.action {
+        Action::Create => GOOD,
+        Action::Modify | Action::Rename => ACCENT,
+        Action::Delete => BAD,
+    };
+    Line::new(format!("  {}  ", target.action), style).and(destination(target), PLAIN).verbatim()
+}
+
+fn destination(target: &Target) -> String {
+    target.to.as_ref().map_or_else(|| target.path.clone(), |to| format!("{} → {to}", target.path))
+}
+
+/// The plan as lines to compare.
+fn outline(plan: &Plan) -> String {
+    let files = plan.target_files.iter().map(|target| format!("{} {}", target.action, destination(target)));
+    let lists = [("check", &plan.checks), ("manual check", &plan.manual_checks), ("network", &plan.network_commands)];
+    let lists = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |entry| format!("{kind}: {entry}")));
+    [plan.title.clone(), plan.instructions.clone()].into_iter().chain(files).chain(lists).collect::<Vec<_>>().join("\n")
+}
