@@ -7,6 +7,8 @@ use std::path::Path;
 
 use rustix::fs::XattrFlags;
 
+/// Starts the name that an entry has until it is whole.
+const PASSING_PREFIX: &str = ".signoff-";
 /// What a new file gets, less the umask.
 const DEFAULT_MODE: u32 = 0o666;
 /// The kernel's limit on an extended attribute, and on the list of their names.
@@ -17,11 +19,7 @@ const MAX_ATTRIBUTE_BYTES: usize = 65_536;
 pub(crate) fn write(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
     let old = fs::symlink_metadata(path).ok().filter(Metadata::is_file);
     let mode = mode.or(old.as_ref().map(Metadata::mode));
-    let fill = |mut file: &File| {
-        mode.map_or(Ok(()), |mode| file.set_permissions(Permissions::from_mode(mode)))?;
-        file.write_all(bytes)?;
-        file.sync_data()
-    };
+    let fill = |file: &File| fill(file, bytes, mode);
     let replace = || {
         publish(path, |file| {
             old.as_ref().map_or(Ok(()), |old| inherit(file, path, old))?;
@@ -45,6 +43,23 @@ pub(crate) fn write(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<
     }
 }
 
+/// Puts a new file at `path`. Other names of the file that was there keep what they have.
+pub(crate) fn write_new(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    publish(path, |file| fill(file, bytes, Some(mode)))
+}
+
+/// Has `make` create an entry next to `path`, which then takes that name.
+pub(crate) fn beside(path: &Path, make: impl FnMut(&Path) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    Ok(tempfile::Builder::new().prefix(PASSING_PREFIX).make_in(folder, make)?.persist(path)?)
+}
+
+fn fill(mut file: &File, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+    mode.map_or(Ok(()), |mode| file.set_permissions(Permissions::from_mode(mode)))?;
+    file.write_all(bytes)?;
+    file.sync_data()
+}
+
 fn inherit(file: &File, path: &Path, old: &Metadata) -> io::Result<()> {
     let new = file.metadata()?;
     if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
@@ -64,8 +79,6 @@ fn inherit(file: &File, path: &Path, old: &Metadata) -> io::Result<()> {
 /// Has `fill` write a new file, which then takes the name `path`.
 fn publish(path: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    let mut beside = tempfile::Builder::new();
-    beside.prefix(".signoff-").permissions(Permissions::from_mode(DEFAULT_MODE));
 
     #[cfg(target_os = "linux")]
     if let Ok(unnamed) = unnamed::create(folder) {
@@ -77,13 +90,13 @@ fn publish(path: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<()
             let name = private.path().join("new");
             link(&name).and_then(|()| fs::rename(&name, path))
         };
-        let by_way_of_sibling = || io::Result::Ok(beside.make_in(folder, link)?.persist(path)?);
-        if link(path).or_else(|_| by_way_of_temp()).or_else(|_| by_way_of_sibling()).is_ok() {
+        if link(path).or_else(|_| by_way_of_temp()).or_else(|_| beside(path, link)).is_ok() {
             return Ok(());
         }
     }
 
-    let named = beside.tempfile_in(folder)?;
+    let permissions = Permissions::from_mode(DEFAULT_MODE);
+    let named = tempfile::Builder::new().prefix(PASSING_PREFIX).permissions(permissions).tempfile_in(folder)?;
     fill(named.as_file())?;
     named.persist(path)?;
     Ok(())

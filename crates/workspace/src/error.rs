@@ -1,7 +1,9 @@
 //! What can go wrong, each in words that the model or the user can act on.
 
 use std::io;
+use std::path::PathBuf;
 
+use crate::Fault;
 use crate::replace::Mismatch;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -32,6 +34,14 @@ pub enum Error {
     Pattern { pattern: String, reason: String },
     #[error("git {command} failed: {reason}")]
     Git { command: String, reason: String },
+    #[error("{0} is outside the workspace")]
+    Outside(String),
+    #[error("cannot use the snapshots in {}: {fault}", folder.display())]
+    Snapshots { folder: PathBuf, fault: Fault },
+    #[error("cannot put back {}; the other files were put back, and saved in {}", left.join(", "), saved.display())]
+    NotPutBack { left: Vec<String>, saved: PathBuf },
+    #[error("the snapshots of that turn have been pruned; choose a later turn, or rewind only the conversation")]
+    Pruned,
 }
 
 impl Error {

@@ -9,6 +9,9 @@ pub mod git;
 mod read;
 mod replace;
 mod search;
+mod snapshot;
+#[cfg(test)]
+mod tests;
 mod text;
 mod walk;
 mod workspace;
@@ -18,5 +21,6 @@ pub use diff::diff;
 pub use error::{Error, Result};
 pub use read::{Content, Fingerprint, Reading, Window};
 pub use search::{MayRead, Search};
+pub use snapshot::{Changed, Fault, Reach, Tracker, Undone, folder as snapshot_folder, undo, undo_preview};
 pub use workspace::Workspace;
 pub use write::PreparedWrite;

@@ -75,7 +75,7 @@ impl Workspace {
         renamed.map_err(Error::io("rename", self.display(&from.named)))
     }
 
-    fn read_if_there(&self, place: &Place) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn read_if_there(&self, place: &Place) -> Result<Option<Vec<u8>>> {
         match self.read_whole(place) {
             Err(Error::Missing { .. }) => Ok(None),
             result => result.map(Some),

@@ -101,9 +101,9 @@ impl Repository {
         Ok(fields(&listed).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
-    /// Files that git tracks although an ignore rule, or one of the `folders` by name, covers them.
-    pub(crate) fn tracked_though_ignored(&self, folders: &[&str]) -> Result<Vec<PathBuf>> {
-        let patterns: Vec<String> = folders.iter().map(|name| format!("--exclude={name}/")).collect();
+    /// Files that git tracks although an ignore rule, or one of `patterns`, covers them.
+    pub(crate) fn tracked_though_ignored(&self, patterns: impl Iterator<Item = String>) -> Result<Vec<PathBuf>> {
+        let patterns: Vec<String> = patterns.map(|pattern| format!("--exclude={pattern}")).collect();
         let mut arguments = vec!["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
         arguments.extend(patterns.iter().map(String::as_str));
         Ok(fields(&Git::new(self).output(&arguments)?).map(path_of).collect())

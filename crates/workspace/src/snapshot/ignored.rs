@@ -1,0 +1,178 @@
+//! Which paths are by-products: what git ignores, and what only tools write.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use serde::{Deserialize, Serialize};
+
+use super::name::{self, Name};
+use crate::Workspace;
+use crate::git::{Repository, small_file};
+use crate::walk::{GENERATED, USUALLY_BUILT, is_one_of};
+
+/// Endings of files that editors and tools rewrite all day. They are not watched unless git tracks them.
+const SCRATCH: [&str; 8] =
+    [".pyc", ".swp", ".swo", ".DS_Store", ".eslintcache", ".tsbuildinfo", ".coverage", ".kate-swp"];
+
+pub(super) fn is_scratch(name: &[u8]) -> bool {
+    SCRATCH.iter().any(|ending| name.ends_with(ending.as_bytes()))
+}
+
+/// Whether an ignored folder of this name can be made again, so that nobody will want it back.
+pub(super) fn is_built(folder: &[u8]) -> bool {
+    let last = name::path(name::split(folder).1).as_os_str();
+    is_one_of(last, &GENERATED) || is_one_of(last, &USUALLY_BUILT)
+}
+
+pub(super) fn holds_rules(name: &[u8]) -> bool {
+    matches!(name::split(name).1, b".gitignore" | b".ignore")
+}
+
+/// The rules that one folder adds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Source {
+    patterns: String,
+    /// The rules of the folders above end here.
+    is_repository: bool,
+}
+
+/// The rules as they once stood, by absolute folder.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Pinned {
+    sources: BTreeMap<Name, Source>,
+    tracked: BTreeSet<Name>,
+}
+
+struct Compiled {
+    source: Source,
+    matcher: Gitignore,
+    is_fresh: bool,
+}
+
+pub(super) struct Ignored {
+    root: PathBuf,
+    /// The outermost folder whose rules count.
+    top: PathBuf,
+    in_git: bool,
+    /// Files that git tracks although a rule covers them.
+    pub tracked: BTreeSet<Name>,
+    pinned: Option<BTreeMap<Name, Source>>,
+    compiled: HashMap<PathBuf, Compiled>,
+    folders: HashMap<Name, bool>,
+}
+
+impl Ignored {
+    pub fn new(workspace: &Workspace, pinned: Option<Pinned>) -> Self {
+        let (root, git) = (workspace.root().to_owned(), workspace.git());
+        let (tracked, pinned) = match pinned {
+            Some(Pinned { sources, tracked }) => (tracked, Some(sources)),
+            None => (git.as_ref().map(tracked_though_ignored).unwrap_or_default(), None),
+        };
+        let top = git.as_ref().map_or_else(|| root.clone(), |git| git.top.clone());
+        let (compiled, folders) = Default::default();
+        let mut rules =
+            Self { root: root.clone(), top: top.clone(), in_git: git.is_some(), tracked, pinned, compiled, folders };
+        // A repository that ignores the whole workspace, as one for a home folder does, has nothing to say about it.
+        if root.ancestors().take_while(|folder| *folder != top).any(|folder| rules.verdict(folder, true).0) {
+            (rules.top, rules.in_git) = (root, false);
+        }
+        rules
+    }
+
+    /// The rules on disk in and above the given `folders`.
+    pub fn pin<'a>(&self, folders: impl Iterator<Item = &'a Name>) -> Pinned {
+        let above = self.root.ancestors().take_while(|folder| folder.starts_with(&self.top)).map(Path::to_owned);
+        let folders = folders.filter(|folder| !folder.is_empty()).map(|folder| self.root.join(name::path(folder)));
+        let sources = above.chain(folders).map(|folder| (name::of(&folder), self.read(&folder)));
+        Pinned {
+            sources: sources.filter(|(_, source)| *source != Source::default()).collect(),
+            tracked: self.tracked.clone(),
+        }
+    }
+
+    /// Ignore files may have changed since the last question.
+    pub fn refresh(&mut self) {
+        self.folders.clear();
+        self.compiled.values_mut().for_each(|compiled| compiled.is_fresh = false);
+    }
+
+    pub fn covers_file(&mut self, file: &[u8]) -> bool {
+        !self.tracked.contains(file)
+            && (self.covers_folder(name::split(file).0) || self.verdict(&self.root.join(name::path(file)), false).0)
+    }
+
+    pub fn covers_folder(&mut self, folder: &[u8]) -> bool {
+        if folder.is_empty() {
+            return false;
+        } else if let Some(known) = self.folders.get(folder) {
+            return *known;
+        }
+        let (parent, last) = name::split(folder);
+        let covered = is_one_of(name::path(last).as_os_str(), &GENERATED) || self.covers_folder(parent) || {
+            let (ignored, in_repository) = self.verdict(&self.root.join(name::path(folder)), true);
+            ignored || (!in_repository && is_built(folder))
+        };
+        self.folders.insert(folder.into(), covered);
+        covered
+    }
+
+    /// Whether the nearest rule about `path` itself ignores it, and whether it lies in a repository.
+    fn verdict(&mut self, path: &Path, is_folder: bool) -> (bool, bool) {
+        let mut ignored = None;
+        for folder in path.ancestors().skip(1) {
+            let Compiled { source, matcher, .. } = self.compile(folder);
+            let found = matcher.matched(path.strip_prefix(folder).unwrap_or(path), is_folder);
+            ignored = ignored.or((!found.is_none()).then(|| found.is_ignore()));
+            let is_repository = source.is_repository;
+            if is_repository || folder == self.top {
+                return (ignored == Some(true), is_repository);
+            }
+        }
+        (ignored == Some(true), false)
+    }
+
+    fn compile(&mut self, folder: &Path) -> &Compiled {
+        let compiled = match self.compiled.remove_entry(folder) {
+            Some(fresh) if fresh.1.is_fresh => fresh,
+            stale => {
+                let source = match &self.pinned {
+                    Some(sources) => sources.get(&name::of(folder)).cloned().unwrap_or_default(),
+                    None => self.read(folder),
+                };
+                let unchanged = stale.map(|(_, stale)| stale).filter(|stale| stale.source == source);
+                let matcher = unchanged.map_or_else(|| matcher(&source.patterns), |stale| stale.matcher);
+                (folder.to_owned(), Compiled { source, matcher, is_fresh: true })
+            }
+        };
+        self.compiled.entry(compiled.0).or_insert(compiled.1)
+    }
+
+    fn read(&self, folder: &Path) -> Source {
+        let repository = folder.join(".git").exists().then(|| Repository::discover(folder)).flatten();
+        let repository = repository.filter(|repository| repository.top == folder);
+        // Later patterns win.
+        let files = [
+            repository.as_ref().and_then(|_| gitconfig_excludes_path()),
+            repository.as_ref().map(|repository| repository.common_dir.join("info/exclude")),
+            Some(folder.join(".gitignore")),
+            (!self.in_git).then(|| folder.join(".ignore")),
+        ];
+        let texts: Vec<String> = files.iter().flatten().filter_map(|file| small_file(file)).collect();
+        Source { patterns: texts.join("\n"), is_repository: repository.is_some() }
+    }
+}
+
+fn matcher(patterns: &str) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(".");
+    // Git passes over a pattern that it cannot read, too.
+    patterns.lines().for_each(|line| _ = builder.add_line(None, line));
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// Without a working git these are taken for by-products, which small files survive.
+fn tracked_though_ignored(git: &Repository) -> BTreeSet<Name> {
+    let patterns =
+        GENERATED.iter().map(|folder| format!("{folder}/")).chain(SCRATCH.iter().map(|end| format!("*{end}")));
+    git.tracked_though_ignored(patterns).unwrap_or_default().iter().map(|path| name::of(path)).collect()
+}

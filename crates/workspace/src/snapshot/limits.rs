@@ -1,0 +1,36 @@
+//! How much snapshots hold. The limits are values so that tests can reach them with small trees.
+
+use std::time::Duration;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Limits {
+    /// Files and folders that are watched.
+    pub entries: usize,
+    /// The largest file that is copied without having been named.
+    pub file_bytes: u64,
+    /// The largest file that counts as small. Only small ignored files are copied.
+    pub small_bytes: u64,
+    /// The most files and folders in an ignored folder that is still watched.
+    pub ignored_entries: usize,
+    /// The copy of the workspace as it stands. Files that are not small stop at half of this.
+    pub current_bytes: u64,
+    /// Earlier versions. The latest turn is kept whatever it takes.
+    pub history_bytes: u64,
+    pub history_turns: usize,
+    pub history_age: Duration,
+}
+
+pub(super) const LIMITS: Limits = Limits {
+    entries: crate::walk::MAX_FILES,
+    // Larger files are data, and copying one would hold up the step that touched it.
+    file_bytes: 16_000_000,
+    // Local settings, keys and a development database fit.
+    small_bytes: 1_000_000,
+    // A folder of local notes fits, and a folder of dependencies does not.
+    ignored_entries: 200,
+    // Twice the source of a repository with 50,000 files.
+    current_bytes: 512_000_000,
+    history_bytes: 512_000_000,
+    history_turns: 1_000,
+    history_age: Duration::from_secs(30 * 24 * 60 * 60),
+};

@@ -1,0 +1,217 @@
+//! Finding what differs from the index. A quiet tree costs one `lstat` an entry: only changed folders are listed.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fs;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustix::fs::AtFlags;
+use rustix::io::Errno;
+
+use super::ignored::{self, Ignored};
+use super::limits::Limits;
+use super::name::{self, Name};
+use super::store::Gap;
+use super::version::{Kind, Status};
+
+/// With fewer entries, waking another thread takes longer than the work.
+const PARALLEL_FROM: usize = 2_000;
+
+/// Once in here, an entry is watched whatever ignore files come to say.
+pub(super) type Index = BTreeMap<Name, Known>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Known {
+    pub stamp: i64,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// A file or a link.
+    Leaf,
+    /// A folder whose every entry is in the index.
+    Listed,
+    /// A folder in which new entries go unnoticed.
+    Unlisted,
+}
+
+/// An entry that may have changed.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Sighting {
+    /// `None` if it is gone.
+    pub status: Option<Status>,
+    pub role: Role,
+    /// False for an entry that is new to the index and may have been there all along.
+    pub is_news: bool,
+    pub gap: Option<Gap>,
+}
+
+impl Sighting {
+    fn new(status: Option<Status>, is_news: bool) -> Self {
+        let is_folder = status.is_some_and(|status| status.version.kind == Kind::Folder);
+        Self { status, role: if is_folder { Role::Unlisted } else { Role::Leaf }, is_news, gap: None }
+    }
+}
+
+pub(super) struct Scan<'a> {
+    pub root: &'a Path,
+    pub root_handle: OwnedFd,
+    /// Signoff's own state, where that lies in the workspace.
+    pub own: Option<&'a [u8]>,
+    pub index: &'a Index,
+    pub ignored: &'a mut Ignored,
+    pub limits: &'a Limits,
+    pub found: BTreeMap<Name, Sighting>,
+}
+
+impl Scan<'_> {
+    /// `thorough` lists every folder again, as is needed when the ignore rules may have changed.
+    pub fn everything(&mut self, thorough: bool) {
+        let (index, handle) = (self.index, &self.root_handle);
+        let check = |(name, known): (&Name, &Known)| {
+            // What cannot be reached is not thereby gone.
+            let status = status(handle, name).ok()?;
+            let differs = status.is_none_or(|status| status.stamp() != known.stamp);
+            (differs || (thorough && known.role != Role::Leaf)).then(|| (name.clone(), Sighting::new(status, true)))
+        };
+        let stale: Vec<_> = match index.len() {
+            ..PARALLEL_FROM => index.iter().filter_map(check).collect(),
+            _ => index.par_iter().filter_map(check).collect(),
+        };
+        stale.into_iter().for_each(|(name, sighting)| self.note(name, sighting));
+        if !index.contains_key(&b""[..]) {
+            self.note(Name::default(), Sighting::new(status(&self.root_handle, b"").ok().flatten(), false));
+        }
+
+        let folders = self.found.iter().filter(|(_, sighting)| sighting.role == Role::Unlisted);
+        let mut queue: VecDeque<Name> = folders.map(|(name, _)| name.clone()).collect();
+        let mut room = self.limits.entries.saturating_sub(index.len());
+        // Breadth first, so that the limit cuts off the depths of a tree and not its top.
+        while let Some(folder) = queue.pop_front() {
+            self.list(&folder, &mut queue, &mut room);
+        }
+        let is_missing = |file: &&Name| !index.contains_key(*file) && !self.found.contains_key(*file);
+        let tracked: Vec<Name> = self.ignored.tracked.iter().filter(is_missing).take(room).cloned().collect();
+        self.paths(&tracked, !thorough);
+    }
+
+    /// Looks at `paths` and the folders that lead to them. `watched`: they were looked for last time too.
+    pub fn paths(&mut self, paths: &[Name], watched: bool) {
+        for path in paths {
+            let mut parent = self.role(b"").unwrap_or(Role::Unlisted);
+            for step in name::steps(path) {
+                let known = self.index.get(step);
+                if !self.found.contains_key(step) {
+                    let seen = if parent == Role::Leaf { Ok(None) } else { status(&self.root_handle, step) };
+                    let Ok(seen) = seen else { break };
+                    let mut sighting = Sighting::new(seen, watched || known.is_some() || parent == Role::Listed);
+                    // The next full look lists it, and has to know whether what it finds there is news.
+                    let was = known.map_or(parent, |known| known.role);
+                    if sighting.role == Role::Unlisted && was != Role::Unlisted {
+                        sighting.role = Role::Listed;
+                    }
+                    let is_quiet_folder =
+                        step.len() < path.len() && known.map(|known| known.stamp) == seen.map(|seen| seen.stamp());
+                    if !is_quiet_folder && (seen.is_some() || known.is_some()) {
+                        self.note(step.into(), sighting);
+                    }
+                }
+                parent = self.role(step).unwrap_or(Role::Leaf);
+            }
+        }
+    }
+
+    fn role(&self, name: &[u8]) -> Option<Role> {
+        self.found.get(name).map(|sighting| sighting.role).or_else(|| Some(self.index.get(name)?.role))
+    }
+
+    fn note(&mut self, name: Name, sighting: Sighting) {
+        if self.found.get(&name).is_some_and(|earlier| earlier.status.is_none()) {
+            return;
+        }
+        // A link in a folder's place may still lead to what was in it.
+        if sighting.role == Role::Leaf && self.index.get(&name).is_some_and(|known| known.role != Role::Leaf) {
+            self.found
+                .extend(name::below(self.index, &name).map(|(name, _)| (name.clone(), Sighting::new(None, true))));
+        }
+        self.found.insert(name, sighting);
+    }
+
+    fn list(&mut self, folder: &Name, queue: &mut VecDeque<Name>, room: &mut usize) {
+        if !self.is_worth_listing(folder) {
+            return;
+        }
+        let listing = self.entries(folder, *room);
+        let Some(sighting) = self.found.get_mut(folder).filter(|sighting| sighting.status.is_some()) else { return };
+        let entries = match listing {
+            Ok(entries) => entries,
+            Err(gap) => return sighting.gap = Some(gap),
+        };
+        sighting.role = Role::Listed;
+        let is_news = self.index.get(folder).map_or(sighting.is_news, |known| known.role != Role::Unlisted);
+
+        // Where case does not count, a file still answers to the name that it had before it was renamed.
+        let children = name::below(self.index, folder).filter(|(name, _)| name::split(name).0 == &**folder);
+        for (gone, _) in children.filter(|(name, _)| !entries.contains(*name)) {
+            self.note(gone.clone(), Sighting::new(None, true));
+        }
+        for entry in entries {
+            let known = self.index.get(&entry);
+            let may_be_listed_now = !is_news && known.is_some_and(|known| known.role == Role::Unlisted);
+            let is_new = known.is_none() && self.is_watchable(&entry);
+            if (is_new || may_be_listed_now)
+                && !self.found.contains_key(&entry)
+                && let Ok(Some(status)) = status(&self.root_handle, &entry)
+            {
+                *room = room.saturating_sub(is_new.into());
+                queue.extend((status.version.kind == Kind::Folder).then(|| entry.clone()));
+                self.found.insert(entry, Sighting::new(Some(status), is_news));
+            }
+        }
+    }
+
+    fn is_watchable(&self, entry: &[u8]) -> bool {
+        name::split(entry).1 != b".git" && !ignored::is_scratch(entry)
+    }
+
+    /// Gives up as soon as the folder holds more new entries than there is `room` for.
+    fn entries(&self, folder: &[u8], mut room: usize) -> Result<BTreeSet<Name>, Gap> {
+        let listed = fs::read_dir(self.root.join(name::path(folder))).map_err(|_| Gap::Unreadable)?;
+        let entry = |entry: std::io::Result<fs::DirEntry>| {
+            let entry = name::join(folder, entry.map_err(|_| Gap::Unreadable)?.file_name().as_encoded_bytes());
+            let is_new = !self.index.contains_key(&entry) && self.is_watchable(&entry);
+            room = room.checked_sub(is_new.into()).ok_or(Gap::TooMany)?;
+            Ok(entry)
+        };
+        listed.map(entry).collect()
+    }
+
+    fn is_worth_listing(&mut self, folder: &[u8]) -> bool {
+        if name::steps(folder).any(|step| Some(step) == self.own || name::split(step).1 == b".git") {
+            return false;
+        }
+        let ignored: Vec<&[u8]> = name::steps(folder).filter(|step| self.ignored.covers_folder(step)).collect();
+        let Some(outermost) = ignored.first() else { return true };
+        !ignored.iter().any(|step| ignored::is_built(step))
+            && is_small(&self.root.join(name::path(outermost)), &mut { self.limits.ignored_entries })
+    }
+}
+
+/// Whether `folder` holds at most `room` entries, at any depth.
+fn is_small(folder: &Path, room: &mut usize) -> bool {
+    fs::read_dir(folder).into_iter().flatten().flatten().all(|entry| {
+        let Some(left) = room.checked_sub(1) else { return false };
+        *room = left;
+        !entry.file_type().is_ok_and(|kind| kind.is_dir()) || is_small(&entry.path(), room)
+    })
+}
+
+fn status(root: &OwnedFd, name: &[u8]) -> Result<Option<Status>, Errno> {
+    match rustix::fs::statat(root, if name.is_empty() { b"." } else { name }, AtFlags::SYMLINK_NOFOLLOW) {
+        Ok(stat) => Ok(Status::of(&stat)),
+        Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(None),
+        Err(error) => Err(error),
+    }
+}

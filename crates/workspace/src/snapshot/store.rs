@@ -1,0 +1,191 @@
+//! The database of one workspace's snapshots: opening it, its objects and its index.
+
+use std::io;
+use std::path::Path;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OptionalExtension, params};
+use signoff_protocol::counted;
+
+use super::ignored::Pinned;
+use super::limits::Limits;
+use super::name::{self, Name};
+use super::scan::{Index, Known, Role};
+use super::version::{Kind, Version, decode, encode};
+use crate::Fingerprint;
+use crate::text::size_in_words;
+
+const FORMAT: u32 = 1;
+const FILE_NAME: &str = "snapshots.db";
+/// Enough to recognise what kind of files a gap is about.
+const MAX_EXAMPLES: usize = 3;
+
+pub(super) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("{}", explain(.0))]
+    Database(#[from] rusqlite::Error),
+    #[error("they have format {0}, which a newer Signoff wrote; upgrade Signoff")]
+    TooNew(u32),
+}
+
+fn explain(error: &rusqlite::Error) -> String {
+    use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+    match error.sqlite_error_code() {
+        Some(DatabaseCorrupt | NotADatabase) => "they are damaged; remove that folder to start afresh".to_owned(),
+        _ => error.to_string(),
+    }
+}
+
+/// Why an entry that is not ignored is not covered. The numbers are stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gap {
+    TooLarge = 1,
+    NoRoom = 2,
+    Unreadable = 3,
+    TooMany = 4,
+}
+
+pub(super) struct Store {
+    pub database: Connection,
+}
+
+impl Store {
+    /// The caller holds the folder's lock.
+    pub fn open_or_create(folder: &Path) -> Result<Self> {
+        let (store, is_set_up) = Self::connect(folder)?;
+        if !is_set_up {
+            // There is nothing to lose yet, and the first step waits for this.
+            store.database.execute_batch(concat!("PRAGMA synchronous = OFF;", include_str!("schema.sql")))?;
+        }
+        store.database.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000;")?;
+        Ok(store)
+    }
+
+    /// For reading, which waits for no one. `None` if nothing was ever stored.
+    pub fn open(folder: &Path) -> Result<Option<Self>> {
+        if !folder.join(FILE_NAME).exists() {
+            return Ok(None);
+        }
+        let (store, is_set_up) = Self::connect(folder)?;
+        Ok(is_set_up.then_some(store))
+    }
+
+    fn connect(folder: &Path) -> Result<(Self, bool)> {
+        let database = Connection::open(folder.join(FILE_NAME))?;
+        // A checkpoint waits for the disk, and leaving must not.
+        database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        database.set_prepared_statement_cache_capacity(32);
+        match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
+            format if format > FORMAT => Err(Fault::TooNew(format)),
+            format => Ok((Self { database }, format == FORMAT)),
+        }
+    }
+
+    pub fn run(&self, statement: &str, parameters: impl rusqlite::Params) -> Result<usize> {
+        Ok(self.database.prepare_cached(statement)?.execute(parameters)?)
+    }
+
+    pub fn value<T: rusqlite::types::FromSql>(
+        &self,
+        query: &str,
+        parameters: impl rusqlite::Params,
+    ) -> Result<Option<T>> {
+        Ok(self.database.prepare_cached(query)?.query_row(parameters, |row| row.get(0)).optional()?)
+    }
+
+    pub fn rows<T, C: FromIterator<T>>(
+        &self,
+        query: &str,
+        parameters: impl rusqlite::Params,
+        read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<C> {
+        Ok(self.database.prepare_cached(query)?.query_map(parameters, read)?.collect::<rusqlite::Result<C>>()?)
+    }
+
+    /// Makes what was done so far survive a kill, and goes on in a new transaction.
+    pub fn secure(&self) -> Result<()> {
+        Ok(self.database.execute_batch("COMMIT; BEGIN IMMEDIATE")?)
+    }
+
+    pub fn put(&self, bytes: &[u8]) -> Result<Fingerprint> {
+        let hash = Fingerprint::of(bytes);
+        // Asking first saves copying the bytes, which are usually there already.
+        if self.value::<bool>("SELECT 1 FROM object WHERE hash = ?", [hash.0])?.is_none() {
+            self.run("INSERT INTO object VALUES (?, ?)", params![hash.0, bytes])?;
+            self.run("UPDATE upkeep SET bytes_since_pruning = bytes_since_pruning + ?", [bytes.len() as i64])?;
+        }
+        Ok(hash)
+    }
+
+    /// The bytes of a file or the target of a link, if there is a copy.
+    pub fn content(&self, version: &Version) -> Result<Option<Vec<u8>>> {
+        let Some(hash) = version.content.filter(|_| version.kind != Kind::Folder) else { return Ok(None) };
+        let bytes: Option<Vec<u8>> = self.value("SELECT bytes FROM object WHERE hash = ?", [hash.0])?;
+        Ok(bytes.filter(|bytes| Fingerprint::of(bytes) == hash))
+    }
+
+    /// The index, and the bytes that the copies of its files take.
+    pub fn index(&self) -> Result<(Index, u64)> {
+        let mut stored = 0;
+        let index = self.rows("SELECT path, version, stamp FROM entry", [], |row| {
+            let version: Version = row.get(1)?;
+            stored += version.stored_bytes();
+            let role = match (version.kind, version.content) {
+                (Kind::Folder, Some(_)) => Role::Listed,
+                (Kind::Folder, None) => Role::Unlisted,
+                _ => Role::Leaf,
+            };
+            Ok((row.get::<_, Name>(0)?, Known { stamp: row.get(2)?, role }))
+        })?;
+        Ok((index, stored))
+    }
+
+    pub fn entry(&self, path: &[u8]) -> Result<Option<Version>> {
+        self.value("SELECT version FROM entry WHERE path = ?", [path])
+    }
+
+    pub fn set_entry(&self, path: &[u8], version: Version, stamp: i64, gap: Option<Gap>) -> Result<()> {
+        let row = params![path, version, stamp, gap.map(|gap| gap as u8)];
+        self.run("INSERT OR REPLACE INTO entry VALUES (?, ?, ?, ?)", row).map(drop)
+    }
+
+    pub fn remove_entry(&self, path: &[u8]) -> Result<()> {
+        self.run("DELETE FROM entry WHERE path = ?", [path]).map(drop)
+    }
+
+    pub fn pinned(&self, session: &str) -> Result<Option<Pinned>> {
+        let rules: Option<Vec<u8>> = self.value("SELECT rules FROM pin WHERE session = ?", [session])?;
+        Ok(rules.map(|rules| decode(&rules)).transpose().map_err(rusqlite::Error::from)?)
+    }
+
+    pub fn set_pinned(&self, session: &str, rules: &Pinned) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO pin (session, rules) VALUES (?, ?)", params![session, encode(rules)?])
+            .map(drop)
+    }
+
+    /// A sentence for each kind of gap.
+    pub fn gaps(&self, limits: &Limits) -> Result<Vec<String>> {
+        let mut sentences = Vec::new();
+        for gap in [Gap::TooLarge, Gap::NoRoom, Gap::Unreadable, Gap::TooMany] {
+            let count: Option<u32> = self.value("SELECT count(*) FROM entry WHERE gap = ?", [gap as u8])?;
+            let Some(count) = count.filter(|count| *count > 0).map(|count| count as usize) else { continue };
+            let query = "SELECT path FROM entry WHERE gap = ? ORDER BY length(path), path LIMIT ?";
+            let examples: Vec<String> = self.rows(query, [gap as u8, MAX_EXAMPLES as u8], |row| {
+                row.get(0).map(|path: Name| if path.is_empty() { ".".to_owned() } else { name::text(&path) })
+            })?;
+            let what = match gap {
+                Gap::TooLarge => format!("{} over {}", counted(count, "file"), size_in_words(limits.file_bytes)),
+                Gap::NoRoom => format!("{} that did not fit in the snapshot", counted(count, "file")),
+                Gap::Unreadable => format!("{} that cannot be read", counted(count, "path")),
+                Gap::TooMany => format!("{} past the first {} files", counted(count, "folder"), limits.entries),
+            };
+            let more = if count > examples.len() { " and more" } else { "" };
+            sentences.push(format!("Undo does not cover {what}: {}{more}.", examples.join(", ")));
+        }
+        Ok(sentences)
+    }
+}

@@ -1,0 +1,171 @@
+//! Undo and rewind.
+
+use signoff_protocol::Change;
+
+use super::{told, undone};
+use crate::tests::Scratch;
+use crate::undo_preview;
+
+#[test]
+fn only_the_agents_changes_are_reverted() {
+    let scratch = Scratch::new("mkdir a b; for f in a/x a/y a/z b/x; do echo old > $f; done");
+    let agent = scratch.session("s");
+    scratch.tool(&agent, 1, "a/x", "agent");
+    scratch.sh("echo user > b/x");
+    scratch.command(&agent, 1, "echo agent > a/y; rm a/z; mkdir a/new; touch a/new/f");
+    scratch.sh("echo user > b/new");
+    assert_eq!(scratch.undo(), undone(&["a/new/f", "a/x", "a/y", "a/z"], &[]));
+    assert_eq!(scratch.sh("ls a; cat a/* b/*"), "x\ny\nz\nold\nold\nold\nuser\nuser\n");
+}
+
+#[test]
+fn the_preview_leads_from_the_disk_and_changes_nothing() {
+    let scratch = Scratch::new("echo old > f; touch run; chmod 644 run");
+    scratch.command(&scratch.session("s"), 1, "echo new > f; chmod 755 run; mkdir empty");
+    let before = scratch.tree();
+    let (files, conflicts) = undo_preview(&scratch.workspace, &scratch.state).unwrap();
+    let files: Vec<_> = files.iter().map(|file| (&*file.path, file.change, &*file.hunks)).collect();
+    let expected = [
+        ("empty/", Change::Deleted, ""),
+        ("f", Change::Modified, "@@ -1 +1 @@\n-new\n+old\n"),
+        ("run", Change::Modified, "\\ Was mode 755, is now mode 644\n"),
+    ];
+    assert_eq!((&*files, conflicts, scratch.tree()), (&expected[..], vec![], before));
+}
+
+#[test]
+fn a_file_that_the_user_changed_since_is_a_conflict() {
+    let scratch = Scratch::new("for f in a b c d; do echo old > $f; done");
+    scratch.command(
+        &scratch.session("s"),
+        1,
+        "for f in a b c; do echo agent > $f; done; rm d; mkdir new; touch new/agent",
+    );
+    scratch.sh("echo user >> a; echo old > c; echo user > d; touch new/user");
+    assert_eq!(scratch.undo(), undone(&["b", "new/agent"], &["a", "d"]));
+    assert_eq!(scratch.sh("cat a b c d; ls new"), "agent\nuser\nold\nold\nuser\nuser\n");
+}
+
+#[test]
+fn a_users_edit_between_two_of_the_agents_stays() {
+    let scratch = Scratch::new("echo old > f");
+    let agent = scratch.session("s");
+    scratch.command(&agent, 1, "echo first >> f");
+    scratch.sh("echo user >> f");
+    scratch.command(&agent, 1, "echo second >> f");
+    assert_eq!(scratch.undo(), undone(&["f"], &["f"]));
+    assert_eq!(scratch.text("f"), "old\nfirst\nuser\n");
+}
+
+#[test]
+fn undo_can_be_undone() {
+    let scratch = Scratch::new("echo old > f");
+    let agent = scratch.session("s");
+    scratch.tool(&agent, 1, "f", "new");
+    for (content, changes) in [("old\n", 0), ("new", 1), ("old\n", 0)] {
+        assert_eq!(scratch.undo(), undone(&["f"], &[]));
+        assert_eq!((&*scratch.text("f"), agent.changes(1..=1).unwrap().len()), (content, changes));
+    }
+}
+
+#[test]
+fn with_no_history_there_is_nothing_to_undo_and_nothing_is_stored() {
+    let scratch = Scratch::new("touch f");
+    assert_eq!(scratch.undo(), undone(&[], &[]));
+    assert!(scratch.session("s").end().unwrap().is_empty() && !scratch.state.exists());
+}
+
+#[test]
+fn a_turn_that_only_built_is_passed_over() {
+    let scratch = Scratch::new("echo old > f; echo '*.o' > .gitignore");
+    let agent = scratch.session("s");
+    scratch.tool(&agent, 1, "f", "new");
+    scratch.command(&agent, 2, "touch f f.o; mkdir __pycache__; touch __pycache__/x");
+    assert_eq!(scratch.undo(), undone(&["f"], &[]));
+}
+
+#[test]
+fn rewind_reverts_a_turn_and_the_later_ones_and_can_be_undone() {
+    let scratch = Scratch::new("echo 0 > f");
+    let agent = scratch.session("s");
+    for turn in 1..=3 {
+        scratch.command(&agent, turn, &format!("echo {turn} > f; touch made{turn}"));
+    }
+    assert_eq!(agent.versions("f").unwrap(), (Some("0\n".into()), Some("3\n".into())));
+    assert_eq!(agent.versions("made1").unwrap(), (None, Some(String::new())));
+    assert_eq!(agent.rewind(2).unwrap(), undone(&["f", "made2", "made3"], &[]));
+    assert_eq!(scratch.sh("cat f; ls"), "1\nf\nmade1\n");
+    scratch.undo();
+    assert_eq!(scratch.sh("cat f; ls"), "3\nf\nmade1\nmade2\nmade3\n");
+}
+
+#[test]
+fn git_is_neither_touched_nor_relied_on() {
+    let scratch = Scratch::repository(r"printf 'a\r\n' > crlf; echo '* text=auto' > .gitattributes; echo old > quiet");
+    scratch.sh("echo stashed > quiet; git stash -q; echo staged > new; git add new; echo dirty > new
+                git update-index --assume-unchanged quiet; git init -q nested; echo old > nested/f");
+    let before = scratch.tree();
+    let changed =
+        scratch.command(&scratch.session("s"), 1, "for f in crlf quiet new nested/f; do echo agent > $f; done");
+    assert_eq!(told(&changed), "modified crlf, modified nested/f, modified new, modified quiet");
+    scratch.undo();
+    assert_eq!(scratch.tree(), before);
+
+    scratch.sh("rm -rf .git");
+    assert_eq!(scratch.undo().restored.len(), 4);
+}
+
+#[test]
+fn small_ignored_files_that_were_there_come_back() {
+    let scratch = Scratch::repository(
+        r"printf '.env\nnotes/\ndata/\n*.bin\n' > .gitignore; mkdir notes data; echo KEY > .env; echo idea > notes/a
+          head -c 2000000 /dev/zero > big.bin; (cd data; touch $(seq 300))",
+    );
+    scratch.command(&scratch.session("s"), 1, "git clean -qfdx; touch new.bin");
+    let lost = ["big.bin (the snapshot holds no copy)", "data (the snapshot holds no copy)"];
+    assert_eq!(scratch.undo(), undone(&[".env", "notes/a"], &lost));
+    assert_eq!(scratch.sh("cat .env notes/a; ls"), "KEY\nidea\nnew.bin\nnotes\n");
+}
+
+#[test]
+fn a_file_tools_write_is_undone_even_where_it_is_ignored() {
+    let scratch = Scratch::new("mkdir -p node_modules/x; echo old > node_modules/x/f; echo .env > .gitignore");
+    let (agent, before) = (scratch.session("s"), scratch.tree());
+    scratch.command(&agent, 1, "true");
+    assert_eq!(told(&scratch.tool(&agent, 1, "node_modules/x/f", "new")), "modified node_modules/x/f");
+    assert_eq!(told(&scratch.tool(&agent, 1, "deep/er/.env", "new")), "created deep/er/.env");
+    scratch.undo();
+    assert_eq!(scratch.tree(), before);
+}
+
+#[test]
+fn nothing_is_written_through_a_link() {
+    let scratch = Scratch::new("mkdir src ../elsewhere; echo old > src/f");
+    scratch.command(&scratch.session("s"), 1, "rm src/f");
+    scratch.sh("rmdir src; ln -s ../elsewhere src");
+    assert_eq!(scratch.undo(), undone(&[], &["src/f (its folder has become a link)"]));
+    assert_eq!(scratch.sh("ls ../elsewhere"), "");
+}
+
+#[test]
+fn other_names_of_a_file_get_back_only_what_they_had() {
+    let scratch = Scratch::new("echo a > a; ln a twin; echo b > b; echo c > c");
+    let (agent, before) = (scratch.session("s"), scratch.tree());
+    scratch.tool(&agent, 1, "a", "new");
+    scratch.command(&agent, 1, "ln -f c b");
+    scratch.undo();
+    assert_eq!(scratch.tree(), before);
+}
+
+#[test]
+fn an_undo_that_was_killed_halfway_is_finished_by_the_next() {
+    let scratch = Scratch::new("echo old > a; echo old > b; echo old > c");
+    let before = scratch.tree();
+    scratch.command(&scratch.session("s"), 1, "echo new > a; echo new > b; rm c; mkdir c; touch c/f");
+    let after = scratch.tree();
+    scratch.sh("rm -r c; echo old > a");
+    assert_eq!(scratch.undo(), undone(&["b", "c"], &[]));
+    assert_eq!(scratch.tree(), before);
+    scratch.undo();
+    assert_eq!(scratch.tree(), after);
+}
