@@ -1,1 +1,20 @@
-//! Internal to Signoff: plan files, vetting and the receipt.
+//! Internal to Signoff: plan files, vetting, what the architect is shown, and the receipt.
+//!
+//! Nothing here talks to a model or runs a check.
+
+mod file;
+mod flags;
+mod receipt;
+mod report;
+mod schema;
+mod survey;
+mod vet;
+mod written;
+
+pub use file::{FileError, latest, parse, read, save, to_markdown, write};
+pub use receipt::{Evidence, receipt};
+pub use report::report;
+pub use schema::parameters;
+pub use survey::{Shown, Survey};
+pub use vet::vet;
+pub use written::{JsonError, from_json, from_reply};

@@ -1,0 +1,46 @@
+//! Vetting: what is wrong with a plan, and what its approver should know, judged by the disk.
+
+mod checks;
+mod names;
+mod targets;
+
+pub(crate) use names::most_like;
+use signoff_protocol::{Finding, Place, Plan, Severity};
+use signoff_workspace::Workspace;
+
+const MIN_INSTRUCTION_CHARS: usize = 20;
+/// A longer list is not read by anyone; a pattern says the same.
+const MAX_TARGETS: usize = 1_000;
+const MAX_CHECKS: usize = 50;
+
+/// Errors come first. The plan's paths are rewritten as snapshots name them: relative, with links followed.
+pub fn vet(plan: &mut Plan, workspace: &Workspace, was_read: &dyn Fn(&Place) -> bool) -> Vec<Finding> {
+    if plan.target_files.len() > MAX_TARGETS || plan.checks.len() > MAX_CHECKS {
+        let limits =
+            format!("A plan may have {MAX_TARGETS} targets and {MAX_CHECKS} checks. Use patterns and scripts.");
+        return vec![error("too_large", limits)];
+    }
+    let mut findings = Vec::new();
+    if plan.title.trim().is_empty() {
+        findings.push(error("no_title", "The plan has no title."));
+    }
+    if plan.target_files.is_empty() {
+        findings.push(error("no_targets", "The plan has no target files. List each file that it changes."));
+    }
+    if plan.instructions.trim().chars().count() < MIN_INSTRUCTION_CHARS {
+        let message = format!("The instructions are under {MIN_INSTRUCTION_CHARS} characters. Say what to change.");
+        findings.push(error("short_instructions", message));
+    }
+    findings.extend(targets::vet(&mut plan.target_files, workspace, was_read));
+    findings.extend(checks::vet(plan, workspace));
+    findings.sort_by_key(|finding| !finding.is_error());
+    findings
+}
+
+fn error(code: &str, message: impl Into<String>) -> Finding {
+    Finding { severity: Severity::Error, code: code.to_owned(), message: message.into() }
+}
+
+fn note(code: &str, message: impl Into<String>) -> Finding {
+    Finding { severity: Severity::Note, ..error(code, message) }
+}
