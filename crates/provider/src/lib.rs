@@ -1,1 +1,24 @@
-//! Internal to Signoff: four model wire dialects behind one stream of typed parts.
+//! Language models behind one interface, whichever of four wire dialects their server speaks.
+//!
+//! [`Model::complete`] writes a request in the server's dialect, folds the stream into neutral parts, and retries what
+//! may pass. It judges how a reply ended before anyone parses it, so a [`Reply`] is always whole: one that was cut off
+//! is a [`Failure`].
+
+mod call_as_text;
+mod catalog;
+mod dialect;
+mod draft;
+mod endpoint;
+mod exchange;
+mod fault;
+mod find;
+mod known;
+mod model;
+mod profile;
+mod retry;
+mod stream;
+
+pub use call_as_text::is_call_as_text;
+pub use exchange::{Failure, Progress, Reply, Request};
+pub use find::{SetupError, built_in_providers, list_models};
+pub use model::Model;

@@ -1,0 +1,139 @@
+//! Which model to use: the one that was named, or the first that is at hand.
+
+use futures_util::future::join_all;
+use signoff_config::{Dialect, Provider, Settings};
+use signoff_protocol::{ModelEntry, ProviderEntry};
+
+use crate::catalog::{self, Listed};
+use crate::endpoint::Endpoint;
+use crate::known::{Known, suggested_model};
+use crate::model::one_line;
+use crate::profile::Profile;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum SetupError {
+    #[error(
+        "no model provider found; set ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, DEEPSEEK_API_KEY or \
+         GEMINI_API_KEY, or start Ollama (`ollama serve`, then `ollama pull qwen3-coder`), LM Studio, llama.cpp or vLLM"
+    )]
+    NoProvider,
+    #[error(
+        "the model `{name}` names no provider; write PROVIDER/NAME with one of {known}, or add a [provider.NAME] table"
+    )]
+    UnknownProvider { name: String, known: String },
+    #[error("{provider} needs a key; set {variable}")]
+    MissingKey { provider: String, variable: String },
+    #[error("the key for {provider} holds characters that no key has; set {variable} to the key alone")]
+    BadKey { provider: String, variable: String },
+    #[error("provider.{provider}.base_url is not a URL; set it to one that starts with http:// or https://")]
+    BadUrl { provider: String },
+    /// A provider that the user set up cannot say which models it has.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+pub(crate) async fn model(settings: &Settings, name: Option<&str>) -> Result<(Endpoint, Profile), SetupError> {
+    let (endpoint, id) = match name {
+        Some(name) => named(settings, name.trim()).await?,
+        None => discover(settings).await?,
+    };
+    let provider = &endpoint.provider;
+    // At a vendor's own address the table holds what the server would say, and saves a round trip at each launch.
+    let is_settled = (provider.num_ctx.is_some() && provider.max_output_tokens.is_some())
+        || (is_hosted(provider) && !provider.base_url_set && Known::named(&id).is_some());
+    // A server that fails here fails the first request too, which says why.
+    let listed = match is_settled && provider.dialect != Dialect::Ollama {
+        true => None,
+        false => catalog::describe(&endpoint, &id).await.ok().flatten(),
+    };
+    let is_free = provider.built_in && !provider.needs_key && endpoint.is_local() && !id.ends_with("cloud");
+    let profile = Profile::new(provider, listed.unwrap_or(Listed::named(&id)), settings.effort.as_deref(), is_free);
+    Ok((endpoint, profile))
+}
+
+async fn named(settings: &Settings, name: &str) -> Result<(Endpoint, String), SetupError> {
+    let (provider, id) = name.split_once('/').unwrap_or((name, ""));
+    let provider = settings.provider(provider).ok_or_else(|| {
+        let known: Vec<&str> = settings.providers.iter().map(|provider| provider.name.as_str()).collect();
+        SetupError::UnknownProvider { name: name.to_owned(), known: known.join(", ") }
+    })?;
+    if id.is_empty() { first_model(provider).await } else { Ok((Endpoint::new(provider)?, id.to_owned())) }
+}
+
+async fn discover(settings: &Settings) -> Result<(Endpoint, String), SetupError> {
+    let mut first_problem = None;
+    for provider in candidates(settings) {
+        match first_model(provider).await {
+            Ok(found) => return Ok(found),
+            Err(problem) if was_set_up(provider) => first_problem = first_problem.or(Some(problem)),
+            Err(_) => {}
+        }
+    }
+    Err(first_problem.unwrap_or(SetupError::NoProvider))
+}
+
+async fn first_model(provider: &Provider) -> Result<(Endpoint, String), SetupError> {
+    let endpoint = Endpoint::new(provider)?;
+    if let Some(id) = suggested_model(&provider.name).filter(|_| is_hosted(provider)) {
+        return Ok((endpoint, id.to_owned()));
+    }
+    let first = offered(&endpoint).await?.into_iter().next().ok_or_else(|| {
+        let fix = if provider.dialect == Dialect::Ollama { "run `ollama pull qwen3-coder`" } else { "load one" };
+        SetupError::Unavailable(format!("{} has no models; {fix}", provider.name))
+    })?;
+    Ok((endpoint, first.id))
+}
+
+async fn offered(endpoint: &Endpoint) -> Result<Vec<Listed>, SetupError> {
+    catalog::list(endpoint).await.map_err(|mut fault| {
+        fault.problem = one_line(&fault.problem, &endpoint.provider.api_key);
+        SetupError::Unavailable(endpoint.explain(&endpoint.provider.name, &fault))
+    })
+}
+
+/// The providers worth asking. `SIGNOFF_NO_DISCOVERY` keeps Signoff away from the usual ports of local servers.
+fn candidates(settings: &Settings) -> impl Iterator<Item = &Provider> {
+    let may_look_around = settings.env.get("SIGNOFF_NO_DISCOVERY").is_none();
+    settings.providers.iter().filter(move |provider| match is_hosted(provider) {
+        true => provider.api_key.is_some(),
+        false => provider.base_url_set || may_look_around,
+    })
+}
+
+fn is_hosted(provider: &Provider) -> bool {
+    provider.built_in && provider.needs_key && provider.dialect != Dialect::Ollama
+}
+
+/// Trouble with such a provider is news. That nothing listens on some usual port is not.
+fn was_set_up(provider: &Provider) -> bool {
+    provider.base_url_set || is_hosted(provider)
+}
+
+/// The models of every provider that has a key or is running, and a line for each that was set up but did not answer.
+pub async fn list_models(settings: &Settings) -> (Vec<ModelEntry>, Vec<String>) {
+    let asked = candidates(settings).map(|provider| async move {
+        let listed = async { offered(&Endpoint::new(provider)?).await };
+        (provider, listed.await)
+    });
+    let (mut entries, mut problems) = (Vec::new(), Vec::new());
+    for (provider, listed) in join_all(asked).await {
+        match listed {
+            Ok(models) => entries.extend(models.into_iter().map(|model| ModelEntry {
+                model: format!("{}/{}", provider.name, model.id),
+                context_window: provider.num_ctx.or(model.window).or(Known::named(&model.id).map(|known| known.window)),
+            })),
+            Err(problem) if was_set_up(provider) => problems.push(problem.to_string()),
+            Err(_) => {}
+        }
+    }
+    (entries, problems)
+}
+
+pub fn built_in_providers(settings: &Settings) -> Vec<ProviderEntry> {
+    let entry = |provider: &Provider| ProviderEntry {
+        name: provider.name.clone(),
+        key_variable: provider.api_key_env.clone().filter(|_| provider.needs_key),
+        suggested_model: suggested_model(&provider.name).map(str::to_owned),
+    };
+    settings.providers.iter().filter(|provider| provider.built_in).map(entry).collect()
+}

@@ -1,0 +1,254 @@
+//! A model that can be asked: attempts, retries, and what comes of them.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+use reqwest::header::CONTENT_TYPE;
+use signoff_config::{ApiKey, Settings};
+use signoff_protocol::{ErrorCode, Message, Part, Usage, calls_of};
+use signoff_protocol::{first_line, head_and_tail, printable};
+
+use crate::dialect::{self, Outgoing};
+use crate::draft::{Draft, Stop};
+use crate::endpoint::Endpoint;
+use crate::exchange::Listener;
+use crate::fault::{Blame, Fault};
+use crate::known::Tariff;
+use crate::profile::Profile;
+use crate::retry::{self, MAX_RETRIES, MAX_WAIT};
+use crate::stream::{self, Reader};
+use crate::{Failure, Progress, Reply, Request, SetupError, catalog, find};
+
+/// Enough to diagnose a reply, and little enough to log always.
+const MAX_RESPONSE_TEXT: usize = 4096;
+/// Of a server's own words in a message. The rest is in `response_text`.
+const MAX_PROBLEM: usize = 400;
+/// Shorter keys are placeholders for local servers, and hiding them would hide common words.
+const MIN_SECRET: usize = 8;
+/// How often a service may pause one reply.
+const MAX_PAUSES: usize = 5;
+/// The strictest service's limit.
+const MAX_CALL_ID: usize = 40;
+
+#[derive(Clone)]
+pub struct Model(Arc<Inner>);
+
+struct Inner {
+    endpoint: Endpoint,
+    profile: Profile,
+    keys: Vec<ApiKey>,
+    /// Some servers number each reply's calls from zero, and compaction takes old ids out of the history.
+    call_ids: Mutex<HashSet<String>>,
+}
+
+/// What one attempt brought, whole or not.
+#[derive(Default)]
+struct Attempt {
+    parts: Vec<Part>,
+    usage: Usage,
+    is_paused: bool,
+    last_event: String,
+}
+
+impl Model {
+    /// `name` is `PROVIDER/NAME`. Without one, the first provider that has a key or is running supplies the model.
+    pub async fn find(settings: &Settings, name: Option<&str>) -> Result<Self, SetupError> {
+        let (endpoint, profile) = find::model(settings, name).await?;
+        let keys = settings.providers.iter().filter_map(|provider| provider.api_key.clone()).collect();
+        Ok(Self(Arc::new(Inner { endpoint, profile, keys, call_ids: Mutex::default() })))
+    }
+
+    /// `PROVIDER/NAME`.
+    pub fn name(&self) -> &str {
+        &self.0.profile.name
+    }
+
+    pub fn context_window(&self) -> u64 {
+        self.0.profile.window
+    }
+
+    pub fn max_output_tokens(&self) -> u64 {
+        self.0.profile.max_output
+    }
+
+    pub fn takes_tools(&self) -> bool {
+        self.0.profile.takes_tools
+    }
+
+    pub fn takes_images(&self) -> bool {
+        self.0.profile.takes_images
+    }
+
+    /// What the log may keep of a reply: its head and tail, without keys.
+    pub fn excerpt(&self, text: &str) -> String {
+        head_and_tail(&without_keys(text, &self.0.keys), MAX_RESPONSE_TEXT).into_owned()
+    }
+
+    /// Whether the server answers, takes the key and has the model. It costs no tokens.
+    pub async fn probe(&self) -> Result<(), Failure> {
+        let described = catalog::describe(&self.0.endpoint, &self.0.profile.id).await;
+        let unlisted = || Fault::new(ErrorCode::ModelNotFound, "is not among the server's models");
+        let listed = described.and_then(|listed| listed.ok_or_else(unlisted));
+        listed.map(drop).map_err(|fault| self.failure(fault, Attempt::default()))
+    }
+
+    /// Asks for one reply. Dropping the future ends the request.
+    pub async fn complete(
+        &self,
+        request: Request<'_>,
+        on: &mut (dyn FnMut(Progress<'_>) + Send),
+    ) -> Result<Reply, Failure> {
+        let mut reply = Reply { parts: Vec::new(), usage: Usage::default() };
+        let mut with_paused_turn = Vec::new();
+        for _ in 0..=MAX_PAUSES {
+            let messages = if with_paused_turn.is_empty() { request.messages } else { &with_paused_turn };
+            let mut attempt = self.persist(Request { messages, ..request }, reply.usage, on).await?;
+            reply.usage = attempt.usage;
+            attempt.parts.retain(|part| !(attempt.is_paused && matches!(part, Part::Call(_))));
+            reply.parts.append(&mut attempt.parts);
+            if !attempt.is_paused {
+                self.finish_calls(&mut reply.parts, request.messages);
+                return Ok(reply);
+            }
+            let paused = Message::Assistant { model: self.name().to_owned(), parts: reply.parts.clone() };
+            with_paused_turn = [request.messages, &[paused]].concat();
+        }
+        let fault = Fault::new(ErrorCode::Unfinished, format!("paused its reply more than {MAX_PAUSES} times"));
+        Err(self.failure(fault, Attempt { parts: reply.parts, usage: reply.usage, ..Attempt::default() }))
+    }
+
+    /// Tries until an attempt passes or no other can. Their usage is added to `spent`.
+    async fn persist(&self, request: Request<'_>, mut spent: Usage, on: &mut Listener<'_>) -> Result<Attempt, Failure> {
+        let mut outgoing = Outgoing::new(&self.0.profile, request);
+        let mut body = outgoing.body();
+        let mut retries = (1..).zip(retry::pauses());
+        loop {
+            let (mut attempt, outcome) = self.attempt(&outgoing, body.clone(), on).await;
+            spent += attempt.usage;
+            attempt.usage = spent;
+            let Err(mut fault) = outcome else { return Ok(attempt) };
+            if fault.blame == Some(Blame::Schema) && outgoing.request.schema.take().is_some() {
+                body = outgoing.body();
+                continue;
+            }
+            if let Some(wait) = fault.wait.filter(|&wait| fault.is_transient && wait > MAX_WAIT) {
+                let fix = format!("it asks to wait {}, so continue then or choose another model", retry::spoken(wait));
+                fault = Fault { is_transient: false, ..fault.fix(fix) };
+            }
+            let retry = retries.next().filter(|_| fault.is_transient);
+            let is_void = retry.is_some() || matches!(fault.code, ErrorCode::Refusal | ErrorCode::UnusableReply);
+            if is_void && !std::mem::take(&mut attempt.parts).is_empty() {
+                on(Progress::Discard);
+            }
+            let Some((number, pause)) = retry else {
+                if fault.is_transient {
+                    fault.fix.get_or_insert(format!("{MAX_RETRIES} retries did not help, so continue later"));
+                }
+                return Err(self.failure(fault, attempt));
+            };
+            let reason = format!("{} {}", self.name(), one_line(&fault.problem, &self.0.keys));
+            let delay = fault.wait.unwrap_or(pause);
+            on(Progress::Retrying { attempt: number, of: MAX_RETRIES, delay, reason: &reason });
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    async fn attempt(
+        &self,
+        outgoing: &Outgoing<'_>,
+        body: Bytes,
+        on: &mut Listener<'_>,
+    ) -> (Attempt, Result<(), Fault>) {
+        let Inner { endpoint, profile, .. } = &*self.0;
+        let response = match endpoint.open(dialect::route(profile.dialect), body).await {
+            Ok(response) => response,
+            Err(fault) => return (Attempt::default(), Err(fault)),
+        };
+        let content_type = response.headers().get(CONTENT_TYPE);
+        let is = |kind: &str| content_type.is_some_and(|value| value.as_bytes().starts_with(kind.as_bytes()));
+        if is("text/html") {
+            return (Attempt::default(), Err(endpoint.not_an_api()));
+        }
+        let (dialect, patience) = (profile.dialect, endpoint.idle_timeout());
+        let mut reader =
+            Reader { dialect, patience, is_one_document: is("application/json"), last_event: String::new() };
+        let mut draft = Draft::new(on);
+        let outcome = reader.read(stream::body(response, patience), &mut draft).await;
+        let outcome = outcome.and_then(|()| draft.judge(outgoing));
+
+        let mut usage = draft.usage;
+        let is_counted = usage.input_tokens > 0 || usage.output_tokens > 0;
+        if is_counted || draft.stop.is_some() {
+            let tariff = profile.tariff.filter(|tariff| is_counted || *tariff == Tariff::FREE);
+            usage.requests = 1;
+            usage.cost_usd = usage.cost_usd.or(tariff.map(|tariff| tariff.cost(&usage)));
+        }
+        let is_paused = draft.stop == Some(Stop::Paused);
+        (Attempt { parts: draft.into_parts(), usage, is_paused, last_event: reader.last_event }, outcome)
+    }
+
+    /// Gives each call arguments, and an id that is new and that every service will take back.
+    fn finish_calls(&self, parts: &mut [Part], history: &[Message]) {
+        let mut seen = self.0.call_ids.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_in_history = |id: &str| {
+            history.iter().any(|message| match message {
+                Message::Assistant { parts, .. } => calls_of(parts).any(|call| call.id == id),
+                _ => false,
+            })
+        };
+        for part in parts {
+            let Part::Call(call) = part else { continue };
+            if !dialect::is_identifier(&call.id, MAX_CALL_ID)
+                || is_in_history(&call.id)
+                || !seen.insert(call.id.clone())
+            {
+                call.id = format!("call_{:016x}", fastrand::u64(..));
+            }
+            if call.arguments.trim().is_empty() {
+                call.arguments = "{}".into();
+            }
+        }
+    }
+
+    fn failure(&self, mut fault: Fault, attempt: Attempt) -> Failure {
+        fault.problem = one_line(&fault.problem, &self.0.keys);
+        let written: Vec<&str> = attempt.parts.iter().map(written).chain([fault.raw.as_str()]).collect();
+        let written = written.join("\n");
+        let evidence = [written.trim_matches('\n'), &attempt.last_event].into_iter().find(|text| !text.is_empty());
+        Failure {
+            code: fault.code,
+            message: self.0.endpoint.explain(self.name(), &fault),
+            response_text: evidence.map(|text| self.excerpt(text)),
+            partial: attempt.parts,
+            usage: attempt.usage,
+            reasoning_rejected: fault.blame == Some(Blame::Reasoning),
+            window_full: fault.blame == Some(Blame::Window),
+        }
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Model").field(&self.name()).finish()
+    }
+}
+
+fn written(part: &Part) -> &str {
+    match part {
+        Part::Text { text, .. } | Part::Reasoning { text, .. } => text,
+        Part::Call(call) => &call.arguments,
+    }
+}
+
+fn without_keys<'a>(text: &str, keys: impl IntoIterator<Item = &'a ApiKey>) -> String {
+    let secrets = keys.into_iter().map(ApiKey::expose).filter(|key| key.len() >= MIN_SECRET);
+    secrets.fold(text.to_owned(), |text, key| text.replace(key, "[key]"))
+}
+
+/// A server's words, made fit for a message.
+pub(crate) fn one_line<'a>(problem: &str, keys: impl IntoIterator<Item = &'a ApiKey>) -> String {
+    let joined = without_keys(problem, keys).split_whitespace().collect::<Vec<_>>().join(" ");
+    first_line(&printable(&joined), MAX_PROBLEM)
+}
