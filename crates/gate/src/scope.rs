@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use globset::{GlobBuilder, GlobMatcher};
 use signoff_protocol::{Action, Change, Plan};
 
+use crate::rule::CommandPattern;
+
 /// Each manifest with the files that its package manager writes beside it, or at the root of its workspace.
 const LOCKFILES: &[(&str, &[&str])] = &[
     ("Cargo.toml", &["Cargo.lock"]),
@@ -75,7 +77,7 @@ pub struct Scope {
     targets: Vec<(PathPattern, Action)>,
     amendments: Vec<PathPattern>,
     created: BTreeSet<String>,
-    pub(crate) network_commands: Vec<String>,
+    pub(crate) network_commands: Vec<CommandPattern>,
 }
 
 impl Scope {
@@ -92,7 +94,9 @@ impl Scope {
                 targets.push((pattern(to), Action::Create));
             }
         }
-        Self { targets, network_commands: plan.network_commands.clone(), ..Self::default() }
+        let network_commands =
+            plan.network_commands.iter().filter_map(|text| CommandPattern::parse(text).ok()).collect();
+        Self { targets, network_commands, ..Self::default() }
     }
 
     /// Covers any change to this path or pattern from now on.

@@ -14,6 +14,7 @@ mod query;
 mod receipt;
 mod request;
 mod text;
+mod tool_names;
 mod usage;
 mod verdict;
 
@@ -28,5 +29,6 @@ pub use query::*;
 pub use receipt::*;
 pub use request::*;
 pub use text::*;
+pub use tool_names::*;
 pub use usage::*;
 pub use verdict::*;

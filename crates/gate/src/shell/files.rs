@@ -1,14 +1,7 @@
 //! Which of a command's arguments name files, and what it does with them.
 
 use super::{Part, Word, git, is_among, readers};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Use {
-    /// Learns that it exists, or what a folder holds.
-    Looks,
-    Reads,
-    Writes,
-}
+use crate::places::Use;
 
 const PATHLESS: &str = ": basename command date dirname echo exit export false id printf pwd seq set sleep tr true \
     type uname which";
@@ -19,7 +12,7 @@ const FILTERS: &str = "awk egrep fgrep grep jq rg sed";
 /// Options whose value is a pattern, a message or a count.
 const SEARCH_OPTIONS: &str = "-e -g -A -B -C -m --regexp --expression --glob --exclude --exclude-dir --include";
 
-pub fn uses(part: &Part) -> Vec<(Use, &str)> {
+pub(crate) fn uses(part: &Part) -> Vec<(Use, &str)> {
     let (program, arguments) = (part.program(), part.arguments());
     let all = |usage| operands(arguments, "").into_iter().map(|path| (usage, path)).collect();
     match program {
@@ -100,7 +93,8 @@ fn git_uses(arguments: &[Word]) -> Vec<(Use, &str)> {
     let usage = match name.text.as_str() {
         "add" | "blame" | "cat-file" | "diff" | "grep" | "log" | "show" => Use::Reads,
         "mv" | "restore" | "rm" => Use::Writes,
-        _ => Use::Looks,
+        // The other subcommands take branches and remotes, whose names say nothing about files.
+        _ => return elsewhere.collect(),
     };
     // `HEAD:path` names a file as it was; `:!path` leaves one out.
     let paths = operands(rest, "-e -m -S -G --grep --format --pretty")

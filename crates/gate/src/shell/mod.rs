@@ -84,6 +84,12 @@ pub(crate) fn analyse(command: &str) -> Result<Script, ShellError> {
     limits::on_a_deep_stack(|| walk::Walker::run(command))
 }
 
+/// What can be read of a command that does not parse: bash runs the lines before the fault.
+pub(crate) fn salvage(command: &str) -> Script {
+    let script = limits::on_a_deep_stack(|| Ok(walk::Walker::salvage(command)));
+    Script { sight: Sight::Blind, ..script.unwrap_or_default() }
+}
+
 impl Script {
     fn programs(&self) -> Vec<String> {
         let mut programs = Vec::new();
@@ -113,12 +119,20 @@ impl Part {
         self.words.get(1..).unwrap_or_default()
     }
 
+    /// What it would lose for good, if it is a git command that destroys work.
+    pub fn destroys(&self) -> Option<&'static str> {
+        (self.program() == "git").then(|| git::destroys(self.arguments())).flatten()
+    }
+
     fn assign(&mut self, assignment: Word) {
-        let name = assignment.text.split(['=', '+']).next().unwrap_or_default();
-        if !is_among(name, HARMLESS_VARIABLES) {
+        if !is_harmless_assignment(&assignment.text) {
             self.assignments.push(assignment);
         }
     }
+}
+
+pub(crate) fn is_harmless_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| is_among(name.trim_end_matches('+'), HARMLESS_VARIABLES))
 }
 
 /// Whether `word` is one of the space-separated `list`.

@@ -23,12 +23,23 @@ pub(super) struct Walker {
 }
 
 impl Walker {
-    pub fn run(command: &str) -> Result<Script, ShellError> {
+    fn new() -> Self {
         // As in `bash -c`, where `!(...)` is a negated subshell.
         let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
-        let mut walker = Self { options, script: Script::default(), folders: vec![PathBuf::new()], depth: 0 };
+        Self { options, script: Script::default(), folders: vec![PathBuf::new()], depth: 0 }
+    }
+
+    pub fn run(command: &str) -> Result<Script, ShellError> {
+        let mut walker = Self::new();
         walker.text(command)?;
         Ok(walker.script)
+    }
+
+    /// Takes each line as a script, and passes over those that are not.
+    pub fn salvage(command: &str) -> Script {
+        let mut walker = Self::new();
+        command.lines().for_each(|line| _ = walker.text(line));
+        walker.script
     }
 
     pub fn text(&mut self, text: &str) -> Walked {
