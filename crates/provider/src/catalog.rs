@@ -25,6 +25,11 @@ impl Listed {
         Self { id: id.to_owned(), ..Self::default() }
     }
 
+    /// Ollama lists a model with its tag, and takes the default one as read.
+    fn answers_to(&self, id: &str) -> bool {
+        self.id == id || self.id.strip_suffix(":latest") == Some(id)
+    }
+
     /// An entry of any server's list. Their fields do not clash.
     fn read(entry: &Value) -> Option<Self> {
         let id = ["id", "key", "name"].iter().find_map(|field| entry[field].as_str())?;
@@ -81,7 +86,7 @@ pub(crate) async fn describe(endpoint: &Endpoint, id: &str) -> Result<Option<Lis
     }
     let models = list(endpoint).await?;
     // With one model loaded, llama.cpp answers to any name.
-    let is_it = |model: &&Listed| model.id == id || (model.by_llama_cpp && models.len() == 1);
+    let is_it = |model: &&Listed| model.answers_to(id) || (model.by_llama_cpp && models.len() == 1);
     let Some(mut model) = models.iter().find(is_it).cloned() else { return Ok(None) };
     // It also drops the tools without a word when its template has no place for them.
     if model.by_llama_cpp
@@ -116,6 +121,5 @@ async fn describe_ollama(endpoint: &Endpoint, id: &str) -> Result<Listed, Fault>
 
 async fn loaded_window(endpoint: &Endpoint, id: &str) -> Option<u64> {
     let loaded = endpoint.look_up(endpoint.url("api/ps"), None).await.ok()?;
-    let is_it = |model: &Listed| model.id == id || model.id.strip_suffix(":latest") == Some(id);
-    items(&loaded["models"]).iter().filter_map(Listed::read).find(is_it)?.window
+    items(&loaded["models"]).iter().filter_map(Listed::read).find(|model| model.answers_to(id))?.window
 }
