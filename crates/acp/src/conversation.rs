@@ -278,6 +278,9 @@ impl Conversation {
         let Reply::UndoPreview { files, conflicts } = self.session.query(Query::UndoPreview).await? else {
             return Err(Refusal::failed("the session did not say what undo would do"));
         };
+        if files.is_empty() && conflicts.is_empty() {
+            return Err(Refusal::invalid("there is nothing to undo"));
+        }
         let row = format!("{UNDO_ROW}{}", status(&*self.session).await?.seq);
         let permission = Permission::for_undo(row.clone(), &files, &conflicts, &self.translator.workspace);
         self.raise(&row, permission, false).map_err(Refusal::failed)

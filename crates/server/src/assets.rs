@@ -8,7 +8,35 @@ macro_rules! embed {
     ($($name:literal,)*) => { &[$(($name, include_str!(concat!("../page/", $name)))),*] };
 }
 
-const ASSETS: &[(&str, &str)] = embed!["icon.svg",];
+const ASSETS: &[(&str, &str)] = embed![
+    "base.css",
+    "call.js",
+    "cards.css",
+    "composer.js",
+    "diff.css",
+    "diff.js",
+    "dock.css",
+    "dom.js",
+    "format.js",
+    "icon.svg",
+    "layout.css",
+    "main.js",
+    "markdown.js",
+    "menus.js",
+    "plan.js",
+    "question.js",
+    "receipt.js",
+    "remarks.js",
+    "review.js",
+    "scroll.js",
+    "session.js",
+    "sidebar.js",
+    "socket.js",
+    "status.js",
+    "suggestions.js",
+    "transcript.css",
+    "transcript.js",
+];
 
 pub async fn page() -> Html<&'static str> {
     Html(include_str!("../page/index.html"))

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RemoveRefSiblings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use signoff_protocol::{Command, Mode, Query, Record, Refusal, Reply, first_line};
@@ -157,7 +159,8 @@ impl Response {
 
 /// The JSON Schema of every frame, and so of every command, query and event.
 pub fn schema() -> Value {
-    let mut generator = schemars::SchemaGenerator::default();
+    // Many code generators ignore whatever stands beside a `$ref`.
+    let mut generator = SchemaSettings::draft2020_12().with_transform(RemoveRefSiblings::default()).into_generator();
     let frames = [generator.subschema_for::<ClientFrame>(), generator.subschema_for::<ServerFrame>()];
     serde_json::json!({
         "$schema": generator.settings().meta_schema,

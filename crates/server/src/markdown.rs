@@ -1,5 +1,7 @@
 //! Markdown as a flat list of steps from which the page builds DOM nodes, so that no text is ever parsed as HTML.
 
+use std::collections::BTreeMap;
+
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,8 +12,8 @@ pub enum Markup {
     /// Opens an HTML element.
     Open {
         tag: &'static str,
-        /// A name and a value.
-        attribute: Option<(&'static str, String)>,
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        attributes: BTreeMap<&'static str, String>,
     },
     Text {
         text: String,
@@ -109,11 +111,11 @@ fn link(address: &str) -> Markup {
 }
 
 fn open(tag: &'static str) -> Markup {
-    Markup::Open { tag, attribute: None }
+    Markup::Open { tag, attributes: BTreeMap::new() }
 }
 
 fn open_with(tag: &'static str, name: &'static str, value: impl ToString) -> Markup {
-    Markup::Open { tag, attribute: Some((name, value.to_string())) }
+    Markup::Open { tag, attributes: [(name, value.to_string())].into() }
 }
 
 fn text(text: &str) -> Markup {
@@ -127,8 +129,12 @@ mod tests {
     #[track_caller]
     fn check(markdown: &str, expected: &str) {
         let show = |step: Markup| match step {
-            Markup::Open { tag, attribute: None } => format!("{tag}("),
-            Markup::Open { tag, attribute: Some((name, value)) } => format!("{tag}[{name}={value}]("),
+            Markup::Open { tag, attributes } => {
+                format!(
+                    "{tag}{}(",
+                    attributes.iter().map(|(name, value)| format!("[{name}={value}]")).collect::<String>()
+                )
+            }
             Markup::Text { text } => text,
             Markup::Close => ")".into(),
         };

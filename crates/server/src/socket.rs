@@ -117,10 +117,14 @@ impl Connection {
             Ask::Command(command) => self.command(*command).await.map(|()| Response::Accepted),
             Ask::Request(Request::About) => Ok(Response::about(host.awaiting_trust())),
             Ask::Request(Request::Trust) => host.trust().map(|()| Response::Accepted),
-            Ask::Request(Request::Markdown { text }) => Ok(Response::Markup { markup: markdown::markup(&text) }),
             Ask::Request(Request::WatchSessions) => {
                 self.watch_sessions();
                 Ok(Response::Accepted)
+            }
+            Ask::Request(Request::Markdown { text }) => {
+                let parse = move || ServerFrame::answer(id, Ok(Response::Markup { markup: markdown::markup(&text) }));
+                self.queries.spawn_blocking(parse);
+                return None;
             }
             Ask::Request(Request::Query(query)) => {
                 self.start_query(id, query);

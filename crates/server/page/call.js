@@ -1,0 +1,118 @@
+// One line of work in the transcript, a tool call or a check, which opens to show its result.
+
+/** @import { Child, EventOf, Image } from "./types.js" */
+
+import { diffStat, diffView, isShort } from "./diff.js";
+import { badge, button, el, fill, icon, output, printable, sentence } from "./dom.js";
+import { send } from "./socket.js";
+
+/** Live output keeps only its end. The result that replaces it is bounded by the engine. */
+const LIVE_OUTPUT_CHARS = 8000;
+
+/** The icon of each state, and its name for a screen reader. */
+const STATES = {
+  waiting: ["circle", "Waiting"],
+  running: ["spinner", "Running"],
+  done: ["check", "Done"],
+  failed: ["cross", "Failed"],
+  refused: ["blocked", "Refused"],
+};
+
+class Row {
+  #mark = el("span", { className: "mark", role: "img" });
+  /** @type {HTMLPreElement | undefined} */
+  #live;
+  remark = el("span", "remark");
+  body = el("div", "body");
+
+  /** @param {Child[]} label */
+  constructor(...label) {
+    this.node = el(
+      "details",
+      "call",
+      el("summary", "", this.#mark, el("span", "label", ...label), this.remark),
+      this.body,
+    );
+    this.setState("waiting");
+  }
+
+  /** @param {keyof typeof STATES} state */
+  setState(state) {
+    const [picture = "", name = ""] = STATES[state];
+    this.node.dataset.state = state;
+    this.#mark.ariaLabel = name;
+    fill(this.#mark, icon(picture));
+  }
+
+  /** @param {string} text */
+  addOutput(text) {
+    if (!this.#live) [this.#live, this.node.open] = [this.body.appendChild(output("")), true];
+    this.#live.textContent = (this.#live.textContent + printable(text)).slice(-LIVE_OUTPUT_CHARS);
+    this.#live.scrollTop = this.#live.scrollHeight;
+  }
+}
+
+export class Call extends Row {
+  #isRefused = false;
+  #isUsersOwn;
+  #input;
+
+  /**
+   * @param {EventOf<"tool_proposed">} call
+   * @param {boolean} isUsersOwn
+   */
+  constructor({ agent, summary, arguments: given }, isUsersOwn) {
+    super(agent !== "main" && !isUsersOwn && badge(agent), summary);
+    const command = given?.command;
+    this.#input = output(typeof command === "string" ? `$ ${command}` : JSON.stringify(given, null, 2));
+    this.#isUsersOwn = isUsersOwn;
+    fill(this.body, this.#input);
+  }
+
+  /** @param {EventOf<"tool_decided">} verdict */
+  decide({ decision, reason }) {
+    if (decision === "allow") return;
+    this.#isRefused = true;
+    fill(this.remark, badge(decision === "deny" ? "refused" : "blocked: read-only mode", "warn"));
+    this.body.append(el("p", "hint", sentence(reason)));
+  }
+
+  /** @param {EventOf<"tool_finished">} result */
+  finish({ is_error, output: text, diff, images = [] }) {
+    if (this.#isRefused) return this.setState("refused");
+    this.setState(is_error ? "failed" : "done");
+    this.node.open = diff ? isShort(diff) : this.#isUsersOwn;
+    if (diff) fill(this.remark, diffStat(diff));
+    fill(this.body, ...(diff ? [diffView(diff)] : [this.#input, text && output(text)]), ...images.map(picture));
+  }
+}
+
+export class Check extends Row {
+  /** @param {EventOf<"check_started">} check */
+  constructor({ command, phase }) {
+    super(phase === "before" ? "Check before the change " : "Check ", el("code", "", command));
+    this.setState("running");
+    const skip = button("Skip this check", () => send({ type: "skip_check" }), "small");
+    this.node.open = true;
+    fill(this.body, el("p", "hint", skip));
+  }
+
+  /** @param {{ exit_code?: number | null, output: string }} result */
+  finish({ exit_code, output: text }) {
+    this.setState(exit_code === 0 ? "done" : exit_code == null ? "refused" : "failed");
+    this.node.open = exit_code !== 0;
+    fill(this.remark, checkResult(exit_code));
+    fill(this.body, output(text || "No output."));
+  }
+}
+
+/** @param {number | null | undefined} exitCode */
+export function checkResult(exitCode) {
+  if (exitCode == null) return badge("not run");
+  return exitCode === 0 ? badge("passed", "good") : badge(`failed, exit ${exitCode}`, "bad");
+}
+
+/** @param {Image} image */
+export function picture({ media_type, base64 }) {
+  return el("img", { className: "picture", src: `data:${media_type};base64,${base64}`, alt: "Attached image" });
+}

@@ -1,0 +1,53 @@
+// Events that take one line of the transcript.
+
+/** @import { Event } from "./types.js" */
+
+import { el, note, output, sentence } from "./dom.js";
+import { counted } from "./format.js";
+import { modeLabel } from "./menus.js";
+
+/** @type {Partial<Record<Extract<Event, { type: "context_reset" }>["cause"], string>>} */
+const RESETS = {
+  compaction: "The conversation was summarised to free the context window",
+  fresh_context: "The build starts from the plan alone",
+};
+
+/** @param {Event} event */
+export function remark(event) {
+  switch (event.type) {
+    case "mode_changed":
+      return divider(`Mode: ${modeLabel(event.mode)}`);
+    case "model_changed":
+      return divider(`Model: ${event.model}`);
+    case "context_reset":
+      return divider(RESETS[event.cause]);
+    case "repair_started":
+      return divider(`A check fails. Repair round ${event.round} of ${event.of}`);
+    case "turn_finished":
+      return divider(event.outcome === "interrupted" ? "Stopped" : undefined);
+    case "notice":
+      return note(event.level, sentence(event.text));
+    case "error": {
+      const reply = event.response_text;
+      const details = reply && el("details", "", el("summary", "", "The model's reply"), output(reply));
+      return note(event.recovered ? "warning" : "error", sentence(event.message), details);
+    }
+    case "plan_saved":
+      return note("info", "The plan is saved in ", el("code", "", event.path));
+    case "changes_put_back": {
+      const what = counted(event.paths.length, "file");
+      return note("info", `Put back ${what}. The changed content is kept in `, el("code", "", event.saved_in));
+    }
+    case "undone": {
+      const kept = event.conflicts.length > 0 && ` Changed since, so left as they are: ${event.conflicts.join(", ")}.`;
+      return note(kept ? "warning" : "info", `Undone: restored ${counted(event.restored.length, "file")}.`, kept);
+    }
+    default:
+      return null;
+  }
+}
+
+/** @param {string | undefined} text */
+function divider(text) {
+  return text ? el("p", "divider", text) : null;
+}

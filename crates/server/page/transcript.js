@@ -1,0 +1,233 @@
+// The conversation on the page. Replayed and live events take the same path, so a reload shows the same thing.
+
+/** @import { Event, EventOf, Image, Part } from "./types.js" */
+
+import { Call, Check, picture } from "./call.js";
+import { el, fill, find, hasKeyboard } from "./dom.js";
+import { Markdown } from "./markdown.js";
+import { PlanCard } from "./plan.js";
+import { QuestionCard } from "./question.js";
+import { receiptCard } from "./receipt.js";
+import { remark } from "./remarks.js";
+import { session } from "./session.js";
+
+const transcript = find("#transcript");
+const queued = find("#queued");
+
+/** @type {Map<string, Call>} Unfinished calls, by id. */
+const calls = new Map();
+/** @type {Map<string, PlanCard | QuestionCard>} Open requests, by id. */
+const cards = new Map();
+/** @type {PlanCard | undefined} */
+let latestPlan;
+/** @type {Check | undefined} */
+let check;
+/** @type {Reply | undefined} The reply that is streaming in. */
+let draft;
+let isUsersCommand = false;
+let seq = 0;
+
+class Reply {
+  text = new Markdown();
+  thoughts = el("div", "thoughts");
+  #reasoning = el("details", { className: "reasoning", hidden: true }, el("summary", "", "Reasoning"), this.thoughts);
+  node = el("div", "reply", el("span", "unseen", "Signoff said:"), this.#reasoning, this.text.node);
+
+  /** @param {string} text */
+  setThoughts(text) {
+    this.#reasoning.hidden = !text.trim();
+    fill(this.thoughts, text);
+  }
+}
+
+/** @param {Event} event */
+export function show(event) {
+  seq = event.seq ?? seq;
+  switch (event.type) {
+    case "turn_started":
+      return startTurn(event);
+    case "session_started":
+      return dropLiveWork();
+    case "turn_finished":
+      dropLiveWork();
+      withdrawRequests();
+      return add(remark(event));
+    case "rewound":
+      return rewind(event.to);
+    case "user_message":
+      queued.firstElementChild?.remove();
+      return add(bubble(event.text, event.images));
+
+    case "text_delta":
+      return streaming().text.set(streaming().text.text + event.text);
+    case "reasoning_delta":
+      return streaming().setThoughts(streaming().thoughts.textContent + event.text);
+    case "text_discarded":
+      return dropDraft();
+    case "assistant_message":
+      return finishReply(event.parts);
+
+    case "tool_proposed":
+      return propose(event);
+    case "tool_decided":
+      return calls.get(event.call_id)?.decide(event);
+    case "tool_started":
+      return calls.get(event.call_id)?.setState("running");
+    case "tool_output":
+      return (event.call_id === "check" ? check : calls.get(event.call_id))?.addOutput(event.text);
+    case "tool_finished":
+      calls.get(event.call_id)?.finish(event);
+      return void calls.delete(event.call_id);
+    case "check_started":
+    case "check_finished":
+      return showCheck(event);
+
+    case "plan_proposed":
+    case "approval_requested":
+      return raise(event);
+    case "plan_resolved":
+    case "approval_resolved":
+      return resolve(event);
+    case "receipt":
+      removeAll(".undo");
+      return add(receiptCard(event));
+    case "undone":
+      removeAll(".undo");
+      return add(remark(event));
+    case "notice":
+      // Warnings about settings are given again each time that the session is opened.
+      return remark(event)?.textContent === transcript.lastChild?.textContent ? undefined : add(remark(event));
+    case "todos_changed":
+      // The list itself is shown above the message box.
+      return removeAll(".call.todos");
+    default:
+      return add(remark(event));
+  }
+}
+
+/**
+ * Shows a message that steers a running turn until the turn takes it up.
+ * @param {string} text
+ * @param {Image[]} images
+ */
+export function showQueued(text, images) {
+  return queued.appendChild(
+    el("div", "", bubble(text, images), el("p", "hint", "The agent gets this at its next step")),
+  );
+}
+
+export function dropDraft() {
+  draft?.node.remove();
+  draft = undefined;
+}
+
+/** @param {HTMLElement | null} node */
+function add(node) {
+  // Settings that were chosen before the first message are no part of the conversation.
+  if (!node || (node.className === "divider" && !transcript.hasChildNodes())) return;
+  node.dataset.seq = String(seq);
+  transcript.append(node);
+}
+
+/** @param {string} selector */
+function removeAll(selector) {
+  for (const node of transcript.querySelectorAll(selector)) node.remove();
+}
+
+/**
+ * @param {string} text
+ * @param {Image[]} images
+ */
+function bubble(text, images = []) {
+  return el("div", "user", el("span", "unseen", "You said:"), ...images.map(picture), text && el("p", "", text));
+}
+
+/** @param {EventOf<"turn_started">} event */
+function startTurn({ task }) {
+  withdrawRequests();
+  removeAll(".actions.saved");
+  isUsersCommand = task.kind === "shell";
+  if (task.kind === "shell") add(bubble(`!${task.command}`));
+}
+
+/** What was under way when a turn or a process ended is not under way now. */
+function dropLiveWork() {
+  dropDraft();
+  queued.replaceChildren();
+  check?.finish({ output: "The check was cut short." });
+  check = undefined;
+  for (const call of calls.values()) call.setState("waiting");
+}
+
+/** @param {number} to */
+function rewind(to) {
+  for (const node of /** @type {HTMLElement[]} */ ([...transcript.children])) {
+    if (Number(node.dataset.seq) >= to) node.remove();
+  }
+}
+
+function streaming() {
+  if (!draft) add((draft = new Reply()).node);
+  return draft;
+}
+
+/** @param {Part[]} parts */
+function finishReply(parts) {
+  const joined = (/** @type {"text" | "reasoning"} */ type) =>
+    parts.map((part) => (part.type === type ? part.text : "")).join("");
+  const [text, thoughts] = [joined("text"), joined("reasoning")];
+  if (!text.trim() && !thoughts.trim()) return dropDraft();
+  const reply = streaming();
+  reply.text.set(text);
+  reply.setThoughts(thoughts);
+  draft = undefined;
+}
+
+/** @param {EventOf<"tool_proposed">} event */
+function propose(event) {
+  if (calls.has(event.call_id)) return;
+  const call = new Call(event, isUsersCommand);
+  call.node.classList.toggle("todos", event.tool === "todo_write");
+  calls.set(event.call_id, call);
+  add(call.node);
+}
+
+/** @param {EventOf<"check_started" | "check_finished">} event */
+function showCheck(event) {
+  const isOnCard = event.phase === "before" && latestPlan?.showCheck(event);
+  if (event.type === "check_finished") {
+    check?.finish(event);
+    check = undefined;
+  } else if (!isOnCard || !session.waiting) {
+    add((check = new Check(event)).node);
+  }
+}
+
+/** @param {EventOf<"plan_proposed" | "approval_requested">} event */
+function raise(event) {
+  // After a restart a request is raised again. Its card stays, with whatever was typed into it.
+  if (cards.has(event.request_id)) return;
+  const card = event.type === "plan_proposed" ? (latestPlan = new PlanCard(event)) : new QuestionCard(event);
+  const replacesItsCall = event.type === "plan_proposed" || event.kind === "question" || event.kind === "directory";
+  if (replacesItsCall) calls.get(event.call_id ?? "")?.node.remove();
+  cards.set(event.request_id, card);
+  session.waiting = card;
+  add(card.node);
+}
+
+/** @param {EventOf<"plan_resolved" | "approval_resolved">} event */
+function resolve(event) {
+  const card = cards.get(event.request_id);
+  const hadFocus = card?.node.contains(document.activeElement);
+  if (event.type === "plan_resolved" && card instanceof PlanCard) card.resolve(event);
+  if (event.type === "approval_resolved" && card instanceof QuestionCard) card.resolve(event);
+  cards.delete(event.request_id);
+  session.waiting = null;
+  if (hadFocus && hasKeyboard()) find("#message").focus();
+}
+
+function withdrawRequests() {
+  for (const card of cards.values()) card.withdraw();
+  cards.clear();
+  session.waiting = null;
+}

@@ -1,0 +1,172 @@
+// `signoff acp`, driven by the official client, which also checks every message against the protocol's schema.
+
+import { once } from "node:events";
+import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
+
+import * as acp from "@agentclientprotocol/sdk";
+import { expect } from "@playwright/test";
+
+import { BROKEN, FIXED, PAUSE, PLAN_AND_BUILD, call, fix, propose, read, say, shell, stop, test } from "./stage.js";
+
+const { agent, client } = acp.methods;
+const NEVER = new Promise(() => {});
+
+class Editor {
+  updates = [];
+  asked = [];
+
+  /** `answers` are the options that the person picks, in order. After them, the person is silent. */
+  static async start(stage, answers = []) {
+    const editor = new Editor();
+    editor.process = stage.start("acp");
+    const stream = acp.ndJsonStream(Writable.toWeb(editor.process.stdin), Readable.toWeb(editor.process.stdout));
+    const connection = acp
+      .client({ name: "test" })
+      .onNotification(client.session.update, ({ params }) => void editor.updates.push(params.update))
+      .onRequest(client.session.requestPermission, ({ params }) => {
+        editor.asked.push(params);
+        const optionId = answers.shift();
+        if (!optionId) return NEVER;
+        return { outcome: optionId === "cancelled" ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
+      })
+      .connect(stream);
+    Object.assign(editor, { agent: connection.agent, cwd: stage.cwd });
+    editor.introduction = await editor.agent.request(agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION });
+    return editor;
+  }
+
+  async newSession(mcpServers = []) {
+    const session = await this.agent.request(agent.session.new, { cwd: this.cwd, mcpServers });
+    this.sessionId = session.sessionId;
+    return session;
+  }
+
+  request(method, params) {
+    return this.agent.request(agent.session[method], { sessionId: this.sessionId, ...params });
+  }
+
+  async prompt(text, ...more) {
+    return (await this.request("prompt", { prompt: [{ type: "text", text }, ...more] })).stopReason;
+  }
+
+  of(kind) {
+    return this.updates.filter((update) => update.sessionUpdate === kind);
+  }
+
+  text(kind = "agent_message_chunk") {
+    return this.of(kind).reduce((text, update) => text + update.content.text, "");
+  }
+}
+
+async function open(stage, replies, answers) {
+  await stage.set(replies);
+  const editor = await Editor.start(stage, answers);
+  editor.session = await editor.newSession();
+  return editor;
+}
+
+test("plan, approval, build and undo", async ({ stage }) => {
+  const todos = call("todo_write", { todos: [{ content: "Fix it", status: "in_progress" }] });
+  const editor = await open(stage, [[read("calc.py")], [propose()], [todos, fix], [say("Fixed.")]], ["build", "undo"]);
+  expect(editor.introduction).toMatchObject({ protocolVersion: 1, agentCapabilities: { loadSession: true } });
+  expect(editor.session.modes.currentModeId).toBe("plan");
+
+  expect(await editor.prompt("Fix total")).toBe("end_turn");
+  expect(stage.file("calc.py")).toBe(FIXED);
+  expect(editor.asked).toHaveLength(1);
+  expect(JSON.stringify(editor.asked[0].toolCall)).toMatch(/Count the last number too.*one short.*calc\.py/);
+  expect(editor.of("current_mode_update")).toMatchObject([{ currentModeId: "build" }]);
+  expect(editor.of("plan")).toMatchObject([{ entries: [{ content: "Fix it", status: "in_progress" }] }]);
+  const diff = { type: "diff", path: join(stage.cwd, "calc.py"), oldText: BROKEN, newText: FIXED };
+  expect(editor.of("tool_call_update").flatMap((update) => update.content)).toContainEqual(diff);
+  expect(editor.text()).toMatch(/Fixed\..*Receipt: passed/s);
+  expect(editor.of("usage_update").at(-1).used).toBeGreaterThan(0);
+
+  expect(await editor.prompt("/undo")).toBe("end_turn");
+  expect(stage.file("calc.py")).toBe(BROKEN);
+  const lastStatus = new Map(editor.updates.filter((it) => it.status).map((it) => [it.toolCallId, it.status]));
+  for (const { toolCallId } of editor.of("tool_call")) expect(lastStatus.get(toolCallId)).toMatch(/completed|failed/);
+});
+
+test("a rejected plan is revised after the next prompt", async ({ stage }) => {
+  const replies = [[read("calc.py")], [propose()], [say("What should change?")], ...PLAN_AND_BUILD.slice(1)];
+  const editor = await open(stage, replies, ["reject", "ask", "once"]);
+  expect(await editor.prompt("Fix total")).toBe("end_turn");
+  expect(stage.file("calc.py")).toBe(BROKEN);
+  expect(await editor.prompt("Keep it short")).toBe("end_turn");
+  expect(editor.asked[2].toolCall.content).toContainEqual(expect.objectContaining({ type: "diff", newText: FIXED }));
+  expect(stage.file("calc.py")).toBe(FIXED);
+});
+
+test("modes, models, permissions and questions", async ({ stage }) => {
+  const question = call("ask_user", { question: "Which name?", options: ["sum"] });
+  const replies = [[shell("touch a")], [shell("touch a")], [shell("rm a")], [question], [say("Good.")]];
+  const editor = await open(stage, replies, ["session", "no", "text"]);
+  await editor.request("setMode", { modeId: "ask" });
+  const { configOptions } = await editor.request("setConfigOption", { configId: "model", value: "test/other" });
+  expect(configOptions.map((option) => option.currentValue)).toEqual(["ask", "test/other"]);
+
+  expect(await editor.prompt("Go")).toBe("end_turn");
+  expect(editor.asked.map(({ toolCall }) => toolCall.title).join()).toMatch(/^[^,]*touch a,[^,]*rm a,Which name\?$/);
+  expect(stage.file("a")).toBe("");
+  expect(await editor.prompt("Call it triangle")).toBe("end_turn");
+  expect(editor.text()).toContain("Good.");
+  expect((await stage.requests()).at(-1)).toContain("Call it triangle");
+});
+
+test("cancel ends the prompt, and a dropped request approves nothing", async ({ stage }) => {
+  const editor = await open(stage, [[say("Thinking"), PAUSE], ...PLAN_AND_BUILD], ["cancelled"]);
+  const prompt = editor.prompt("Hello");
+  await expect.poll(() => editor.text()).toContain("Thinking");
+  await editor.agent.notify(agent.session.cancel, { sessionId: editor.sessionId });
+  expect(await prompt).toBe("cancelled");
+
+  expect(await editor.prompt("Fix total")).toBe("cancelled");
+  expect(stage.file("calc.py")).toBe(BROKEN);
+});
+
+test("a loaded session is replayed, and asks again what was waiting", async ({ stage }) => {
+  const first = await open(stage, [[say("Looking."), read("calc.py")], ...PLAN_AND_BUILD.slice(1)]);
+  first.prompt("Fix total").catch(() => "the process is killed");
+  await expect.poll(() => first.asked.length).toBe(1);
+  await stop(first.process, "SIGKILL");
+
+  const second = await Editor.start(stage, ["build"]);
+  const { sessions } = await second.request("list", { cwd: stage.cwd });
+  expect(sessions).toMatchObject([{ sessionId: first.sessionId, title: "Fix total" }]);
+  second.sessionId = first.sessionId;
+  await second.request("load", { cwd: stage.cwd, mcpServers: [] });
+  expect([second.text("user_message_chunk"), second.text()]).toEqual(["Fix total", "Looking."]);
+  await expect.poll(() => second.text()).toContain("Receipt: passed");
+  expect(second.asked).toHaveLength(1);
+  expect(stage.file("calc.py")).toBe(FIXED);
+});
+
+test("the editor's MCP servers and linked files reach the model", async ({ stage }) => {
+  await stage.set([[call("mcp__notes__lookup", {})], [say("Found it.")]]);
+  const editor = await Editor.start(stage, ["once"]);
+  const [args, env] = [[join(import.meta.dirname, "mcp-server.js")], [{ name: "NOTE", value: "buy milk" }]];
+  await editor.newSession([{ name: "notes", command: process.execPath, args, env }]);
+  await editor.request("setMode", { modeId: "ask" });
+  const link = { type: "resource_link", name: "calc.py", uri: `file://${stage.cwd}/calc.py` };
+  expect(await editor.prompt("Look at", link)).toBe("end_turn");
+  expect((await stage.requests()).at(-1)).toMatch(/sum\(range\(n\)\).*buy milk/s);
+});
+
+test("what goes wrong is an error that says why, and the agent goes on", async ({ stage }) => {
+  const editor = await open(stage, [[{ fail: [401, "bad key"] }], [say("Hello.")]]);
+  await expect(editor.request("new", { cwd: "here", mcpServers: [] })).rejects.toThrow("absolute");
+  await expect(editor.request("load", { sessionId: "nosuch", cwd: stage.cwd, mcpServers: [] })).rejects.toThrow(
+    "nosuch",
+  );
+  await expect(editor.request("setMode", { modeId: "yolo" })).rejects.toThrow("accept-edits");
+  await expect(editor.prompt("/undo")).rejects.toThrow("nothing to undo");
+  await expect(editor.prompt("Hi")).rejects.toThrow("bad key");
+  expect(await editor.prompt("Hi")).toBe("end_turn");
+
+  await editor.request("close");
+  await expect(editor.prompt("Hi")).rejects.toThrow("not open");
+  editor.process.stdin.end();
+  expect(await once(editor.process, "exit")).toEqual([0, null]);
+});
