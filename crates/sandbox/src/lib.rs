@@ -1,8 +1,49 @@
 //! Internal to Signoff: starting, confining, watching and ending processes.
+//!
+//! A [`Job`] becomes a `View` of the machine, a backend makes the kernel hold the command to it, and a keeper stands
+//! above the command so that nothing outlives Signoff. Nothing here decides whether a command may run.
 
+mod aftermath;
+mod backend;
+mod caches;
+mod denial;
+mod environment;
+mod error;
+mod finished;
 mod keeper;
+mod launch;
+mod layer;
+#[cfg(target_os = "linux")]
+mod linux;
+mod output;
+mod policy;
 mod process;
 mod program;
+mod protected;
+mod redact;
+mod sandbox;
+mod scratch;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
+mod secrets;
+mod session;
+mod setup;
+mod survey;
+mod tasks;
+mod view;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use denial::Hole;
+pub use error::SandboxError;
+pub use finished::Finished;
+pub use policy::{Job, PathRule, Policy, Preference};
 pub use process::Process;
 pub use program::{Captured, Piped, Program};
+pub use sandbox::Sandbox;
+pub use tasks::TaskOutput;
+
+/// A panic elsewhere must not stop commands from being ended and cleaned up after.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

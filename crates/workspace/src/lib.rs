@@ -22,5 +22,6 @@ pub use error::{Error, Result};
 pub use read::{Content, Fingerprint, Reading, Window};
 pub use search::{MayRead, Search};
 pub use snapshot::{Changed, Fault, Reach, Tracker, Undone, folder as snapshot_folder, undo, undo_preview};
+pub use walk::{GENERATED, USUALLY_BUILT};
 pub use workspace::Workspace;
 pub use write::PreparedWrite;

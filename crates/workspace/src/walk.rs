@@ -13,7 +13,7 @@ use crate::workspace::lock;
 pub(crate) const MAX_FILES: usize = 200_000;
 
 /// Folders that only tools write to, whether or not an ignore file says so.
-pub(crate) const GENERATED: [&str; 14] = [
+pub const GENERATED: [&str; 14] = [
     "node_modules",
     "__pycache__",
     ".venv",
@@ -31,7 +31,7 @@ pub(crate) const GENERATED: [&str; 14] = [
 ];
 
 /// Folders that usually hold build output. In a repository, only its ignore rules say whether they do.
-pub(crate) const USUALLY_BUILT: [&str; 6] = ["target", "build", "dist", "venv", "coverage", ".cache"];
+pub const USUALLY_BUILT: [&str; 6] = ["target", "build", "dist", "venv", "coverage", ".cache"];
 
 pub(crate) fn is_one_of(name: &OsStr, names: &[&str]) -> bool {
     names.iter().any(|known| name == *known)

@@ -9,7 +9,7 @@ use encoding_rs::UTF_8;
 use signoff_protocol::{Change, FileDiff};
 
 use super::claim::Pulse;
-use super::history::Chain;
+use super::history::{Chain, Chains};
 use super::ledger::{Ledger, Setting};
 use super::name::{self, Name};
 use super::revert::Undone;
@@ -105,20 +105,7 @@ impl Tracker {
             _ = fs::remove_file(&pulse_file);
             prune_if_due(ledger)?;
 
-            let files = chains.iter().filter(|(_, chain)| chain.change() != Change::Untouched);
-            let changed = files.map(|(path, chain)| {
-                let folders = name::steps(name::split(path).0).filter_map(|folder| chains.get_key_value(folder));
-                let folders = folders.filter(|(_, chain)| chain.change() == Change::Untouched);
-                Changed {
-                    path: name::text(path),
-                    change: chain.change(),
-                    by_product: chain.is_by_product(),
-                    name: path.clone(),
-                    chain: chain.clone(),
-                    folders: folders.map(|(folder, chain)| (folder.clone(), chain.clone())).collect(),
-                }
-            });
-            Ok(changed.collect())
+            Ok(changed_files(&chains))
         })
     }
 
@@ -166,6 +153,11 @@ impl Tracker {
                 chains.iter().filter(|(_, chain)| !chain.is_by_product() && chain.change() != Change::Untouched);
             Ok(files.map(|(path, chain)| store.diff(path, chain.before(), chain.after())).collect())
         })
+    }
+
+    /// All that the agent changed in one turn, as [`Self::end`] gives it for a step.
+    pub fn changed_in(&self, turn: u64) -> Result<Vec<Changed>> {
+        self.read(|store| Ok(changed_files(&store.chains_of_turns(&self.shared.setting.session, turn..=turn)?)))
     }
 
     /// A file's text before the session changed it, and now. `None` where there is no file, or it is not text.
@@ -227,6 +219,23 @@ impl Tracker {
         let answer = Store::open(&setting.folder()).and_then(|store| store.as_ref().map(query).transpose());
         answer.map(Option::unwrap_or_default).map_err(|fault| setting.error(fault))
     }
+}
+
+fn changed_files(chains: &Chains) -> Vec<Changed> {
+    let files = chains.iter().filter(|(_, chain)| chain.change() != Change::Untouched);
+    let changed = files.map(|(path, chain)| {
+        let folders = name::steps(name::split(path).0).filter_map(|folder| chains.get_key_value(folder));
+        let folders = folders.filter(|(_, chain)| chain.change() == Change::Untouched);
+        Changed {
+            path: name::text(path),
+            change: chain.change(),
+            by_product: chain.is_by_product(),
+            name: path.clone(),
+            chain: chain.clone(),
+            folders: folders.map(|(folder, chain)| (folder.clone(), chain.clone())).collect(),
+        }
+    });
+    changed.collect()
 }
 
 fn prune_if_due(ledger: &Ledger) -> store::Result<()> {

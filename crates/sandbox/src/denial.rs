@@ -1,0 +1,209 @@
+//! Recognising from its output that the sandbox stopped a command, and naming the narrowest way through.
+//!
+//! A denial ends a plan's repair rounds, so it is given only on good evidence. A guess becomes a note.
+
+use std::path::{Path, PathBuf};
+
+use signoff_protocol::Tier;
+
+use crate::view::{View, is_under};
+use crate::{Finished, redact};
+
+/// A lasting exception that the user can make.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Hole {
+    /// For `sandbox_ports`.
+    Port(u16),
+    /// For `sandbox_env_files`. Absolute.
+    EnvFile(PathBuf),
+}
+
+const REFUSED: &[&str] = &["permission denied", "operation not permitted", "eacces", "eperm"];
+const READ_ONLY: &[&str] = &["read-only file system", "erofs"];
+const BUSY: &[&str] = &["resource busy", "could not write config file", "could not set '"];
+const NOT_THERE: &[&str] = &["no such file", "enoent"];
+const NO_LISTENER: &[&str] = &["connection refused", "econnrefused", "failed to connect", "couldn't connect"];
+const NO_NETWORK: &[&str] = &[
+    "network is unreachable",
+    "enetunreach",
+    "could not resolve",
+    "couldn't resolve",
+    "temporary failure in name resolution",
+    "temporary failure resolving",
+    "failed to lookup address",
+    "nodename nor servname",
+    "eai_again",
+    "getaddrinfo enotfound",
+    "unknownhostexception",
+    "dial udp",
+];
+/// Shorter names, such as `PORT`, turn up in output by chance.
+const MIN_VARIABLE_CHARS: usize = 6;
+
+pub(crate) struct Evidence<'a> {
+    pub command: &'a str,
+    pub tier: Tier,
+    pub view: &'a View,
+    /// The ports that are open on the host's loopback.
+    pub listening: &'a dyn Fn() -> Vec<u16>,
+}
+
+struct Cause {
+    text: String,
+    hole: Option<Hole>,
+    is_certain: bool,
+}
+
+impl Cause {
+    fn certain(text: impl Into<String>) -> Self {
+        Self { text: text.into(), hole: None, is_certain: true }
+    }
+}
+
+impl Evidence<'_> {
+    pub fn explain(&self, finished: &mut Finished) {
+        let (output, failed) = (&finished.output, !finished.succeeded());
+        let cause = (self.hidden(output))
+            .or_else(|| self.guarded(output))
+            .or_else(|| self.write(output))
+            .or_else(|| self.port(output))
+            .or_else(|| self.network(output))
+            .or_else(|| self.missing_variable(output).filter(|_| failed));
+        let Some(Cause { text, hole, is_certain }) = cause else { return };
+        finished.hole = hole.filter(|_| failed);
+        if is_certain && failed {
+            finished.denial = Some(text);
+        } else {
+            finished.notes.push(text);
+        }
+    }
+
+    fn hidden(&self, output: &str) -> Option<Cause> {
+        let names = |line: &str, hidden: &Path| self.paths_in(line).any(|path| path.starts_with(hidden));
+        let lines: Vec<_> = lines_with(output, REFUSED).chain(lines_with(output, NOT_THERE)).collect();
+        let path = self.view.hidden.iter().find(|hidden| lines.iter().any(|line| names(line, hidden)))?;
+        let name = self.view.name(path);
+        Some(match is_env_file(path) {
+            true => Cause {
+                hole: Some(Hole::EnvFile(path.clone())),
+                ..Cause::certain(format!("{name} is hidden from commands. {}", env_file_remedy(&name)))
+            },
+            false => Cause::certain(format!(
+                "{name} is hidden from commands. The user can allow it with a Read rule that names it."
+            )),
+        })
+    }
+
+    fn guarded(&self, output: &str) -> Option<Cause> {
+        let lines = [READ_ONLY, BUSY, REFUSED].into_iter().flat_map(|signs| lines_with(output, signs));
+        let path = lines.flat_map(|line| self.paths_in(line)).find(|path| is_under(path, &self.view.read_only))?;
+        Some(Cause::certain(format!(
+            "{} is protected, so it was not changed. If it must be, run the command with access: \"host\".",
+            self.view.name(&path)
+        )))
+    }
+
+    fn write(&self, output: &str) -> Option<Cause> {
+        // Where refusals look like any other lack of permission, it takes a path that could be written but for us.
+        let is_ours = |path: &PathBuf| {
+            let nearest = path.ancestors().find(|above| above.exists()).unwrap_or(path);
+            !self.view.writes_last_in(path) && rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).is_ok()
+        };
+        let signs = if self.tier == Tier::Isolated { READ_ONLY } else { REFUSED };
+        let mut lines = lines_with(output, signs).peekable();
+        lines.peek()?;
+        let paths = lines.flat_map(|line| self.paths_in(line));
+        // A shell that cannot run a file says the same, after its own name.
+        let path = paths.filter(|path| path != crate::process::shell()).filter(is_ours).last();
+        let outside = path.as_ref().filter(|path| !path.starts_with(&self.view.workspace));
+        let text = match outside {
+            Some(path) if path.starts_with("/tmp") || path.starts_with("/var/tmp") => {
+                format!("{} cannot be written. Use $TMPDIR for temporary files.", path.display())
+            }
+            Some(path) if self.view.writes_last_in(&self.view.workspace) => format!(
+                "{} is outside the workspace and cannot be written. Ask for its folder with request_directory \
+                 (writable: true), or run the command with access: \"host\".",
+                path.display()
+            ),
+            Some(path) => format!("{} cannot be written in a read-only mode; only $TMPDIR can.", path.display()),
+            None if self.view.is_frozen() => "The workspace is read-only here; only $TMPDIR can be written.".into(),
+            None if self.tier == Tier::Isolated => "Only the workspace and $TMPDIR can be written. Ask for another \
+                folder with request_directory (writable: true)."
+                .into(),
+            None => return None,
+        };
+        Some(Cause { text, hole: None, is_certain: path.is_some() || self.tier == Tier::Isolated })
+    }
+
+    fn port(&self, output: &str) -> Option<Cause> {
+        let is_local = |line: &&str| ["localhost", "127.0.0.1", "::1"].iter().any(|host| line.contains(host));
+        let unreachable = lines_with(output, NO_NETWORK).filter(|_| self.tier == Tier::Restricted);
+        let refused = lines_with(output, REFUSED).filter(|_| !self.view.ports.is_empty());
+        let lines: Vec<_> = lines_with(output, NO_LISTENER).chain(unreachable).chain(refused).collect();
+        if self.view.network || lines.is_empty() {
+            return None;
+        }
+        let said = lines.iter().copied().filter(is_local).chain([self.command]);
+        let mut ports = said.flat_map(|text| text.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok()));
+        let listening = (self.listening)();
+        let Some(port) = ports.find(|port| listening.contains(port) && !self.view.ports.contains(port)) else {
+            let text = "Commands cannot reach the host's servers. If one is meant, the user can add its port to \
+                sandbox_ports; another machine takes access: \"network\".";
+            let may_be_ours = lines_with(output, NO_NETWORK).next().is_none() && !lines.iter().any(is_local);
+            let may_be_ours = may_be_ours && lines_with(output, NO_LISTENER).next().is_some();
+            return may_be_ours.then(|| Cause { text: text.into(), hole: None, is_certain: false });
+        };
+        let text = format!("Port {port} on the host is closed to commands. The user can add it to sandbox_ports.");
+        Some(Cause { text, hole: Some(Hole::Port(port)), is_certain: true })
+    }
+
+    fn network(&self, output: &str) -> Option<Cause> {
+        // Bundlers say "could not resolve" of imports, and npm of versions.
+        let is_about_hosts = |line: &&str| {
+            let line = line.to_lowercase();
+            !line.contains("not resolve") || line.contains("resolve host") || line.contains("resolve proxy")
+        };
+        lines_with(output, NO_NETWORK).find(is_about_hosts).filter(|_| !self.view.network)?;
+        let lacks = match self.tier == Tier::Restricted && cfg!(target_os = "linux") {
+            true => "no network, not even loopback or Unix sockets",
+            false => "no network",
+        };
+        Some(Cause::certain(format!(
+            "The command had {lacks}. Run it with access: \"network\", or list it in the plan's network_commands."
+        )))
+    }
+
+    /// Loaders pass over a file that they cannot read, and the program then misses a variable.
+    fn missing_variable(&self, output: &str) -> Option<Cause> {
+        let is_missed = |(name, _): &(String, String)| name.len() >= MIN_VARIABLE_CHARS && output.contains(name);
+        let mut files = self.view.hidden.iter().filter(|path| is_env_file(path));
+        let (path, (variable, _)) =
+            files.find_map(|path| Some((path, redact::assignments(path).into_iter().find(is_missed)?)))?;
+        let name = self.view.name(path);
+        let text = format!("{variable} is set in {name}, which is hidden from commands. {}", env_file_remedy(&name));
+        Some(Cause { text, hole: Some(Hole::EnvFile(path.clone())), is_certain: false })
+    }
+
+    /// The words of an error message that could be paths, made absolute.
+    fn paths_in<'a>(&'a self, line: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
+        let words = line.split(|c: char| c.is_whitespace() || "'\"`‘’():,".contains(c));
+        let words = words.filter(|word| word.contains('/') || word.trim_end_matches('.').contains('.'));
+        words.map(|word| self.view.workspace.join(word).components().collect())
+    }
+}
+
+pub(crate) fn is_env_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(".env") || name.ends_with(".env")
+}
+
+fn env_file_remedy(name: &str) -> String {
+    format!("The user can add \"{name}\" to sandbox_env_files; its values are then redacted from output.")
+}
+
+fn lines_with<'a>(output: &'a str, signs: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    output.lines().filter(|line| {
+        let line = line.to_lowercase();
+        signs.iter().any(|sign| line.contains(sign))
+    })
+}

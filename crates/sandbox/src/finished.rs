@@ -1,0 +1,65 @@
+//! How a command ended, and how the model is told.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::Hole;
+
+/// Enough to see what kind of files they were.
+const MAX_NAMED: usize = 10;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Finished {
+    /// `None` if it timed out or was cancelled.
+    pub exit_code: Option<i32>,
+    /// The limit that it ran into.
+    pub timed_out: Option<Duration>,
+    /// Both streams, in order, with the middle left out if it is long.
+    pub output: String,
+    /// Writes that a throwaway view took, relative to the workspace.
+    pub dropped: Vec<PathBuf>,
+    /// A sentence for each protected path that was put back. The user should see these too.
+    pub put_back: Vec<String>,
+    /// The sandbox stopped it: the cause, and the narrowest remedy.
+    pub denial: Option<String>,
+    /// What the user could open to let it through.
+    pub hole: Option<Hole>,
+    /// Where the sandbox may have played a part.
+    pub notes: Vec<String>,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.exit_code == Some(0)
+    }
+
+    /// For the model.
+    pub fn render(&self) -> String {
+        let ending = match (self.exit_code, self.timed_out) {
+            (Some(0), _) if !self.output.trim().is_empty() => None,
+            (Some(code), _) => Some(format!("Exit code {code}")),
+            (None, Some(limit)) => Some(format!(
+                "Timed out after {} s. Raise timeout_seconds, or use run_in_background.",
+                limit.as_secs_f32()
+            )),
+            (None, None) => Some("Ended before it finished".into()),
+        };
+        render(&self.output, ending.into_iter().chain(self.remarks()))
+    }
+
+    pub(crate) fn remarks(&self) -> impl Iterator<Item = String> {
+        let dropped = (!self.dropped.is_empty()).then(|| {
+            let named: Vec<_> = self.dropped.iter().take(MAX_NAMED).map(|path| path.to_string_lossy()).collect();
+            let more = if self.dropped.len() > MAX_NAMED { " and more" } else { "" };
+            format!("The workspace is read-only here, so these writes were dropped: {}{more}", named.join(", "))
+        });
+        let said = self.put_back.iter().chain(&self.denial).chain(&self.notes).cloned();
+        dropped.into_iter().chain(said).map(|remark| format!("Sandbox: {remark}"))
+    }
+}
+
+/// `output`, then each remark in brackets on a line of its own.
+pub(crate) fn render(output: &str, remarks: impl Iterator<Item = String>) -> String {
+    let output = Some(output.trim_end().to_owned()).filter(|output| !output.is_empty());
+    output.into_iter().chain(remarks.map(|remark| format!("[{remark}]"))).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,201 @@
+//! A command from its start to the end of what must follow it. The same for foreground commands and tasks.
+//!
+//! Each is watched by a task of its own, so the clean-up happens even if nobody waits for the result.
+
+use std::convert::Infallible;
+use std::io;
+use std::process::{Command, Stdio};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use signoff_protocol::Confinement;
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
+use tokio::sync::{Notify, OwnedRwLockReadGuard, SetOnce};
+use tokio::task::JoinSet;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::keeper::Leftovers;
+use crate::output::Output;
+use crate::program::pending_bytes;
+use crate::scratch::Scratch;
+use crate::session::Session;
+use crate::setup::Setup;
+use crate::{Finished, Job, Process, SandboxError, lock};
+
+/// Linux takes no longer argument.
+pub(crate) const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
+/// Between updates of live output: smooth to the eye, and no flood of events.
+const LIVE_INTERVAL: Duration = Duration::from_millis(50);
+/// What a pipe holds.
+const READ_BYTES: usize = 64 << 10;
+
+pub(crate) enum Kind {
+    Foreground,
+    Task { expose: Vec<u16> },
+}
+
+/// Dropping the last clone ends the command.
+#[derive(Clone)]
+pub(crate) struct Running {
+    shared: Arc<Shared>,
+    _stop_on_drop: Arc<DropGuard>,
+}
+
+struct Shared {
+    output: Mutex<Output>,
+    has_output: Notify,
+    stop: CancellationToken,
+    /// Without its output, which is taken separately.
+    finished: SetOnce<Finished>,
+}
+
+impl Running {
+    /// Blocks. `turn` is held until the command has been cleaned up after.
+    pub fn launch(
+        session: Arc<Session>,
+        job: Job,
+        kind: Kind,
+        turn: Option<OwnedRwLockReadGuard<()>>,
+    ) -> Result<Self, SandboxError> {
+        if job.command.len() > MAX_COMMAND_BYTES {
+            return Err(SandboxError::TooLong(job.command.len()));
+        }
+        if job.command.contains('\0') {
+            return Err(SandboxError::Nul);
+        }
+        let scratch = session.scratch()?;
+        let mut started = match start(&session, &scratch, &job, &kind) {
+            Err(SandboxError::Overlay(_)) => {
+                session.lacks_overlay.store(true, Ordering::Relaxed);
+                start(&session, &scratch, &job, &kind)
+            }
+            started => started,
+        }?;
+        let output = Mutex::new(Output::new(scratch.output(), std::mem::take(&mut started.setup.redactor)));
+        let (has_output, stop, finished) = Default::default();
+        let shared = Arc::new(Shared { output, has_output, stop, finished });
+        let running = Self { _stop_on_drop: Arc::new(shared.stop.clone().drop_guard()), shared: shared.clone() };
+
+        tokio::spawn(async move {
+            let timeout = matches!(kind, Kind::Foreground).then_some(job.timeout);
+            let ended = started.watch(&shared, timeout).await;
+            let output = lock(&shared.output).excerpt();
+            let finished = Finished { output, ..ended.clone() };
+            let tidy = move || crate::aftermath::tidy(&session, &scratch, &job, &kind, started.setup, finished);
+            let finished = tokio::task::spawn_blocking(tidy).await.unwrap_or(ended);
+            let _ = shared.finished.set(Finished { output: String::new(), ..finished });
+            drop(turn);
+        });
+        Ok(running)
+    }
+
+    pub fn finished(&self) -> Option<Finished> {
+        self.shared.finished.get().cloned()
+    }
+
+    pub async fn wait(&self) -> Finished {
+        self.shared.finished.wait().await.clone()
+    }
+
+    pub fn stop(&self) {
+        self.shared.stop.cancel();
+    }
+
+    pub async fn kill(&self) -> Finished {
+        self.stop();
+        self.wait().await
+    }
+
+    pub fn take_excerpt(&self) -> String {
+        lock(&self.shared.output).take_excerpt()
+    }
+
+    pub async fn stream(&self, show: &mut (dyn FnMut(&str) + Send)) -> Infallible {
+        loop {
+            self.shared.has_output.notified().await;
+            self.flush(show);
+            tokio::time::sleep(LIVE_INTERVAL).await;
+        }
+    }
+
+    pub fn flush(&self, show: &mut (dyn FnMut(&str) + Send)) {
+        let text = lock(&self.shared.output).take_live();
+        if !text.is_empty() {
+            show(&text);
+        }
+    }
+}
+
+struct Started {
+    process: Process,
+    pipe: pipe::Receiver,
+    helpers: JoinSet<()>,
+    setup: Setup,
+}
+
+fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result<Started, SandboxError> {
+    let (leftovers, exposed) = match kind {
+        Kind::Foreground => (Leftovers::End, &[][..]),
+        Kind::Task { expose } => (Leftovers::Linger, &expose[..]),
+    };
+    if exposed.contains(&0) {
+        return Err(SandboxError::Expose { port: 0, reason: "ports run from 1 to 65535".into() });
+    }
+    if job.confinement != Confinement::ReadOnly {
+        session.discard_kept_output();
+    }
+    let setup = Setup::new(session, scratch, job, exposed)?;
+    let confined = session.backend().zip(setup.view.as_ref());
+    let mut shell =
+        confined.map_or_else(|| Command::new(crate::process::shell()), |(backend, view)| backend.shell(view));
+
+    let (reader, writer) = io::pipe()?;
+    shell.args(["-c", "--", &job.command]).current_dir(&session.policy.workspace);
+    shell.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    for name in &session.policy.secret_variables {
+        shell.env_remove(name);
+    }
+    shell.envs(setup.variables.iter().cloned());
+
+    let (pipe, mut helpers) = (pipe::Receiver::from_owned_fd(reader.into())?, JoinSet::new());
+    let process = match confined {
+        Some((backend, view)) => backend.start(shell, view, leftovers, &mut helpers)?,
+        None => Process::start(shell, leftovers, ())?,
+    };
+    Ok(Started { process, pipe, helpers, setup })
+}
+
+impl Started {
+    async fn watch(&mut self, shared: &Shared, timeout: Option<Duration>) -> Finished {
+        let Self { process, pipe, helpers, .. } = self;
+        let read = async {
+            let mut bytes = Vec::with_capacity(READ_BYTES);
+            while let Ok(1..) = pipe.read_buf(&mut bytes).await {
+                lock(&shared.output).push(&bytes, false);
+                shared.has_output.notify_one();
+                bytes.clear();
+                // A flood must not keep the runtime's other work waiting.
+                tokio::task::yield_now().await;
+            }
+            std::future::pending::<Infallible>().await
+        };
+        let end = async {
+            let timed_out = tokio::select! {
+                code = process.wait() => return Finished { exit_code: code.ok(), ..Finished::default() },
+                () = tokio::time::sleep(timeout.unwrap_or(Duration::MAX)) => timeout,
+                () = shared.stop.cancelled() => None,
+            };
+            let _ = process.kill().await;
+            Finished { timed_out, ..Finished::default() }
+        };
+        let finished = tokio::select! {
+            finished = end => finished,
+            never = read => match never {},
+        };
+        lock(&shared.output).push(&pending_bytes(pipe), true);
+        helpers.shutdown().await;
+        finished
+    }
+}

@@ -1,0 +1,210 @@
+//! The `restricted` tier on Linux: Landlock for files and ports, seccomp for the rest.
+
+use std::fs;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+use landlock::{
+    ABI, AccessFs, AccessNet, NetPort, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
+};
+use signoff_protocol::Tier;
+use tokio::task::JoinSet;
+
+use super::seccomp::{self, Filter, Sockets};
+use super::{can_write_after, channel, check, drop_privileges, host, metadata};
+use crate::backend::Backend;
+use crate::keeper::Leftovers;
+use crate::process::Prepare;
+use crate::view::View;
+use crate::{Process, SandboxError, lock};
+
+/// Makes Signoff act as on an older kernel, so that tests cover those too.
+const ABI_CAP: &str = "SIGNOFF_LANDLOCK_ABI";
+/// Under the first version no file can move to another folder, which breaks most builds.
+const OLDEST: ABI = ABI::V2;
+const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/ptmx", "/dev/pts"];
+
+struct Restricted {
+    abi: ABI,
+    /// The kernel allows one seccomp listener above a process, and a container's runtime may have taken it.
+    has_listener: bool,
+    /// The ports that the session's tasks have listened on, which its commands may reach.
+    exposed: Mutex<Vec<u16>>,
+}
+
+pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
+    let (abi, view) = (abi(), View { workspace: workspace.into(), ..View::default() });
+    let attempt = |has_listener| {
+        let restricted = Restricted { abi, has_listener, exposed: Mutex::default() };
+        let (entry, _channel) = restricted.entry(&view)?;
+        match can_write_after(entry, workspace)? {
+            true => Err(io::Error::other("the workspace could still be written to")),
+            false => Ok(restricted),
+        }
+    };
+    let found = match abi >= OLDEST {
+        true => attempt(true).or_else(|_| attempt(false)),
+        false => Err(io::Error::other("Landlock is missing or too old")),
+    };
+    found.map(|restricted| Box::new(restricted) as _).map_err(|error| {
+        format!("The restricted tier failed: {error}. It needs Linux 5.19, with `landlock` among the security modules.")
+    })
+}
+
+fn abi() -> ABI {
+    const ASK_FOR_VERSION: u32 = 1;
+    // SAFETY: with this flag the call takes no memory.
+    let kernel = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_FOR_VERSION) };
+    let cap = std::env::var(ABI_CAP).ok().and_then(|cap| cap.parse().ok());
+    ABI::from((kernel as i32).min(cap.unwrap_or(i32::MAX)))
+}
+
+impl Restricted {
+    /// Also returns the channel that the listener will arrive on.
+    fn entry(&self, view: &View) -> io::Result<(Entry, UnixStream)> {
+        let ports = [&view.ports[..], &lock(&self.exposed)].concat();
+        let sockets = match view.network {
+            true => Sockets::All,
+            false if self.abi < ABI::V4 || ports.is_empty() => Sockets::None,
+            false => Sockets::Tcp { may_listen: !view.exposed.is_empty() },
+        };
+        let ruleset = self.ruleset(view, matches!(sockets, Sockets::Tcp { .. }).then_some(&ports));
+        let ruleset = ruleset.map_err(io::Error::other)?.ok_or_else(|| io::Error::other("Landlock is not enabled"))?;
+        let mut filters = vec![seccomp::network(sockets)?, seccomp::unsupported(self.abi >= ABI::V3)?];
+        if !self.has_listener && view.is_frozen() {
+            filters.push(seccomp::metadata(false)?);
+        }
+        let (ours, theirs) = UnixStream::pair()?;
+        let supervised = self.has_listener.then(|| seccomp::metadata(true)).transpose()?.map(|filter| (filter, theirs));
+        Ok((Entry { ruleset: Ruleset(ruleset), filters, supervised }, ours))
+    }
+
+    fn ruleset(&self, view: &View, ports: Option<&Vec<u16>>) -> Result<Option<OwnedFd>, RulesetError> {
+        // Later versions add rights to devices and sockets, which seccomp deals with on every version.
+        let write = AccessFs::from_write(self.abi.min(ABI::V3));
+        let mut ruleset = landlock::Ruleset::default().handle_access(write | AccessFs::ReadFile)?;
+        if ports.is_some() {
+            ruleset = ruleset.handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp)?;
+        }
+        if self.abi >= ABI::V6 {
+            ruleset = ruleset.scope(Scope::Signal | Scope::AbstractUnixSocket)?;
+        }
+        // Python's multiprocessing needs shared memory.
+        let memory = Some(Path::new("/dev/shm")).filter(|memory| !view.workspace.starts_with(memory));
+        let writable = view.writable.iter().chain(&view.temp).map(PathBuf::as_path).chain(memory);
+        let mut ruleset = (ruleset.create()?)
+            .add_rules(path_beneath_rules(all_but(&view.hidden), AccessFs::ReadFile))?
+            .add_rules(path_beneath_rules(DEVICES, AccessFs::WriteFile))?
+            .add_rules(path_beneath_rules(writable, write & !(AccessFs::MakeBlock | AccessFs::MakeChar)))?;
+        for &port in ports.into_iter().flatten() {
+            ruleset = ruleset.add_rule(NetPort::new(port, AccessNet::ConnectTcp))?;
+            if view.exposed.contains(&port) {
+                ruleset = ruleset.add_rule(NetPort::new(port, AccessNet::BindTcp))?;
+            }
+        }
+        Ok(ruleset.into())
+    }
+}
+
+/// Landlock can only grant, so a path is hidden by granting everything beside it and beside each folder above it.
+fn all_but(hidden: &[PathBuf]) -> Vec<PathBuf> {
+    let (mut granted, mut pending) = (Vec::new(), vec![PathBuf::from("/")]);
+    while let Some(path) = pending.pop() {
+        if !hidden.iter().any(|hidden| hidden.starts_with(&path)) {
+            granted.push(path);
+        } else if !hidden.contains(&path) {
+            // A link is judged by where it leads.
+            let entries = fs::read_dir(path).into_iter().flatten().flatten();
+            pending
+                .extend(entries.filter(|it| it.file_type().is_ok_and(|kind| !kind.is_symlink())).map(|it| it.path()));
+        }
+    }
+    granted
+}
+
+impl Backend for Restricted {
+    fn tier(&self) -> Tier {
+        Tier::Restricted
+    }
+
+    fn gaps(&self) -> Vec<String> {
+        let gaps = [
+            (true, "Commands can read every file in the workspace; values from denied .env files are only redacted."),
+            (true, "Protected files can be changed while a command runs, and are put back after it."),
+            (true, "Commands have no loopback or Unix sockets, so tests that start a server need network access."),
+            (self.abi >= ABI::V4, "A port in sandbox_ports is open on every host, not only on this one."),
+            (self.abi < ABI::V4, "sandbox_ports and expose_ports do not work; they need Linux 6.7."),
+            (self.abi < ABI::V6, "Commands can send signals to your other processes; stopping that needs Linux 6.12."),
+            (!self.has_listener, "chmod and touch fail everywhere in read-only modes, and work everywhere in others."),
+        ];
+        gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, gap)| gap.into()).collect()
+    }
+
+    fn closed_ports(&self) -> Vec<u16> {
+        if self.abi >= ABI::V4 { host::listening_ports() } else { Vec::new() }
+    }
+
+    fn start(
+        &self,
+        shell: Command,
+        view: &View,
+        left: Leftovers,
+        _: &mut JoinSet<()>,
+    ) -> Result<Process, SandboxError> {
+        for &port in view.exposed.iter().filter(|_| !view.network) {
+            let refuse = |reason: &str| Err(SandboxError::Expose { port, reason: reason.into() });
+            if self.abi < ABI::V4 {
+                return refuse("this kernel cannot open single ports; run the task with access: \"network\"");
+            }
+            if host::listening_ports().contains(&port) {
+                return refuse("it is in use; choose another");
+            }
+        }
+        lock(&self.exposed).extend(&view.exposed);
+        let (entry, channel) = self.entry(view)?;
+        let process = Process::start(shell, left, entry)?;
+        if let Some(listener) = channel::receive(channel) {
+            let view = view.clone();
+            std::thread::Builder::new().spawn(move || metadata::supervise(&listener, &view))?;
+        }
+        Ok(process)
+    }
+}
+
+pub(super) struct Ruleset(OwnedFd);
+
+impl Ruleset {
+    /// For a forked child that can gain no privileges.
+    pub fn enforce(&self) -> io::Result<()> {
+        // SAFETY: the call takes no memory.
+        check(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.0.as_raw_fd(), 0) }).map(drop)
+    }
+}
+
+/// `None` if the kernel is too old.
+pub(super) fn without_abstract_sockets() -> Option<Ruleset> {
+    let ruleset = landlock::Ruleset::default().scope(Scope::AbstractUnixSocket).ok()?.create().ok()?;
+    Option::from(ruleset).map(Ruleset)
+}
+
+struct Entry {
+    ruleset: Ruleset,
+    filters: Vec<Filter>,
+    /// The filter that has a listener, and where to send that.
+    supervised: Option<(Filter, UnixStream)>,
+}
+
+impl Prepare for Entry {
+    fn before_program(&mut self) -> io::Result<()> {
+        drop_privileges()?;
+        self.ruleset.enforce()?;
+        if let Some((filter, channel)) = &self.supervised {
+            channel::send(channel, filter.install_with_listener()?.as_fd())?;
+        }
+        self.filters.iter().try_for_each(Filter::install)
+    }
+}

@@ -1,0 +1,171 @@
+//! System call filters, for what namespaces and Landlock leave open.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::os::fd::{FromRawFd, OwnedFd};
+
+use libc::c_long;
+use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
+use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule};
+
+use super::{check, metadata};
+
+/// Newer than the `libc` crate on some architectures, and numbered alike on all.
+const SETXATTRAT: c_long = 463;
+const REMOVEXATTRAT: c_long = 466;
+const FILE_SETATTR: c_long = 469;
+/// x86-64 takes every call under a second number too, with this bit set.
+const X32: c_long = 0x4000_0000;
+/// The rest of a socket's type is flags.
+const SOCKET_TYPE: u64 = 0xf;
+const FS_IOC_FSSETXATTR: u64 = 0x401c_5820;
+
+/// An argument's index, a comparison and a value.
+type Condition = (u8, SeccompCmpOp, u64);
+/// A call matches if all of the conditions hold.
+type Rule = (c_long, Vec<Condition>);
+
+pub(super) struct Filter(BpfProgram);
+
+/// Which IP sockets a command may have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sockets {
+    None,
+    /// Landlock says on which ports.
+    Tcp {
+        may_listen: bool,
+    },
+    All,
+}
+
+/// Sockets that no network namespace contains, and the kernel's keyring.
+pub(super) fn beyond_namespaces() -> io::Result<Filter> {
+    let families = [libc::AF_UNIX, libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
+    let rules = [socket_outside(&families)].into_iter().chain(always(&SIDE_DOORS));
+    Filter::new(rules, SeccompAction::Errno(libc::EPERM as u32))
+}
+
+/// io_uring does its work out of the filter's sight.
+const SIDE_DOORS: [c_long; 4] = [libc::SYS_io_uring_setup, libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key];
+
+/// The error is one that says "network" and cannot be taken for a file's permissions.
+pub(super) fn network(sockets: Sockets) -> io::Result<Filter> {
+    // Unix sockets would lead to the user's desktop, agents and Docker. A connected pair leads nowhere.
+    let ip = [libc::AF_NETLINK, libc::AF_INET, libc::AF_INET6];
+    let mut rules = vec![
+        socket_outside(if sockets == Sockets::None { &ip[..1] } else { &ip }),
+        (libc::SYS_socketpair, vec![(1, MaskedEq(SOCKET_TYPE), libc::SOCK_DGRAM as u64)]),
+        (libc::SYS_socketpair, vec![(1, MaskedEq(SOCKET_TYPE), libc::SOCK_RAW as u64)]),
+    ];
+    if let Sockets::Tcp { may_listen } = sockets {
+        let not_netlink = || (0, Ne, libc::AF_NETLINK as u64);
+        for kind in (0..=SOCKET_TYPE).filter(|kind| *kind != libc::SOCK_STREAM as u64) {
+            rules.push((libc::SYS_socket, vec![not_netlink(), (1, MaskedEq(SOCKET_TYPE), kind)]));
+        }
+        // Landlock sees neither other stream protocols, nor a connection made by sending, nor an unbound listener.
+        rules.push((libc::SYS_socket, vec![not_netlink(), (2, Ne, 0), (2, Ne, libc::IPPROTO_TCP as u64)]));
+        let fast_open = libc::MSG_FASTOPEN as u64;
+        let sends = [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)];
+        rules.extend(sends.map(|(call, flags)| (call, vec![(flags, MaskedEq(fast_open), fast_open)])));
+        rules.extend(always(if may_listen { &[] } else { &[libc::SYS_listen] }));
+    }
+    Filter::new(rules, SeccompAction::Errno(libc::ENETUNREACH as u32))
+}
+
+/// Changes to files that Landlock does not see, and that programs do without when told that they are not supported.
+pub(super) fn unsupported(landlock_sees_truncation: bool) -> io::Result<Filter> {
+    let attributes = [
+        libc::SYS_setxattr,
+        libc::SYS_lsetxattr,
+        libc::SYS_fsetxattr,
+        libc::SYS_removexattr,
+        libc::SYS_lremovexattr,
+        libc::SYS_fremovexattr,
+        SETXATTRAT,
+        REMOVEXATTRAT,
+        FILE_SETATTR,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_utime,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_utimes,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_futimesat,
+    ];
+    let mut rules: Vec<_> = always(&attributes).chain(always(&SIDE_DOORS)).collect();
+    #[allow(clippy::unnecessary_cast, reason = "the type differs between C libraries")]
+    let requests = [libc::FS_IOC_SETFLAGS as u64, FS_IOC_FSSETXATTR];
+    rules.extend(requests.map(|request| (libc::SYS_ioctl, vec![(1, Eq, request)])));
+    if !landlock_sees_truncation {
+        rules.extend(always(&[libc::SYS_truncate, libc::SYS_openat2]));
+        let opens = [
+            (libc::SYS_openat, 2),
+            #[cfg(target_arch = "x86_64")]
+            (libc::SYS_open, 1),
+        ];
+        for without_writing in [libc::O_RDONLY, libc::O_ACCMODE] {
+            let (mask, value) = ((libc::O_ACCMODE | libc::O_TRUNC) as u64, (without_writing | libc::O_TRUNC) as u64);
+            rules.extend(opens.map(|(call, flags)| (call, vec![(flags, MaskedEq(mask), value)])));
+        }
+    }
+    Filter::new(rules, SeccompAction::Errno(libc::EOPNOTSUPP as u32))
+}
+
+/// Changes of mode, owner and time go to a listener, or are refused if there can be none.
+pub(super) fn metadata(has_listener: bool) -> io::Result<Filter> {
+    let refusal = SeccompAction::Errno(libc::EPERM as u32);
+    let mut filter = Filter::new(always(metadata::CALLS), refusal.clone())?;
+    if has_listener {
+        // seccompiler has no name for this action.
+        let (returns, refusal) = ((libc::BPF_RET | libc::BPF_K) as u16, u32::from(refusal));
+        for instruction in filter.0.iter_mut().filter(|it| (it.code, it.k) == (returns, refusal)) {
+            instruction.k = libc::SECCOMP_RET_USER_NOTIF;
+        }
+    }
+    Ok(filter)
+}
+
+fn always(calls: &[c_long]) -> impl Iterator<Item = Rule> {
+    calls.iter().map(|call| (*call, Vec::new()))
+}
+
+fn socket_outside(families: &[libc::c_int]) -> Rule {
+    (libc::SYS_socket, families.iter().map(|family| (0, Ne, *family as u64)).collect())
+}
+
+impl Filter {
+    fn new(rules: impl IntoIterator<Item = Rule>, action: SeccompAction) -> io::Result<Self> {
+        let compile = || -> Result<BpfProgram, seccompiler::BackendError> {
+            let mut calls = BTreeMap::<_, Vec<SeccompRule>>::new();
+            for (call, conditions) in rules {
+                let condition =
+                    |(index, test, value)| SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, value);
+                let conditions = conditions.into_iter().map(condition).collect::<Result<Vec<_>, _>>()?;
+                let rule = (!conditions.is_empty()).then(|| SeccompRule::new(conditions)).transpose()?;
+                calls.entry(call).or_default().extend(rule);
+                if cfg!(target_arch = "x86_64") {
+                    calls.entry(call | X32).or_default();
+                }
+            }
+            SeccompFilter::new(calls, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?.try_into()
+        };
+        compile().map(Self).map_err(io::Error::other)
+    }
+
+    pub fn install(&self) -> io::Result<()> {
+        self.load(0).map(drop)
+    }
+
+    pub fn install_with_listener(&self) -> io::Result<OwnedFd> {
+        let listener = self.load(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
+        // SAFETY: with that flag the result is a new descriptor.
+        Ok(unsafe { OwnedFd::from_raw_fd(listener as _) })
+    }
+
+    fn load(&self, flags: libc::c_ulong) -> io::Result<c_long> {
+        let program = libc::sock_fprog { len: self.0.len() as u16, filter: self.0.as_ptr().cast_mut().cast() };
+        // Older kernels otherwise turn on a mitigation that slows every build.
+        let flags = flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+        // SAFETY: seccompiler's instructions have the kernel's layout, and the kernel only copies them.
+        check(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
+    }
+}

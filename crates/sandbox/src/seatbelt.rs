@@ -1,0 +1,143 @@
+//! The `restricted` tier on macOS: a Seatbelt profile, applied by the system's `sandbox-exec`.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use signoff_protocol::Tier;
+use tokio::task::JoinSet;
+
+use crate::backend::Backend;
+use crate::keeper::Leftovers;
+use crate::view::{View, existing};
+use crate::{Process, SandboxError};
+
+const BASE: &str = include_str!("seatbelt/base.sb");
+const NETWORK: &str = include_str!("seatbelt/network.sb");
+
+struct Seatbelt;
+
+/// The profile must let a shell start, and must stop it from writing to the workspace.
+#[cfg_attr(not(target_os = "macos"), expect(dead_code, reason = "compiled elsewhere only to be tested"))]
+pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
+    let mut shell = Seatbelt.shell(&View::default());
+    shell.args(["-c", "test -r . && ! test -w ."]).current_dir(workspace).stdin(Stdio::null());
+    match shell.output() {
+        Ok(ran) if ran.status.success() => Ok(Box::new(Seatbelt)),
+        Ok(ran) => Err(format!(
+            "Seatbelt did not hold ({}). It cannot be used from inside another sandbox.",
+            String::from_utf8_lossy(&ran.stderr).trim()
+        )),
+        Err(error) => Err(format!("sandbox-exec did not start: {error}.")),
+    }
+}
+
+impl Backend for Seatbelt {
+    fn tier(&self) -> Tier {
+        Tier::Restricted
+    }
+
+    fn gaps(&self) -> Vec<String> {
+        let gaps = [
+            "The Seatbelt profile has not been tested on macOS.",
+            "Commands can reach every port on this machine's loopback.",
+            "A process that leaves its process group is not ended with its command.",
+        ];
+        gaps.map(String::from).into()
+    }
+
+    fn shell(&self, view: &View) -> Command {
+        // Apple's tools use the user's temp and cache folders whatever TMPDIR says.
+        let apple = existing([std::env::temp_dir(), std::env::temp_dir().join("../C")]);
+        let apple = apple.into_iter().filter(|folder| folder.starts_with("/private/var/folders"));
+        let Profile { text, paths } = Profile::new(view, &apple.collect::<Vec<_>>());
+        let mut command = Command::new("/usr/bin/sandbox-exec");
+        command.arg("-p").arg(text);
+        for (index, path) in paths.iter().enumerate() {
+            let mut definition = std::ffi::OsString::from(format!("-DP{index}="));
+            definition.push(path);
+            command.arg(definition);
+        }
+        command.arg("--").arg(crate::process::shell());
+        command
+    }
+
+    fn start(&self, shell: Command, _: &View, left: Leftovers, _: &mut JoinSet<()>) -> Result<Process, SandboxError> {
+        Ok(Process::start(shell, left, ())?)
+    }
+}
+
+/// Paths are passed as parameters, so no file name can change the profile's meaning.
+struct Profile {
+    text: String,
+    paths: Vec<PathBuf>,
+}
+
+impl Profile {
+    /// The last rule that matches decides.
+    fn new(view: &View, system_temp: &[PathBuf]) -> Self {
+        let mut profile = Self { text: BASE.into(), paths: Vec::new() };
+        profile.add("allow file-write*", system_temp);
+        profile.add("deny file-write*", (!view.workspace.as_os_str().is_empty()).then_some(&view.workspace));
+        profile.add("allow file-write*", view.writable.iter().chain(&view.temp));
+        profile.add("allow network-bind network-outbound", &view.temp);
+        profile.add("deny file-write*", &view.read_only);
+        profile.add("deny file-read-data file-write*", &view.hidden);
+        if view.network {
+            profile.text += NETWORK;
+        }
+        profile
+    }
+
+    fn add<'a>(&mut self, rule: &str, paths: impl IntoIterator<Item = &'a PathBuf>) {
+        for path in paths {
+            self.text += &format!("({rule} (subpath (param \"P{}\")))\n", self.paths.len());
+            self.paths.push(path.clone());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn denials_follow_grants_and_paths_stay_out_of_the_text() {
+        let workspace = PathBuf::from("/w\") (allow default) (\"");
+        let view = View {
+            temp: Some("/temp".into()),
+            writable: vec![workspace.clone()],
+            read_only: vec![workspace.join(".git/hooks")],
+            hidden: vec!["/home/.ssh".into()],
+            workspace: workspace.clone(),
+            ..View::default()
+        };
+        let Profile { text, paths } = Profile::new(&view, &[]);
+        let expected = r#"(deny file-write* (subpath (param "P0")))
+(allow file-write* (subpath (param "P1")))
+(allow file-write* (subpath (param "P2")))
+(allow network-bind network-outbound (subpath (param "P3")))
+(deny file-write* (subpath (param "P4")))
+(deny file-read-data file-write* (subpath (param "P5")))
+"#;
+        assert_eq!(text.strip_prefix(BASE), Some(expected));
+        let rest = ["/temp".into(), "/temp".into(), workspace.join(".git/hooks"), "/home/.ssh".into()];
+        assert_eq!(paths, [&[workspace.clone(), workspace][..], &rest].concat());
+    }
+
+    #[test]
+    fn a_read_only_workspace_stays_so_inside_the_temp_folder() {
+        let view = View { workspace: "/T/project".into(), ..View::default() };
+        let Profile { text, paths } = Profile::new(&view, &["/T".into()]);
+        assert!(text.ends_with("(deny file-write* (subpath (param \"P1\")))\n"), "{text}");
+        assert_eq!(paths[1], view.workspace);
+    }
+
+    #[test]
+    fn the_network_is_loopback_unless_granted() {
+        let text = |network| Profile::new(&View { network, ..View::default() }, &[]).text;
+        let anywhere = "(allow network-outbound (remote ip \"*:*\"))";
+        assert!(text(false).contains("(deny default)") && text(false).contains("(remote ip \"localhost:*\")"));
+        assert!(!text(false).contains(anywhere) && text(true).contains(anywhere));
+        assert_eq!(text(true).matches('(').count(), text(true).matches(')').count());
+    }
+}

@@ -1,0 +1,159 @@
+//! What one session's commands share.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::SystemTime;
+
+use signoff_protocol::{Tier, counted};
+use tokio::sync::RwLock;
+
+use crate::backend::{self, Backend, Found};
+use crate::layer::Layer;
+use crate::protected::Baseline;
+use crate::scratch::{Scratch, remove_tree};
+use crate::secrets::{MAX_HIDDEN, Secrets};
+use crate::survey::{Findings, MAX_WORKSPACE_FOLDERS, Survey};
+use crate::{Policy, SandboxError, lock};
+
+pub(crate) struct Session {
+    pub policy: Policy,
+    pub began: SystemTime,
+    pub grants: Mutex<Grants>,
+    pub survey: Mutex<Survey>,
+    pub secrets: Mutex<Secrets>,
+    /// Each foreground command holds a share until it has been cleaned up after.
+    pub foreground: Arc<RwLock<()>>,
+    /// A throwaway view could not be mounted here, so read-only commands go without.
+    pub lacks_overlay: AtomicBool,
+    found: OnceLock<Found>,
+    scratch: Mutex<Option<Arc<Scratch>>>,
+    /// Alive while any command that can write is.
+    baseline: Mutex<Weak<Mutex<Baseline>>>,
+    kept: Mutex<Kept>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Grants {
+    pub writable: Vec<PathBuf>,
+    pub readable: Vec<PathBuf>,
+    pub ports: Vec<u16>,
+    pub env_files: Vec<PathBuf>,
+}
+
+/// Build output of read-only commands.
+#[derive(Default)]
+struct Kept {
+    layer: Option<Layer>,
+    /// Counts discards, so that a layer which was in use during one is not taken back.
+    generation: u64,
+    /// The generation that the output in the temp folder belongs to.
+    redirected: u64,
+}
+
+impl Session {
+    pub fn new(policy: Policy) -> Self {
+        let (ports, env_files) = (policy.ports.clone(), policy.env_files.clone());
+        let grants = Grants { writable: policy.directories.clone(), readable: Vec::new(), ports, env_files };
+        let (survey, secrets, foreground, lacks_overlay, found, scratch, baseline, kept) = Default::default();
+        let (began, grants) = (SystemTime::now(), Mutex::new(grants));
+        Self { policy, began, grants, survey, secrets, foreground, lacks_overlay, found, scratch, baseline, kept }
+    }
+
+    fn found(&self) -> &Found {
+        self.found.get_or_init(|| backend::find(&self.policy.workspace, self.policy.preference))
+    }
+
+    pub fn backend(&self) -> Option<&dyn Backend> {
+        self.found().backend.as_deref()
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.backend().map_or(Tier::None, Backend::tier)
+    }
+
+    pub fn gaps(&self) -> Vec<String> {
+        let mut gaps = self.found().passed_over.clone();
+        let Some(backend) = self.backend() else {
+            gaps.push("Commands run unconfined: read-only modes run known readers only, and other modes ask.".into());
+            return gaps;
+        };
+        gaps.extend(backend.gaps());
+        if backend.tier() == Tier::Isolated {
+            let (policy, mut findings) = (&self.policy, Findings::default());
+            lock(&self.survey).search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
+            let tracked = crate::secrets::tracked(&policy.workspace, &findings.unreadable).len();
+            let found = [
+                (self.lacks_overlay.load(Ordering::Relaxed) || !backend.can_overlay(policy)).then(|| {
+                    "No throwaway view can be mounted here, so writes fail in read-only modes. It needs a workspace \
+                     without mounts inside, and a state folder outside it that is not on overlayfs or NFS."
+                        .into()
+                }),
+                (tracked > 0)
+                    .then(|| format!("Commands can read {} that rules deny but git tracks.", counted(tracked, "file"))),
+                (findings.cut_short || findings.unreadable.len() > MAX_HIDDEN).then(|| {
+                    format!("At most {MAX_HIDDEN} denied paths in the top {MAX_WORKSPACE_FOLDERS} folders are hidden.")
+                }),
+            ];
+            gaps.extend(found.into_iter().flatten());
+        }
+        gaps
+    }
+
+    pub fn scratch(&self) -> Result<Arc<Scratch>, SandboxError> {
+        let mut scratch = lock(&self.scratch);
+        match &*scratch {
+            Some(open) => Ok(open.clone()),
+            None => Ok(scratch.insert(Arc::new(Scratch::open(&self.policy.scratch)?)).clone()),
+        }
+    }
+
+    pub fn clear(&self) {
+        if let Some(scratch) = lock(&self.scratch).take() {
+            scratch.clear();
+        }
+    }
+
+    /// Commands that overlap share one, so that what one of them changed is never taken for how things should be.
+    pub fn baseline(&self, take: impl FnOnce() -> Baseline) -> Arc<Mutex<Baseline>> {
+        let mut current = lock(&self.baseline);
+        let baseline = current.upgrade().unwrap_or_else(|| Arc::new(Mutex::new(take())));
+        *current = Arc::downgrade(&baseline);
+        baseline
+    }
+
+    pub fn accept_protected(&self) {
+        if let Some(baseline) = lock(&self.baseline).upgrade() {
+            lock(&baseline).accept();
+        }
+    }
+
+    pub fn discard_kept_output(&self) {
+        let mut kept = lock(&self.kept);
+        kept.generation += 1;
+        kept.layer = None;
+    }
+
+    /// The kept layer if it can be trusted, or else a new one; and the generation to give it back with.
+    pub fn lend_layer(&self, scratch: &Scratch, findings: &Findings) -> std::io::Result<(Layer, u64)> {
+        let mut kept = lock(&self.kept);
+        let layer = kept.layer.take().filter(|layer| !layer.is_stale(findings.last_change));
+        Ok((layer.map_or_else(|| Layer::new(&scratch.layers()), Ok)?, kept.generation))
+    }
+
+    pub fn take_back(&self, layer: Layer, generation: u64) {
+        let mut kept = lock(&self.kept);
+        if kept.generation == generation && kept.layer.is_none() {
+            kept.layer = Some(layer);
+        }
+    }
+
+    /// Carries out a discard for the output that was pointed at the temp folder.
+    pub fn refresh_redirected_output(&self, scratch: &Scratch) {
+        let mut kept = lock(&self.kept);
+        if kept.redirected != kept.generation {
+            kept.redirected = kept.generation;
+            remove_tree(&scratch.temp().join(Scratch::BUILT));
+        }
+    }
+}

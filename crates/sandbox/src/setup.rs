@@ -1,0 +1,168 @@
+//! From a job to everything that its command is started with.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use signoff_protocol::{Confinement, Tier};
+
+use crate::caches::{self, Writes};
+use crate::denial::is_env_file;
+use crate::environment::{self, Variables};
+use crate::layer::Layer;
+use crate::protected::{self, Baseline};
+use crate::redact::{self, Redactor};
+use crate::scratch::Scratch;
+use crate::session::{Grants, Session};
+use crate::survey::{Findings, MAX_OTHER_FOLDERS, MAX_WORKSPACE_FOLDERS};
+use crate::view::{View, existing, is_under, outermost};
+use crate::{Job, SandboxError, lock};
+
+#[derive(Default)]
+pub(crate) struct Setup {
+    /// `None` for a command that is not confined.
+    pub view: Option<View>,
+    pub variables: Variables,
+    pub redactor: Redactor,
+    /// With the generation that it was lent in.
+    pub layer: Option<(Layer, u64)>,
+    pub baseline: Option<Arc<Mutex<Baseline>>>,
+}
+
+struct Planner<'a> {
+    session: &'a Session,
+    scratch: &'a Scratch,
+    job: &'a Job,
+    grants: Grants,
+    findings: Findings,
+    is_isolated: bool,
+    /// The temp folder as the command sees it.
+    temp: PathBuf,
+    setup: Setup,
+}
+
+impl Setup {
+    pub fn new(session: &Session, scratch: &Scratch, job: &Job, exposed: &[u16]) -> Result<Self, SandboxError> {
+        let is_confined = job.confinement != Confinement::Unconfined && session.tier() != Tier::None;
+        let is_isolated = is_confined && session.tier() == Tier::Isolated;
+        let mut grants = lock(&session.grants).clone();
+        grants.env_files = existing(&grants.env_files);
+        let mut planner = Planner {
+            findings: search(session, &grants),
+            temp: if is_isolated { "/tmp".into() } else { scratch.temp() },
+            setup: Self { variables: environment::unattended(), ..Self::default() },
+            session,
+            scratch,
+            job,
+            grants,
+            is_isolated,
+        };
+        if environment::is_bytecode_doubtful(&planner.findings.bytecode, session.began) {
+            planner.setup.variables.push(environment::bytecode_elsewhere(&planner.temp));
+        }
+        let mut env_files = planner.grants.env_files.clone();
+        if is_confined {
+            let view = planner.view(exposed)?;
+            // What cannot be hidden can still be kept out of the conversation.
+            let readable = planner.findings.unreadable.iter().filter(|path| path.starts_with(&view.workspace));
+            env_files.extend(readable.filter(|path| is_env_file(path) && !view.hidden.contains(path)).cloned());
+            planner.setup.view = Some(view);
+        }
+        planner.setup.redactor = Redactor::new(env_files.iter().flat_map(|file| redact::assignments(file)));
+        Ok(planner.setup)
+    }
+}
+
+fn search(session: &Session, grants: &Grants) -> Findings {
+    let (policy, mut survey, mut findings) = (&session.policy, lock(&session.survey), Findings::default());
+    survey.search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
+    let last_change = findings.last_change;
+    for root in policy.denied_roots.iter().chain(&grants.writable).chain(&grants.readable) {
+        if !root.starts_with(&policy.workspace) && root.exists() {
+            survey.search(root, MAX_OTHER_FOLDERS, policy, &mut findings);
+        }
+    }
+    Findings { last_change, ..findings }
+}
+
+impl Planner<'_> {
+    fn view(&mut self, exposed: &[u16]) -> Result<View, SandboxError> {
+        let mut view = View {
+            workspace: self.session.policy.workspace.clone(),
+            temp: Some(self.scratch.temp()),
+            visible: self.visible(),
+            network: self.job.confinement == Confinement::Network,
+            ports: self.grants.ports.clone(),
+            exposed: exposed.into(),
+            ..View::default()
+        };
+        self.setup.variables.push(("TMPDIR".into(), self.temp.clone().into()));
+        match self.job.confinement {
+            Confinement::ReadOnly => self.keep_unchanged(&mut view)?,
+            _ => self.allow_writes(&mut view),
+        }
+        self.hide(&mut view)?;
+        Ok(view)
+    }
+
+    fn visible(&self) -> Vec<PathBuf> {
+        let policy = &self.session.policy;
+        let repositories =
+            policy.git_folders.iter().map(|git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git));
+        let own = [&*policy.home, &self.scratch.root].into_iter().chain(repositories).map(Path::to_owned);
+        own.chain(self.grants.writable.iter().chain(&self.grants.readable).chain(&self.grants.env_files).cloned())
+            .collect()
+    }
+
+    fn caches(&mut self, writes: Writes) -> Vec<PathBuf> {
+        let caches = caches::find(&self.session.policy.home, &self.session.policy.workspace, &self.temp, writes);
+        self.setup.variables.extend(caches.variables);
+        caches.paths
+    }
+
+    fn keep_unchanged(&mut self, view: &mut View) -> Result<(), SandboxError> {
+        self.setup.variables.push(("GIT_OPTIONAL_LOCKS".into(), "0".into()));
+        if !self.is_isolated || self.session.lacks_overlay.load(Ordering::Relaxed) {
+            self.caches(Writes::Fail);
+            self.session.refresh_redirected_output(self.scratch);
+            self.setup.variables.extend(environment::output_elsewhere(&self.temp, &self.job.command));
+            return Ok(());
+        }
+        let failed = |source| SandboxError::Scratch { path: self.scratch.layers(), source };
+        let (mut layer, generation) = self.session.lend_layer(self.scratch, &self.findings).map_err(failed)?;
+        for lower in [view.workspace.clone()].into_iter().chain(outermost(self.caches(Writes::Dropped))) {
+            view.overlays.push(layer.cover(&lower).map_err(failed)?);
+        }
+        self.setup.layer = Some((layer, generation));
+        Ok(())
+    }
+
+    fn allow_writes(&mut self, view: &mut View) {
+        let policy = &self.session.policy;
+        let own = existing(policy.git_folders.iter().chain(&self.grants.writable).chain([&policy.workspace]));
+        view.writable = outermost([own, self.caches(Writes::Last)].concat());
+
+        let mut protected = protected::paths(policy, &view.writable);
+        let mountable = protected.iter().filter(|path| path.symlink_metadata().is_ok_and(|found| !found.is_symlink()));
+        let denied = existing(&self.findings.unwritable).into_iter().filter(|path| is_under(path, &view.writable));
+        view.read_only = outermost(mountable.cloned().chain(denied).collect());
+        // Signoff itself writes to the folder that holds its state.
+        protected.retain(|path| !self.scratch.root.starts_with(path));
+        self.setup.baseline = Some(self.session.baseline(|| Baseline::take(protected, self.is_isolated)));
+    }
+
+    fn hide(&mut self, view: &mut View) -> Result<(), SandboxError> {
+        let mut denied = existing(&self.findings.unreadable);
+        denied.retain(|path| !self.grants.env_files.contains(path));
+        let mut secrets = lock(&self.session.secrets);
+        if !self.is_isolated && cfg!(target_os = "linux") {
+            // Landlock cannot take away inside a folder what it grants on the folder.
+            denied.retain(|path| !path.starts_with(&view.workspace) && !is_under(path, &view.writable));
+        }
+        secrets.update(denied, &view.workspace, self.scratch)?;
+        view.hidden = outermost([secrets.hidden.clone(), existing(&self.session.policy.secret_paths)].concat());
+        let excludes = secrets.git_excludes.iter().flat_map(|file| environment::git_setting("core.excludesFile", file));
+        self.setup.variables.extend(excludes);
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! What one confined command may see and change. Every backend enforces as much of this as it can.
+
+use std::path::{Path, PathBuf};
+
+/// All paths but the `visible` ones are canonical. Whatever is not named is readable and not writable.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct View {
+    pub workspace: PathBuf,
+    /// The session's temp folder, always writable.
+    pub temp: Option<PathBuf>,
+    pub writable: Vec<PathBuf>,
+    /// Exceptions inside `writable`.
+    pub read_only: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
+    /// Must stay readable even under a folder that is replaced by a private one.
+    pub visible: Vec<PathBuf>,
+    pub overlays: Vec<Overlay>,
+    pub network: bool,
+    /// On the host's loopback, to connect to.
+    pub ports: Vec<u16>,
+    /// On the host's loopback, to listen on.
+    pub exposed: Vec<u16>,
+}
+
+/// Writes to `lower` go to `upper` instead.
+#[derive(Debug, Clone)]
+pub(crate) struct Overlay {
+    pub lower: PathBuf,
+    pub upper: PathBuf,
+    pub work: PathBuf,
+}
+
+impl View {
+    pub fn writes_last_in(&self, path: &Path) -> bool {
+        is_under(path, &self.writable) || is_under(path, self.temp.as_slice())
+    }
+
+    /// Whether writes to the workspace fail, as opposed to lasting or being dropped.
+    pub fn is_frozen(&self) -> bool {
+        self.overlays.is_empty() && !is_under(&self.workspace, &self.writable)
+    }
+
+    /// Relative to the workspace, if it is inside.
+    pub fn name(&self, path: &Path) -> String {
+        path.strip_prefix(&self.workspace).unwrap_or(path).display().to_string()
+    }
+}
+
+pub(crate) fn is_under(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
+}
+
+/// Those of `paths` that exist, by their real names.
+pub(crate) fn existing<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<PathBuf> {
+    paths.into_iter().filter_map(|path| path.as_ref().canonicalize().ok()).collect()
+}
+
+/// Sorted, without those that lie inside another.
+pub(crate) fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.sort();
+    paths.dedup_by(|inner, outer| inner.starts_with(outer));
+    paths
+}
