@@ -3,6 +3,7 @@
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use signoff_protocol::{Event, Record};
 
@@ -16,6 +17,7 @@ pub struct Log {
     seq: u64,
     /// The `seq` and the length at which this process found the log.
     found: (u64, u64),
+    found_modified: Option<SystemTime>,
     torn_line: Option<PathBuf>,
 }
 
@@ -29,6 +31,7 @@ impl Log {
             TryLockError::Error(error) => at(path)(error),
         })?;
 
+        let found_modified = file.metadata().and_then(|metadata| metadata.modified()).ok();
         let (mut reader, mut seq) = (Reader::open(path)?, 0);
         for line in &mut reader {
             let line = line?;
@@ -47,7 +50,7 @@ impl Log {
             file.set_len(reader.whole_bytes).map_err(at(path))?;
         }
         let length = reader.whole_bytes;
-        Ok(Self { id, path: path.to_owned(), file, length, seq, found: (seq, length), torn_line })
+        Ok(Self { id, path: path.to_owned(), file, length, seq, found: (seq, length), found_modified, torn_line })
     }
 
     pub fn id(&self) -> &str {
@@ -97,6 +100,11 @@ impl Log {
 
     pub fn sync(&self) -> Result<(), StoreError> {
         self.file.sync_data().map_err(at(&self.path))
+    }
+
+    /// Sessions are listed by when their logs changed, and merely opening one should not move it to the top.
+    pub fn keep_its_place(&self) {
+        _ = self.found_modified.map(|time| self.file.set_modified(time));
     }
 
     /// Removes a log in which nothing happened.

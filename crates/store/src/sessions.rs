@@ -21,8 +21,8 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder }
+    pub fn new(workspace_state: &Path) -> Self {
+        Self { folder: workspace_state.join("sessions") }
     }
 
     /// The path for a new session's log.
@@ -32,8 +32,8 @@ impl Sessions {
     }
 
     /// Copies a log under a new id.
-    pub fn fork(&self, id: &str) -> Result<PathBuf, StoreError> {
-        let (original, copy) = (self.find(id)?, self.fresh()?);
+    pub fn fork(&self, original: &Path) -> Result<PathBuf, StoreError> {
+        let copy = self.fresh()?;
         fs::copy(original, &copy).map_err(at(&copy))?;
         Ok(copy)
     }

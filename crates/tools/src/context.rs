@@ -1,0 +1,80 @@
+//! What the tools of one session share.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use signoff_github::{Github, Repository};
+use signoff_protocol::Place;
+use signoff_sandbox::Sandbox;
+use signoff_store::Memories;
+use signoff_workspace::{Fingerprint, Workspace};
+
+type MayRead = Arc<dyn Fn(&Place) -> bool + Send + Sync>;
+
+pub struct Context {
+    pub workspace: Workspace,
+    pub sandbox: Sandbox,
+    pub memories: Memories,
+    /// The rules on reading, for tools that come across files which the call did not name.
+    pub may_read: MayRead,
+    github: OnceLock<Github>,
+    named_repositories: Mutex<HashSet<Repository>>,
+    seen: Mutex<HashMap<PathBuf, Fingerprint>>,
+}
+
+impl Context {
+    pub fn new(workspace: Workspace, sandbox: Sandbox, memories: Memories, may_read: MayRead) -> Self {
+        let (github, named_repositories, seen) = Default::default();
+        Self { workspace, sandbox, memories, may_read, github, named_repositories, seen }
+    }
+
+    pub fn github(&self) -> &Github {
+        self.github.get_or_init(|| {
+            let mut remotes = self.workspace.git().and_then(|git| git.remotes().ok()).unwrap_or_default();
+            // In a fork, issues live upstream.
+            remotes.sort_by_key(|remote| (remote.name != "upstream", remote.name != "origin"));
+            let remote = remotes.iter().find(|remote| Repository::from_remote(&remote.url).is_some());
+            Github::new(remote.map(|remote| remote.url.as_str()), |name| std::env::var(name).ok())
+        })
+    }
+
+    pub fn note_named(&self, repositories: Vec<Repository>) {
+        self.named_repositories.lock().unwrap_or_else(PoisonError::into_inner).extend(repositories);
+    }
+
+    pub(crate) fn is_familiar(&self, repository: &Repository) -> bool {
+        self.github().own_repository() == Some(repository)
+            || self.named_repositories.lock().unwrap_or_else(PoisonError::into_inner).contains(repository)
+    }
+
+    /// Records the content that the model now knows this file to have.
+    pub fn note_seen(&self, place: &Place, fingerprint: Fingerprint) {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).insert(place.real.clone(), fingerprint);
+    }
+
+    pub fn last_seen(&self, place: &Place) -> Option<Fingerprint> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner).get(&place.real).copied()
+    }
+}
+
+// A path as the model gave it. It is resolved once, so the place that the gate judged is the place that is used.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct PathArgument {
+    text: String,
+    #[serde(skip)]
+    place: OnceLock<Place>,
+}
+
+impl PathArgument {
+    pub fn place(&self, context: &Context) -> &Place {
+        self.place.get_or_init(|| context.workspace.resolve(&self.text))
+    }
+
+    pub fn display(&self, context: &Context) -> String {
+        context.workspace.display(&self.place(context).named)
+    }
+}

@@ -1,0 +1,45 @@
+//! `edit_file`: replaces text that the model quotes.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use signoff_protocol::{Effect, FileDiff};
+use signoff_workspace::PreparedWrite;
+
+use crate::write_file::{commit, write_effect};
+use crate::{Context, Output, PathArgument, Permit, Tool, ToolError};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditFile {
+    path: PathArgument,
+    old_string: String,
+    new_string: String,
+    replace_all: Option<bool>,
+}
+
+impl EditFile {
+    fn prepare(&self, context: &Context) -> Result<PreparedWrite, ToolError> {
+        let (place, all) = (self.path.place(context), self.replace_all.unwrap_or(false));
+        Ok(context.workspace.prepare_edit(place, &self.old_string, &self.new_string, all)?)
+    }
+}
+
+#[async_trait]
+impl Tool for EditFile {
+    fn summary(&self, context: &Context) -> String {
+        format!("Edit {}", self.path.display(context))
+    }
+
+    async fn effect(&self, context: &Context) -> Result<Effect, ToolError> {
+        Ok(write_effect(self.path.place(context)))
+    }
+
+    fn preview(&self, context: &Context) -> Result<Option<FileDiff>, ToolError> {
+        Ok(Some(self.prepare(context)?.diff().clone()))
+    }
+
+    async fn run(&self, context: &Context, _: Permit<'_>) -> Result<Output, ToolError> {
+        commit(context, self.path.place(context), self.prepare(context)?)
+    }
+}
