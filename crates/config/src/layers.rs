@@ -28,6 +28,11 @@ impl Settings {
         load(dirs, workspace.clone(), workspace, overrides, env)
     }
 
+    /// Reads the same layers again.
+    pub fn reload(&self, overrides: &Overrides) -> Result<Self, Error> {
+        load(&self.dirs, self.project.folder.clone(), folder(&self.workspace)?, overrides, self.env.clone())
+    }
+
     /// The settings and trust of the checkout `main`, for work in `worktree`.
     pub fn load_for_worktree(dirs: &Dirs, main: &Path, worktree: &Path, overrides: &Overrides) -> Result<Self, Error> {
         load(dirs, folder(main)?, folder(worktree)?, overrides, Env::of_process())

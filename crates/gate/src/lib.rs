@@ -112,6 +112,10 @@ impl Gate {
         Ok(())
     }
 
+    pub fn remove_rules_from(&mut self, origin: &str) {
+        self.rules.retain(|rule| rule.origin != origin);
+    }
+
     /// Lets tools into `folder` as if it were part of the workspace.
     pub fn grant(&mut self, folder: &Path, writable: bool) {
         self.places.grant(folder, writable);

@@ -59,13 +59,16 @@ pub(crate) struct Places {
 
 impl Places {
     pub fn new(settings: &Settings, resolve: Resolve) -> Self {
+        // Snapshots hold copies of `.env` files.
+        let snapshots = settings.dirs.workspace_state(&settings.workspace).join("snapshots");
+        let own = [(settings.dirs.tokens.clone(), "tokens"), (snapshots, "snapshots")];
         let in_home = SECRETS.iter().map(|name| (resolve(&settings.dirs.home.join(name)), *name));
         Self {
             workspace: settings.workspace.clone(),
             home: settings.dirs.home.clone(),
             env_files: settings.sandbox_env_files.clone(),
             folders: settings.additional_directories.iter().map(|folder| (folder.clone(), true)).collect(),
-            secrets: in_home.chain([(resolve(&settings.dirs.tokens), "tokens")]).collect(),
+            secrets: in_home.chain(own.map(|(path, name)| (resolve(&path), name))).collect(),
             protected: settings.protected_paths.iter().map(|path| resolve(path)).collect(),
             resolve,
         }

@@ -31,7 +31,7 @@ pub enum Grounds {
 }
 
 impl Verdict {
-    pub(crate) fn settled(decision: Decision, source: Source, reason: impl Into<String>) -> Self {
+    pub fn settled(decision: Decision, source: Source, reason: impl Into<String>) -> Self {
         let (confinement, grounds) = (Confinement::ReadOnly, Grounds::Settled);
         Self { decision, source, reason: reason.into(), confinement, grounds, rules: Vec::new() }
     }
@@ -85,7 +85,8 @@ impl Verdict {
         self.overruled(Decision::Deny, source, reason)
     }
 
-    fn overruled(self, decision: Decision, source: Source, reason: String) -> Self {
+    /// Another answer, for a call that would run in the same way.
+    pub fn overruled(self, decision: Decision, source: Source, reason: String) -> Self {
         Self { confinement: self.confinement, ..Self::settled(decision, source, reason) }
     }
 }

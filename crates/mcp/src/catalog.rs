@@ -50,9 +50,12 @@ impl Tool {
         Effect::Mcp { server: self.server.clone(), tool: self.name.clone(), read_only: self.read_only }
     }
 
+    pub fn full_name(&self) -> String {
+        full_name(&self.server, &self.name)
+    }
+
     pub(crate) fn spec(&self) -> ToolSpec {
-        let name = full_name(&self.server, &self.name);
-        ToolSpec { name, description: self.description.clone(), parameters: self.parameters.clone() }
+        ToolSpec { name: self.full_name(), description: self.description.clone(), parameters: self.parameters.clone() }
     }
 
     fn of(server: &str, tool: model::Tool) -> Self {

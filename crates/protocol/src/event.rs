@@ -260,10 +260,11 @@ impl Event {
 }
 
 /// What a turn sets out to do.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Task {
     /// Answer the user's message.
+    #[default]
     Chat,
     /// Have the architect plan the user's message, and build the plan if it is approved.
     Architect,
@@ -342,7 +343,11 @@ pub enum ErrorCode {
     InvalidPlan,
     MaxSteps,
     MaxCost,
+    /// A hook blocked the message, or the prompt that it calls could not be had.
+    InputRefused,
     Hook,
     Storage,
     Workspace,
+    /// A fault in Signoff itself.
+    Internal,
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 #[derive(
     Debug,
@@ -17,6 +17,7 @@ use strum::{Display, EnumString, VariantNames};
     JsonSchema,
     Display,
     EnumString,
+    IntoStaticStr,
     VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]

@@ -138,6 +138,9 @@ pub struct Status {
     pub usage: Usage,
     /// The `seq` of the newest stored event.
     pub seq: u64,
+    /// The `seq` of the newest `session_started`.
+    #[serde(default)]
+    pub opened_at: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,0 +1,164 @@
+//! What to do when a reply is cut, empty or malformed, or goes in circles. Each remedy fits its cause, and is bounded.
+
+use signoff_protocol::{Call, ErrorCode, Part, ResetCause, ToolSpec, calls_of, text_of};
+use signoff_provider::{Failure, Model, is_call_as_text};
+
+use super::Agent;
+use crate::compaction::Trigger;
+use crate::halt::{Fault, Flow, Halt};
+use crate::prompt;
+
+/// A model that is told three times to be shorter, and is not, will not be.
+const MAX_CUT_CALLS: u32 = 3;
+/// With any usual output limit, more than a person reads.
+const MAX_CONTINUATIONS: u32 = 8;
+const MAX_COMPACTIONS: u32 = 2;
+const MAX_UNUSABLE: u32 = 2;
+/// Replies in a row in which no call was well-formed.
+const MAX_MALFORMED: u32 = 5;
+const REMIND_AT_REPEAT: u32 = 3;
+const STOP_AT_REPEAT: u32 = 6;
+
+/// The counts are of faults in a row.
+#[derive(Default)]
+pub(super) struct Recovery {
+    streak: Streak,
+    malformed: u32,
+    last_calls: Vec<(String, String)>,
+    repeats: u32,
+    dropped_reasoning: bool,
+    /// The start of an answer that the output limit split.
+    answer_so_far: String,
+}
+
+#[derive(Default)]
+struct Streak {
+    cut_calls: u32,
+    continuations: u32,
+    compactions: u32,
+    unusable: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Objection {
+    Empty,
+    CallAsText,
+}
+
+/// Counts one more, and says whether that is still within `limit`.
+fn spend(count: &mut u32, limit: u32) -> bool {
+    *count += 1;
+    *count <= limit
+}
+
+impl Recovery {
+    pub fn whole_answer(self, last_words: String) -> String {
+        self.answer_so_far + &last_words
+    }
+
+    pub fn objection_to(&mut self, parts: &[Part], tools: &[ToolSpec]) -> Option<Objection> {
+        let text = text_of(parts);
+        match calls_of(parts).next() {
+            None if text.trim().is_empty() => return Some(Objection::Empty),
+            None if is_call_as_text(&text, tools) => return Some(Objection::CallAsText),
+            None => {}
+            Some(_) => self.answer_so_far.clear(),
+        }
+        self.streak = Streak::default();
+        None
+    }
+
+    pub fn ask_again(&mut self, agent: &mut Agent<'_>, model: &Model, objection: Objection, text: &str) -> Flow {
+        let (problem, correction) = match objection {
+            Objection::Empty => ("gave an empty reply", prompt::EMPTY_REPLY),
+            Objection::CallAsText => ("wrote a tool call as text", prompt::CALL_AS_TEXT),
+        };
+        let fault = Fault::new(ErrorCode::UnusableReply, format!("{} {problem}", model.name())).quoting(model, text);
+        self.correct(agent, fault, correction)
+    }
+
+    fn correct(&mut self, agent: &mut Agent<'_>, mut fault: Fault, correction: &str) -> Flow {
+        agent.discard_text();
+        if !spend(&mut self.streak.unusable, MAX_UNUSABLE) {
+            fault.message += "; asking again did not help, so try another model, or strategy = \"direct\"";
+            return Err(fault.into());
+        }
+        agent.session.record(fault.into_event(true))?;
+        agent.remind(correction)
+    }
+
+    pub async fn recover(&mut self, agent: &mut Agent<'_>, model: &Model, failure: Failure) -> Flow {
+        let (session, is_main) = (agent.session, agent.helper.is_none());
+        let note = || session.record(Fault::from(&failure).into_event(true));
+        let is_too_long = failure.code == ErrorCode::ContextOverflow || failure.window_full;
+
+        if is_too_long && is_main && session.can_compact() && spend(&mut self.streak.compactions, MAX_COMPACTIONS) {
+            agent.discard_text();
+            note()?;
+            return session.compact(Trigger::Overflow, None).await;
+        }
+        if failure.reasoning_rejected && is_main && !std::mem::replace(&mut self.dropped_reasoning, true) {
+            note()?;
+            return session.drop_reasoning(ResetCause::ReasoningRejected);
+        }
+        match failure.code {
+            ErrorCode::Truncated => self.mend_cut(agent, model, failure),
+            ErrorCode::UnusableReply => self.correct(agent, Fault::from(&failure), prompt::CALL_AS_TEXT),
+            _ => Err(failure.into()),
+        }
+    }
+
+    /// Prose is continued. A cut call is neither run nor sent back, and nor is any other call of that reply.
+    fn mend_cut(&mut self, agent: &mut Agent<'_>, model: &Model, failure: Failure) -> Flow {
+        let (text, cut_call) = (text_of(&failure.partial), calls_of(&failure.partial).last());
+        let is_json = agent.schema().is_some();
+        let is_prose = cut_call.is_none() && !text.trim().is_empty() && !is_json;
+        let (count, limit) = match is_prose {
+            true => (&mut self.streak.continuations, MAX_CONTINUATIONS),
+            false => (&mut self.streak.cut_calls, MAX_CUT_CALLS),
+        };
+        if !spend(count, limit) {
+            return Err(failure.into());
+        }
+        if is_prose {
+            self.answer_so_far += &text;
+            agent.add_reply(model, vec![Part::text(text)])?;
+        } else {
+            agent.discard_text();
+        }
+        agent.session.record(Fault::from(&failure).into_event(true))?;
+        agent.remind(match cut_call.map(|call| call.name.as_str()) {
+            _ if is_prose => prompt::CUT_PROSE,
+            _ if is_json => prompt::CUT_PLAN,
+            Some("propose_plan") => prompt::CUT_PLAN,
+            _ => prompt::CUT_CALL,
+        })
+    }
+
+    pub fn watch_calls(&mut self, agent: &mut Agent<'_>, calls: &[Call], were_valid: bool) -> Flow {
+        if were_valid {
+            self.malformed = 0;
+        } else if !spend(&mut self.malformed, MAX_MALFORMED - 1) {
+            let code = match calls.iter().any(|call| call.name == "propose_plan") {
+                true => ErrorCode::PlanGenerationFailed,
+                false => ErrorCode::UnusableReply,
+            };
+            let message = format!("the model made no valid call in {MAX_MALFORMED} replies; try another model");
+            let arguments = calls.last().map_or("", |call| &call.arguments);
+            return Err(Fault::new(code, message).quoting(&agent.session.model(), arguments).into());
+        }
+
+        let these: Vec<_> = calls.iter().map(|call| (call.name.clone(), call.arguments.clone())).collect();
+        let is_polling = calls.iter().all(|call| call.name == "shell_task_output");
+        self.repeats = if these == self.last_calls && !is_polling { self.repeats + 1 } else { 1 };
+        self.last_calls = these;
+        match self.repeats {
+            REMIND_AT_REPEAT => agent.remind(prompt::REPEATED_CALL),
+            STOP_AT_REPEAT => {
+                let message = format!("the model made the same call {STOP_AT_REPEAT} times in a row; give it a hint");
+                Err(Halt::failed(ErrorCode::RepeatedCall, message))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What the architect is shown: the task, a map of the repository, and the files that bear most on the task.
+
+use signoff_plan::Survey;
+use signoff_provider::Model;
+
+use crate::blocking;
+use crate::session::Session;
+
+/// The survey takes a third of the window, up to about 30,000 tokens.
+const MAX_SURVEY_BYTES: u64 = 120_000;
+
+pub(super) struct Briefing {
+    pub task: String,
+    pub survey: Survey,
+}
+
+impl Briefing {
+    pub async fn take(session: &Session, model: &Model, task: String) -> Self {
+        let max_bytes = (model.context_window().saturating_mul(4) / 3).min(MAX_SURVEY_BYTES) as usize;
+        let (workspace, may_read, about) = (session.workspace().clone(), session.tools.may_read.clone(), task.clone());
+        let survey = blocking(move || Survey::take(&workspace, &about, max_bytes, &*may_read)).await;
+        for file in &survey.shown {
+            session.tools.note_seen(&session.workspace().resolve(&file.path), file.fingerprint);
+        }
+        Self { task, survey }
+    }
+
+    pub fn shows(&self, path: &str) -> bool {
+        self.survey.shown.iter().any(|file| file.path == path)
+    }
+
+    pub fn text(&self) -> String {
+        let Survey { map, shown, related } = &self.survey;
+        let files: String = shown.iter().map(|file| format!("{}\n\n", quoted(&file.path, &file.text))).collect();
+        let related =
+            if related.is_empty() { String::new() } else { format!("Related, not shown: {}\n\n", related.join(", ")) };
+        format!("# The repository\n{}\n\n{files}{related}# The task\n{}", map.trim_end(), self.task)
+    }
+}
+
+/// A file under its name, in a fence that its text cannot close.
+pub(super) fn quoted(path: &str, text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat((longest_run + 1).max(3));
+    format!("{path}:\n{fence}\n{}\n{fence}", text.trim_end())
+}

@@ -1,0 +1,182 @@
+//! The direct strategy, for models that cannot drive tools: a plan, then one plain-text request for each of its files.
+
+use serde_json::json;
+use signoff_config::{Settings, Strategy};
+use signoff_gate::PathPattern;
+use signoff_protocol::{Action, ErrorCode, Message, Mode, Outcome, Plan, Target, head_and_tail};
+use signoff_provider::{Model, Request};
+
+use super::briefing::{Briefing, quoted};
+use crate::checks::Failure;
+use crate::dispatch::{Dispatcher, Writer};
+use crate::halt::{Fault, Flow};
+use crate::prompt;
+use crate::session::Session;
+
+/// With a window this small, the tools' descriptions and results leave no room to work.
+const MAX_DIRECT_WINDOW: u64 = 8_192;
+const NAME: &str = "writer";
+/// A file that takes more is a model repeating itself.
+const MAX_PIECES: usize = 4;
+const MAX_FAILURE_BYTES: usize = 1_200;
+
+pub fn builds_directly(settings: &Settings, model: &Model) -> bool {
+    match settings.strategy {
+        Strategy::Auto => !model.takes_tools() || model.context_window() <= MAX_DIRECT_WINDOW,
+        strategy => strategy == Strategy::Direct,
+    }
+}
+
+impl Session {
+    /// In the modes that need no approved plan, the plan only says which files to write.
+    pub async fn work_directly(&self) -> Flow {
+        if self.read(|state| state.was_approved_this_turn()) {
+            self.prepare_to_build().await?;
+        } else if !matches!(self.mode(), Mode::Plan | Mode::Build) {
+            return self.build(Some(&self.draft_plan("").await?.0)).await;
+        } else if !self.plan_until_approved().await? {
+            return Ok(());
+        }
+        self.build_approved_plan_directly().await
+    }
+
+    pub async fn build_approved_plan_directly(&self) -> Flow {
+        let contract = self.read(|state| state.contract.clone()).ok_or(Outcome::Interrupted)?;
+        self.build(Some(&contract.plan)).await
+    }
+
+    /// A repair round writes every file again. The first round leaves those that are done, so it can be taken up.
+    pub async fn write_targets(&self, plan: &Plan, failure: Option<&Failure>) -> Flow {
+        let turn = self.turn_seq();
+        let changed = self.changes.with(move |tracker| tracker.changed_in(turn)).await?;
+        let dispatcher = Dispatcher::new(self, NAME);
+        for Target { path, action, to, .. } in self.literal_targets(plan) {
+            let exists = self.workspace().root().join(&path).exists();
+            let quote = |path: &str| shlex::try_quote(path).unwrap_or_default().into_owned();
+            let (tool, arguments) = match (action, to) {
+                _ if failure.is_none() && changed.iter().any(|file| file.path == path) => continue,
+                (Action::Delete | Action::Rename, _) if !exists => continue,
+                (Action::Delete, _) => ("run_shell", json!({"command": format!("rm -- {}", quote(&path))})),
+                (Action::Rename, to) => {
+                    let to = quote(&to.unwrap_or_default());
+                    let command = format!("mkdir -p -- \"$(dirname -- {to})\" && mv -- {} {to}", quote(&path));
+                    ("run_shell", json!({"command": command}))
+                }
+                _ => match self.compose(plan, &path, failure).await? {
+                    Some(content) => ("write_file", json!({"path": path, "content": content})),
+                    None => continue,
+                },
+            };
+            dispatcher.run_one(tool, arguments).await?;
+        }
+        Ok(())
+    }
+
+    fn literal_targets(&self, plan: &Plan) -> Vec<Target> {
+        let spelt_out =
+            |target: &Target| match target.path.contains('*') && !self.workspace().root().join(&target.path).exists() {
+                true => {
+                    let (pattern, files) = (PathPattern::new(&target.path), self.workspace().files());
+                    let matching =
+                        files.into_iter().filter(|path| target.action != Action::Create && pattern.matches(path));
+                    matching.map(|path| Target { path, ..target.clone() }).collect()
+                }
+                false => vec![target.clone()],
+            };
+        plan.target_files.iter().flat_map(spelt_out).collect()
+    }
+
+    /// The new text of one file. `None` if none could be had, which the user has then been told.
+    async fn compose(&self, plan: &Plan, path: &str, failure: Option<&Failure>) -> Flow<Option<String>> {
+        let (model, place) = (self.model(), self.workspace().resolve(path));
+        let old = match (place.real.exists(), (self.tools.may_read)(&place)) {
+            (false, _) => None,
+            (true, false) => {
+                return self.warn(format!("{path} may not be read, so it was left as it is.")).map(|()| None);
+            }
+            (true, true) => match self.workspace().read_text(&place) {
+                Ok((text, fingerprint)) => {
+                    self.tools.note_seen(&place, fingerprint);
+                    Some(text)
+                }
+                Err(error) => return self.warn(error.to_string()).map(|()| None),
+            },
+        };
+        let request = self.read(|state| state.latest_request());
+        let briefing = Briefing::take(self, &model, format!("{request}\n{}", plan.instructions)).await;
+        let question = question(&briefing, &request, plan, path, old.as_deref(), failure);
+
+        // The same question would get the same answer, so each repair round dares a little more.
+        let round = self.read_turn(|turn| turn.tally.repair_rounds);
+        let request = Request {
+            system: prompt::DIRECT_WRITER.trim_end(),
+            temperature: Some(0.3 * round as f32),
+            max_output_tokens: Some(old.as_ref().map_or(0, |old| old.len() as u64 / 2) + 1_000),
+            ..Request::default()
+        };
+        let writer = Writer { session: self, model: &model, path, request, max_pieces: MAX_PIECES };
+        let reply = match writer.write(vec![Message::user(question)]).await {
+            Err(halt) if halt.code() == Some(ErrorCode::Truncated) => return self.survive(halt).map(|_| None),
+            reply => reply?,
+        };
+        let content = code_in(&reply, path);
+        if content.trim().is_empty() {
+            let fault = Fault::new(ErrorCode::UnusableReply, format!("{} gave no text for {path}", model.name()));
+            return self.record(fault.quoting(&model, &reply).into_event(true)).map(|()| None);
+        }
+        Ok(Some(content))
+    }
+}
+
+fn question(
+    briefing: &Briefing,
+    request: &str,
+    plan: &Plan,
+    path: &str,
+    old: Option<&str>,
+    failure: Option<&Failure>,
+) -> String {
+    let others = briefing.survey.shown.iter().filter(|file| file.path != path);
+    let mut blocks: Vec<String> = others.map(|file| quoted(&file.path, &file.text)).collect();
+    blocks.extend(old.map(|old| quoted(path, old)));
+    blocks.extend((!request.is_empty()).then(|| format!("Task: {request}")));
+    blocks.push(format!("Plan: {}", plan.instructions));
+    blocks.extend(
+        failure.map(|it| format!("The code above is still wrong:\n{}", head_and_tail(&it.report, MAX_FAILURE_BYTES))),
+    );
+    blocks.push(match old {
+        Some(_) => format!("Write the whole corrected {path}. Keep everything else in it as it is."),
+        None => format!("Write the whole new file {path}."),
+    });
+    blocks.join("\n\n")
+}
+
+/// The code block that is the file: the first after a line that names it, or else the first. Without one, the reply.
+fn code_in(reply: &str, path: &str) -> String {
+    let (mut blocks, mut lines, mut lead) = (Vec::new(), reply.lines(), "");
+    while let Some(line) = lines.next() {
+        let fence = &line[..line.len() - line.trim_start_matches('`').len()];
+        if fence.len() >= 3 {
+            let body = lines.by_ref().take_while(|line| line.trim_end() != fence);
+            blocks.push((lead.contains(path), body.map(|line| format!("{line}\n")).collect::<String>()));
+        } else if !line.trim().is_empty() {
+            lead = line;
+        }
+    }
+    let is_bare_markdown = path.ends_with(".md") && !reply.trim_start().starts_with("```");
+    let block = blocks.iter().find(|(is_named, _)| *is_named).or(blocks.first()).filter(|_| !is_bare_markdown);
+    block.map_or_else(|| format!("{}\n", reply.trim_end()), |(_, code)| code.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::code_in;
+
+    #[test]
+    fn the_file_is_found_among_prose_and_other_files() {
+        assert_eq!(code_in("x = 1", "a.py"), "x = 1\n");
+        assert_eq!(code_in("Sure:\n```python\nx = 1\n```\nRun:\n```\npython a\n```", "a.py"), "x = 1\n");
+        assert_eq!(code_in("b.py:\n```\ny = 2\n```\n\na.py:\n```\nx = 1\n```", "a.py"), "x = 1\n");
+        assert_eq!(code_in("# Use\n```\nmake\n```\n", "a.md"), "# Use\n```\nmake\n```\n");
+    }
+}

@@ -1,0 +1,135 @@
+//! A session's log, the state folded from it, and its listeners, under one lock so that all three agree.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+use signoff_protocol::{Event, Outcome, Record};
+use signoff_store::{Line, Log, Reader, StoreError};
+use tokio::sync::Notify;
+
+use crate::feed::{Listener, Live};
+use crate::halt::Flow;
+use crate::state::State;
+
+pub(crate) struct Ledger {
+    path: PathBuf,
+    book: Mutex<Book>,
+}
+
+pub(crate) struct Book {
+    pub state: State,
+    /// `None` once the session is closed.
+    log: Option<Log>,
+    listeners: Vec<Listener>,
+    changed: Arc<Notify>,
+}
+
+/// What opening found wrong with the log, and went on without.
+#[derive(Default)]
+pub(crate) struct Damage {
+    pub lines: Vec<u64>,
+    pub torn_line: Option<PathBuf>,
+}
+
+impl Ledger {
+    pub fn open(path: &Path) -> Result<(Self, Damage), StoreError> {
+        let (mut state, mut damage) = (State::default(), Damage::default());
+        let log = Log::open(path, |line| match line {
+            Line::Record(record) => state.apply(&record),
+            Line::Damaged(number) => {
+                damage.lines.push(number);
+                state.distrust();
+            }
+        })?;
+        damage.torn_line = log.torn_line().map(Path::to_owned);
+        state.seq = log.seq();
+        let book = Book { state, log: Some(log), listeners: Vec::new(), changed: Arc::default() };
+        Ok((Self { path: path.to_owned(), book: Mutex::new(book) }, damage))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn id(&self) -> &str {
+        self.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+
+    /// For a decision and its event that nothing may come between.
+    pub fn lock(&self) -> MutexGuard<'_, Book> {
+        self.book.lock()
+    }
+
+    /// Waits until `ready` finds what it looks for in the state.
+    pub async fn until<T>(&self, ready: impl Fn(&State) -> Option<T>) -> T {
+        let changed = self.lock().changed.clone();
+        loop {
+            let next = changed.notified();
+            let found = ready(&self.lock().state);
+            match found {
+                Some(found) => return found,
+                None => next.await,
+            }
+        }
+    }
+
+    /// A reader for the stored events after `seq`, the last of them, and the events from then on.
+    pub fn follow(&self, seq: u64) -> (Option<Reader>, u64, Option<Live>) {
+        let mut book = self.lock();
+        let reader = (seq < book.state.seq).then(|| match &book.log {
+            Some(log) => log.reader(seq),
+            None => Reader::open(&self.path),
+        });
+        let (listener, live) = book.log.is_some().then(Listener::new).unzip();
+        book.listeners.extend(listener);
+        (reader.and_then(Result::ok), book.state.seq, live)
+    }
+
+    /// Releases the log and ends every feed.
+    pub fn close(&self) {
+        let mut book = self.lock();
+        book.listeners.clear();
+        if let Some(log) = book.log.take()
+            && book.state.is_unused()
+        {
+            log.discard();
+        }
+    }
+}
+
+impl Book {
+    /// Stores the event, unless it is transient, and then tells the listeners.
+    pub fn record(&mut self, event: Event) -> Flow {
+        if event.is_transient() {
+            self.announce(event);
+            return Ok(());
+        }
+        let log = self.log.as_mut().ok_or(Outcome::Interrupted)?;
+        let before = log.length();
+        let record = log.append(event)?;
+        let bytes = (log.length() - before) as usize;
+        self.state.apply(&record);
+        self.broadcast(record, bytes);
+        self.changed.notify_waiters();
+        Ok(())
+    }
+
+    /// Tells the listeners without storing.
+    pub fn announce(&mut self, event: Event) {
+        let bytes = match &event {
+            Event::TextDelta { text } | Event::ReasoningDelta { text } | Event::ToolOutput { text, .. } => text.len(),
+            _ => 0,
+        };
+        self.broadcast(Record { event, seq: None, at: None }, bytes);
+    }
+
+    fn broadcast(&mut self, record: Record, bytes: usize) {
+        let record = Arc::new(record);
+        self.listeners.retain(|listener| listener.offer(&record, bytes));
+    }
+
+    pub fn log(&self) -> Flow<&Log> {
+        Ok(self.log.as_ref().ok_or(Outcome::Interrupted)?)
+    }
+}

@@ -1,0 +1,194 @@
+//! From a proposed plan to one that is in force: vetting, the card, and the approver's ruling.
+
+use signoff_protocol::{
+    ErrorCode, Event, Finding, Message, Mode, Outcome, Place, Plan, PlanResponse, Resolver, calls_of,
+};
+
+use crate::halt::{Flow, Halt};
+use crate::session::Session;
+use crate::state::{Response, Subject};
+use crate::{blocking, prompt};
+
+pub(crate) enum Ruling {
+    Approved,
+    /// With the feedback, which may be empty.
+    Rejected(String),
+    /// Nobody could approve it.
+    Saved,
+}
+
+impl Ruling {
+    pub fn unless_saved(self) -> Flow<Self> {
+        if matches!(self, Self::Saved) { Err(Outcome::AwaitingApproval.into()) } else { Ok(self) }
+    }
+}
+
+/// A line each.
+pub(crate) fn errors_in(findings: &[Finding]) -> String {
+    let errors = findings.iter().filter(|finding| finding.is_error());
+    errors.map(|finding| format!("- {}", finding.message)).collect::<Vec<_>>().join("\n")
+}
+
+impl Session {
+    /// The plan with its paths made plain and the `--check` commands added, and what was found.
+    pub async fn vet(&self, mut plan: Plan) -> (Plan, Vec<Finding>) {
+        let (workspace, messages) = (self.workspace().clone(), self.read(|state| state.history.messages().clone()));
+        let places = plan.target_files.iter().map(|target| workspace.resolve(&target.path));
+        let seen: Vec<Place> = places.filter(|place| self.tools.last_seen(place).is_some()).collect();
+        plan.checks.retain(|check| !self.policy.checks.contains(check));
+        let (mut plan, mut findings) = blocking(move || {
+            // A command may have read it, or an earlier process.
+            let was_named = |path: String| {
+                messages.iter().any(|message| match message {
+                    Message::Assistant { parts, .. } => {
+                        calls_of(parts).any(|call| call.name != "propose_plan" && call.arguments.contains(&path))
+                    }
+                    _ => false,
+                })
+            };
+            let was_read = |place: &Place| {
+                seen.iter().any(|seen| seen.real == place.real) || was_named(workspace.display(&place.real))
+            };
+            let findings = signoff_plan::vet(&mut plan, &workspace, &was_read);
+            (plan, findings)
+        })
+        .await;
+        plan.checks.extend_from_slice(&self.policy.checks);
+        findings.retain(|finding| finding.code != "no_checks" || plan.checks.is_empty());
+        (plan, findings)
+    }
+
+    /// The plan that this call, or with `None` the program, had already put to the approver when the process ended.
+    pub fn plan_in_question(&self, call: Option<&str>) -> Option<(Plan, Vec<Finding>)> {
+        let request = self.read(|state| state.request.clone())?;
+        match request.subject {
+            Subject::Plan { plan, findings, call_id } if call_id.as_deref() == call => {
+                (call.is_some() || request.response.is_none()).then_some((plan, findings))
+            }
+            _ => None,
+        }
+    }
+
+    pub async fn seek_approval(&self, plan: Plan, findings: Vec<Finding>, call_id: Option<&str>) -> Flow<Ruling> {
+        let by_flag = self.policy.approve.map(|mode| {
+            // A flag approves what it has not seen, so it does not open the network.
+            let offline =
+                (!plan.network_commands.is_empty()).then(|| Plan { network_commands: Vec::new(), ..plan.clone() });
+            PlanResponse { approved: true, mode: Some(mode), plan: offline, ..PlanResponse::default() }
+        });
+        let subject = Subject::Plan { plan: plan.clone(), findings, call_id: call_id.map(str::to_owned) };
+        let (by, response) = self.present(&plan, subject, by_flag).await?;
+        if response.approved {
+            if by == Resolver::Flag && response.plan.is_some() {
+                self.warn(
+                    "--approve does not cover the plan's network_commands; allow each with --allow 'Network(...)'.",
+                )?;
+            }
+            return self.prepare_to_build().await.map(|()| Ruling::Approved);
+        }
+        if by != Resolver::Nobody {
+            return Ok(Ruling::Rejected(feedback_on(&plan, response)));
+        }
+        // Among the main checkout's plans, since a worktree that holds no work is removed.
+        let state = self.settings.dirs.workspace_state(&self.settings.project.folder);
+        let saved = signoff_plan::save(&plan, self.workspace(), &state);
+        self.record(Event::PlanSaved { path: saved.map_err(|error| Halt::failed(ErrorCode::Storage, error))? })?;
+        Ok(Ruling::Saved)
+    }
+
+    /// Puts in force a plan that a person has approved by applying it.
+    pub async fn adopt(&self, plan: Plan, mode: Mode) -> Flow {
+        let (plan, mut findings) = self.vet(plan).await;
+        if findings.iter().any(Finding::is_error) {
+            let errors: Vec<_> =
+                findings.iter().filter(|finding| finding.is_error()).map(|error| &*error.message).collect();
+            let message = format!("the plan cannot be applied, and nothing was changed. {}", errors.join(" "));
+            return Err(Halt::failed(ErrorCode::InvalidPlan, message));
+        }
+        findings.retain(|finding| finding.code != "not_read");
+        let response = PlanResponse { approved: true, mode: Some(mode), ..PlanResponse::default() };
+        self.present(&plan, Subject::Plan { plan: plan.clone(), findings, call_id: None }, Some(response)).await?;
+        self.prepare_to_build().await
+    }
+
+    /// The card appears at once, and the checks' results follow. A person need not wait for them.
+    async fn present(
+        &self,
+        plan: &Plan,
+        subject: Subject,
+        by_flag: Option<PlanResponse>,
+    ) -> Flow<(Resolver, PlanResponse)> {
+        let _floor = self.floor.lock().await;
+        let id = self.ledger.lock().raise(subject)?;
+        if by_flag.is_some() || self.policy.attended {
+            self.changes.warm();
+        }
+        let has_person = self.policy.attended && by_flag.is_none();
+        let try_then_settle = async {
+            let tried = self.read(|state| state.request.as_ref().map(|it| it.trial.clone())).unwrap_or_default();
+            for check in plan.checks.iter().filter(|check| !tried.contains_key(*check)) {
+                self.try_check(check).await?;
+            }
+            match by_flag {
+                Some(response) => self.ledger.lock().resolve_plan(id.clone(), Resolver::Flag, response)?,
+                None if has_person => {}
+                None => self.ledger.lock().settle_unanswered(Resolver::Nobody)?,
+            }
+            std::future::pending().await
+        };
+        let ruling = async {
+            if !has_person {
+                self.ledger.until(|state| state.open_request().is_none().then_some(())).await;
+            }
+            self.response_to(&id, "A plan is ready for your approval").await
+        };
+        let answered = tokio::select! {
+            biased;
+            answered = ruling => answered,
+            failed = try_then_settle => return failed,
+        };
+        self.sandbox().settle().await;
+        match answered {
+            (by, Response::Plan(response)) => Ok((by, response)),
+            (by, Response::Approval(_)) => Ok((by, PlanResponse::default())),
+        }
+    }
+
+    /// What must come between approval and the first edit.
+    pub async fn prepare_to_build(&self) -> Flow {
+        if !self.changes_to_report().await?.is_empty() {
+            return Ok(());
+        }
+        self.changes.with(|tracker| tracker.pin_ignored()).await?;
+        self.take_missing_baselines().await
+    }
+
+    /// For the model whose plan it was.
+    pub fn approval_notice(&self) -> String {
+        let was_edited =
+            self.read(|state| match state.request.as_ref().and_then(|request| request.response.as_ref()) {
+                Some((_, Response::Plan(response))) => response.plan.is_some(),
+                _ => false,
+            });
+        if was_edited { self.carried_plan() } else { prompt::APPROVED.trim_end().to_owned() }
+    }
+
+    /// For a model that has not seen the plan as it stands.
+    pub fn carried_plan(&self) -> String {
+        let Some(contract) = self.read(|state| state.contract.clone()) else { return String::new() };
+        let mut text = format!("{}\n{}", prompt::APPROVED, signoff_plan::to_markdown(&contract.plan));
+        if !contract.amendments.is_empty() {
+            text += &format!("\nThe user has also accepted changes to: {}", prompt::some_of(&contract.amendments));
+        }
+        text
+    }
+}
+
+fn feedback_on(plan: &Plan, response: PlanResponse) -> String {
+    let comments = response.comments.iter().map(|comment| {
+        let line = plan.instructions.lines().nth(comment.line.saturating_sub(1)).unwrap_or_default();
+        format!("On line {} ({:?}): {}", comment.line, line.trim(), comment.text)
+    });
+    let edited = response.plan.map(|plan| format!("Their own version:\n{}", signoff_plan::to_markdown(&plan)));
+    response.feedback.into_iter().chain(comments).chain(edited).collect::<Vec<_>>().join("\n").trim().to_owned()
+}

@@ -1,0 +1,94 @@
+//! All that the program says to models. The longer texts are in `prompts/`.
+
+use signoff_protocol::Mode;
+
+macro_rules! prompts {
+    ($($name:ident = $file:literal;)*) => {
+        $(pub(crate) const $name: &str = include_str!(concat!("prompts/", $file, ".md"));)*
+    };
+}
+
+prompts! {
+    SYSTEM = "system";
+    SYSTEM_FULL = "system_full";
+    EXPLORER = "explorer";
+    ARCHITECT = "architect";
+    DIRECT_PLANNER = "direct_planner";
+    DIRECT_WRITER = "direct_writer";
+    CLASSIFIER = "classifier";
+    COMPACT = "compact";
+    INIT = "init";
+}
+
+pub(crate) const APPROVED: &str = "The user approved the plan. Begin now: keep a todo list, and carry out the plan and \
+    nothing else. When you stop, its checks are run for you.\n";
+pub(crate) const UNAPPROVED: &str = "This plan was proposed and is NOT approved, so do not carry it out:";
+pub(crate) const COMPACTED: &str = "The conversation was too long, and this account replaces it. Go on from here.\n";
+pub(crate) const REPAIR: &str =
+    "Checks fail, so the work is not done. Find the cause and fix it. Never weaken a test or a check to make it pass.";
+pub(crate) const CHECKS_FAILED: &str = "Checks still fail, so the work has failed. A new plan can start from this:";
+pub(crate) const INTERRUPTED: &str = "The user interrupted you here.";
+pub(crate) const GO_ON: &str = "Go on from where you stopped.";
+pub(crate) const CLOSING: &str =
+    "No more tool calls are possible. Give your final answer now, from what you have read.";
+pub(crate) const REPEATED_CALL: &str = "You have made the same call three times in a row. Its result will not change: do something else, or stop and explain.";
+pub(crate) const EMPTY_REPLY: &str = "Your reply was empty; if it held a tool call, the call was malformed and got lost. \
+    Call a tool with valid JSON arguments, or answer in words.";
+pub(crate) const CALL_AS_TEXT: &str =
+    "Your tool call came as text or was malformed, so nothing ran. Make it again as a real tool call.";
+pub(crate) const CUT_PROSE: &str =
+    "Your reply was cut off by the output limit. Continue exactly where it stopped, without repeating anything.";
+pub(crate) const CUT_PLAN: &str = "Your plan was cut off by the output limit, and was discarded. Send a shorter plan: \
+    brief instructions without code, and patterns in place of long lists of files.";
+pub(crate) const CUT_CALL: &str = "Your output was cut off by the output limit, so no call of that reply ran. Send less \
+    at once: a shorter plan, smaller edits, or for a long file write_file with `content_brief` in place of `content`.";
+pub(crate) const BODY: &str = "Now write the whole text of the file. Reply with that text alone: no introduction, no \
+    code fence, no tool call. If you are cut off, you will be asked to continue.";
+pub(crate) const CUT_BODY: &str = "The output limit cut the file off. Continue from the very next character. Repeat \
+    nothing, and add no remark.";
+pub(crate) const INIT_REVISE: &str = "These commands from your draft failed. Correct or remove those that are wrong, \
+    keep those that are right and only show a fault in the project, and send the whole file again.";
+
+/// Enough to see what kind of paths they are.
+const MAX_NAMED: usize = 20;
+
+/// Marks words as the program's own.
+pub(crate) fn reminder(text: &str) -> String {
+    format!("<system-reminder>\n{}\n</system-reminder>", text.trim())
+}
+
+pub(crate) fn mode_reminder(mode: Mode) -> String {
+    let meaning = match mode {
+        Mode::Discuss => "Read, run commands and talk. You cannot change files; describe any change in chat.",
+        Mode::Plan => {
+            "You can read and run commands, but nothing changes files yet. Answer questions directly. If a change is \
+             wanted, investigate, then call propose_plan."
+        }
+        Mode::Build => {
+            "You may change the approved plan's files; any other needs the user's consent. Make small follow-ups \
+             directly. For new work, call propose_plan."
+        }
+        Mode::Ask | Mode::Custom => {
+            "Make changes directly. The user is asked about edits and commands as you make them."
+        }
+        Mode::DontAsk => "Only reading and what the user's rules allow will run. The rest is denied.",
+        Mode::AcceptEdits | Mode::Auto => "Make changes directly. Edits and sandboxed commands run at once.",
+        Mode::Full => "Make changes directly. Everything runs at once, so take care.",
+    };
+    reminder(&format!("Mode: {mode}. {meaning}"))
+}
+
+/// The built-in prompt `/name`.
+pub(crate) fn command(name: &str) -> Option<&'static str> {
+    match name {
+        "review" => Some(include_str!("prompts/review.md")),
+        "commit" => Some(include_str!("prompts/commit.md")),
+        "pr" => Some(include_str!("prompts/pr.md")),
+        _ => None,
+    }
+}
+
+pub(crate) fn some_of(paths: &[String]) -> String {
+    let named = paths[..paths.len().min(MAX_NAMED)].join(", ");
+    if paths.len() > MAX_NAMED { format!("{named} and {} more", paths.len() - MAX_NAMED) } else { named }
+}

@@ -1,0 +1,86 @@
+//! The queries that need no session.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use signoff_config::Settings;
+use signoff_protocol::{Query, Refusal, RefusalCode, Reply, Status, Usage};
+use signoff_store::{Memories, Sessions, StoreError};
+use signoff_workspace::Workspace;
+
+use crate::blocking;
+use crate::session::find_model;
+
+pub(crate) async fn answer(settings: Arc<Settings>, query: Query) -> Result<Reply, Refusal> {
+    Ok(match query {
+        Query::Models => {
+            let (models, problems) = signoff_provider::list_models(&settings).await;
+            Reply::Models { models, problems }
+        }
+        // What a new session would start with.
+        Query::Status => {
+            let model = find_model(&settings, settings.model.as_deref()).await?.name().to_owned();
+            Reply::Status(Status {
+                mode: settings.mode,
+                model,
+                running: false,
+                plan: None,
+                usage: Usage::default(),
+                seq: 0,
+                opened_at: 0,
+            })
+        }
+        query => blocking(move || answer_from_disk(&settings, query)).await?,
+    })
+}
+
+fn answer_from_disk(settings: &Settings, query: Query) -> Result<Reply, Refusal> {
+    let workspace = || Workspace::open(&settings.workspace).map_err(Refusal::failed);
+    Ok(match query {
+        Query::Sessions { search } => {
+            let sessions = sessions_of(settings).list(&settings.workspace, search.as_deref());
+            Reply::Sessions { sessions: sessions.map_err(store_refusal)? }
+        }
+        Query::PromptHistory => {
+            Reply::PromptHistory { prompts: sessions_of(settings).prompts().map_err(store_refusal)? }
+        }
+        Query::Providers => Reply::Providers { providers: signoff_provider::built_in_providers(settings) },
+        Query::CompleteFile { text } => Reply::CompleteFile { paths: workspace()?.complete(&text) },
+        Query::Commands => Reply::Commands { commands: settings.library.commands() },
+        Query::Memories => Reply::Memories { memories: memories_of(settings).list().map_err(store_refusal)? },
+        Query::UndoPreview => {
+            let preview = signoff_workspace::undo_preview(&workspace()?, &state_of(settings));
+            let (files, conflicts) = preview.map_err(Refusal::failed)?;
+            Reply::UndoPreview { files, conflicts }
+        }
+        Query::PlanToText { plan } => Reply::PlanToText { text: signoff_plan::to_markdown(&plan) },
+        Query::PlanFromText { text } => {
+            Reply::PlanFromText { plan: signoff_plan::parse(&text).map_err(Refusal::invalid)? }
+        }
+        _ => return Err(Refusal::invalid("this query is about one session; open a session first")),
+    })
+}
+
+/// The folder for this workspace's sessions, plans and snapshots.
+pub(crate) fn state_of(settings: &Settings) -> PathBuf {
+    settings.dirs.workspace_state(&settings.workspace)
+}
+
+pub(crate) fn sessions_of(settings: &Settings) -> Sessions {
+    Sessions::new(&state_of(settings))
+}
+
+/// A worktree shares its main checkout's.
+pub(crate) fn memories_of(settings: &Settings) -> Memories {
+    Memories::new(&settings.dirs.state, &settings.project.folder)
+}
+
+pub fn store_refusal(error: StoreError) -> Refusal {
+    let code = match error {
+        StoreError::Locked(_) => RefusalCode::Busy,
+        StoreError::NoSuchSession(_) | StoreError::NoSessions | StoreError::NoSuchMemory(_) => RefusalCode::NotFound,
+        StoreError::Ambiguous(_) | StoreError::MemoryLength(_) => RefusalCode::Invalid,
+        StoreError::Io { .. } | StoreError::TooNew { .. } | StoreError::Database { .. } => RefusalCode::Failed,
+    };
+    Refusal::new(code, error)
+}

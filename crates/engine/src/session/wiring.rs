@@ -1,0 +1,60 @@
+//! Making the gate, the sandbox and the tools' context from the settings.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use signoff_config::{SandboxSetting, Settings};
+use signoff_gate::Gate;
+use signoff_protocol::{Place, Refusal};
+use signoff_sandbox::{Preference, Sandbox};
+use signoff_tools::Context;
+use signoff_workspace::{Workspace, snapshot_folder};
+
+use crate::queries::{memories_of, state_of};
+
+pub(crate) fn new_gate(settings: &Settings) -> Result<Gate, Refusal> {
+    let workspace = Workspace::open(&settings.workspace).map_err(Refusal::invalid)?;
+    Gate::new(settings, Arc::new(move |path: &Path| workspace.resolve(path))).map_err(Refusal::invalid)
+}
+
+pub(crate) fn tool_context(
+    settings: &Settings,
+    gate: &Arc<RwLock<Gate>>,
+    session_id: &str,
+) -> Result<Context, Refusal> {
+    let workspace = Workspace::open(&settings.workspace).map_err(Refusal::invalid)?;
+    let sandbox = new_sandbox(settings, &workspace, gate, session_id);
+    for folder in settings.library.readable_folders().into_iter().chain([sandbox.output_folder()]) {
+        gate.write().grant(&folder, false);
+    }
+    let gate = gate.clone();
+    Ok(Context::new(workspace, sandbox, memories_of(settings), Arc::new(move |place| gate.read().may_read(place))))
+}
+
+fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gate>>, session_id: &str) -> Sandbox {
+    let asking = |question: fn(&Gate, &Place) -> bool| {
+        let gate = gate.clone();
+        Arc::new(move |path: &Path| question(&gate.read(), &Place { named: path.into(), real: path.into() }))
+    };
+    Sandbox::new(signoff_sandbox::Policy {
+        workspace: settings.workspace.clone(),
+        git_folders: workspace.git().map(|git| vec![git.git_dir, git.common_dir]).unwrap_or_default(),
+        home: settings.dirs.home.clone(),
+        scratch: state_of(settings).join("scratch").join(session_id),
+        preference: match settings.sandbox {
+            SandboxSetting::Auto | SandboxSetting::Always => Preference::Best,
+            SandboxSetting::Restricted => Preference::Restricted,
+            SandboxSetting::Off => Preference::Off,
+        },
+        ports: settings.sandbox_ports.clone(),
+        env_files: settings.sandbox_env_files.clone(),
+        protected_paths: settings.protected_paths.clone(),
+        secret_variables: settings.secret_variables.clone(),
+        secret_paths: vec![settings.dirs.tokens.clone(), snapshot_folder(&state_of(settings))],
+        directories: settings.additional_directories.clone(),
+        may_read: asking(Gate::may_read),
+        may_write: asking(Gate::may_write),
+        denied_roots: gate.read().denied_roots(),
+    })
+}

@@ -1,0 +1,71 @@
+//! What a person was last asked, and what they said. There is one request at a time.
+
+use signoff_protocol::{ApprovalResponse, Event, Finding, Plan, PlanResponse, Question, Resolver};
+
+use super::ExitCodes;
+
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub id: String,
+    pub subject: Subject,
+    pub response: Option<(Resolver, Response)>,
+    /// For a plan: how its checks did while it waited.
+    pub trial: ExitCodes,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Subject {
+    Question(Question),
+    Plan { plan: Plan, findings: Vec<Finding>, call_id: Option<String> },
+}
+
+#[derive(Clone)]
+pub(crate) enum Response {
+    Approval(ApprovalResponse),
+    Plan(PlanResponse),
+}
+
+impl Subject {
+    pub fn call_id(&self) -> Option<&str> {
+        use Question::{Amendment, Directory, Tool};
+        match self {
+            Self::Plan { call_id, .. } | Self::Question(Amendment { call_id, .. }) => call_id.as_deref(),
+            Self::Question(Tool { call_id, .. } | Directory { call_id, .. } | Question::Question { call_id, .. }) => {
+                Some(call_id)
+            }
+        }
+    }
+}
+
+impl Request {
+    pub fn is_open_plan(&self) -> bool {
+        self.response.is_none() && matches!(self.subject, Subject::Plan { .. })
+    }
+
+    pub(super) fn apply(latest: &mut Option<Self>, event: &Event) {
+        let mut raise = |id: &str, subject: Subject| {
+            let trial = latest.take().filter(|earlier| earlier.id == id).map(|earlier| earlier.trial);
+            *latest = Some(Self { id: id.to_owned(), subject, response: None, trial: trial.unwrap_or_default() });
+        };
+        let (id, by, response) = match event {
+            Event::ApprovalRequested { request_id, question } => {
+                return raise(request_id, Subject::Question(question.clone()));
+            }
+            Event::PlanProposed { request_id, plan, findings, call_id } => {
+                let (plan, findings, call_id) = (plan.clone(), findings.clone(), call_id.clone());
+                return raise(request_id, Subject::Plan { plan, findings, call_id });
+            }
+            Event::TurnStarted { .. } | Event::TurnFinished { .. } => return *latest = None,
+            Event::ApprovalResolved { request_id, by, response } => {
+                (request_id, by, Response::Approval(response.clone()))
+            }
+            Event::PlanResolved { request_id, by, response } => (request_id, by, Response::Plan(response.clone())),
+            _ => return,
+        };
+        match latest {
+            Some(request) if request.id == *id => request.response = Some((*by, response)),
+            // The request's own line was damaged, so the answer must not be taken for an earlier one's.
+            _ => *latest = None,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The system prompt: fixed text, then what is particular to this project. It is made once for a context.
+
+use std::path::Path;
+
+use signoff_config::Settings;
+use signoff_protocol::Memory;
+
+use crate::halt::Flow;
+use crate::session::Session;
+use crate::{blocking, prompt};
+
+/// Memories are in every request. Past this, the oldest are left out.
+const MAX_MEMORY_BYTES: usize = 8 << 10;
+
+/// The project's `AGENTS.md` files, and the nested ones that the model has met.
+pub(crate) struct Instructions {
+    files: signoff_config::Instructions,
+    nested: Vec<String>,
+}
+
+impl Instructions {
+    pub fn load(settings: &Settings) -> Self {
+        Self { files: signoff_config::Instructions::load(settings), nested: Vec::new() }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.files.warnings().to_vec()
+    }
+
+    /// Those that bear on `path` and have not been given yet.
+    pub fn nested(&mut self, path: &Path) -> Option<String> {
+        self.files.nested(path).inspect(|text| self.nested.push(text.clone()))
+    }
+
+    pub fn nested_so_far(&self) -> String {
+        self.nested.join("\n\n")
+    }
+}
+
+impl Session {
+    pub async fn system_prompt(&self, is_lean: bool, mcp_guide: &str) -> Flow<String> {
+        let (git, memories) = (self.workspace().git(), self.tools.memories.clone());
+        let (git, memories) = blocking(move || (git.map(|git| git.summary()), memories.list())).await;
+        let memories = memories.or_else(|error| self.warn(error.to_string()).map(|()| Vec::new()))?;
+        let sections = [
+            prompt::SYSTEM.to_owned(),
+            if is_lean { String::new() } else { prompt::SYSTEM_FULL.to_owned() },
+            format!(
+                "{}\nSandbox: {}\n{}",
+                self.environment(),
+                self.tier,
+                git.as_deref().unwrap_or("Not a git repository")
+            ),
+            self.project_instructions(),
+            titled("Memories", &listed(&memories)),
+            self.settings.library.listing(),
+            titled("MCP servers", mcp_guide),
+        ];
+        let sections: Vec<_> = sections.iter().map(|section| section.trim()).filter(|it| !it.is_empty()).collect();
+        Ok(sections.join("\n\n"))
+    }
+
+    /// What helpers are told of the project.
+    pub fn project_brief(&self) -> String {
+        format!("{}\n\n{}", self.environment(), self.project_instructions()).trim_end().to_owned()
+    }
+
+    pub fn project_instructions(&self) -> String {
+        titled("Project instructions", self.instructions.lock().files.text())
+    }
+
+    fn environment(&self) -> String {
+        let (folder, today) = (self.settings.workspace.display(), jiff::ZonedDateTime::now().date());
+        format!("# Environment\nWorkspace: {folder}\nPlatform: {}\nDate: {today}", std::env::consts::OS)
+    }
+}
+
+fn titled(title: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("# {title}\n{text}") }
+}
+
+fn listed(memories: &[Memory]) -> String {
+    let mut room = MAX_MEMORY_BYTES;
+    let lines = memories.iter().rev().map(|memory| format!("- [#{}] {}\n", memory.memory_id, memory.content));
+    let kept: Vec<_> =
+        lines.take_while(|line| room.checked_sub(line.len()).map(|left| room = left).is_some()).collect();
+    kept.into_iter().rev().collect()
+}

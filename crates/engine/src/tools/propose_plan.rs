@@ -1,0 +1,59 @@
+//! `propose_plan`: hands a plan to vetting, and then to whoever approves.
+
+use async_trait::async_trait;
+use signoff_protocol::{Effect, Finding, Plan};
+use signoff_tools::{Definition, Output, ToolError};
+
+use super::{Action, Run};
+use crate::halt::Flow;
+use crate::planning::{Ruling, errors_in};
+use crate::session::Session;
+
+pub(super) const DEFINITION: Definition<dyn Action> = Definition {
+    name: "propose_plan",
+    description: include_str!("descriptions/propose_plan.md"),
+    parameters: signoff_plan::parameters,
+    parse: |arguments| match signoff_plan::from_json(arguments) {
+        Ok(plan) => Ok(Box::new(ProposePlan(plan))),
+        Err(error) => Err(ToolError::Arguments(error.to_string())),
+    },
+};
+
+struct ProposePlan(Plan);
+
+#[async_trait]
+impl Action for ProposePlan {
+    fn summary(&self, _: &Session) -> String {
+        format!("Propose a plan: {}", self.0.title)
+    }
+
+    async fn effect(&self, _: &Session) -> Result<Effect, ToolError> {
+        Ok(Effect::ProposePlan)
+    }
+
+    async fn run(&self, run: Run<'_>) -> Flow<Output> {
+        let session = run.session();
+        let (plan, findings) = match session.plan_in_question(Some(run.id)) {
+            Some(proposed) => proposed,
+            None => session.vet(self.0.clone()).await,
+        };
+        if findings.iter().any(Finding::is_error) {
+            let errors = errors_in(&findings);
+            return Ok(Output::error(format!(
+                "The plan was not shown to the user. Fix this and propose it again:\n{errors}"
+            )));
+        }
+        Ok(Output::text(match session.seek_approval(plan, findings, Some(run.id)).await? {
+            Ruling::Approved => session.approval_notice(),
+            Ruling::Saved => "The plan is saved, awaiting approval.".to_owned(),
+            Ruling::Rejected(feedback) if feedback.is_empty() => {
+                "The user did not approve the plan, and gave no reason. Ask what they would like instead.".to_owned()
+            }
+            Ruling::Rejected(feedback) => {
+                format!(
+                    "The user did not approve the plan. Revise it and propose it again. Their feedback:\n{feedback}"
+                )
+            }
+        }))
+    }
+}
