@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod serve;
+mod terminal;
+
 use signoff_testkit::*;
 
 const BROKEN: &str = "def total(n):\n    return sum(range(n))\n";

@@ -67,6 +67,9 @@ impl App {
         if self.footer.apply(event) {
             self.ui.refresh_status_line();
         }
+        if raises_request(event) {
+            self.notify("Signoff needs your answer");
+        }
         if raises_request(event) || ends_request(event) {
             self.withdraw_request();
             self.answer(event);

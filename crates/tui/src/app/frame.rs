@@ -47,9 +47,7 @@ impl App {
     pub fn next_change(&self) -> Option<Instant> {
         let now = Instant::now();
         let spins = self.transcript.is_animated() || self.waits.iter().any(|wait| wait.strong_count() > 0);
-        // A guard that has just run out is still due, unless it now waits for the user's draft.
-        let is_due = |open: &&super::OpenDialog| !open.announced || self.composer.editor.is_empty();
-        let guard = self.dialogs.last().filter(is_due).and_then(|open| open.guard);
+        let guard = self.dialogs.last().filter(|_| self.composer.editor.is_empty()).and_then(|open| open.guard);
         guard.into_iter().chain(spins.then_some(now + SPINNER_STEP)).min()
     }
 

@@ -65,7 +65,6 @@ struct OpenDialog {
     reply: oneshot::Sender<Choice<usize>>,
     /// Set while keys still go to the composer: the earliest that this may end.
     guard: Option<Instant>,
-    announced: bool,
 }
 
 impl App {
@@ -116,24 +115,18 @@ impl App {
 
     /// The dialog closes when it is answered, or when nobody waits for `reply` any more.
     pub fn open_dialog(&mut self, dialog: Dialog, reply: oneshot::Sender<Choice<usize>>) {
-        let unbidden = dialog.is_request() || !self.composer.editor.is_empty();
-        let guard = unbidden.then(|| Instant::now() + REQUEST_GUARD);
+        let guard = dialog.is_request().then(|| Instant::now() + REQUEST_GUARD);
         // A request waits behind whatever the user is in the middle of.
         let position = if dialog.is_request() { 0 } else { self.dialogs.len() };
-        self.dialogs.insert(position, OpenDialog { announced: !dialog.is_request(), dialog, reply, guard });
+        self.dialogs.insert(position, OpenDialog { dialog, reply, guard });
     }
 
     /// Gives the keys to a waiting dialog, once the user has stopped typing and has no message half written.
     pub fn arm_request(&mut self) {
         self.dialogs.retain(|open| !open.reply.is_closed());
         let Some(open) = self.dialogs.last_mut() else { return };
-        if open.guard.is_some_and(|until| until <= Instant::now()) {
-            if self.composer.editor.is_empty() {
-                open.guard = None;
-            }
-            if !std::mem::replace(&mut open.announced, true) {
-                self.notify("Signoff needs your answer");
-            }
+        if self.composer.editor.is_empty() {
+            open.guard.take_if(|until| *until <= Instant::now());
         }
     }
 

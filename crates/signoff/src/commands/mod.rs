@@ -1,0 +1,11 @@
+//! The commands that run no turn, a file each.
+
+pub mod doctor;
+pub mod explain;
+pub mod manual;
+pub mod mcp;
+pub mod memory;
+pub mod models;
+pub mod sessions;
+pub mod trust;
+pub mod undo;

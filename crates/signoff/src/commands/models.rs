@@ -1,0 +1,33 @@
+//! `signoff models`.
+
+use signoff_protocol::Reply;
+use signoff_provider::SetupError;
+
+use crate::exit::{Exit, Failure};
+use crate::launch::Launch;
+use crate::output::{self, DIM};
+
+pub async fn run(launch: Launch) -> Result<Exit, Failure> {
+    let (models, problems) = signoff_provider::list_models(&launch.settings).await;
+    if models.is_empty() {
+        return Err(if problems.is_empty() {
+            Failure::usage(SetupError::NoProvider)
+        } else {
+            Failure::failed(problems.join("\n"))
+        });
+    }
+    if launch.json {
+        output::print_json(&Reply::Models { models, problems })?;
+        return Ok(Exit::Done);
+    }
+    let width = models.iter().map(|entry| entry.model.chars().count()).max().unwrap_or_default();
+    for entry in models {
+        let name = output::one_line(&entry.model);
+        output::print(&match entry.context_window {
+            Some(window) => format!("{name:width$}  {}", output::paint(DIM, format!("{window} tokens"))),
+            None => name,
+        })?;
+    }
+    problems.iter().for_each(|problem| output::note(&output::warning(problem)));
+    Ok(Exit::Done)
+}

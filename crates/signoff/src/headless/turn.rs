@@ -1,0 +1,85 @@
+//! Following one turn to its end, through Ctrl-C and a reader that goes away.
+
+use std::io;
+use std::path::PathBuf;
+
+use futures_util::StreamExt;
+use signoff_protocol::{Command, Event, Host, Outcome, Plan, Query, Receipt, Reply, Session, Status};
+
+use super::printer::{Printer, Purpose};
+use crate::exit::Failure;
+use crate::launch::{Launch, stop_signal};
+use crate::output;
+
+pub struct Ended {
+    pub outcome: Outcome,
+    pub receipt: Option<Receipt>,
+    /// The plan that the receipt is for.
+    pub plan: Option<Plan>,
+    /// Where a plan waits for approval.
+    pub saved: Option<PathBuf>,
+}
+
+pub async fn drive(launch: Launch, command: Command, purpose: Purpose) -> Result<Ended, Failure> {
+    let (which, printer) = (launch.flags.which(), (!launch.json).then(|| Printer::new(purpose)));
+    let (engine, _worktree) = launch.engine(false).await?;
+    let session = engine.open(which.into()).await?;
+    let ended = follow(&*session, command, printer).await;
+    session.close().await;
+    ended
+}
+
+async fn follow(session: &dyn Session, command: Command, mut printer: Option<Printer>) -> Result<Ended, Failure> {
+    let mut stop = Box::pin(stop_signal()?);
+    let mut events = session.events(status(session).await?.opened_at.saturating_sub(1));
+    session.send(command).await?;
+
+    let mut ended = Ended { outcome: Outcome::Interrupted, receipt: None, plan: None, saved: None };
+    let (mut is_stopping, mut output_error) = (false, None::<io::Error>);
+    loop {
+        let record = tokio::select! {
+            record = events.next() => record,
+            () = &mut stop => {
+                if std::mem::replace(&mut is_stopping, true) {
+                    // The log is whole at every moment, and the keepers end what is running.
+                    std::process::exit(crate::exit::Exit::Interrupted as i32);
+                }
+                stop.set(stop_signal()?);
+                session.send(Command::Interrupt).await?;
+                continue;
+            }
+        };
+        let Some(record) = record else { break };
+        if output_error.is_none() {
+            output_error =
+                printer.as_mut().map_or_else(|| output::print_json(&*record), |it| it.show(&record.event)).err();
+            if output_error.is_some() {
+                session.send(Command::Interrupt).await?;
+            }
+        }
+        match &record.event {
+            Event::Receipt(receipt) => ended.receipt = Some(receipt.clone()),
+            Event::PlanSaved { path } => ended.saved = Some(path.clone()),
+            // A turn that was left unfinished may have ended before the new message was taken up.
+            Event::TurnFinished { outcome, .. } => {
+                let Status { running, plan, seq, .. } = status(session).await?;
+                (ended.outcome, ended.plan) = (*outcome, plan);
+                if is_stopping || output_error.is_some() || !running && record.seq.is_none_or(|last| last == seq) {
+                    break;
+                }
+            }
+            _ => {}
+        }
+    }
+    match output_error {
+        Some(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ended),
+    }
+}
+
+async fn status(session: &dyn Session) -> Result<Status, Failure> {
+    match session.query(Query::Status).await? {
+        Reply::Status(status) => Ok(status),
+        _ => Err(Failure::failed("the session gave no status")),
+    }
+}

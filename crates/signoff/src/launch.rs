@@ -1,0 +1,115 @@
+//! From flags to settings, a worktree if one is wanted, and an engine.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use signoff_config::{Dirs, Overrides, Settings};
+use signoff_engine::{Engine, Policy};
+use signoff_protocol::head_and_tail;
+use signoff_sandbox::Program;
+use signoff_workspace::git::{Left, Repository, Worktree};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::cli::{Flags, General};
+use crate::exit::Failure;
+use crate::output::{self, DIM};
+
+/// Long enough to install a large project's dependencies.
+const SETUP_TIMEOUT: Duration = Duration::from_secs(1800);
+const MAX_SETUP_OUTPUT_BYTES: usize = 2_000;
+
+pub struct Launch {
+    pub settings: Settings,
+    pub flags: Flags,
+    pub json: bool,
+    pub overrides: Overrides,
+}
+
+/// Leaves the worktree when dropped, which removes it only if it holds nothing new.
+pub struct InWorktree(Option<Worktree>);
+
+impl Launch {
+    pub fn new(general: &General, flags: Flags) -> Result<Self, Failure> {
+        let limits = [
+            flags.max_steps.map(|steps| format!("max_steps={steps}")),
+            flags.max_cost.map(|cost| format!("max_cost={cost:?}")),
+        ];
+        let overrides = Overrides {
+            model: flags.model.clone(),
+            mode: flags.mode,
+            allow: flags.allow.clone(),
+            deny: flags.deny.clone(),
+            add_dirs: flags.add_dir.clone(),
+            trust: general.trust,
+            assignments: flags.settings.iter().cloned().chain(limits.into_iter().flatten()).collect(),
+        };
+        let folder = general.folder.as_deref().unwrap_or(Path::new("."));
+        let settings = Settings::load(&Dirs::find().map_err(Failure::usage)?, folder, &overrides)?;
+        Ok(Self { settings, flags, json: general.json, overrides })
+    }
+
+    /// This workspace's sessions, plans and snapshots are there.
+    pub fn state(&self) -> PathBuf {
+        self.settings.dirs.workspace_state(&self.settings.workspace)
+    }
+
+    /// `attended`: a person is there to answer questions.
+    pub async fn engine(self, attended: bool) -> Result<(Engine, InWorktree), Failure> {
+        let (settings, worktree) = match self.flags.worktree {
+            true => self.enter_worktree().await?,
+            false => (self.settings, InWorktree(None)),
+        };
+        let policy =
+            Policy { attended, approve: self.flags.approve, scope: self.flags.scope, checks: self.flags.check };
+        Ok((Engine::new(settings, self.overrides, policy)?, worktree))
+    }
+
+    async fn enter_worktree(&self) -> Result<(Settings, InWorktree), Failure> {
+        let Settings { dirs, workspace, worktree: wanted, .. } = &self.settings;
+        let repository = Repository::discover(workspace);
+        let repository =
+            repository.ok_or_else(|| Failure::usage("--worktree needs a git repository; run `git init`"))?;
+        let name = format!("{:08x}", fastrand::u32(..));
+        let worktree =
+            repository.add_worktree(&dirs.state.join("worktrees"), &name, &wanted.copy).map_err(Failure::failed)?;
+        output::note(&output::paint(
+            DIM,
+            format!("Working on the branch {} in {}", worktree.branch, worktree.path.display()),
+        ));
+        let (folder, entered) = (worktree.workspace.clone(), InWorktree(Some(worktree)));
+
+        if let Some(command) = &wanted.setup {
+            output::note(&output::paint(DIM, format!("Setting it up: {command}")));
+            let program = Program::shell(command).cwd(&folder).without(&self.settings.secret_variables);
+            let ran = program.run(&[], SETUP_TIMEOUT).await.map_err(Failure::failed)?;
+            if ran.exit_code != 0 {
+                let said = head_and_tail(&(ran.stdout + &ran.stderr), MAX_SETUP_OUTPUT_BYTES).into_owned();
+                return Err(Failure::failed(format!("worktree.setup exited with {}: {}", ran.exit_code, said.trim())));
+            }
+        }
+        Ok((Settings::load_for_worktree(dirs, workspace, &folder, &self.overrides)?, entered))
+    }
+}
+
+impl Drop for InWorktree {
+    fn drop(&mut self) {
+        let Some(worktree) = self.0.take() else { return };
+        let (branch, folder) = (worktree.branch.clone(), worktree.workspace.display().to_string());
+        output::note(&output::plain(&match worktree.leave() {
+            Left::Removed => "The worktree held nothing new, and was removed.".into(),
+            Left::Kept => format!("The work is on the branch {branch}, in {folder}"),
+        }));
+    }
+}
+
+/// Listens from now on, so a signal that comes before the first poll is not lost.
+pub fn stop_signal() -> Result<impl Future<Output = ()> + Send + use<>, Failure> {
+    let listen = |kind| signal(kind).map_err(Failure::failed);
+    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
