@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use signoff_config::{ApiKey, Dirs, Overrides, Settings};
 use signoff_gate::Gate;
-use signoff_protocol::{Host, Mode, Open, Query, Refusal, Reply, Which};
+use signoff_protocol::{ErrorCode, Host, Mode, Open, Query, Refusal, Reply, Which};
 
 use crate::queries::{self, sessions_of, store_refusal};
 use crate::session::{Handle, Session, find_model, new_gate};
@@ -130,7 +130,11 @@ impl Host for Engine {
         if let Some((provider, key)) = trial.providers.iter_mut().find(|provider| provider.name == name).zip(api_key) {
             provider.api_key = Some(ApiKey::new(key.trim()));
         }
-        find_model(&trial, Some(model)).await?.probe().await.map_err(Refusal::failed)?;
+        match find_model(&trial, Some(model)).await?.probe().await {
+            // The key works, and hosted services do not list every name that they answer to.
+            Err(failure) if failure.code == ErrorCode::ModelNotFound && api_key.is_some() => {}
+            probed => probed.map_err(Refusal::failed)?,
+        }
         if let Some(key) = api_key {
             signoff_config::save_api_key(&self.dirs(), name, key).map_err(Refusal::failed)?;
         }

@@ -33,6 +33,7 @@ pub struct Gate {
     /// Allow rules that count in `custom` alone.
     auto_allow: Vec<Rule>,
     always_sandboxed: bool,
+    trusts_git: bool,
     warnings: Vec<String>,
 }
 
@@ -74,7 +75,8 @@ impl Gate {
             }
         }
         let auto_allow = places.allow_rules(&settings.auto_allow, "auto_allow")?;
-        Ok(Self { places, rules, auto_allow, always_sandboxed: settings.sandbox == SandboxSetting::Always, warnings })
+        let always_sandboxed = settings.sandbox == SandboxSetting::Always;
+        Ok(Self { places, rules, auto_allow, always_sandboxed, trusts_git: true, warnings })
     }
 
     /// The rules of `.claude` files that were skipped, and why.
@@ -110,6 +112,11 @@ impl Gate {
             }
         }
         Ok(())
+    }
+
+    /// The repository's settings name programs, so outside a sandbox git is not a known reader.
+    pub fn distrust_git(&mut self) {
+        self.trusts_git = false;
     }
 
     pub fn remove_rules_from(&mut self, origin: &str) {

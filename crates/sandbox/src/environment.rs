@@ -70,7 +70,7 @@ pub(crate) fn is_bytecode_doubtful(folders: &[PathBuf], session_began: SystemTim
 }
 
 /// Adds to the settings that git is already given through the environment.
-pub(crate) fn git_setting(key: &str, value: &Path) -> Variables {
+pub(crate) fn git_setting(key: &str, value: impl Into<OsString>) -> Variables {
     let given: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
     vec![
         ("GIT_CONFIG_COUNT".into(), (given + 1).to_string().into()),

@@ -67,6 +67,10 @@ impl Setup {
             let readable = planner.findings.unreadable.iter().filter(|path| path.starts_with(&view.workspace));
             env_files.extend(readable.filter(|path| is_env_file(path) && !view.hidden.contains(path)).cloned());
             planner.setup.view = Some(view);
+        } else if job.confinement == Confinement::ReadOnly {
+            // A clone can hold a bare repository as plain files, with settings that name programs.
+            planner.setup.variables.extend(environment::git_setting("safe.bareRepository", "explicit"));
+            planner.setup.variables.push(("GIT_OPTIONAL_LOCKS".into(), "0".into()));
         }
         planner.setup.redactor = Redactor::new(env_files.iter().flat_map(|file| redact::assignments(file)));
         Ok(planner.setup)

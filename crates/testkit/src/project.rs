@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -36,7 +37,8 @@ pub struct Project {
     configs: Vec<String>,
     provider_config: String,
     env: BTreeMap<String, OsString>,
-    _scratch: TempDir,
+    user: Option<u32>,
+    scratch: TempDir,
 }
 
 impl Project {
@@ -54,7 +56,8 @@ impl Project {
             configs: Vec::new(),
             provider_config: String::new(),
             env: BTreeMap::new(),
-            _scratch: scratch,
+            user: None,
+            scratch,
         };
         for folder in [&project.root, &project.state(), &project.outside()] {
             fs::create_dir_all(folder).unwrap();
@@ -113,6 +116,17 @@ impl Project {
     pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.env.insert(name.to_owned(), value.into());
         self
+    }
+
+    /// Hands everything so far to a user without privileges, who runs all that follows. Only root can do this.
+    pub fn unprivileged(mut self) -> Self {
+        const NOBODY: u32 = 65534;
+        self.sh(&format!("chown -R {NOBODY}:{NOBODY} '{}'", self.scratch.path().display()));
+        // Root's own folders, where the binary and its toolchains may be, are closed to that user.
+        let binary = self.scratch.path().join("signoff");
+        fs::hard_link(&self.binary, &binary).or_else(|_| fs::copy(&self.binary, &binary).map(drop)).unwrap();
+        (self.binary, self.user) = (binary, Some(NOBODY));
+        self.env("PATH", "/usr/bin:/bin")
     }
 
     fn with_settings_saved(self) -> Self {
@@ -197,6 +211,9 @@ impl Project {
     fn program(&self, program: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(&self.root).env_clear().envs(&self.env);
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
         command
     }
 

@@ -15,7 +15,13 @@ use crate::queries::{memories_of, state_of};
 
 pub(crate) fn new_gate(settings: &Settings) -> Result<Gate, Refusal> {
     let workspace = Workspace::open(&settings.workspace).map_err(Refusal::invalid)?;
-    Gate::new(settings, Arc::new(move |path: &Path| workspace.resolve(path))).map_err(Refusal::invalid)
+    let git = workspace.git();
+    let mut gate =
+        Gate::new(settings, Arc::new(move |path: &Path| workspace.resolve(path))).map_err(Refusal::invalid)?;
+    if git.is_some_and(|git| git.may_run_programs()) {
+        gate.distrust_git();
+    }
+    Ok(gate)
 }
 
 pub(crate) fn tool_context(

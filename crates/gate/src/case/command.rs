@@ -197,7 +197,8 @@ impl<'a> Case<'a> {
     fn needs_no_permit(&self, part: &Part, access: Access) -> bool {
         let stays_within_reach =
             || argument_touches(part, &self.gate.places).iter().all(|touch| self.is_harmless(touch, access));
-        part.implied || (readers::is_reader(part) && stays_within_reach())
+        let is_subverted = part.program() == "git" && !self.gate.trusts_git && !self.is_sandboxed();
+        part.implied || (readers::is_reader(part) && !is_subverted && stays_within_reach())
     }
 
     /// In the sandbox a command may read what the sandbox shows, and has a temporary folder of its own.

@@ -2,8 +2,29 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod architect;
+mod bad_input;
+mod commands;
+mod context;
+mod direct;
+mod faults;
+mod hooks;
+mod library;
+mod mcp;
+mod modes;
+mod ordinary_day;
+mod recovery;
+mod released;
+mod sandbox;
+mod scope;
 mod serve;
+mod sessions;
+mod spine;
 mod terminal;
+mod tools;
+mod truncation;
+mod trust;
+mod undo;
 
 use signoff_testkit::*;
 
@@ -28,4 +49,54 @@ fn calc_plan() -> Value {
 
 fn fix_calc() -> Step {
     edit("calc.py", "range(n)", "range(n + 1)")
+}
+
+/// `signoff run --json` with these arguments.
+#[track_caller]
+fn run(project: &Project, args: &[&str]) -> Run {
+    project.run(&[&["run", "--json"], args].concat())
+}
+
+/// The same, in a mode and with any prompt. It must exit with `code`.
+#[track_caller]
+fn run_in(project: &Project, mode: &str, code: i32) -> Run {
+    run(project, &["--mode", mode, "Go"]).exits(code)
+}
+
+/// One field of each event of a type, as text.
+fn all(run: &Run, kind: &str, field: &str) -> Vec<String> {
+    run.events_of(kind).iter().map(|event| event[field].haystack()).collect()
+}
+
+fn outputs(run: &Run) -> Vec<String> {
+    all(run, "tool_finished", "output")
+}
+
+fn decisions(run: &Run) -> Vec<String> {
+    all(run, "tool_decided", "decision")
+}
+
+/// The sandbox tiers that this machine has, as the setting that asks for each.
+fn tiers() -> impl Iterator<Item = &'static str> {
+    static BEST: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| project().run(&["doctor", "--json"]).events()[0]["sandbox"].haystack());
+    assert_ne!(*BEST, "none", "these tests need a sandbox; `signoff doctor` says how to get one");
+    ["auto", "restricted"].into_iter().skip(usize::from(*BEST != "isolated"))
+}
+
+fn in_tier(project: Project, tier: &str) -> Project {
+    project.config(&format!("sandbox = \"{tier}\""))
+}
+
+/// Whether any process has this in its command line.
+fn is_running(marker: &str) -> bool {
+    let processes = std::fs::read_dir("/proc").unwrap().flatten();
+    let mut lines = processes.filter_map(|entry| std::fs::read(entry.path().join("cmdline")).ok());
+    lines.any(|line| String::from_utf8_lossy(&line).contains(marker))
+}
+
+/// A command that runs until it is ended, and that [`is_running`] finds by the marker.
+fn endless() -> (String, String) {
+    let marker = format!("600.{}", fastrand::u32(1_000_000..));
+    (format!("sleep {marker}"), marker)
 }

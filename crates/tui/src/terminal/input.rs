@@ -21,9 +21,19 @@ impl Keyboard {
 
     pub async fn next(&mut self) -> io::Result<Vec<Event>> {
         let burst = self.0.next().await.ok_or(io::ErrorKind::UnexpectedEof)?;
+        wake_reader();
         let mut events = burst.into_iter().collect::<io::Result<Vec<_>>>()?;
         events.retain(|event| !matches!(event, Event::Key(key) if key.kind == KeyEventKind::Release));
         Ok(unmarked_paste(&events).map_or(events, |text| vec![Event::Paste(text)]))
+    }
+}
+
+/// crossterm is told of input only as it arrives, and loses that news when a resize comes with it. Setting the
+/// terminal's modes to what they are makes the kernel tell it again.
+fn wake_reader() {
+    use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+    if rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|waiting| waiting > 0) {
+        _ = tcgetattr(io::stdin()).and_then(|modes| tcsetattr(io::stdin(), OptionalActions::Now, &modes));
     }
 }
 

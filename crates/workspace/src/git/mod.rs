@@ -87,6 +87,17 @@ impl Repository {
         lines.join("\n")
     }
 
+    /// Whether its own settings may make even `git status` or `git diff` run a program.
+    pub fn may_run_programs(&self) -> bool {
+        const WORDS: [&str; 8] =
+            ["fsmonitor", "[filter", "[include", "[diff", "[gpg", "[hook", "promisor", "partialclone"];
+        let names_one = |file: &PathBuf| match small_file(file) {
+            Some(text) => WORDS.iter().any(|word| text.to_lowercase().contains(word)),
+            None => file.exists(),
+        };
+        [self.common_dir.join("config"), self.git_dir.join("config.worktree")].iter().any(names_one)
+    }
+
     /// Files with uncommitted changes, untracked ones too.
     pub fn dirty_files(&self) -> Result<Vec<String>> {
         Ok(self.status(Git::new(self), &["--untracked-files=all"])?.into_iter().map(|(_, path)| path).collect())

@@ -6,6 +6,7 @@ use super::*;
 fn help_and_the_modes_fit_60_columns() {
     let project = project();
     let mut terminal = Terminal::start(&project, &[], 60, 24);
+    terminal.wait_for("% context");
     terminal.enter("/help");
     terminal.wait_for("ctrl+d");
     terminal.enter("/mode");

@@ -9,7 +9,7 @@ fn a_first_run_leads_to_a_working_provider() {
     terminal.wait_for_dialog("Where is your model?");
     insta::assert_snapshot!("set_up", terminal.snapshot());
     terminal.enter("anthropic");
-    terminal.wait_for_dialog("API key");
+    terminal.wait_for_dialog("Your anthropic API key");
     terminal.paste(&format!(" {API_KEY}\n"));
     terminal.converse("", "Hello.");
     assert_eq!(project.model.request(0).http.header("x-api-key"), Some(API_KEY));

@@ -96,7 +96,7 @@ fn what_a_command_changed_outside_the_plan_can_be_put_back() {
 fn a_plan_can_be_edited_and_built_by_another_model_in_a_fresh_context() {
     let project = calc().env("EDITOR", editor("s/Change the listed/Mend the listed/"));
     let project = project.script([read("calc.py"), propose(calc_plan()), read("calc.py"), fix_calc(), say("Fixed.")]);
-    let mut terminal = Terminal::open(&project, &["A request that is left behind"]);
+    let mut terminal = Terminal::open(&project, &["Fix the total"]);
     terminal.answer(BUILD_PLAN, "4");
     terminal.answer("(as you edited it)", "5");
     assert_contains!(terminal.text(), "+ Mend the listed files");
@@ -109,7 +109,8 @@ fn a_plan_can_be_edited_and_built_by_another_model_in_a_fresh_context() {
 
     let build = project.model.request(2).text();
     assert_contains!(build, "Mend the listed files");
-    assert_lacks!(build, "left behind");
+    assert_contains!(build, "Fix the total");
+    assert_lacks!(build, "sum(range");
     assert_eq!(of_type(&project.log(), "plan_resolved")[0]["model"], "test/scripted");
 }
 

@@ -1,0 +1,78 @@
+//! Instructions, skills, custom commands and agents, and `/init`.
+
+use super::*;
+
+#[test]
+fn nested_instructions_arrive_with_the_first_file_of_their_folder() {
+    let project = calc()
+        .file("CLAUDE.md", "Top rule.")
+        .file("sub/AGENTS.md", "Nested rule.")
+        .file("sub/a.py", "")
+        .file("sub/b.py", "");
+    let project = project.script([read("sub/a.py"), read("sub/b.py"), say("Done.")]);
+    let outputs = outputs(&run_in(&project, "plan", 0));
+    let system = project.model.request(0).system();
+    assert!(system.contains("Top rule.") && !system.contains("Nested rule."));
+    assert!(outputs[0].contains("Nested rule.") && !outputs[1].contains("Nested rule."));
+}
+
+#[test]
+fn a_skill_is_listed_and_read_on_demand() {
+    let project = calc();
+    let path = project.home().join(".claude/skills/release/SKILL.md");
+    project.write(&path, "---\ndescription: Cuts a release\n---\nTag it first.\n");
+    let project = project.script([read(path.to_str().unwrap()), say("Done.")]);
+    assert_contains!(outputs(&run_in(&project, "plan", 0))[0], "Tag it first.");
+    let system = project.model.request(0).system();
+    assert!(system.contains("Cuts a release") && !system.contains("Tag it first."));
+}
+
+#[test]
+fn a_commands_powers_need_trust_and_last_for_its_turn() {
+    let command = "---\nallowed-tools: Bash(touch:*)\n---\nGreet $ARGUMENTS on !`echo $((6 * 7))`.\n";
+    let project = calc().file(".claude/commands/greet.md", command).script([
+        say("Hi."),
+        shell("touch a"),
+        say("Hi."),
+        shell("touch b"),
+        say("No."),
+    ]);
+    run(&project, &["/greet Ada; id"]).exits(0);
+    assert_contains!(project.model.request(0).news(), "Greet Ada; id on !`echo");
+
+    let served = project.serve(&["--trust", "--mode", "dont-ask"]);
+    let mut client = served.connect();
+    for message in ["/greet Ada", "Once more"] {
+        client.say(message);
+        client.finish();
+    }
+    assert_contains!(project.model.request(1).news(), "Greet Ada on 42.");
+    assert!(project.exists("a") && !project.exists("b"));
+}
+
+#[test]
+fn a_custom_agent_has_its_own_prompt_and_never_more_than_read_only_tools() {
+    let agent = "---\ndescription: Finds bugs\ntools: Read, Bash, Edit\n---\nYou hunt bugs.\n";
+    let script =
+        [call("explore", json!({"task": "Hunt", "agent": "hunter"})), read("calc.py"), say("One bug."), say("Done.")];
+    let project = calc().file(".claude/agents/hunter.md", agent).script(script);
+    assert_eq!(all(&run_in(&project, "full", 0), "tool_proposed", "agent"), ["main", "hunter"]);
+    let request = project.model.request(1);
+    assert!(request.system().starts_with("You hunt bugs.") && request.tools() == ["read_file"]);
+}
+
+#[test]
+fn init_tries_the_commands_and_writes_only_on_approval() {
+    let draft = |command: &str| format!("# Calc\n\nSums numbers.\n\n```sh\npython3 -B calc.py  # run\n{command}\n```");
+    let script = || [read("calc.py"), say(draft("no-such-linter")), say(draft("touch made.txt"))];
+    let project = calc().script(script());
+    let shown = project.run(&["run", "/init"]).exits(3);
+    assert_contains!(project.model.request(2).news(), "no-such-linter: command not found");
+    assert!(shown.stdout.contains("Sums numbers.") && shown.stdout.contains("`python3 -B calc.py` works"), "{shown:?}");
+    assert_eq!(project.sh("git status --porcelain"), "");
+
+    project.model.push(script());
+    project.run(&["run", "--approve", "/init"]).exits(0);
+    assert_eq!(project.sh("git status --porcelain"), "?? AGENTS.md\n");
+    assert_eq!(project.read("AGENTS.md"), draft("touch made.txt") + "\n");
+}
