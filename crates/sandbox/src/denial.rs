@@ -116,8 +116,9 @@ impl Evidence<'_> {
         // A shell that cannot run a file says the same, after its own name.
         let path = paths.filter(|path| path != crate::process::shell()).filter(is_ours).last();
         let outside = path.as_ref().filter(|path| !path.starts_with(&self.view.workspace));
+        let is_scratch = |path: &Path, temp: &str| path.starts_with(temp) && !self.view.workspace.starts_with(temp);
         let text = match outside {
-            Some(path) if path.starts_with("/tmp") || path.starts_with("/var/tmp") => {
+            Some(path) if ["/tmp", "/var/tmp"].iter().any(|temp| is_scratch(path, temp)) => {
                 format!("{} cannot be written. Use $TMPDIR for temporary files.", path.display())
             }
             Some(path) if self.view.writes_last_in(&self.view.workspace) => format!(

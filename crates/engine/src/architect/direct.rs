@@ -1,5 +1,7 @@
 //! The direct strategy, for models that cannot drive tools: a plan, then one plain-text request for each of its files.
 
+use std::collections::HashMap;
+
 use serde_json::json;
 use signoff_config::{Settings, Strategy};
 use signoff_gate::PathPattern;
@@ -7,6 +9,7 @@ use signoff_protocol::{Action, ErrorCode, Message, Mode, Outcome, Plan, Target, 
 use signoff_provider::{Model, Request};
 
 use super::briefing::{Briefing, quoted};
+use super::small_plan::is_housekeeping;
 use crate::checks::Failure;
 use crate::dispatch::{Dispatcher, Writer};
 use crate::halt::{Fault, Flow};
@@ -18,7 +21,13 @@ const MAX_DIRECT_WINDOW: u64 = 8_192;
 const NAME: &str = "writer";
 /// A file that takes more is a model repeating itself.
 const MAX_PIECES: usize = 4;
-const MAX_FAILURE_BYTES: usize = 1_200;
+const MAX_FAILURE_BYTES: usize = 600;
+const MAX_ASSERTIONS: usize = 6;
+/// This round starts again from the files as they were, in case the first try led astray.
+const FRESH_ROUND: u32 = 2;
+
+/// Each file's text before it was first written; `None` for a new one.
+type Originals = HashMap<String, Option<String>>;
 
 pub fn builds_directly(settings: &Settings, model: &Model) -> bool {
     match settings.strategy {
@@ -46,7 +55,7 @@ impl Session {
     }
 
     /// A repair round writes every file again. The first round leaves those that are done, so it can be taken up.
-    pub async fn write_targets(&self, plan: &Plan, failure: Option<&Failure>) -> Flow {
+    pub async fn write_targets(&self, plan: &Plan, failure: Option<&Failure>, originals: &mut Originals) -> Flow {
         let turn = self.turn_seq();
         let changed = self.changes.with(move |tracker| tracker.changed_in(turn)).await?;
         let dispatcher = Dispatcher::new(self, NAME);
@@ -62,7 +71,7 @@ impl Session {
                     let command = format!("mkdir -p -- \"$(dirname -- {to})\" && mv -- {} {to}", quote(&path));
                     ("run_shell", json!({"command": command}))
                 }
-                _ => match self.compose(plan, &path, failure).await? {
+                _ => match self.compose(plan, &path, failure, originals).await? {
                     Some(content) => ("write_file", json!({"path": path, "content": content})),
                     None => continue,
                 },
@@ -87,7 +96,13 @@ impl Session {
     }
 
     /// The new text of one file. `None` if none could be had, which the user has then been told.
-    async fn compose(&self, plan: &Plan, path: &str, failure: Option<&Failure>) -> Flow<Option<String>> {
+    async fn compose(
+        &self,
+        plan: &Plan,
+        path: &str,
+        failure: Option<&Failure>,
+        originals: &mut Originals,
+    ) -> Flow<Option<String>> {
         let (model, place) = (self.model(), self.workspace().resolve(path));
         let old = match (place.real.exists(), (self.tools.may_read)(&place)) {
             (false, _) => None,
@@ -102,15 +117,17 @@ impl Session {
                 Err(error) => return self.warn(error.to_string()).map(|()| None),
             },
         };
+        let round = self.read_turn(|turn| turn.tally.repair_rounds);
+        let first = originals.entry(path.to_owned()).or_insert_with(|| old.clone());
+        let (old, failure) = if round == FRESH_ROUND { (first.clone(), None) } else { (old, failure) };
         let request = self.read(|state| state.latest_request());
         let briefing = Briefing::take(self, &model, format!("{request}\n{}", plan.instructions)).await;
         let question = question(&briefing, &request, plan, path, old.as_deref(), failure);
 
         // The same question would get the same answer, so each repair round dares a little more.
-        let round = self.read_turn(|turn| turn.tally.repair_rounds);
         let request = Request {
             system: prompt::DIRECT_WRITER.trim_end(),
-            temperature: Some(0.3 * round as f32),
+            temperature: Some(0.25 * round as f32),
             max_output_tokens: Some(old.as_ref().map_or(0, |old| old.len() as u64 / 2) + 1_000),
             ..Request::default()
         };
@@ -136,17 +153,30 @@ fn question(
     old: Option<&str>,
     failure: Option<&Failure>,
 ) -> String {
-    let others = briefing.survey.shown.iter().filter(|file| file.path != path);
-    let mut blocks: Vec<String> = others.map(|file| quoted(&file.path, &file.text)).collect();
+    let others = briefing.survey.shown.iter().filter(|file| file.path != path && !is_housekeeping(&file.path));
+    let (tests, sources): (Vec<_>, Vec<_>) = others.partition(|file| file.is_test);
+    // A small model copies what it sees into its answer, so of the tests it sees only what they assert.
+    let lines = tests.iter().flat_map(|file| file.text.lines()).map(str::trim);
+    let asserted = lines.filter(|line| line.contains('(') && !line.contains("require("));
+    let asserted: Vec<_> =
+        asserted.filter(|line| line.contains("assert") || line.contains("expect(")).take(MAX_ASSERTIONS).collect();
+
+    let mut blocks: Vec<String> = sources.iter().map(|file| quoted(&file.path, &file.text)).collect();
     blocks.extend(old.map(|old| quoted(path, old)));
     blocks.extend((!request.is_empty()).then(|| format!("Task: {request}")));
     blocks.push(format!("Plan: {}", plan.instructions));
     blocks.extend(
-        failure.map(|it| format!("The code above is still wrong:\n{}", head_and_tail(&it.report, MAX_FAILURE_BYTES))),
+        (!asserted.is_empty()).then(|| format!("The tests, in another file, expect:\n{}", asserted.join("\n"))),
     );
-    blocks.push(match old {
-        Some(_) => format!("Write the whole corrected {path}. Keep everything else in it as it is."),
-        None => format!("Write the whole new file {path}."),
+    blocks.extend(failure.map(|it| format!("This code fails:\n{}", head_and_tail(&it.report, MAX_FAILURE_BYTES))));
+    blocks.push(match (old, failure) {
+        (None, _) => format!("Write the new file {path}, with no tests or examples in it."),
+        (Some(_), None) => format!("Write the whole updated {path}, with no tests or examples in it."),
+        (Some(_), Some(_)) => {
+            format!(
+                "Say in one sentence which line is wrong. Then write the whole corrected {path}, with no tests in it."
+            )
+        }
     });
     blocks.join("\n\n")
 }

@@ -1,6 +1,7 @@
 //! Getting a sound plan out of a small model, which invents folders and says `delete` for a fix if it can.
 
 use serde_json::{Value, json};
+use signoff_plan::Shown;
 use signoff_protocol::{Action, Plan};
 use signoff_workspace::Workspace;
 
@@ -15,13 +16,15 @@ pub(super) fn schema(Briefing { task, survey }: &Briefing, needs_check: bool) ->
     let words = task.to_lowercase();
     let says = |stems: &[&str]| words.split(|c: char| !c.is_alphanumeric()).any(|word| stems.contains(&word));
     let may_change_tests = says(&["test", "tests"]) && says(&["add", "write", "update", "new"]);
-    let shown = survey.shown.iter().filter(|file| !file.is_test || may_change_tests).map(|file| file.path.as_str());
-    let mut paths: Vec<&str> = shown.collect();
+    let is_code = |file: &&Shown| if file.is_test { may_change_tests } else { !is_housekeeping(&file.path) };
+    let shown = survey.shown.iter().filter(|file| is_code(file) || task.contains(&file.path) && !file.is_test);
+    let mut paths: Vec<&str> = shown.map(|file| file.path.as_str()).collect();
     paths.extend(file_names(task).filter(|name| !survey.map.contains(name)));
     paths.dedup();
 
-    let mut path = json!({"type": "string"});
+    let (mut path, mut most) = (json!({"type": "string"}), MAX_TARGETS);
     if !paths.is_empty() && !says(&["create", "new"]) || file_names(task).any(|name| paths.contains(&name)) {
+        most = most.min(paths.len());
         path["enum"] = paths.into();
     }
     let mut actions = vec!["modify", "create"];
@@ -34,9 +37,9 @@ pub(super) fn schema(Briefing { task, survey }: &Briefing, needs_check: bool) ->
     let mut schema = json!({
         "type": "object",
         "properties": {
-            "title": {"type": "string"},
-            "instructions": {"type": "string"},
-            "target_files": {"type": "array", "items": target, "minItems": 1, "maxItems": MAX_TARGETS},
+            "title": {"type": "string", "maxLength": 60},
+            "instructions": {"type": "string", "minLength": 30, "maxLength": 240},
+            "target_files": {"type": "array", "items": target, "minItems": 1, "maxItems": most},
         },
         "required": ["title", "instructions", "target_files"],
     });
@@ -44,6 +47,12 @@ pub(super) fn schema(Briefing { task, survey }: &Briefing, needs_check: bool) ->
         schema["properties"]["checks"] = json!({"type": "array", "items": {"type": "string"}, "maxItems": 1});
     }
     schema
+}
+
+/// Given the choice, a small model puts these in every plan.
+pub(super) fn is_housekeeping(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.starts_with('.') || name.starts_with("LICENSE") || name.ends_with(".md")
 }
 
 /// Words such as `src/new.py`.

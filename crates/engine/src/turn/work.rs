@@ -58,10 +58,10 @@ impl Session {
     /// Has the changes made, by the main agent or else file by file from `direct`, until the checks pass.
     pub async fn build(&self, direct: Option<&signoff_protocol::Plan>) -> Flow {
         self.try_given_checks().await?;
-        let mut failure = None;
+        let (mut failure, mut originals) = (None, Default::default());
         loop {
             match direct {
-                Some(plan) => self.write_targets(plan, failure.as_ref()).await?,
+                Some(plan) => self.write_targets(plan, failure.as_ref(), &mut originals).await?,
                 None => self.converse().await?,
             }
             let Some(failed) = self.run_due_checks().await? else { return Ok(()) };

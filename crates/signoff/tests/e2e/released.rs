@@ -57,7 +57,7 @@ fn the_memory_and_settings_of_0_1() {
     assert_eq!(project.run(&["memory"]).exits(0).stdout, "[#1] Be brief (global)\n");
     project.write(".signoff/config.toml", project.read(format!("{RELEASES}/0.1/config.toml")));
     let report = project.run(&["doctor", "--json", "--trust", "--model", "test/scripted"]).exits(0).events().remove(0);
-    assert_eq!((report["settings"].as_array().unwrap().len(), &report["warnings"]), (38, &json!([])), "{report:#}");
+    assert_eq!((report["settings"].as_array().unwrap().len(), &report["warnings"]), (43, &json!([])), "{report:#}");
 }
 
 /// Writes the fixtures of a new release: `RELEASE=0.2 cargo test record_a_release -- --ignored`.
@@ -80,6 +80,6 @@ fn record_a_release() {
     run(&project, &["--continue", "--approve", "Go on"]).exits(0);
     project.sh(&format!(
         "mkdir '{folder}'; cp -R . '{folder}/project'; cd \"$SIGNOFF_HOME\"; cp memory.db '{folder}'; \
-         rm -r workspaces/*/scratch; sed -i \"s|$(dirname \"$HOME\")||g\" workspaces/*/sessions/*; cp -R workspaces/* '{folder}/state'"
+         rm -r workspaces/*/scratch workspaces/*/snapshots/*-shm; sed -i \"s|$(dirname \"$HOME\")||g\" workspaces/*/sessions/*; cp -R workspaces/* '{folder}/state'"
     ));
 }
