@@ -32,6 +32,10 @@ impl Changes {
         Ok(blocking(move || work(&tracker)).await?)
     }
 
+    pub fn is_warm(&self) -> bool {
+        self.warmed.is_completed()
+    }
+
     /// Starts the first snapshot, once it is likely to be needed.
     pub fn warm(&self) {
         self.warmed.call_once(|| self.tracker.warm());

@@ -73,10 +73,12 @@ impl Engine {
     fn settings_for(&self, workspace: Option<PathBuf>) -> Result<(Arc<Settings>, Gate), Refusal> {
         let settings = match workspace.filter(|workspace| *workspace != self.settings().workspace) {
             Some(other) => Arc::new(Settings::load(&self.dirs(), &other, &self.overrides).map_err(Refusal::invalid)?),
-            None => match { self.unused.lock().take() } {
-                Some(unused) => return Ok(unused),
-                None => self.reload()?,
-            },
+            None => {
+                if let Some(unused) = self.unused.lock().take() {
+                    return Ok(unused);
+                }
+                self.reload()?
+            }
         };
         let gate = new_gate(&settings)?;
         Ok((settings, gate))

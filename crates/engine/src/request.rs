@@ -1,5 +1,8 @@
 //! Asking a model. Every request passes here, so each is counted, shown while it lasts, and held to the turn's limits.
 
+use std::convert::Infallible;
+use std::time::Duration;
+
 use signoff_protocol::{ErrorCode, Event, MAIN_AGENT, Message, Part, text_of};
 use signoff_provider::{Failure, Model, Progress, Request};
 
@@ -8,6 +11,7 @@ use crate::session::{Session, find_model};
 
 /// Only a model that goes in circles gets this far in one turn.
 const DEFAULT_MAX_STEPS: u64 = 10_000;
+const HEAD_START: Duration = Duration::from_millis(50);
 
 impl Session {
     /// The outer error ends the turn. The inner one is the model's, and the caller may have a remedy.
@@ -20,7 +24,11 @@ impl Session {
         self.check_limits(model)?;
         let is_shown = agent == MAIN_AGENT;
         let mut show = |progress: Progress<'_>| self.show(progress, is_shown);
-        let answer = model.complete(Request { cache_key: self.ledger.id(), ..request }, &mut show).await;
+        let answer = model.complete(Request { cache_key: self.ledger.id(), ..request }, &mut show);
+        let answer = tokio::select! {
+            answer = answer => answer,
+            never = self.snapshot_meanwhile() => match never {},
+        };
         let usage = answer.as_ref().map_or_else(|failure| failure.usage, |reply| reply.usage);
         if usage.requests > 0 {
             self.record(Event::ModelUsed { agent: agent.to_owned(), model: model.name().to_owned(), usage })?;
@@ -42,6 +50,15 @@ impl Session {
                 .map_err(|refusal| Halt::failed(ErrorCode::ModelNotFound, refusal)),
             None => Ok(self.model()),
         }
+    }
+
+    /// The wait for a model is free time for the first snapshot, once the request is on its way.
+    async fn snapshot_meanwhile(&self) -> Infallible {
+        if !self.mode().is_read_only() && !self.changes.is_warm() {
+            tokio::time::sleep(HEAD_START).await;
+            self.changes.warm();
+        }
+        std::future::pending().await
     }
 
     pub fn discard_streamed(&self) {

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use signoff_config::Settings;
 use signoff_protocol::Memory;
+use signoff_workspace::Workspace;
+use tokio::task::JoinHandle;
 
 use crate::halt::Flow;
+use crate::prompt;
 use crate::session::Session;
-use crate::{blocking, prompt};
 
 /// Memories are in every request. Past this, the oldest are left out.
 const MAX_MEMORY_BYTES: usize = 8 << 10;
@@ -37,11 +39,17 @@ impl Instructions {
     }
 }
 
+/// It takes a few milliseconds, so a new session starts it while the sandbox is being tried.
+pub(crate) fn summarize_git(workspace: &Workspace) -> JoinHandle<Option<String>> {
+    let git = workspace.git();
+    tokio::task::spawn_blocking(move || git.map(|git| git.summary()))
+}
+
 impl Session {
     pub async fn system_prompt(&self, is_lean: bool, mcp_guide: &str) -> Flow<String> {
-        let (git, memories) = (self.workspace().git(), self.tools.memories.clone());
-        let (git, memories) = blocking(move || (git.map(|git| git.summary()), memories.list())).await;
-        let memories = memories.or_else(|error| self.warn(error.to_string()).map(|()| Vec::new()))?;
+        let started = self.git_summary.lock().take();
+        let git = started.unwrap_or_else(|| summarize_git(self.workspace())).await.unwrap_or_default();
+        let memories = self.tools.memories.list().or_else(|error| self.warn(error.to_string()).map(|()| Vec::new()))?;
         let sections = [
             prompt::SYSTEM.to_owned(),
             if is_lean { String::new() } else { prompt::SYSTEM_FULL.to_owned() },
@@ -70,8 +78,8 @@ impl Session {
     }
 
     fn environment(&self) -> String {
-        let (folder, today) = (self.settings.workspace.display(), jiff::ZonedDateTime::now().date());
-        format!("# Environment\nWorkspace: {folder}\nPlatform: {}\nDate: {today}", std::env::consts::OS)
+        let (folder, today) = (self.settings.workspace.display(), jiff::Timestamp::now().strftime("%F"));
+        format!("# Environment\nWorkspace: {folder}\nPlatform: {}\nDate: {today} (UTC)", std::env::consts::OS)
     }
 }
 

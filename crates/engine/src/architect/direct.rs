@@ -122,7 +122,9 @@ impl Session {
         let (old, failure) = if round == FRESH_ROUND { (first.clone(), None) } else { (old, failure) };
         let request = self.read(|state| state.latest_request());
         let briefing = Briefing::take(self, &model, format!("{request}\n{}", plan.instructions)).await;
-        let question = question(&briefing, &request, plan, path, old.as_deref(), failure);
+        // Its own plan may be what led it astray.
+        let instructions = (round != FRESH_ROUND || request.is_empty()).then_some(plan.instructions.as_str());
+        let question = question(&briefing, &request, instructions, path, old.as_deref(), failure);
 
         // The same question would get the same answer, so each repair round dares a little more.
         let request = Request {
@@ -148,7 +150,7 @@ impl Session {
 fn question(
     briefing: &Briefing,
     request: &str,
-    plan: &Plan,
+    instructions: Option<&str>,
     path: &str,
     old: Option<&str>,
     failure: Option<&Failure>,
@@ -164,7 +166,7 @@ fn question(
     let mut blocks: Vec<String> = sources.iter().map(|file| quoted(&file.path, &file.text)).collect();
     blocks.extend(old.map(|old| quoted(path, old)));
     blocks.extend((!request.is_empty()).then(|| format!("Task: {request}")));
-    blocks.push(format!("Plan: {}", plan.instructions));
+    blocks.extend(instructions.map(|instructions| format!("Plan: {instructions}")));
     blocks.extend(
         (!asserted.is_empty()).then(|| format!("The tests, in another file, expect:\n{}", asserted.join("\n"))),
     );

@@ -22,6 +22,7 @@ use signoff_provider::Model;
 use signoff_sandbox::{Hole, Sandbox};
 use signoff_tools::Context;
 use signoff_workspace::Workspace;
+use tokio::task::JoinHandle;
 
 pub(crate) use self::commands::mode_after_approval;
 pub(crate) use self::open::find_model;
@@ -50,6 +51,7 @@ pub(crate) struct Session {
     pub control: Mutex<Control>,
     pub mcp: Mcp,
     pub instructions: Mutex<Instructions>,
+    pub git_summary: Mutex<Option<JoinHandle<Option<String>>>>,
     pub opened: Instant,
     pub borrowed: Mutex<Option<Borrowed>>,
     pub offered_holes: Mutex<HashSet<Hole>>,

@@ -18,7 +18,7 @@ use crate::changes::Changes;
 use crate::halt::Flow;
 use crate::ledger::{Damage, Ledger};
 use crate::queries::{sessions_of, state_of, store_refusal};
-use crate::system_prompt::Instructions;
+use crate::system_prompt::{Instructions, summarize_git};
 use crate::{Policy, blocking};
 
 pub(crate) const NO_PLAN_TO_BUILD: &str =
@@ -69,6 +69,9 @@ impl Session {
         let hooks = Hooks::new(&settings, ledger.id(), ledger.path()).map_err(Refusal::invalid)?;
         let gate = Arc::new(RwLock::new(gate));
         let tools = tool_context(&settings, &gate, ledger.id())?;
+        // A person may take a while to type, and the status should be as of their first message.
+        let is_needed_now = !policy.attended && ledger.lock().state.prefix.is_none();
+        let git_summary = Mutex::new(is_needed_now.then(|| summarize_git(&tools.workspace)));
         let canary = tools.sandbox.clone();
         let (tier, model) =
             tokio::join!(blocking(move || canary.tier()), starting_model(&ledger, &settings, overrides));
@@ -77,6 +80,7 @@ impl Session {
             model: Mutex::new(model?),
             mcp: Mcp::start(&settings, &open.mcp_servers),
             instructions: Mutex::new(Instructions::load(&settings)),
+            git_summary,
             opened: Instant::now(),
             tools,
             changes: Changes::new(tracker),

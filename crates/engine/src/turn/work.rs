@@ -28,9 +28,6 @@ impl Session {
             Start::Again if self.read(|state| state.history.awaits_reply()) => {}
             Start::Again => self.remind(prompt::GO_ON)?,
         }
-        if !self.mode().is_read_only() {
-            self.changes.warm();
-        }
 
         let is_direct = builds_directly(&self.settings, &self.model()) && self.mode() != Mode::Discuss;
         let task = self.read(|state| state.turn.as_ref().map(|turn| turn.task.clone())).ok_or(Outcome::Interrupted)?;

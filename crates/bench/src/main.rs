@@ -22,7 +22,7 @@ const SECTIONS: [(&str, fn()); 5] = [
 ];
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
     for (name, measure) in SECTIONS {
         if wanted.is_empty() || wanted.iter().any(|section| section == name) {
             println!("\n## {name}\n");
@@ -33,7 +33,7 @@ fn main() {
 
 /// A repository of `files` files of 2 KB, twenty to a folder.
 fn project(files: usize) -> Project {
-    let project = Project::new(env!("CARGO_BIN_EXE_signoff")).dialect(Dialect::Anthropic);
+    let project = Project::new(std::env::current_exe().unwrap().with_file_name("signoff")).dialect(Dialect::Anthropic);
     for number in 0..files {
         let text: String =
             (0..40).map(|line| format!("fn item_{number}_{line}() -> u64 {{ compute({line}, {number}) }}\n")).collect();

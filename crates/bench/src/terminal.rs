@@ -34,7 +34,7 @@ impl Terminal {
     }
 
     fn read_until(&mut self, text: &str) {
-        let (mut recent, mut buffer) = (Vec::new(), [0; 1 << 16]);
+        let (mut recent, mut buffer) = (Vec::<u8>::new(), [0; 1 << 16]);
         while !recent.windows(text.len()).any(|window| window == text.as_bytes()) {
             recent.drain(..recent.len().saturating_sub(text.len()));
             let count = self.screen.read(&mut buffer).unwrap();

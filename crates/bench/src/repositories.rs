@@ -1,7 +1,6 @@
 //! How costs grow with the repository, beside `git status` and `rg`.
 
 use signoff_testkit::{call, json, plan, say, shell};
-use signoff_workspace::{Tracker, Workspace};
 
 use crate::measure::{growth_table, median, ms, timed, turn};
 use crate::{file_name, project};
@@ -15,11 +14,8 @@ pub fn measure() {
 fn at(files: usize) -> Vec<(&'static str, f64)> {
     let project = project(files);
     let program = |script: &str| median((0..RUNS).map(|_| timed(|| drop(project.sh(script)))));
-    let command = |mode| turn(&project, &["--mode", mode], RUNS, |number| shell(&format!("true {number}"))).step();
-
-    let tracker = Tracker::new(Workspace::open(project.root()).unwrap(), &project.outside(), "bench");
-    let scan = || timed(|| drop(tracker.sweep(1).unwrap()));
-    let first_snapshot = scan();
+    let commands = |mode| turn(&project, &["--mode", mode], RUNS, |number| shell(&format!("true {number}")));
+    let (reading, writing) = (commands("plan"), commands("accept-edits"));
     project.model.otherwise(say(plan(&[(&file_name(1234), "modify")], &[]).to_string()));
     let architect = timed(|| drop(project.run(&["plan", "item_1234_7 returns the wrong number"]).exits(0)));
     let search = |number| call("grep", json!({"pattern": format!("item_12{number}_7\\b")}));
@@ -28,11 +24,11 @@ fn at(files: usize) -> Vec<(&'static str, f64)> {
         ("Launch to first request, ms", median((0..5).map(|_| ms(turn(&project, &[], 0, |_| unreachable!()).launch)))),
         ("`grep` step, ms", turn(&project, &[], RUNS, search).step()),
         ("`rg`, ms", program("rg 'item_123_7\\b' .")),
-        ("Warm scan for changes, ms", median((0..RUNS).map(|_| scan()))),
+        ("Warm scan for changes, ms", (writing.step() - reading.step()) / 2.0),
         ("`git status`, ms", program("git status --porcelain")),
-        ("Sandboxed step in `plan`, ms", command("plan")),
-        ("Sandboxed step in `accept-edits`, with two scans, ms", command("accept-edits")),
-        ("First snapshot, ms", first_snapshot),
+        ("Sandboxed step in `plan`, ms", reading.step()),
+        ("Sandboxed step in `accept-edits`, with two scans, ms", writing.step()),
+        ("The first such step, with the first snapshot, ms", ms(writing.steps[0])),
         ("`signoff plan`, without the model's time, ms", architect),
     ]
 }
