@@ -110,7 +110,7 @@ test("text from models, tools, files and people stays text", async ({ person, pa
 
   await expect(person.plans.getByRole("heading", { level: 2 })).toHaveText(markup);
   await expect(person.plans.locator("blockquote").last()).toHaveText("deep");
-  await expect(person.conversation.locator(".reply")).toContainText(`${markup}\na picture a link ␛[2J \ufffd`);
+  await expect(person.conversation.locator(".reply")).toContainText(`${markup}a picture a link ␛[2J \ufffd`);
   await expect(person.conversation.locator(".call").first()).toContainText(markup);
   await expect(person.sessions).toContainText("<img src=");
   await expect(person.conversation.locator("img, script, a")).toHaveCount(0);

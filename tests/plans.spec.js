@@ -75,7 +75,7 @@ test("explore, propose, revise, approve, build, reload and undo", async ({ perso
   });
 
   const expectSettled = async () => {
-    await expect(person.plans.nth(0)).toContainText(/Changes requested.*clearer title.*Line 3.*Mind zero/);
+    await expect(person.plans.nth(0)).toContainText(/Changes requested.*clearer title.*Line 3.*Mind zero/s);
     await expect(person.plans.nth(1)).toContainText("Approved: within the plan");
     await expect(person.plans.getByRole("button")).toHaveCount(0);
     await expect(person.receipt).toContainText(/beforefailed, exit 1afterpassed.*Try/);

@@ -13,7 +13,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::dispatch::result_budget;
 use crate::halt::Flow;
+use crate::ledger::Book;
 use crate::session::Session;
+use crate::state::CUT_SHORT;
 
 /// As `timeout` and a shell report these.
 const TIMED_OUT: i32 = 124;
@@ -215,5 +217,15 @@ impl Session {
                 Ok(())
             }
         }
+    }
+}
+
+impl Book {
+    /// Ends the record of a check whose run is dropped, by an early approval, an interrupt or a crash.
+    pub fn close_open_check(&mut self) -> Flow {
+        let Some((command, phase)) = self.state.turn.as_ref().and_then(|turn| turn.open_check.clone()) else {
+            return Ok(());
+        };
+        self.record(Event::CheckFinished { command, phase, exit_code: None, output: CUT_SHORT.into() })
     }
 }

@@ -148,6 +148,7 @@ impl Session {
             failed = try_then_settle => return failed,
         };
         self.sandbox().settle().await;
+        self.ledger.lock().close_open_check()?;
         match answered {
             (by, Response::Plan(response)) => Ok((by, response)),
             (by, Response::Approval(_)) => Ok((by, PlanResponse::default())),

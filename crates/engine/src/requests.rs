@@ -129,6 +129,7 @@ impl Book {
 
     pub fn resolve_plan(&mut self, request_id: String, by: Resolver, response: PlanResponse) -> Flow {
         let approved = response.approved;
+        self.close_open_check()?;
         self.record(Event::PlanResolved { request_id, by, response })?;
         if approved { self.record(Event::ModeChanged { mode: self.state.mode }) } else { Ok(()) }
     }

@@ -31,7 +31,7 @@ class Reply {
   text = new Markdown();
   thoughts = el("div", "thoughts");
   #reasoning = el("details", { className: "reasoning", hidden: true }, el("summary", "", "Reasoning"), this.thoughts);
-  node = el("div", "reply", el("span", "unseen", "Signoff said:"), this.#reasoning, this.text.node);
+  node = el("div", "reply", el("h2", "unseen", "Signoff said:"), this.#reasoning, this.text.node);
 
   /** @param {string} text */
   setThoughts(text) {
@@ -139,7 +139,7 @@ function removeAll(selector) {
  * @param {Image[]} images
  */
 function bubble(text, images = []) {
-  return el("div", "user", el("span", "unseen", "You said:"), ...images.map(picture), text && el("p", "", text));
+  return el("div", "user", el("h2", "unseen", "You said:"), ...images.map(picture), text && el("p", "", text));
 }
 
 /** @param {EventOf<"turn_started">} event */

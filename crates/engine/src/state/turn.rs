@@ -12,6 +12,7 @@ const LISTED_CHARS: usize = 200;
 /// The reasons of calls that were not run, though nobody refused them.
 pub(crate) const INVALID_CALL: &str = "The call is not valid.";
 pub(crate) const NOT_RUN: &str = "Not run: the turn ended first.";
+pub(crate) const CUT_SHORT: &str = "It was ended before it finished.";
 
 /// By check command.
 pub(crate) type ExitCodes = BTreeMap<String, i32>;
@@ -29,6 +30,7 @@ pub(crate) struct Turn {
     pub checked: BTreeMap<String, Option<i32>>,
     /// The same, before the change.
     pub before: BTreeMap<String, Option<i32>>,
+    pub open_check: Option<(String, CheckPhase)>,
     /// The main agent has said something.
     pub has_reply: bool,
     pub has_fatal_error: bool,
@@ -122,7 +124,10 @@ impl Turn {
                 list(&mut self.tally.refusals, &format!("Put back {}", paths.join(", ")));
             }
             Event::ModelUsed { usage, .. } => self.tally.usage += *usage,
+            Event::CheckStarted { command, phase } => self.open_check = Some((command.clone(), *phase)),
+            Event::CheckFinished { exit_code: None, output, .. } if output == CUT_SHORT => self.open_check = None,
             Event::CheckFinished { command, phase, exit_code, .. } => {
+                self.open_check = None;
                 let results = if *phase == CheckPhase::After { &mut self.checked } else { &mut self.before };
                 results.insert(command.clone(), *exit_code);
             }

@@ -66,6 +66,7 @@ impl Session {
     }
 
     fn close_all_calls(&self) -> Flow {
+        self.ledger.lock().close_open_check()?;
         self.ledger.lock().withdraw_request()?;
         for call in self.read(|state| state.history.open_calls()) {
             if self.read_turn(|turn| turn.stage_of(&call.id)).is_none() {

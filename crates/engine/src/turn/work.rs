@@ -98,6 +98,7 @@ impl Session {
     async fn mend(&self) -> Flow {
         let own: Vec<_> = self.read(|state| state.history.open_calls().into_iter().map(|call| call.id).collect());
         self.close_proposed_calls(|id| !own.iter().any(|own| own == id))?;
+        self.ledger.lock().close_open_check()?;
         self.review_whole_turn().await
     }
 }
