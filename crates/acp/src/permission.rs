@@ -154,7 +154,7 @@ fn label(question: &Question, answer: Answer) -> Option<(String, Kind)> {
         }
         (_, Answer::Accept) => ("Accept".into(), Kind::AllowOnce),
         (Question::Amendment { folders, .. }, Answer::AcceptFolder) if !folders.is_empty() => {
-            (format!("Accept all of {}", folders.join(", ")), Kind::AllowAlways)
+            (format!("Accept all that matches {}", folders.join(", ")), Kind::AllowAlways)
         }
         (_, Answer::PutBack) => ("Put back".into(), Kind::RejectOnce),
         (_, Answer::Mine) => ("That was me".into(), Kind::AllowOnce),

@@ -162,7 +162,8 @@ function toolLayout({ summary, description, reason, command, access, diff, rules
  */
 function amendmentLayout({ files, made_by, folders }) {
   const subject = files.length === 1 ? files[0]?.path : counted(files.length, "file");
-  const wider = folders.length > 0 ? [choice("accept_folder", `Accept all of ${folders.join(", ")}`)] : [];
+  const places = folders.map((folder) => (folder === "*" ? "the top folder" : folder.replace(/\*\*$/, "")));
+  const wider = places.length > 0 ? [choice("accept_folder", `Accept all in ${places.join(", ")}`)] : [];
   const refusals = made_by ? [choice("put_back", "Put back"), choice("mine", "That was me")] : [choice("no", "Refuse")];
   return {
     kind: "Outside the plan",
