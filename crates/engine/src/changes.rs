@@ -2,7 +2,9 @@
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::SystemTime;
 
+use signoff_config::HookEvent;
 use signoff_gate::{PathPattern, Scope};
 use signoff_protocol::{Action, Answer, Change, Event, FileDiff, Mode, Question, Resolver};
 use signoff_workspace::{Changed, Reach, Tracker};
@@ -17,11 +19,13 @@ pub(crate) struct Changes {
     warmed: Once,
     /// A background task that can write has run since the last look.
     needs_sweep: AtomicBool,
+    /// Files changed each time that the checks ran, so they have not seen the final tree. The receipt takes this.
+    pub outran_checks: AtomicBool,
 }
 
 impl Changes {
     pub fn new(tracker: Tracker) -> Self {
-        Self { tracker, warmed: Once::new(), needs_sweep: AtomicBool::new(false) }
+        Self { tracker, warmed: Once::new(), needs_sweep: false.into(), outran_checks: false.into() }
     }
 
     pub async fn with<T: Send + 'static>(
@@ -47,6 +51,7 @@ pub(crate) struct Watch<'a> {
     session: &'a Session,
     /// As it stood when the step began, if the mode held to it.
     scope: Option<Scope>,
+    began: SystemTime,
 }
 
 /// What a step changed.
@@ -57,7 +62,7 @@ pub(crate) struct Seen<'a> {
 
 impl<'a> Watch<'a> {
     fn new(session: &'a Session) -> Self {
-        Self { session, scope: session.scope().filter(|_| session.mode() == Mode::Build) }
+        Self { session, scope: session.scope().filter(|_| session.mode() == Mode::Build), began: SystemTime::now() }
     }
 
     pub async fn end(self) -> Flow<Seen<'a>> {
@@ -70,7 +75,7 @@ impl<'a> Watch<'a> {
 impl Seen<'_> {
     /// Raises one question about all that the plan does not cover. Says whether any change of substance remains.
     pub async fn hold_to_plan(self, made_by: &str, call_id: Option<&str>) -> Flow<bool> {
-        let Watch { session, scope } = self.watch;
+        let Watch { session, scope, began } = self.watch;
         let is_covered = |file: &Changed| {
             scope.as_ref().is_none_or(|scope| scope.covers(&file.path, file.change) || scope.is_by_product(&file.path))
         };
@@ -81,7 +86,7 @@ impl Seen<'_> {
         if !given.is_empty() {
             session.amend(paths_of(&given))?;
         }
-        let are_kept = !strays.is_empty() && session.settle_strays(strays, made_by, call_id).await?;
+        let are_kept = !strays.is_empty() && session.settle_strays(strays, made_by, call_id, began).await?;
         Ok(are_kept || !covered.is_empty() || !given.is_empty())
     }
 }
@@ -99,13 +104,24 @@ impl Session {
         Ok(Watch::new(self))
     }
 
-    pub async fn sweep_after_tasks(&self) -> Flow {
-        if self.changes.needs_sweep.swap(self.sandbox().has_writing_tasks(), Relaxed) {
-            let (watch, turn) = (Watch::new(self), self.turn_seq());
-            let changed = self.changes.with(move |tracker| tracker.sweep(turn)).await?;
-            Seen { watch, changed }.hold_to_plan("a background task", None).await?;
+    /// Says whether background tasks have changed anything of substance since the last look.
+    pub async fn sweep_after_tasks(&self) -> Flow<bool> {
+        if !self.changes.needs_sweep.swap(self.sandbox().has_writing_tasks(), Relaxed) {
+            return Ok(false);
         }
-        Ok(())
+        let (watch, turn) = (Watch::new(self), self.turn_seq());
+        let changed = self.changes.with(move |tracker| tracker.sweep(turn)).await?;
+        Seen { watch, changed }.hold_to_plan("a background task", None).await
+    }
+
+    /// Hooks are the user's own and are not held to the plan, but what they change is checked, reported and undone.
+    pub async fn watching_hooks<T>(&self, event: HookEvent, hooks: impl Future<Output = Flow<T>>) -> Flow<T> {
+        if !self.hooks.has(event) || self.mode().is_read_only() {
+            return hooks.await;
+        }
+        let watch = self.watch(Reach::Everything).await?;
+        let outcome = hooks.await;
+        watch.end().await.and(outcome)
     }
 
     /// After an interrupt. A person sees strays on the receipt and has undo; without one they are put back.
@@ -130,7 +146,13 @@ impl Session {
     }
 
     /// Says whether they stay as the agent's.
-    async fn settle_strays(&self, strays: Vec<Changed>, made_by: &str, call_id: Option<&str>) -> Flow<bool> {
+    async fn settle_strays(
+        &self,
+        strays: Vec<Changed>,
+        made_by: &str,
+        call_id: Option<&str>,
+        began: SystemTime,
+    ) -> Flow<bool> {
         let paths = paths_of(&strays);
         let (folders, shown) = (Scope::folders_for(&paths), strays.clone());
         let question = Question::Amendment {
@@ -145,6 +167,8 @@ impl Session {
             Answer::AcceptFolder => return self.amend(folders).map(|()| true),
             Answer::Mine => self.changes.with(move |tracker| tracker.disown(&strays)).await?,
             _ => {
+                let (git, listed) = (self.workspace().git(), paths.clone());
+                let commit = blocking(move || git?.commit_that_holds(&listed, began)).await;
                 let saved_in = self.changes.with(move |tracker| tracker.put_back(&strays)).await?;
                 self.sandbox().discard_kept_output();
                 let who =
@@ -156,6 +180,10 @@ impl Session {
                 );
                 self.record(Event::ChangesPutBack { paths, saved_in })?;
                 self.remind(&told)?;
+                if let Some(commit) = commit {
+                    let warning = format!("The commit {commit} still holds changes that were put back.");
+                    self.remind(&warning).and_then(|()| self.warn(warning))?;
+                }
             }
         }
         Ok(false)

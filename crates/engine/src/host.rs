@@ -27,7 +27,7 @@ pub struct Policy {
 
 pub struct Engine {
     overrides: Overrides,
-    policy: Arc<Policy>,
+    policy: Policy,
     settings: Mutex<Arc<Settings>>,
     /// The first session uses the settings that were just read. Later ones read them again.
     unused: Mutex<Option<(Arc<Settings>, Gate)>>,
@@ -43,16 +43,13 @@ impl Engine {
             if check.trim().is_empty() {
                 return Err(Refusal::invalid("--check is empty, and would vouch for anything; give a command"));
             }
+            if let Some(program) = signoff_plan::not_installed(check, &settings.workspace) {
+                return Err(Refusal::invalid(format!("--check {check:?} runs `{program}`, which is not installed")));
+            }
         }
         let settings = Arc::new(settings);
         let unused = Mutex::new(Some((settings.clone(), new_gate(&settings)?)));
-        Ok(Self {
-            overrides,
-            policy: Arc::new(policy),
-            settings: Mutex::new(settings),
-            unused,
-            open: Default::default(),
-        })
+        Ok(Self { overrides, policy, settings: Mutex::new(settings), unused, open: Default::default() })
     }
 
     pub fn settings(&self) -> Arc<Settings> {

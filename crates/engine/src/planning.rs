@@ -6,7 +6,7 @@ use signoff_protocol::{
 
 use crate::halt::{Flow, Halt};
 use crate::session::Session;
-use crate::state::{Response, Subject};
+use crate::state::{Response, State, Subject};
 use crate::{blocking, prompt};
 
 pub(crate) enum Ruling {
@@ -69,7 +69,21 @@ impl Session {
         }
     }
 
-    pub async fn seek_approval(&self, plan: Plan, findings: Vec<Finding>, call_id: Option<&str>) -> Flow<Ruling> {
+    /// `--continue --approve` takes up the plan that the last turn saved. Says whether one is now in force.
+    pub async fn approve_saved_plan(&self) -> Flow<bool> {
+        let saved = self.read(|state| state.proposal.clone().filter(|_| state.proposal_is_saved));
+        let Some(plan) = saved.filter(|_| self.policy.approve.is_some()) else { return Ok(false) };
+        let (plan, findings) = self.vet(plan).await;
+        Ok(!findings.iter().any(Finding::is_error)
+            && matches!(self.seek_approval(plan, findings, None).await?, Ruling::Approved))
+    }
+
+    pub async fn seek_approval(&self, mut plan: Plan, findings: Vec<Finding>, call_id: Option<&str>) -> Flow<Ruling> {
+        // Under the flag, a second plan would otherwise be a way round the first one's failing checks.
+        if self.policy.approve.is_some() && self.read(State::was_approved_this_turn) {
+            let owed = self.checks().into_iter().map(|(check, _)| check).filter(|check| !plan.checks.contains(check));
+            plan.checks.extend(owed.collect::<Vec<_>>());
+        }
         let by_flag = self.policy.approve.map(|mode| {
             // A flag approves what it has not seen, so it does not open the network.
             let offline =

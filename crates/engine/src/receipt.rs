@@ -1,5 +1,7 @@
 //! Gathering the evidence for a turn's receipt. It covers all that was done since the plan in force was approved.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use signoff_plan::Evidence;
 use signoff_protocol::{Event, ReceiptCheck, ReceiptStatus};
 
@@ -37,6 +39,7 @@ impl Session {
             scope: scope.as_ref(),
             files: &files,
             checks: self.checks().into_iter().map(check).collect(),
+            outran_checks: self.changes.outran_checks.swap(false, Relaxed),
             amendments: contract.as_ref().map(|contract| contract.amendments.clone()).unwrap_or_default(),
             refusals,
             unconfined_commands,

@@ -59,6 +59,9 @@ pub(crate) fn raise(evidence: &Evidence<'_>, status: ReceiptStatus) -> Vec<Strin
     if evidence.plan_changed_nothing() {
         flags.push("The plan changed no file".to_owned());
     }
+    if evidence.outran_checks {
+        flags.push("Files changed each time that the checks ran, so none has seen the final tree".to_owned());
+    }
     if status == ReceiptStatus::Passed && !evidence.a_check_failed_before() {
         flags.push("No check failed before the change, so the checks only guard against regressions".to_owned());
     }

@@ -16,5 +16,5 @@ pub use receipt::{Evidence, receipt};
 pub use report::report;
 pub use schema::parameters;
 pub use survey::{Shown, Survey};
-pub use vet::vet;
+pub use vet::{not_installed, vet};
 pub use written::{JsonError, from_json, from_reply};

@@ -12,6 +12,8 @@ pub struct Evidence<'a> {
     pub files: &'a [FileDiff],
     /// One with no `after` did not run, and vouches for nothing.
     pub checks: Vec<ReceiptCheck>,
+    /// Files changed each time that the checks ran.
+    pub outran_checks: bool,
     pub amendments: Vec<String>,
     pub refusals: Vec<String>,
     pub unconfined_commands: Vec<String>,
@@ -60,7 +62,7 @@ fn status(evidence: &Evidence<'_>) -> ReceiptStatus {
     let is_idle = evidence.plan_changed_nothing() && !evidence.a_check_failed_before();
     if results.iter().flatten().any(|&code| code != 0) {
         ReceiptStatus::Failed
-    } else if results.is_empty() || results.contains(&None) || is_idle {
+    } else if results.is_empty() || results.contains(&None) || is_idle || evidence.outran_checks {
         ReceiptStatus::Unverified
     } else {
         ReceiptStatus::Passed

@@ -42,6 +42,9 @@ pub enum Event {
         workspace: PathBuf,
         context_window: u64,
         resumed: bool,
+        /// Given with `--check`. A resumed session keeps them, unless it is given others.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        checks: Vec<String>,
     },
     /// The system prompt and tools of every request from here on.
     ContextStarted {

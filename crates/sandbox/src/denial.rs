@@ -98,7 +98,8 @@ impl Evidence<'_> {
         let lines = [READ_ONLY, BUSY, REFUSED].into_iter().flat_map(|signs| lines_with(output, signs));
         let path = lines.flat_map(|line| self.paths_in(line)).find(|path| is_under(path, &self.view.read_only))?;
         Some(Cause::certain(format!(
-            "{} is protected, so it was not changed. If it must be, run the command with access: \"host\".",
+            "{} is protected, so it was not changed. A deny rule is final; \
+             for a file that controls git or Signoff, run the command with access: \"host\".",
             self.view.name(&path)
         )))
     }

@@ -59,6 +59,10 @@ impl Session {
         let turn = self.turn_seq();
         let changed = self.changes.with(move |tracker| tracker.changed_in(turn)).await?;
         let dispatcher = Dispatcher::new(self, NAME);
+        let is_unnamed = |target: &&Target| target.action == Action::Create && target.path.contains('*');
+        for Target { path, .. } in plan.target_files.iter().filter(is_unnamed).filter(|_| failure.is_none()) {
+            self.warn(format!("{path} was not created: the direct strategy needs a file's name, not a pattern."))?;
+        }
         for Target { path, action, to, .. } in self.literal_targets(plan) {
             let exists = self.workspace().root().join(&path).exists();
             let quote = |path: &str| shlex::try_quote(path).unwrap_or_default().into_owned();

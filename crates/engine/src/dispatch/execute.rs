@@ -1,5 +1,6 @@
 //! Running a call that was allowed, between two looks at the workspace if it can change it.
 
+use signoff_config::HookEvent;
 use signoff_hooks::Occasion;
 use signoff_protocol::{Confinement, Decision, Effect, Event, Tier, head_and_tail};
 use signoff_provider::Model;
@@ -52,12 +53,14 @@ impl Dispatcher<'_> {
         }
         output.text = head_and_tail(&output.text, max_bytes + NOTE_BYTES).into_owned();
         self.add_instructions(step, &mut output);
-        // What a hook does to the files, such as formatting them, is part of the call.
-        let after_hooks = self.run_post_hooks(step, &mut output).await;
-
         let changes = match watch {
             Some(watch) => Some(watch.end().await?),
             None => None,
+        };
+        let hooks = self.run_post_hooks(step, &mut output);
+        let after_hooks = match changes {
+            Some(_) => session.watching_hooks(HookEvent::PostToolUse, hooks).await,
+            None => hooks.await,
         };
         output.warnings.iter().try_for_each(|warning| session.warn(warning))?;
         let (hole, was_valid) = (output.hole.take(), !(output.is_error && step.effect == Effect::ProposePlan));

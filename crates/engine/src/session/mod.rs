@@ -39,7 +39,7 @@ use crate::{Policy, feed, prompt};
 
 pub(crate) struct Session {
     pub settings: Arc<Settings>,
-    pub policy: Arc<Policy>,
+    pub policy: Policy,
     pub ledger: Arc<Ledger>,
     /// Shared with the sandbox and the search tools, which ask it about paths.
     pub gate: Arc<RwLock<Gate>>,

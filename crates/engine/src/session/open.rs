@@ -37,7 +37,7 @@ impl Session {
         settings: Arc<Settings>,
         gate: Gate,
         overrides: &Overrides,
-        policy: Arc<Policy>,
+        mut policy: Policy,
         earlier: Option<PathBuf>,
         open: &Open,
     ) -> Result<Arc<Self>, Refusal> {
@@ -45,6 +45,9 @@ impl Session {
         let path = earlier.map_or_else(|| sessions_of(&settings).fresh(), Ok).map_err(store_refusal)?;
         let (ledger, damage) = blocking(move || Ledger::open(&path)).await.map_err(store_refusal)?;
         let ledger = Arc::new(ledger);
+        if policy.checks.is_empty() {
+            policy.checks.clone_from(&ledger.lock().state.given_checks);
+        }
         let opening = async {
             let mode = starting_mode(&ledger, &settings, overrides, resumed)?;
             let session = Self::assemble(settings, gate, overrides, policy, ledger.clone(), open).await?;
@@ -62,7 +65,7 @@ impl Session {
         settings: Arc<Settings>,
         gate: Gate,
         overrides: &Overrides,
-        policy: Arc<Policy>,
+        policy: Policy,
         ledger: Arc<Ledger>,
         open: &Open,
     ) -> Result<Arc<Self>, Refusal> {
@@ -110,6 +113,7 @@ impl Session {
             workspace: self.settings.workspace.clone(),
             context_window: model.context_window(),
             resumed: *which != Which::New,
+            checks: self.policy.checks.clone(),
         })?;
         self.restore_grants()?;
         let of_files = [self.gate.read().warnings().to_vec(), self.instructions.lock().warnings()];

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use signoff_protocol::{
-    CheckPhase, Event, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Record, Todo, ToolSpec, Usage, Waiver,
-    first_line,
+    CheckPhase, Event, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Record, Resolver, Task, Todo, ToolSpec,
+    Usage, Waiver, first_line,
 };
 
 pub(crate) use self::history::{History, tokens_in, weight};
@@ -39,6 +39,10 @@ pub(crate) struct State {
     latest_context: String,
     /// The latest plan, while it is not approved.
     pub proposal: Option<Plan>,
+    /// It was saved for want of an approver, and nothing has been said since.
+    pub proposal_is_saved: bool,
+    /// What `--check` gave.
+    pub given_checks: Vec<String>,
     pub todos: Vec<Todo>,
     /// The approved plan.
     pub contract: Option<Arc<Contract>>,
@@ -88,6 +92,10 @@ pub(crate) struct Contract {
     pub before: ExitCodes,
     /// Its checks are due even in a turn that changes nothing.
     pub owes_checks: bool,
+    /// At its latest receipt.
+    pub checks_failed: bool,
+    /// A flag approved it, and no person has read it.
+    pub is_unread: bool,
     /// Of the finished turns since approval.
     pub tally: Tally,
 }
@@ -158,8 +166,9 @@ impl State {
         self.apply_to_history(&record.event);
 
         match &record.event {
-            Event::SessionStarted { mode, model, .. } => {
+            Event::SessionStarted { mode, model, checks, .. } => {
                 self.opened_at = self.seq;
+                self.given_checks.clone_from(checks);
                 self.set_mode(*mode);
                 self.model.clone_from(model);
             }
@@ -175,6 +184,7 @@ impl State {
             }
             Event::UserMessage { text, context, .. } => {
                 (self.latest_message, self.latest_context) = (text.clone(), context.clone());
+                self.proposal_is_saved = false;
                 if let Some(mark) = self.marks.last_mut().filter(|mark| mark.title.is_empty()) {
                     mark.title = first_line(text, TURN_TITLE_CHARS);
                 }
@@ -182,8 +192,9 @@ impl State {
             Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome, record.at.unwrap_or_default()),
             Event::Rewound { to } => self.rewind(*to),
             Event::ModelUsed { usage, .. } => self.usage += *usage,
-            Event::PlanProposed { plan, .. } => self.proposal = Some(plan.clone()),
-            Event::PlanResolved { response, .. } if response.approved => self.approve(response),
+            Event::PlanProposed { plan, .. } => (self.proposal, self.proposal_is_saved) = (Some(plan.clone()), false),
+            Event::PlanSaved { .. } => self.proposal_is_saved = true,
+            Event::PlanResolved { by, response, .. } if response.approved => self.approve(*by, response),
             Event::ScopeAmended { patterns } => self.amend(|contract| contract.amendments.extend_from_slice(patterns)),
             Event::CheckFinished { command, phase: CheckPhase::Before, exit_code: Some(code), .. } => {
                 match self.request.as_mut().filter(|request| request.is_open_plan()) {
@@ -236,8 +247,9 @@ impl State {
     }
 
     /// One event both puts the plan in force and switches the mode, so a crash cannot part the two.
-    fn approve(&mut self, response: &PlanResponse) {
+    fn approve(&mut self, by: Resolver, response: &PlanResponse) {
         let Some(Request { subject: Subject::Plan { plan, .. }, trial, .. }) = &self.request else { return };
+        let is_applied = self.turn.as_ref().is_some_and(|turn| matches!(turn.task, Task::Apply { .. }));
         self.contract = Some(Arc::new(Contract {
             plan: response.plan.as_ref().unwrap_or(plan).clone(),
             turn: self.turn.as_ref().map_or(self.seq, |turn| turn.seq),
@@ -245,6 +257,8 @@ impl State {
             amendments: Vec::new(),
             before: trial.clone(),
             owes_checks: true,
+            checks_failed: false,
+            is_unread: by == Resolver::Flag && !is_applied,
             tally: Tally::default(),
         }));
         self.set_mode(response.mode.unwrap_or(Mode::Build));
@@ -257,6 +271,7 @@ impl State {
             contract.tally += turn.tally_at(at);
             if turn.has_receipt {
                 contract.owes_checks = !matches!(outcome, Outcome::Done | Outcome::ChecksFailed | Outcome::NeedsPerson);
+                contract.checks_failed = outcome == Outcome::ChecksFailed;
             }
         });
     }

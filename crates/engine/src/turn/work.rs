@@ -2,6 +2,7 @@
 //!
 //! Each part looks in the state for how far it has come, so the same code takes up a turn that a crash cut short.
 
+use signoff_config::HookEvent;
 use signoff_hooks::Occasion;
 use signoff_protocol::{Decision, Event, Mode, Outcome, Task};
 
@@ -25,6 +26,7 @@ impl Session {
             Start::New(Some(input)) => self.receive(input).await?,
             Start::New(None) => {}
             Start::Resumed => self.mend().await?,
+            Start::Again if self.approve_saved_plan().await? => self.remind(&self.carried_plan())?,
             Start::Again if self.read(|state| state.history.awaits_reply()) => {}
             Start::Again => self.remind(prompt::GO_ON)?,
         }
@@ -81,7 +83,8 @@ impl Session {
     async fn converse(&self) -> Flow {
         for objections in 0.. {
             let answer = Agent::main(self).run().await?;
-            let outcome = self.hook(Occasion::Stop { active: objections > 0, last_message: &answer }).await?;
+            let hooks = self.hook(Occasion::Stop { active: objections > 0, last_message: &answer });
+            let outcome = self.watching_hooks(HookEvent::Stop, hooks).await?;
             match outcome.decision {
                 Some(Decision::Deny) if objections < MAX_STOP_OBJECTIONS => {
                     self.inform(format!("A hook asks for more: {}", outcome.reason))?;

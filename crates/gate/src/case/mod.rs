@@ -14,6 +14,8 @@ use crate::shell::{Part, Sight};
 use crate::{Gate, Grounds, Proposal, Situation, Verdict};
 use command::Command;
 
+const STASH_LEFT: &str = "`git stash` takes away changes outside the plan too, unless the same command pops them";
+
 pub(crate) struct Case<'a> {
     gate: &'a Gate,
     situation: Situation<'a>,
@@ -127,7 +129,10 @@ impl<'a> Case<'a> {
             return Some(ask(Source::Rule, reason));
         }
         let is_named = |part: &Part| self.allow_rules().any(|rule| command.is_spelt_out_by(rule, part));
-        let loss = command.script.parts.iter().filter(|part| !is_named(part)).find_map(Part::destroys);
+        let unnamed = || command.script.parts.iter().filter(|part| !is_named(part));
+        // The user's own changes would vanish from the tree, and be put back under the stash.
+        let leaves_stash = self.situation.mode == Mode::Build && unnamed().map(Part::stashes).sum::<i32>() > 0;
+        let loss = unnamed().find_map(Part::destroys).or(leaves_stash.then_some(STASH_LEFT));
         let loss = loss.filter(|_| self.situation.mode != Mode::Full)?;
         Some(Verdict { rules: self.suggestions(), ..ask(Source::Mode, format!("{loss}.")) })
     }

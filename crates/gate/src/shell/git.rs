@@ -76,3 +76,12 @@ pub fn destroys(arguments: &[Word]) -> Option<&'static str> {
         _ => None,
     }
 }
+
+pub fn stashes(arguments: &[Word]) -> i32 {
+    match subcommand(arguments) {
+        [name, ..] if name.text != "stash" => 0,
+        [_, action, ..] if is_among(&action.text, "pop apply") => -1,
+        [_, action, ..] if !action.is_option() && !is_among(&action.text, "push save") => 0,
+        command => i32::from(!command.is_empty()),
+    }
+}

@@ -124,6 +124,11 @@ impl Part {
         (self.program() == "git").then(|| git::destroys(self.arguments())).flatten()
     }
 
+    /// 1 if it moves changes from the tree to git's stash, and -1 if it brings them back.
+    pub fn stashes(&self) -> i32 {
+        if self.program() == "git" { git::stashes(self.arguments()) } else { 0 }
+    }
+
     fn assign(&mut self, assignment: Word) {
         if !is_harmless_assignment(&assignment.text) {
             self.assignments.push(assignment);

@@ -1,6 +1,7 @@
 //! The rules for a plan's checks.
 
 use std::env;
+use std::path::Path;
 
 use signoff_gate::{Scope, shell};
 use signoff_protocol::{Change, Finding, Plan, first_line};
@@ -15,10 +16,9 @@ pub(super) fn vet(plan: &Plan, workspace: &Workspace) -> Vec<Finding> {
         return vec![note("no_checks", "No checks: nothing will vouch for the change")];
     }
     let scope = Scope::new(plan, &|_| false);
-    let search_path = env::var_os("PATH").unwrap_or_default();
     let will_exist = |program: &str| {
         if !program.contains('/') {
-            return env::split_paths(&search_path).any(|folder| workspace.root().join(folder).join(program).is_file());
+            return is_on_path(program, workspace.root());
         }
         let path = workspace.resolve(program).real;
         path.is_file() || workspace.relative(&path).is_some_and(|path| scope.covers(&path, Change::Created))
@@ -33,7 +33,7 @@ pub(super) fn vet(plan: &Plan, workspace: &Workspace) -> Vec<Finding> {
             Vec::new()
         });
         // `make && ./a.out`, a virtual environment and an install all bring programs that are not there yet.
-        let finds_more = check.contains("PATH=") || check.contains("/activate") || !plan.network_commands.is_empty();
+        let finds_more = extends_path(check) || !plan.network_commands.is_empty();
         for program in programs {
             let missing = format!("The check `{quoted}` runs `{program}`, which");
             // After a `cd`, `../run.sh` arrives as `run.sh`.
@@ -49,4 +49,18 @@ pub(super) fn vet(plan: &Plan, workspace: &Workspace) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// A program that `check` looks for on the search path in vain. One in the workspace may yet be created.
+pub fn not_installed(check: &str, root: &Path) -> Option<String> {
+    let programs = shell::programs(check).ok().filter(|_| !extends_path(check))?;
+    programs.into_iter().find(|program| !program.contains('/') && !is_on_path(program, root))
+}
+
+fn extends_path(check: &str) -> bool {
+    check.contains("PATH=") || check.contains("/activate")
+}
+
+fn is_on_path(program: &str, root: &Path) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| root.join(folder).join(program).is_file())
 }

@@ -4,6 +4,8 @@ mod checks;
 mod names;
 mod targets;
 
+pub use self::checks::not_installed;
+
 pub(crate) use names::most_like;
 use signoff_protocol::{Finding, Place, Plan, Severity};
 use signoff_workspace::Workspace;

@@ -43,7 +43,7 @@ pub async fn plan(mut launch: Launch, task: Vec<String>, file: Option<PathBuf>) 
     if ended.outcome != Outcome::AwaitingApproval {
         return Ok(ended.outcome.into());
     }
-    say_how_to_apply(file.as_deref().or(ended.saved.as_deref()));
+    say_how_to_apply(&ended, file.as_deref());
     Ok(Exit::Done)
 }
 
@@ -69,7 +69,7 @@ fn conclude(ended: &Ended, report: Option<PathBuf>) -> Result<Exit, Failure> {
         (None, _) => {}
     }
     match ended.outcome {
-        Outcome::AwaitingApproval => say_how_to_apply(ended.saved.as_deref()),
+        Outcome::AwaitingApproval => say_how_to_apply(ended, None),
         Outcome::NeedsPerson => output::note("Something needed a person's approval, and nobody was there to give it."),
         Outcome::Interrupted => output::note("Interrupted. `signoff run --continue` goes on from here."),
         _ => {}
@@ -77,9 +77,13 @@ fn conclude(ended: &Ended, report: Option<PathBuf>) -> Result<Exit, Failure> {
     Ok(ended.outcome.into())
 }
 
-fn say_how_to_apply(file: Option<&Path>) {
-    let file = file.map(|file| output::one_line(&file.to_string_lossy())).unwrap_or_default();
-    output::note(&format!("The plan awaits approval in {file}\nTo approve and build it, run `signoff apply`."));
+/// A copy that was asked for is the one that people edit, so it is the one to apply.
+fn say_how_to_apply(ended: &Ended, copy: Option<&Path>) {
+    let file = output::one_line(&copy.or(ended.saved.as_deref()).map(Path::to_string_lossy).unwrap_or_default());
+    let argument = copy.map(|_| format!(" {}", shlex::try_quote(&file).unwrap_or_default())).unwrap_or_default();
+    output::note(&format!(
+        "The plan awaits approval in {file}\nTo approve and build it, run `signoff apply{argument}`."
+    ));
 }
 
 /// Better said before the work than after it.

@@ -54,6 +54,7 @@ fn a_sufficient_first_plan_costs_one_request_and_is_printed_as_a_plan_file() {
     assert_contains!(requests[0].news(), BROKEN);
     assert_lacks!(requests[0].news(), "PRE-FETCHED");
     assert!(planned.stdout.starts_with("---\n") && planned.stderr.contains("fails now"), "{planned:?}");
+    assert_contains!(planned.stderr, "run `signoff apply ../outside/plan.md`");
 
     project.write("calc.py", format!("{BROKEN}# since\n"));
     project.model.push([fix_calc(), say("Fixed.")]);

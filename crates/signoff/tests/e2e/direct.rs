@@ -34,9 +34,10 @@ fn a_small_window_chooses_it_and_the_gate_still_decides() {
 #[test]
 fn it_creates_renames_and_deletes_as_a_plan_file_says() {
     let text = "---\ntitle: Move\ntarget_files:\n- {path: new.py, action: create}\n- {path: test_calc.py, action: delete}\n\
+                - {path: \"*_new.sql\", action: create}\n\
                 - {path: calc.py, action: rename, to: \"it's here/calc.py\"}\n---\nMove things about, as listed.\n";
     let project = calc().config("strategy = \"direct\"").file("../outside/plan.md", text).script([say("x = 1")]);
-    project.run(&["apply", "../outside/plan.md"]).exits(0);
+    assert_contains!(project.run(&["apply", "../outside/plan.md"]).exits(0).stderr, "*_new.sql was not created");
     assert_eq!(project.tree().into_keys().collect::<Vec<_>>(), ["it's here/calc.py", "new.py"]);
 }
 

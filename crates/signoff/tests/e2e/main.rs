@@ -4,6 +4,7 @@
 
 mod architect;
 mod bad_input;
+mod checks;
 mod commands;
 mod context;
 mod direct;

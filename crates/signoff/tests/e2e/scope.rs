@@ -146,3 +146,24 @@ fn a_read_only_mode_suspends_the_plan_and_a_resumed_session_keeps_it() {
     assert_eq!(resumed.event("receipt")["checks"], json!([{"command": CHECK, "before": 1, "after": 0}]));
     project.model.assert_history_only_grew();
 }
+
+#[test]
+fn a_stray_that_was_committed_is_named() {
+    for (command, is_named) in
+        [("sed -i s/1/2/ other.py", false), ("sed -i s/1/2/ other.py && git commit -qam x", true)]
+    {
+        let project = straying(shell(command));
+        let run = run(&project, &["--approve", "Go"]).exits(3);
+        let commit = project.sh("git rev-parse --short HEAD");
+        assert_eq!(run.stdout.contains(&format!("The commit {} still holds", commit.trim())), is_named);
+    }
+}
+
+#[test]
+fn the_users_changes_are_not_left_in_a_stash() {
+    for (command, decision) in [("git stash -q", "deny"), ("git stash -q; git stash list; git stash pop", "allow")] {
+        let project = straying(shell(command)).file("other.py", "mine\n");
+        assert_eq!(decisions(&run(&project, &["--approve", "Go"]).exits(0))[2], decision);
+        assert_eq!((project.read("other.py"), project.sh("git stash list")), ("mine\n".into(), String::new()));
+    }
+}

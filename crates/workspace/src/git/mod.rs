@@ -3,11 +3,12 @@
 mod run;
 mod worktree;
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use signoff_protocol::first_line;
 
@@ -101,6 +102,16 @@ impl Repository {
     /// Files with uncommitted changes, untracked ones too.
     pub fn dirty_files(&self) -> Result<Vec<String>> {
         Ok(self.status(Git::new(self), &["--untracked-files=all"])?.into_iter().map(|(_, path)| path).collect())
+    }
+
+    /// The latest commit since `time` that changed any of `paths`, if some of them are now as it left them.
+    pub fn commit_that_holds(&self, paths: &[String], time: SystemTime) -> Option<String> {
+        let dirty: HashSet<String> = self.dirty_files().ok()?.into_iter().collect();
+        let clean: Vec<&str> = paths.iter().filter(|path| !dirty.contains(*path)).map(String::as_str).collect();
+        clean.first()?;
+        let since = format!("--max-age={}", time.duration_since(UNIX_EPOCH).ok()?.as_secs());
+        let command = ["rev-list", "-1", "--abbrev-commit", &since, "HEAD", "--"];
+        Git::new(self).text(&[&command[..], &clean].concat()).ok().filter(|commit| !commit.is_empty())
     }
 
     /// Those of `paths` that git tracks.

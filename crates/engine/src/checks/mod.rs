@@ -1,12 +1,12 @@
-//! Running checks: harmlessly before a change, and on the final tree after it.
+//! Running checks on the final tree.
 
+mod before;
+mod permission;
+
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use signoff_gate::{Proposal, Situation};
-use signoff_hooks::{Occasion, ToolCall};
-use signoff_protocol::{
-    Access, CheckPhase, Confinement, Decision, Effect, Event, Mode, Refusal, RefusalCode, Waiver, head_and_tail,
-};
+use signoff_protocol::{CheckPhase, Confinement, Event, Refusal, RefusalCode, Waiver, head_and_tail};
 use signoff_sandbox::{Finished, Job};
 use signoff_workspace::Reach;
 use tokio_util::sync::CancellationToken;
@@ -56,63 +56,6 @@ fn exit_code(finished: &Finished) -> Option<i32> {
 }
 
 impl Session {
-    /// Runs a command that nobody has approved, if the model itself could in `plan`. The inner error says why not.
-    pub async fn try_harmlessly(&self, command: &str, timeout: Duration) -> Flow<Result<Finished, String>> {
-        let effect = Effect::Shell { command: command.to_owned(), access: Access::Sandbox, expose_ports: Vec::new() };
-        let (tool, arguments, effect) = ("run_shell", &serde_json::json!({"command": command}), &effect);
-        let mut verdict = self.judge(Mode::Plan, &Proposal { tool, arguments, effect });
-        if verdict.decision == Decision::Allow {
-            let call = ToolCall { id: CALL_ID, tool, arguments, effect };
-            let outcome = self.hook_in(Mode::Plan, Occasion::PreToolUse(call)).await?;
-            verdict = verdict.after_hooks(outcome.decision, &outcome.reason);
-        }
-        Ok(match verdict.decision {
-            Decision::Allow => match self.run_listed(command, Confinement::ReadOnly, timeout).await {
-                Ok(Finished { denial: Some(denial), .. }) | Err(denial) => Err(denial),
-                ran => ran,
-            },
-            Decision::PlanBlocked => Err("There is no sandbox here to try it in.".into()),
-            _ => Err(verdict.reason),
-        })
-    }
-
-    /// Says whether a result could be had without writing.
-    pub async fn try_check(&self, command: &str) -> Flow<bool> {
-        let (phase, command) = (CheckPhase::Before, command.to_owned());
-        self.record(Event::CheckStarted { command: command.clone(), phase })?;
-        let tried = self.try_harmlessly(&command, self.settings.check_timeout).await?;
-        let had_result = tried.is_ok();
-        let (exit_code, output) = tried.map_or_else(|why| (None, why), |ran| (exit_code(&ran), ran.render()));
-        self.record(Event::CheckFinished { command, phase, exit_code, output })?;
-        Ok(had_result)
-    }
-
-    /// After approval: the results that the card did not get.
-    pub async fn take_missing_baselines(&self) -> Flow {
-        let Some(contract) = self.read(|state| state.contract.clone()) else { return Ok(()) };
-        for check in contract.plan.checks.iter().filter(|check| !contract.before.contains_key(*check)) {
-            let was_tried = self.read_turn(|turn| turn.before.get(check) == Some(&None));
-            let is_skipped = contract.waivers.get(check) == Some(&Waiver::Skip);
-            if !is_skipped && (was_tried || !self.try_check(check).await?) {
-                self.run_check(check, CheckPhase::Before).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Without a plan, `--check` commands are tried as the work begins.
-    pub async fn try_given_checks(&self) -> Flow {
-        if self.read(|state| state.mode.is_read_only() || state.contract.is_some()) {
-            return Ok(());
-        }
-        for check in &self.policy.checks {
-            if self.read_turn(|turn| !turn.has_reply && !turn.before.contains_key(check)) {
-                self.try_check(check).await?;
-            }
-        }
-        Ok(())
-    }
-
     /// Those of the plan in force and of `--check`, with their waivers.
     pub fn checks(&self) -> Vec<(String, Option<Waiver>)> {
         let contract = self.read(|state| state.contract_in_force().cloned());
@@ -127,15 +70,22 @@ impl Session {
     pub async fn run_due_checks(&self) -> Flow<Option<Failure>> {
         self.sweep_after_tasks().await?;
         let checks = self.checks();
-        let is_owed = self.read(|state| state.contract_in_force().is_some_and(|contract| contract.owes_checks));
-        let is_demanded = !self.policy.attended && !self.policy.checks.is_empty();
+        let contract = self.read(|state| state.contract_in_force().cloned());
+        let is_owed = contract.as_ref().is_some_and(|contract| contract.owes_checks);
+        // A script goes by the exit code, which must not turn to 0 by doing nothing.
+        let is_demanded = !self.policy.attended
+            && (!self.policy.checks.is_empty() || contract.is_some_and(|contract| contract.checks_failed));
         if checks.is_empty() || !(is_owed || is_demanded || self.turn_changed_files().await?) {
             return Ok(None);
         }
         let (failure, changed_files) = self.run_all_checks(&checks).await?;
-        // A check that rewrote files, such as a formatter, leaves a tree that the others have not seen.
-        if failure.is_none() && changed_files && checks.len() > 1 {
-            return Ok(self.run_all_checks(&checks).await?.0);
+        if failure.is_some() || !changed_files {
+            return Ok(failure);
+        }
+        // A formatter among them, or a background task, has left a tree that they have not seen.
+        let (failure, changed_again) = self.run_all_checks(&checks).await?;
+        if failure.is_none() && changed_again {
+            self.changes.outran_checks.store(true, Relaxed);
         }
         Ok(failure)
     }
@@ -145,7 +95,7 @@ impl Session {
         let (mut failed, mut changed_files) = (Vec::new(), false);
         for (command, waiver) in checks.iter().filter(|(_, waiver)| *waiver != Some(Waiver::Skip)) {
             let ran = self.run_check(command, CheckPhase::After).await?;
-            changed_files |= ran.changed_files;
+            changed_files |= ran.changed_files | self.sweep_after_tasks().await?;
             if waiver.is_none() && ran.exit_code.is_some_and(|code| code != 0) {
                 failed.push((command, ran));
             }
@@ -159,9 +109,7 @@ impl Session {
 
     async fn run_check(&self, command: &str, phase: CheckPhase) -> Flow<Ran> {
         loop {
-            let (mode, scope) = (self.mode(), self.scope());
-            let situation = Situation { mode, tier: self.tier, scope: scope.as_ref() };
-            let verdict = self.gate.read().judge_check(&situation, command);
+            let verdict = self.judge_check(command).await?;
             let watch = match verdict.is_refusal() || verdict.confinement == Confinement::ReadOnly {
                 true => None,
                 false => Some(self.watch(Reach::Everything).await?),
