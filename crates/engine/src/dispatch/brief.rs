@@ -33,7 +33,7 @@ impl Writer<'_> {
             let failure =
                 match session.ask_model("writer", model, Request { messages: &messages, ..self.request }).await? {
                     Ok(parts) => {
-                        extend(&mut body, &text_of(&parts));
+                        extend(&mut body, &text_of(&parts), path);
                         break;
                     }
                     Err(failure) => failure,
@@ -47,7 +47,7 @@ impl Writer<'_> {
                 return Err(failure.into());
             }
             session.record(Fault::from(&failure).into_event(true))?;
-            extend(&mut body, &piece);
+            extend(&mut body, &piece, path);
             messages.push(Message::Assistant { model: model.name().to_owned(), parts: vec![Part::text(piece)] });
             messages.push(Message::user(prompt::reminder(prompt::CUT_BODY)));
         }
@@ -56,10 +56,9 @@ impl Writer<'_> {
 }
 
 /// Models that are told to go on often open a new code block, or start the cut line again.
-fn extend(body: &mut String, mut piece: &str) {
-    if body.starts_with(FENCE)
-        && let Some((first, rest)) = piece.split_once('\n')
-        && first.starts_with(FENCE)
+fn extend(body: &mut String, mut piece: &str, path: &str) {
+    if after_wrapper(body, path).is_some()
+        && let Some(rest) = after_wrapper(piece, path)
         && !rest.trim().is_empty()
     {
         piece = rest;
@@ -69,14 +68,16 @@ fn extend(body: &mut String, mut piece: &str) {
     *body += piece.strip_prefix(cut_line).filter(|_| is_telling).unwrap_or(piece);
 }
 
-/// `body` without a code fence around the whole of it. A Markdown file may start and end with fences of its own.
+/// What follows the line that opens a code block around the whole file. A Markdown file has fences of its own.
+fn after_wrapper<'a>(text: &'a str, path: &str) -> Option<&'a str> {
+    let (label, rest) = text.strip_prefix(FENCE)?.split_once('\n')?;
+    (!path.ends_with(".md") || matches!(label.trim_matches(['`', ' ']), "md" | "markdown")).then_some(rest)
+}
+
+/// `body` without a code fence around the whole of it.
 fn unfenced<'a>(body: &'a str, path: &str) -> &'a str {
-    let inside = || {
-        let (label, rest) = body.trim().strip_prefix(FENCE)?.split_once('\n')?;
-        let is_wrapper = !path.ends_with(".md") || matches!(label.trim_matches(['`', ' ']), "md" | "markdown");
-        rest.strip_suffix(FENCE).map(|inside| inside.trim_end_matches('`')).filter(|_| is_wrapper)
-    };
-    inside().unwrap_or(body)
+    let inside = after_wrapper(body.trim(), path).and_then(|rest| rest.strip_suffix(FENCE));
+    inside.map_or(body, |inside| inside.trim_end_matches('`'))
 }
 
 impl Step {
@@ -118,7 +119,7 @@ mod tests {
 
     fn joined(pieces: &[&str], path: &str) -> String {
         let mut body = String::new();
-        pieces.iter().for_each(|piece| extend(&mut body, piece));
+        pieces.iter().for_each(|piece| extend(&mut body, piece, path));
         unfenced(&body, path).to_owned()
     }
 
@@ -134,6 +135,7 @@ mod tests {
     fn markdown_keeps_its_own_fences() {
         let text = "```sh\nmake\n```\nThen:\n```sh\nmake test\n```\n";
         assert_eq!(joined(&[text], "a.md"), text);
+        assert_eq!(joined(&[text, text], "a.md"), text.repeat(2));
         assert_eq!(joined(&["````markdown\n", text, "````"], "a.md").trim_end(), text.trim_end());
     }
 }

@@ -117,7 +117,7 @@ impl<'a> Case<'a> {
         if let Some(touch) = self.touches.iter().find(is_protected) {
             return Some(ask(
                 Source::Rule,
-                format!("{} is protected: it controls git or Signoff.", self.display(touch)),
+                format!("{} is protected: it controls git or Signoff, or your settings run it.", self.display(touch)),
             ));
         }
         let command = self.command.as_ref()?;

@@ -19,7 +19,8 @@ fn builder(big: String, marker: String) -> Step {
             None if request.text().contains("Checks fail")
                 && !results.iter().any(|it| it.output.starts_with("Changed calc.py")) =>
             {
-                shell("sed -i 's/(n)):*$/(n + 1))/' calc.py && echo Changed calc.py")
+                // Not `sed -i`: killed, it leaves a file outside the plan, which rightly needs a person.
+                shell("echo '# n + 1' >> calc.py && echo Changed calc.py")
             }
             None => say("Done."),
         }

@@ -110,7 +110,7 @@ fn what_a_hook_does_to_an_edited_file_is_on_the_receipt_and_can_be_undone() {
 #[test]
 fn what_they_change_is_on_the_receipt_and_is_undone() {
     for (event, matcher) in [("PostToolUse", "matcher = 'Edit'"), ("Stop", "")] {
-        let project = calc().config(&hook(event, matcher, "echo '#' >> calc.py; echo x > made.txt"));
+        let project = calc().config(&hook(event, matcher, "echo '#' >> $(ls calc.*); echo x > made.txt"));
         let project = project.script([propose(calc_plan()), fix_calc(), say("Done.")]);
         assert_contains!(run(&project, &["--approve", "Go"]).exits(0).event("receipt")["files"], "made.txt");
         project.run(&["undo", "--yes"]).exits(0);
