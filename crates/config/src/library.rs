@@ -131,14 +131,19 @@ impl Library {
     }
 
     /// The part of the system prompt that says what there is. Empty if there is nothing.
-    pub fn listing(&self) -> String {
+    pub fn listing(&self, max_bytes: usize) -> String {
         let skills: Vec<_> = self.skills.iter().filter(|skill| skill.for_model).collect();
         let share = (DESCRIPTIONS_BYTES / (skills.len() + self.agents.len()).max(1)).max(MIN_DESCRIPTION_CHARS);
         let mut text = String::new();
         if !skills.is_empty() {
             text += "# Skills\nWhen one fits the task, read its file first and follow it.\n";
         }
-        for Skill { name, description, path, .. } in skills {
+        for (index, Skill { name, description, path, .. }) in skills.iter().enumerate() {
+            if text.len() > max_bytes {
+                let folder = path.ancestors().nth(1 + usize::from(path.ends_with("SKILL.md"))).unwrap_or(path);
+                let _ = writeln!(text, "- {} more, in {} and the like", skills.len() - index, folder.display());
+                break;
+            }
             let _ = writeln!(text, "- {name} ({}): {}", path.display(), first_line(description, share));
         }
         if !self.agents.is_empty() {

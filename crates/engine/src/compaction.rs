@@ -1,15 +1,20 @@
 //! Replacing a long history by a summary. What must not be paraphrased is carried over by the program.
 
 use signoff_hooks::Occasion;
-use signoff_protocol::{Decision, ErrorCode, Event, Message, Part, ResetCause, TodoStatus, head_and_tail, text_of};
+use signoff_protocol::{
+    Decision, ErrorCode, Event, Message, Part, ResetCause, TodoStatus, calls_of, head_and_tail, text_of,
+};
 use signoff_provider::{Failure, Model, Request};
 
+use crate::dispatch::batch_budget;
 use crate::halt::Flow;
 use crate::prompt;
 use crate::session::Session;
 use crate::state::State;
 
 const FULL_AT_PERCENT: u64 = 80;
+/// Where the last summary left the window nearly full, another after less growth than this would free nothing.
+const MIN_GROWTH_PERCENT: u64 = 10;
 /// Fuller than this, the history itself leaves no room to ask for its summary.
 const UNSENDABLE_AT_PERCENT: u64 = 90;
 /// The summary may take an eighth of the window, up to this.
@@ -28,18 +33,27 @@ pub(crate) enum Trigger {
 }
 
 pub(crate) fn is_nearly_full(tokens: u64, model: &Model) -> bool {
-    tokens.saturating_mul(100) >= model.context_window().saturating_mul(FULL_AT_PERCENT)
+    fills(tokens, model, FULL_AT_PERCENT)
+}
+
+pub(crate) fn needs_compacting(state: &State, model: &Model) -> bool {
+    is_nearly_full(state.tokens(), model)
+        && state.history.growth().is_none_or(|new| fills(new, model, MIN_GROWTH_PERCENT))
+}
+
+fn fills(tokens: u64, model: &Model, percent: u64) -> bool {
+    tokens.saturating_mul(100) >= model.context_window().saturating_mul(percent)
 }
 
 impl Session {
-    /// With no reply since the last reset, there is nothing that a summary could shorten.
-    pub fn can_compact(&self) -> bool {
-        self.read(|state| state.history.messages().iter().any(|message| matches!(message, Message::Assistant { .. })))
+    /// The request in hand is never summarised, so there must be a reply, or an earlier request that got none.
+    pub fn can_compact(&self, trigger: Trigger) -> bool {
+        self.read(|state| state.history.has_reply() || (trigger != Trigger::Manual && state.history.has_earlier_turn()))
     }
 
     pub async fn compact(&self, trigger: Trigger, focus: Option<&str>) -> Flow {
         let is_manual = trigger == Trigger::Manual;
-        if !self.can_compact() {
+        if !self.can_compact(trigger) {
             return if is_manual { self.inform("There is nothing to compact yet.") } else { Ok(()) };
         }
         let label = if is_manual { "manual" } else { "auto" };
@@ -53,7 +67,9 @@ impl Session {
         let ask = [prompt::COMPACT, focus.unwrap_or_default(), &before.context].join("\n");
         let summary = self.summarize(&model, ask.trim_end(), trigger).await?;
         let recent_bytes = (model.context_window() * 2 / 5).min(MAX_RECENT_BYTES) as usize;
-        let recent = self.read(|state| latest_as_text(state.history.messages(), recent_bytes));
+        // After an overflow the window is smaller than was thought, and those results may be the cause.
+        let unread_bytes = if trigger == Trigger::Overflow { 0 } else { batch_budget(&model) };
+        let recent = self.read(|state| latest_steps(state.history.messages(), recent_bytes, unread_bytes));
         let account = format!("{}\n# Summary\n{summary}\n\n# The latest steps\n{recent}", prompt::COMPACTED);
         let text = format!("{}\n\n{}", prompt::reminder(&account), self.carried_over());
         self.record(Event::ContextReset { cause: ResetCause::Compaction, messages: vec![Message::user(text)] })?;
@@ -67,8 +83,7 @@ impl Session {
     async fn summarize(&self, model: &Model, ask: &str, trigger: Trigger) -> Flow<String> {
         let window = model.context_window();
         let limits = Request { max_output_tokens: Some((window / 8).min(MAX_SUMMARY_TOKENS)), ..Request::default() };
-        let fits = self.read(State::tokens).saturating_mul(100) < window.saturating_mul(UNSENDABLE_AT_PERCENT);
-        if fits && trigger != Trigger::Overflow {
+        if !fills(self.read(State::tokens), model, UNSENDABLE_AT_PERCENT) && trigger != Trigger::Overflow {
             let prefix = self.prefix_for(model).await?;
             let mut messages = self.read(|state| state.history.messages().to_vec());
             messages.push(Message::user(prompt::reminder(ask)));
@@ -79,8 +94,10 @@ impl Session {
                 forbid_calls: true,
                 ..limits
             };
-            if let Some(summary) = usable(self.ask_model("compactor", model, request).await?)? {
-                return Ok(summary);
+            match usable(self.ask_model("compactor", model, request).await?) {
+                Ok(Some(summary)) => return Ok(summary),
+                Err(failure) if is_beyond_a_shorter_request(&failure) => return Err(failure.into()),
+                _ => {}
             }
         }
         let excerpt = self.read(|state| {
@@ -89,14 +106,20 @@ impl Session {
         });
         let request =
             Request { messages: &[Message::user(format!("{excerpt}\n\n{}", prompt::reminder(ask)))], ..limits };
-        let summary = usable(self.ask_model("compactor", model, request).await?)?;
-        Ok(summary
-            .unwrap_or_else(|| "No summary could be made. Look at the files to see where the work stands.".into()))
+        match usable(self.ask_model("compactor", model, request).await?)? {
+            Some(summary) => Ok(summary),
+            None => {
+                self.warn("The model gave no summary, so only the start and the end of the conversation are kept.")?;
+                Ok(head_and_tail(&excerpt, (window / 2).min(MAX_RECENT_BYTES) as usize).into_owned())
+            }
+        }
     }
 
     /// Word for word. The project's own instructions are in the system prompt, which stays.
     pub fn carried_over(&self) -> String {
-        let mut sections = vec![self.instructions.lock().nested_so_far(), self.carried_plan()];
+        let seen: Vec<_> = self.read(|state| state.seen.keys().cloned().collect());
+        let nested = self.instructions.lock().nested_so_far(&seen);
+        let mut sections = vec![nested, self.carried_plan()];
         let (proposal, todos, request) =
             self.read(|state| (state.proposal.clone(), state.todos.clone(), state.latest_request()));
         sections.extend(proposal.map(|plan| format!("{}\n{}", prompt::UNAPPROVED, signoff_plan::to_markdown(&plan))));
@@ -116,33 +139,50 @@ impl Session {
     }
 }
 
-/// A summary that was cut is still one. Failures that a shorter request would meet too are passed on.
-fn usable(answer: Result<Vec<Part>, Failure>) -> Flow<Option<String>> {
+/// A summary that was cut is still one.
+fn usable(answer: Result<Vec<Part>, Failure>) -> Result<Option<String>, Failure> {
     let parts = match answer {
         Ok(parts) => parts,
-        Err(failure) => match failure.code {
-            ErrorCode::Authentication | ErrorCode::Billing | ErrorCode::Connection | ErrorCode::RateLimit => {
-                return Err(failure.into());
-            }
-            _ => failure.partial,
-        },
+        Err(failure) if matches!(failure.code, ErrorCode::Truncated | ErrorCode::UnusableReply) => failure.partial,
+        Err(failure) => return Err(failure),
     };
     Ok(Some(text_of(&parts).trim().to_owned()).filter(|summary| !summary.is_empty()))
+}
+
+fn is_beyond_a_shorter_request(failure: &Failure) -> bool {
+    use ErrorCode::{Authentication, Billing, Connection, RateLimit};
+    matches!(failure.code, Authentication | Billing | Connection | RateLimit)
+}
+
+/// The last reply's results have not been read yet. They get room of their own, or the model would only ask again.
+fn latest_steps(messages: &[Message], room: usize, room_for_unread: usize) -> String {
+    let reply = messages.iter().rposition(|message| matches!(message, Message::Assistant { .. }));
+    let has_results = |reply: &usize| matches!(messages.get(reply + 1), Some(Message::Tool { .. }));
+    let (earlier, last) = messages.split_at(reply.filter(has_results).unwrap_or(messages.len()));
+    let quoted = last.iter().map(|message| match message {
+        Message::Tool { .. } => as_text(message),
+        _ => head_and_tail(&as_text(message), MAX_QUOTED_BYTES).into_owned(),
+    });
+    let unread = quoted.collect::<Vec<_>>().join("\n");
+    format!("{}\n{}", latest_as_text(earlier, room), head_and_tail(&unread, room_for_unread + room))
+}
+
+fn as_text(message: &Message) -> String {
+    match message {
+        Message::User { text, .. } => format!("[user] {text}"),
+        Message::Tool { tool, output, .. } => format!("[result of {tool}] {output}"),
+        Message::Assistant { parts, .. } => {
+            let calls = calls_of(parts).map(|call| format!("\n[call] {} {}", call.name, call.arguments));
+            format!("[you] {}{}", text_of(parts), calls.collect::<String>())
+        }
+    }
 }
 
 /// As many of the last messages as fit, never starting with a result whose call is left out.
 fn latest_as_text(messages: &[Message], mut room: usize) -> String {
     let mut kept = Vec::new();
     for (index, message) in messages.iter().enumerate().rev() {
-        let text = match message {
-            Message::User { text, .. } => format!("[user] {text}"),
-            Message::Tool { tool, output, .. } => format!("[result of {tool}] {output}"),
-            Message::Assistant { parts, .. } => {
-                let calls =
-                    signoff_protocol::calls_of(parts).map(|call| format!("\n[call] {} {}", call.name, call.arguments));
-                format!("[you] {}{}", text_of(parts), calls.collect::<String>())
-            }
-        };
+        let text = as_text(message);
         // The first message holds the task, or the last summary.
         let text = if index == 0 { text } else { head_and_tail(&text, MAX_QUOTED_BYTES).into_owned() };
         let Some(left) = room.checked_sub(text.len()) else { break };

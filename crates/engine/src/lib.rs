@@ -31,6 +31,7 @@ mod status_line;
 mod system_prompt;
 mod tools;
 mod turn;
+mod writer;
 
 pub use architect::builds_directly;
 pub use export::markdown as export;

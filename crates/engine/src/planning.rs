@@ -34,7 +34,7 @@ impl Session {
     pub async fn vet(&self, mut plan: Plan) -> (Plan, Vec<Finding>) {
         let (workspace, messages) = (self.workspace().clone(), self.read(|state| state.history.messages().clone()));
         let places = plan.target_files.iter().map(|target| workspace.resolve(&target.path));
-        let seen: Vec<Place> = places.filter(|place| self.tools.last_seen(place).is_some()).collect();
+        let seen: Vec<Place> = places.filter(|place| self.tools.seen.last(place).is_some()).collect();
         plan.checks.retain(|check| !self.policy.checks.contains(check));
         let (mut plan, mut findings) = blocking(move || {
             // A command may have read it, or an earlier process.

@@ -31,7 +31,7 @@ pub(crate) const INTERRUPTED: &str = "The user interrupted you here.";
 pub(crate) const GO_ON: &str = "Go on from where you stopped.";
 pub(crate) const CLOSING: &str =
     "No more tool calls are possible. Give your final answer now, from what you have read.";
-pub(crate) const REPEATED_CALL: &str = "You have made the same call three times in a row. Its result will not change: do something else, or stop and explain.";
+pub(crate) const REPEATED_CALL: &str = "You have made the same calls three times in a row. Their results will not change: do something else, or stop and explain.";
 pub(crate) const EMPTY_REPLY: &str = "Your reply was empty; if it held a tool call, the call was malformed and got lost. \
     Call a tool with valid JSON arguments, or answer in words.";
 pub(crate) const CALL_AS_TEXT: &str =
@@ -42,8 +42,11 @@ pub(crate) const CUT_PLAN: &str = "Your plan was cut off by the output limit, an
     brief instructions without code, and patterns in place of long lists of files.";
 pub(crate) const CUT_CALL: &str = "Your output was cut off by the output limit, so no call of that reply ran. Send less \
     at once: a shorter plan, smaller edits, or for a long file write_file with `content_brief` in place of `content`.";
+pub(crate) const CUT_REASONING: &str =
+    "The output limit cut you off while you were still thinking. Think less, and act.";
 pub(crate) const BODY: &str = "Now write the whole text of the file. Reply with that text alone: no introduction, no \
     code fence, no tool call. If you are cut off, you will be asked to continue.";
+pub(crate) const BODY_AGAIN: &str = "No tool can be called now. Your reply itself becomes the file, so send its text.";
 pub(crate) const CUT_BODY: &str = "The output limit cut the file off. Continue from the very next character. Repeat \
     nothing, and add no remark.";
 pub(crate) const INIT_REVISE: &str = "These commands from your draft failed. Correct or remove those that are wrong, \

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use signoff_config::Settings;
 use signoff_protocol::Memory;
-use signoff_workspace::Workspace;
+use signoff_workspace::{Fingerprint, Workspace};
 use tokio::task::JoinHandle;
 
 use crate::halt::Flow;
@@ -13,16 +13,21 @@ use crate::session::Session;
 
 /// Memories are in every request. Past this, the oldest are left out.
 const MAX_MEMORY_BYTES: usize = 8 << 10;
+/// So is the list of skills. Past this, the model is told only where the rest are.
+const MAX_SKILLS_BYTES: usize = 16 << 10;
 
 /// The project's `AGENTS.md` files, and the nested ones that the model has met.
 pub(crate) struct Instructions {
     files: signoff_config::Instructions,
     nested: Vec<String>,
+    pub hash: Option<String>,
 }
 
 impl Instructions {
     pub fn load(settings: &Settings) -> Self {
-        Self { files: signoff_config::Instructions::load(settings), nested: Vec::new() }
+        let files = signoff_config::Instructions::load(settings);
+        let hash = (!files.text().is_empty()).then(|| Fingerprint::of(files.text().as_bytes()).to_hex());
+        Self { files, nested: Vec::new(), hash }
     }
 
     pub fn warnings(&self) -> Vec<String> {
@@ -34,7 +39,9 @@ impl Instructions {
         self.files.nested(path).inspect(|text| self.nested.push(text.clone()))
     }
 
-    pub fn nested_so_far(&self) -> String {
+    /// `seen` brings back those that an earlier process gave.
+    pub fn nested_so_far(&mut self, seen: &[String]) -> String {
+        seen.iter().for_each(|path| _ = self.nested(Path::new(path)));
         self.nested.join("\n\n")
     }
 }
@@ -61,7 +68,7 @@ impl Session {
             ),
             self.project_instructions(),
             titled("Memories", &listed(&memories)),
-            self.settings.library.listing(),
+            self.settings.library.listing(if is_lean { MAX_SKILLS_BYTES / 4 } else { MAX_SKILLS_BYTES }),
             titled("MCP servers", mcp_guide),
         ];
         let sections: Vec<_> = sections.iter().map(|section| section.trim()).filter(|it| !it.is_empty()).collect();

@@ -1,5 +1,6 @@
 //! Events: one vocabulary for `--json`, the session log, the WebSocket and every front end.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -50,6 +51,9 @@ pub enum Event {
     ContextStarted {
         system: String,
         tools: Vec<ToolSpec>,
+        /// A hash of the project's instructions, which `system` holds.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        instructions: Option<String>,
     },
     /// The model's history is replaced by `messages`. The log keeps what came before.
     ContextReset {
@@ -71,6 +75,9 @@ pub enum Event {
         images: Vec<Image>,
         #[serde(default, skip_serializing_if = "String::is_empty")]
         context: String,
+        /// A hash of each file that the model has just come to know, by its path.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        seen: BTreeMap<String, String>,
     },
     /// Words of the program to the model. Front ends do not show them.
     Reminder {
@@ -121,6 +128,9 @@ pub enum Event {
         images: Vec<Image>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         diff: Option<FileDiff>,
+        /// A hash of each file that the model has just come to know, by its path.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        seen: BTreeMap<String, String>,
     },
     /// A command ran outside the sandbox.
     RanUnconfined {
@@ -308,6 +318,8 @@ pub enum ResetCause {
     Compaction,
     Rewind,
     ModelChange,
+    /// The project's instructions were edited since the session was last open.
+    InstructionsChange,
     /// The approver chose to build from the plan alone.
     FreshContext,
     /// The service rejected its own earlier reasoning.

@@ -154,7 +154,11 @@ impl<'a, 'on> Draft<'a, 'on> {
         let (limit, window) = (outgoing.limit, outgoing.model.window);
         let output_limit = || {
             let problem = format!("was cut off at its output limit of {limit} tokens");
-            Err(Fault::new(ErrorCode::Truncated, problem).fix("max_output_tokens raises the limit"))
+            let fix = match self.parts.last() {
+                Some(Part::Reasoning { .. }) => "it was still thinking, so lower effort or raise max_output_tokens",
+                _ => "max_output_tokens raises the limit",
+            };
+            Err(Fault::new(ErrorCode::Truncated, problem).fix(fix))
         };
         let window_full = || {
             let fault = Fault::new(ErrorCode::Truncated, format!("was cut off by its window of {window} tokens"));

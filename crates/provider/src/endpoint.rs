@@ -173,6 +173,7 @@ impl Endpoint {
                 Some("get it with `ollama pull`, or choose one from `signoff models`".into())
             }
             ErrorCode::ModelNotFound => Some("choose one from `signoff models`".into()),
+            ErrorCode::ContextOverflow => Some("send less, or use a model with a larger window".into()),
             _ => None,
         });
         format!("{subject} {}{}", fault.problem, fix.map(|fix| format!("; {fix}")).unwrap_or_default())

@@ -25,7 +25,7 @@ pub enum StoreError {
     NoSuchSession(String),
     #[error("several sessions start with `{0}`; give more of the id")]
     Ambiguous(String),
-    #[error("this folder has no session to continue; start one without --continue")]
+    #[error("this folder has no session yet; start a new one")]
     NoSessions,
     #[error("there is no memory #{0} here")]
     NoSuchMemory(i64),

@@ -1,7 +1,6 @@
 //! What the tools of one session share.
 
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use schemars::JsonSchema;
@@ -10,7 +9,9 @@ use signoff_github::{Github, Repository};
 use signoff_protocol::Place;
 use signoff_sandbox::Sandbox;
 use signoff_store::Memories;
-use signoff_workspace::{Fingerprint, Workspace};
+use signoff_workspace::Workspace;
+
+use crate::seen::Seen;
 
 type MayRead = Arc<dyn Fn(&Place) -> bool + Send + Sync>;
 
@@ -20,15 +21,15 @@ pub struct Context {
     pub memories: Memories,
     /// The rules on reading, for tools that come across files which the call did not name.
     pub may_read: MayRead,
+    pub seen: Seen,
     github: OnceLock<Github>,
     named_repositories: Mutex<HashSet<Repository>>,
-    seen: Mutex<HashMap<PathBuf, Fingerprint>>,
 }
 
 impl Context {
     pub fn new(workspace: Workspace, sandbox: Sandbox, memories: Memories, may_read: MayRead) -> Self {
         let (github, named_repositories, seen) = Default::default();
-        Self { workspace, sandbox, memories, may_read, github, named_repositories, seen }
+        Self { workspace, sandbox, memories, may_read, seen, github, named_repositories }
     }
 
     pub fn github(&self) -> &Github {
@@ -48,15 +49,6 @@ impl Context {
     pub(crate) fn is_familiar(&self, repository: &Repository) -> bool {
         self.github().own_repository() == Some(repository)
             || self.named_repositories.lock().unwrap_or_else(PoisonError::into_inner).contains(repository)
-    }
-
-    /// Records the content that the model now knows this file to have.
-    pub fn note_seen(&self, place: &Place, fingerprint: Fingerprint) {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).insert(place.real.clone(), fingerprint);
-    }
-
-    pub fn last_seen(&self, place: &Place) -> Option<Fingerprint> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).get(&place.real).copied()
     }
 }
 

@@ -11,6 +11,7 @@ mod list_files;
 mod memory;
 mod read_file;
 mod run_shell;
+mod seen;
 mod shell_task;
 mod web_fetch;
 mod write_file;

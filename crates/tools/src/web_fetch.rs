@@ -1,5 +1,6 @@
 //! `web_fetch`: a page as Markdown. Each host on the way to it needs the gate's leave.
 
+use std::iter::successors;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -15,6 +16,8 @@ use crate::{Context, Output, Permit, Tool, ToolError};
 const MAX_REDIRECTS: usize = 10;
 /// Far more than a window takes, even after the markup is gone.
 const MAX_BODY_BYTES: usize = 2 * 1024 * 1024;
+/// The conversion recurses, and must stay within a thread's stack.
+const MAX_DEPTH: usize = 256;
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Deserialize, JsonSchema)]
@@ -55,9 +58,23 @@ impl WebFetch {
         if !kind.contains("html") {
             return Ok(text);
         }
-        let skipped = vec!["head", "script", "style", "noscript", "svg"];
-        let convert = move || htmd::HtmlToMarkdown::builder().skip_tags(skipped).build().convert(&text);
-        tokio::task::spawn_blocking(convert).await?.map_err(|error| self.failed(error))
+        let markdown = tokio::time::timeout(TIMEOUT, tokio::task::spawn_blocking(move || markdown_of(&text))).await;
+        markdown.map_err(|_| self.failed("its HTML takes too long to read"))??.map_err(|error| self.failed(error))
+    }
+}
+
+fn markdown_of(html: &str) -> std::io::Result<String> {
+    let converter =
+        htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "script", "style", "noscript", "svg"]).build();
+    let tree = converter.html_to_tree(html)?;
+    let mut level = vec![tree.root()];
+    for _ in 0..=MAX_DEPTH {
+        let children = level.iter().flat_map(|node| successors(node.first_child(), htmd::node::Node::next_sibling));
+        level = children.collect();
+    }
+    match level.is_empty() {
+        true => converter.convert(&tree),
+        false => Err(std::io::Error::other(format!("its HTML is nested more than {MAX_DEPTH} levels deep"))),
     }
 }
 

@@ -20,7 +20,7 @@ pub struct WriteFile {
 impl WriteFile {
     fn prepare(&self, context: &Context) -> Result<PreparedWrite, ToolError> {
         let (place, content) = (self.path.place(context), self.content.as_deref().ok_or_else(needs_one_body)?);
-        Ok(context.workspace.prepare_write(place, content, context.last_seen(place))?)
+        Ok(context.workspace.prepare_write(place, content, context.seen.last(place))?)
     }
 }
 
@@ -58,10 +58,10 @@ pub(crate) fn write_effect(place: &Place) -> Effect {
 pub(crate) fn commit(context: &Context, place: &Place, write: PreparedWrite) -> Result<Output, ToolError> {
     let diff = write.diff().clone();
     // An edit does not show the model what the user changed elsewhere in the file.
-    let knew_the_rest = context.last_seen(place).is_none_or(|seen| write.replaces().is_none_or(|old| old == seen));
+    let knew_the_rest = context.seen.last(place).is_none_or(|seen| write.replaces().is_none_or(|old| old == seen));
     let fingerprint = write.commit()?;
     if knew_the_rest {
-        context.note_seen(place, fingerprint);
+        context.seen.note(place, fingerprint);
     }
     let verb = if diff.change == Change::Created { "Created" } else { "Changed" };
     let text = format!("{verb} {} (+{} -{}).", diff.path, diff.lines_added, diff.lines_removed);

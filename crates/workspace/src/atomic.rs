@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 use rustix::fs::XattrFlags;
@@ -28,6 +28,10 @@ pub(crate) fn write(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<
     };
     let overwrite = || {
         let mut file = File::options().write(true).open(path)?;
+        // What needs more room goes first, so that a full disk leaves the old content.
+        let length = file.metadata()?.len();
+        let growth = bytes.get(length as usize..).unwrap_or_default();
+        file.write_all_at(growth, length).inspect_err(|_| _ = file.set_len(length))?;
         if mode == old.as_ref().map(Metadata::mode) { file.write_all(bytes) } else { fill(&file) }?;
         file.set_len(bytes.len() as u64)
     };

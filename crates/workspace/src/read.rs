@@ -55,8 +55,16 @@ pub enum Content {
 pub struct Fingerprint(pub(crate) [u8; 32]);
 
 impl Fingerprint {
-    pub(crate) fn of(bytes: &[u8]) -> Self {
+    pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes).into())
+    }
+
+    pub fn to_hex(self) -> String {
+        blake3::Hash::from(self.0).to_string()
+    }
+
+    pub fn from_hex(hex: &str) -> Option<Self> {
+        blake3::Hash::from_hex(hex).ok().map(|hash| Self(hash.into()))
     }
 
     /// For content that is too large to read: it changes whenever the file is written.

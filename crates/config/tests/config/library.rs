@@ -30,7 +30,7 @@ fn skills_commands_and_agents_are_found() {
     let critic = library.agent("critic").unwrap();
     assert_eq!((critic.prompt.as_str(), critic.max_turns), ("Be hard.", Some(3)));
     assert_eq!(critic.tools.as_deref().unwrap(), ["Read", "Grep"]);
-    let listing = world.relative(library.listing());
+    let listing = world.relative(library.listing(usize::MAX));
     assert!(listing.contains("- pdf (home/.claude/skills/pdf/SKILL.md): Reads PDFs\n"), "{listing}");
     assert!(listing.ends_with("- critic: Finds faults") && !listing.contains("Body") && !listing.contains("sync"));
 }

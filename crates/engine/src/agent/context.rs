@@ -6,10 +6,10 @@ use signoff_protocol::{Event, Message, Part, ResetCause};
 use signoff_provider::Model;
 
 use crate::architect::builds_directly;
-use crate::compaction::{Trigger, is_nearly_full};
+use crate::compaction::{Trigger, needs_compacting};
 use crate::halt::Flow;
 use crate::session::Session;
-use crate::state::{Prefix, State};
+use crate::state::Prefix;
 use crate::{prompt, tools};
 
 /// Below this, the full prompt and tools would take too much of the window.
@@ -25,7 +25,7 @@ impl Session {
             let messages = vec![Message::user(self.carried_over())];
             self.record(Event::ContextReset { cause: ResetCause::FreshContext, messages })?;
         }
-        if is_nearly_full(self.read(State::tokens), &model) {
+        if self.read(|state| needs_compacting(state, &model)) {
             self.compact(Trigger::Automatic, None).await?;
         }
         let mut book = self.ledger.lock();
@@ -37,9 +37,11 @@ impl Session {
     }
 
     pub async fn prefix_for(&self, model: &Model) -> Flow<Arc<Prefix>> {
+        let instructions = self.instructions.lock().hash.clone();
         match self.read(|state| state.prefix.clone()) {
-            Some(prefix) if prefix.model == model.name() => return Ok(prefix),
-            Some(_) => self.drop_reasoning(ResetCause::ModelChange)?,
+            Some(prefix) if prefix.model != model.name() => self.drop_reasoning(ResetCause::ModelChange)?,
+            Some(prefix) if self.read(|state| state.instructions == instructions) => return Ok(prefix),
+            Some(_) => self.drop_reasoning(ResetCause::InstructionsChange)?,
             None => {}
         }
         let is_lean = model.context_window() <= LEAN_WINDOW;
@@ -53,7 +55,7 @@ impl Session {
             false => [tools::for_main(is_lean, !self.mcp.is_empty()), offer.tools].concat(),
         };
         let prefix = Prefix::new(system.clone(), tools.clone(), model.name().to_owned());
-        self.record(Event::ContextStarted { system, tools })?;
+        self.record(Event::ContextStarted { system, tools, instructions })?;
         Ok(Arc::new(prefix))
     }
 

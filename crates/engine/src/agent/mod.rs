@@ -1,5 +1,6 @@
 //! The one turn loop. The main agent, explorers and the architect are this loop with other tools, limits and prompts.
 
+mod circles;
 mod context;
 mod helper;
 mod recovery;
@@ -12,7 +13,7 @@ use signoff_provider::{Model, Request};
 
 pub(crate) use self::helper::Helper;
 use self::recovery::Recovery;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, Done};
 use crate::halt::Flow;
 use crate::prompt;
 use crate::session::Session;
@@ -39,8 +40,8 @@ impl<'a> Agent<'a> {
         loop {
             let calls = self.history(History::open_calls);
             if !calls.is_empty() {
-                let were_valid = self.carry_out(&calls).await?;
-                recovery.watch_calls(self, &calls, were_valid)?;
+                let results = self.carry_out(&calls).await?;
+                recovery.watch_calls(self, &calls, &results)?;
             }
             if self.helper.is_none() {
                 self.session.take_steering().await?;
@@ -76,19 +77,18 @@ impl<'a> Agent<'a> {
         }
     }
 
-    /// Says whether any call was well-formed.
-    async fn carry_out(&mut self, calls: &[Call]) -> Flow<bool> {
+    async fn carry_out(&mut self, calls: &[Call]) -> Flow<Vec<Done>> {
         let dispatcher = match &self.helper {
             Some(helper) => helper.dispatcher(self.session),
             None => Dispatcher::new(self.session, MAIN_AGENT),
         };
-        let results = dispatcher.run_all(calls).await?;
+        let results = Dispatcher { calls_in_reply: calls.len(), ..dispatcher }.run_all(calls).await?;
         match &mut self.helper {
             Some(helper) => helper.take_results(calls, &results),
             None if self.session.read_turn(|turn| turn.plan_saved) => return Err(Outcome::AwaitingApproval.into()),
             None => {}
         }
-        Ok(results.iter().any(|result| result.was_valid))
+        Ok(results)
     }
 
     /// What the next request goes to and starts with, and whether it is the last, which may call no tools.

@@ -4,7 +4,9 @@ use signoff_protocol::{Call, ErrorCode, Part, ResetCause, ToolSpec, calls_of, te
 use signoff_provider::{Failure, Model, is_call_as_text};
 
 use super::Agent;
+use super::circles::Circles;
 use crate::compaction::Trigger;
+use crate::dispatch::Done;
 use crate::halt::{Fault, Flow, Halt};
 use crate::prompt;
 
@@ -16,16 +18,15 @@ const MAX_COMPACTIONS: u32 = 2;
 const MAX_UNUSABLE: u32 = 2;
 /// Replies in a row in which no call was well-formed.
 const MAX_MALFORMED: u32 = 5;
-const REMIND_AT_REPEAT: u32 = 3;
-const STOP_AT_REPEAT: u32 = 6;
+const REMIND_AT_REPEAT: usize = 3;
+const STOP_AT_REPEAT: usize = 6;
 
 /// The counts are of faults in a row.
 #[derive(Default)]
 pub(super) struct Recovery {
     streak: Streak,
     malformed: u32,
-    last_calls: Vec<(String, String)>,
-    repeats: u32,
+    circles: Circles,
     dropped_reasoning: bool,
     /// The start of an answer that the output limit split.
     answer_so_far: String,
@@ -92,7 +93,11 @@ impl Recovery {
         let note = || session.record(Fault::from(&failure).into_event(true));
         let is_too_long = failure.code == ErrorCode::ContextOverflow || failure.window_full;
 
-        if is_too_long && is_main && session.can_compact() && spend(&mut self.streak.compactions, MAX_COMPACTIONS) {
+        if is_too_long
+            && is_main
+            && session.can_compact(Trigger::Overflow)
+            && spend(&mut self.streak.compactions, MAX_COMPACTIONS)
+        {
             agent.discard_text();
             note()?;
             return session.compact(Trigger::Overflow, None).await;
@@ -131,12 +136,13 @@ impl Recovery {
             _ if is_prose => prompt::CUT_PROSE,
             _ if is_json => prompt::CUT_PLAN,
             Some("propose_plan") => prompt::CUT_PLAN,
+            None if matches!(failure.partial.last(), Some(Part::Reasoning { .. })) => prompt::CUT_REASONING,
             _ => prompt::CUT_CALL,
         })
     }
 
-    pub fn watch_calls(&mut self, agent: &mut Agent<'_>, calls: &[Call], were_valid: bool) -> Flow {
-        if were_valid {
+    pub fn watch_calls(&mut self, agent: &mut Agent<'_>, calls: &[Call], results: &[Done]) -> Flow {
+        if results.iter().any(|result| result.was_valid) {
             self.malformed = 0;
         } else if !spend(&mut self.malformed, MAX_MALFORMED - 1) {
             let code = match calls.iter().any(|call| call.name == "propose_plan") {
@@ -148,14 +154,14 @@ impl Recovery {
             return Err(Fault::new(code, message).quoting(&agent.session.model(), arguments).into());
         }
 
-        let these: Vec<_> = calls.iter().map(|call| (call.name.clone(), call.arguments.clone())).collect();
-        let is_polling = calls.iter().all(|call| call.name == "shell_task_output");
-        self.repeats = if these == self.last_calls && !is_polling { self.repeats + 1 } else { 1 };
-        self.last_calls = these;
-        match self.repeats {
-            REMIND_AT_REPEAT => agent.remind(prompt::REPEATED_CALL),
-            STOP_AT_REPEAT => {
-                let message = format!("the model made the same call {STOP_AT_REPEAT} times in a row; give it a hint");
+        let is_poll = |(call, done): (&Call, &Done)| call.name == "shell_task_output" && !done.output.is_error;
+        if calls.iter().zip(results).any(is_poll) {
+            self.circles = Circles::default();
+        }
+        match self.circles.rounds_after(calls) {
+            Some(REMIND_AT_REPEAT) => agent.remind(prompt::REPEATED_CALL),
+            Some(STOP_AT_REPEAT) => {
+                let message = format!("the model made the same calls {STOP_AT_REPEAT} times in a row; give it a hint");
                 Err(Halt::failed(ErrorCode::RepeatedCall, message))
             }
             _ => Ok(()),

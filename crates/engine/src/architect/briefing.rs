@@ -20,7 +20,7 @@ impl Briefing {
         let (workspace, may_read, about) = (session.workspace().clone(), session.tools.may_read.clone(), task.clone());
         let survey = blocking(move || Survey::take(&workspace, &about, max_bytes, &*may_read)).await;
         for file in &survey.shown {
-            session.tools.note_seen(&session.workspace().resolve(&file.path), file.fingerprint);
+            session.tools.seen.note(&session.workspace().resolve(&file.path), file.fingerprint);
         }
         Self { task, survey }
     }

@@ -11,16 +11,17 @@ use signoff_provider::{Model, Request};
 use super::briefing::{Briefing, quoted};
 use super::small_plan::is_housekeeping;
 use crate::checks::Failure;
-use crate::dispatch::{Dispatcher, Writer};
+use crate::dispatch::Dispatcher;
 use crate::halt::{Fault, Flow};
 use crate::prompt;
 use crate::session::Session;
+use crate::writer::{Writer, wrapped_file};
 
 /// With a window this small, the tools' descriptions and results leave no room to work.
 const MAX_DIRECT_WINDOW: u64 = 8_192;
 const NAME: &str = "writer";
 /// A file that takes more is a model repeating itself.
-const MAX_PIECES: usize = 4;
+const MAX_REQUESTS: usize = 4;
 const MAX_FAILURE_BYTES: usize = 600;
 const MAX_ASSERTIONS: usize = 6;
 /// This round starts again from the files as they were, in case the first try led astray.
@@ -115,7 +116,7 @@ impl Session {
             }
             (true, true) => match self.workspace().read_text(&place) {
                 Ok((text, fingerprint)) => {
-                    self.tools.note_seen(&place, fingerprint);
+                    self.tools.seen.note(&place, fingerprint);
                     Some(text)
                 }
                 Err(error) => return self.warn(error.to_string()).map(|()| None),
@@ -137,12 +138,14 @@ impl Session {
             max_output_tokens: Some(old.as_ref().map_or(0, |old| old.len() as u64 / 2) + 1_000),
             ..Request::default()
         };
-        let writer = Writer { session: self, model: &model, path, request, max_pieces: MAX_PIECES };
+        let writer = Writer { session: self, model: &model, path, request, max_requests: MAX_REQUESTS };
         let reply = match writer.write(vec![Message::user(question)]).await {
-            Err(halt) if halt.code() == Some(ErrorCode::Truncated) => return self.survive(halt).map(|_| None),
+            Err(halt) if matches!(halt.code(), Some(ErrorCode::Truncated | ErrorCode::UnusableReply)) => {
+                return self.survive(halt).map(|_| None);
+            }
             reply => reply?,
         };
-        let content = code_in(&reply, path);
+        let content = format!("{}\n", wrapped_file(&reply, path).unwrap_or(&reply).trim_end());
         if content.trim().is_empty() {
             let fault = Fault::new(ErrorCode::UnusableReply, format!("{} gave no text for {path}", model.name()));
             return self.record(fault.quoting(&model, &reply).into_event(true)).map(|()| None);
@@ -185,34 +188,4 @@ fn question(
         }
     });
     blocks.join("\n\n")
-}
-
-/// The code block that is the file: the first after a line that names it, or else the first. Without one, the reply.
-fn code_in(reply: &str, path: &str) -> String {
-    let (mut blocks, mut lines, mut lead) = (Vec::new(), reply.lines(), "");
-    while let Some(line) = lines.next() {
-        let fence = &line[..line.len() - line.trim_start_matches('`').len()];
-        if fence.len() >= 3 {
-            let body = lines.by_ref().take_while(|line| line.trim_end() != fence);
-            blocks.push((lead.contains(path), body.map(|line| format!("{line}\n")).collect::<String>()));
-        } else if !line.trim().is_empty() {
-            lead = line;
-        }
-    }
-    let is_bare_markdown = path.ends_with(".md") && !reply.trim_start().starts_with("```");
-    let block = blocks.iter().find(|(is_named, _)| *is_named).or(blocks.first()).filter(|_| !is_bare_markdown);
-    block.map_or_else(|| format!("{}\n", reply.trim_end()), |(_, code)| code.clone())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::code_in;
-
-    #[test]
-    fn the_file_is_found_among_prose_and_other_files() {
-        assert_eq!(code_in("x = 1", "a.py"), "x = 1\n");
-        assert_eq!(code_in("Sure:\n```python\nx = 1\n```\nRun:\n```\npython a\n```", "a.py"), "x = 1\n");
-        assert_eq!(code_in("b.py:\n```\ny = 2\n```\n\na.py:\n```\nx = 1\n```", "a.py"), "x = 1\n");
-        assert_eq!(code_in("# Use\n```\nmake\n```\n", "a.md"), "# Use\n```\nmake\n```\n");
-    }
 }

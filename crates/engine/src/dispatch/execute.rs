@@ -14,11 +14,18 @@ use crate::tools::Run;
 
 /// One result takes at most about a fifth of the window, within these bounds.
 const RESULT_BYTES: std::ops::RangeInclusive<u64> = 4_000..=100_000;
+/// However many calls a reply makes, each result shows a few lines.
+const MIN_SHARE_BYTES: usize = 1_000;
 /// Room for a tool's own note on what it left out.
 const NOTE_BYTES: usize = 500;
 
 pub(crate) fn result_budget(model: &Model) -> usize {
     (model.context_window().saturating_mul(3) / 4).clamp(*RESULT_BYTES.start(), *RESULT_BYTES.end()) as usize
+}
+
+/// The results of one reply share about a third of the window.
+pub(crate) fn batch_budget(model: &Model) -> usize {
+    (model.context_window().saturating_mul(4) / 3).max(*RESULT_BYTES.start()) as usize
 }
 
 impl Dispatcher<'_> {
@@ -44,7 +51,8 @@ impl Dispatcher<'_> {
             session.note_confinement(command, confinement)?;
         }
 
-        let max_bytes = result_budget(&self.model);
+        let share = (batch_budget(&self.model) / self.calls_in_reply).max(MIN_SHARE_BYTES);
+        let max_bytes = result_budget(&self.model).min(share);
         let run = Run { dispatcher: self, id: &step.id, mode: self.mode(), confinement, max_bytes };
         let mut output = step.action.run(run).await?;
         if matches!(step.effect, Effect::Write { .. }) {

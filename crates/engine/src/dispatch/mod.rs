@@ -14,8 +14,7 @@ use signoff_provider::Model;
 use signoff_tools::Output;
 use tokio::sync::Semaphore;
 
-pub(crate) use self::brief::Writer;
-pub(crate) use self::execute::result_budget;
+pub(crate) use self::execute::{batch_budget, result_budget};
 use crate::halt::{Fault, Flow};
 use crate::session::Session;
 use crate::state::{INVALID_CALL, Stage};
@@ -40,6 +39,8 @@ pub(crate) struct Dispatcher<'a> {
     pub runs_hooks: bool,
     /// The reader of the results.
     pub model: Model,
+    /// They share the room for results.
+    pub calls_in_reply: usize,
 }
 
 /// A well-formed call on its way.
@@ -63,7 +64,15 @@ enum Proposed {
 
 impl<'a> Dispatcher<'a> {
     pub fn new(session: &'a Session, agent: &'a str) -> Self {
-        Self { session, agent, parent: None, offered: None, runs_hooks: true, model: session.model() }
+        Self {
+            session,
+            agent,
+            parent: None,
+            offered: None,
+            runs_hooks: true,
+            model: session.model(),
+            calls_in_reply: 1,
+        }
     }
 
     /// A call that the program makes on a model's behalf.
@@ -183,7 +192,8 @@ impl<'a> Dispatcher<'a> {
 
     fn finish(&self, id: &str, output: Output, was_valid: bool) -> Flow<Done> {
         let Output { text, is_error, images, diff, .. } = output.clone();
-        self.session.record(Event::ToolFinished { call_id: id.to_owned(), is_error, output: text, images, diff })?;
+        let (call_id, seen) = (id.to_owned(), self.session.tools.seen.take_unlogged());
+        self.session.record(Event::ToolFinished { call_id, is_error, output: text, images, diff, seen })?;
         Ok(Done { output, was_valid })
     }
 

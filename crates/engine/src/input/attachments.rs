@@ -58,7 +58,7 @@ impl Session {
         }
         let (window, read) = (Window { start_line: None, max_lines: None, max_bytes }, place.clone());
         let reading = blocking(move || workspace.read(&read, window)).await.map_err(|error| error.to_string())?;
-        self.tools.note_seen(&place, reading.fingerprint);
+        self.tools.seen.note(&place, reading.fingerprint);
         Ok(reading.content)
     }
 }

@@ -10,11 +10,13 @@ pub(crate) use self::commands::Borrowed;
 use crate::dispatch::result_budget;
 use crate::halt::{Flow, Halt};
 use crate::session::Session;
+use crate::state::tokens_in;
 
 /// More than most windows hold. Anything larger belongs in a file, which the model can search.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// What every provider takes in one request, with room for the history's.
 const MAX_IMAGES: usize = 20;
+const TOO_LONG_FIX: &str = "save it to a file, and name the file";
 
 #[derive(Clone)]
 pub(crate) struct Input {
@@ -32,7 +34,7 @@ struct Additions {
 impl Input {
     pub fn new(text: String, images: Vec<Image>) -> Result<Self, Refusal> {
         if text.len() > MAX_MESSAGE_BYTES {
-            return Err(Refusal::invalid("a message may hold 1 MiB; save it to a file, and name the file"));
+            return Err(Refusal::invalid(format!("a message may hold 1 MiB; {TOO_LONG_FIX}")));
         }
         if images.len() > MAX_IMAGES {
             return Err(Refusal::invalid(format!("a message may hold {MAX_IMAGES} images")));
@@ -50,6 +52,11 @@ impl Input {
 
 impl Session {
     pub async fn receive(&self, Input { text, images }: Input) -> Flow {
+        let (tokens, window) = (tokens_in(text.len()), self.model().context_window());
+        if tokens > window {
+            let problem = format!("the message has about {tokens} tokens, and the model's window holds {window}");
+            return Err(Halt::failed(ErrorCode::ContextOverflow, format!("{problem}; {TOO_LONG_FIX}")));
+        }
         let outcome = self.hook(Occasion::UserPromptSubmit { prompt: &text }).await?;
         if outcome.decision == Some(Decision::Deny) {
             return Err(Halt::failed(
@@ -73,7 +80,12 @@ impl Session {
         }
         images.truncate(MAX_IMAGES);
         texts.retain(|text| !text.is_empty());
-        self.record(Event::UserMessage { text, images, context: texts.join("\n\n") })
+        self.record(Event::UserMessage {
+            text,
+            images,
+            context: texts.join("\n\n"),
+            seen: self.tools.seen.take_unlogged(),
+        })
     }
 
     async fn fetch_references(&self, text: &str) -> Flow<String> {

@@ -116,6 +116,7 @@ impl Session {
             checks: self.policy.checks.clone(),
         })?;
         self.restore_grants()?;
+        self.read(|state| self.tools.seen.restore(&state.seen));
         let of_files = [self.gate.read().warnings().to_vec(), self.instructions.lock().warnings()];
         for warning in [self.settings.warnings.clone(), of_files.concat(), self.warnings(damage)].concat() {
             self.warn(warning)?;

@@ -22,12 +22,16 @@ pub(crate) struct History {
     /// The server's count of the last request's tokens, and `bytes` at that time.
     measured: Option<(u64, usize)>,
     was_reset: bool,
+    /// `bytes` as the last reset left it, if that was to one message.
+    compacted_bytes: usize,
+    has_earlier_turn: bool,
 }
 
 impl History {
     pub fn replaced_by(messages: Vec<Message>) -> Self {
         let bytes = messages.iter().map(weight).sum();
-        Self { messages: Arc::new(messages), bytes, was_reset: true, ..Self::default() }
+        let compacted_bytes = if messages.len() == 1 { bytes } else { 0 };
+        Self { messages: Arc::new(messages), bytes, was_reset: true, compacted_bytes, ..Self::default() }
     }
 
     pub fn messages(&self) -> &Arc<Vec<Message>> {
@@ -57,6 +61,19 @@ impl History {
             result.clone().unwrap_or_else(|| result_of(call, stand_in, false, &[]))
         };
         self.messages.iter().cloned().chain(self.awaited.iter().map(result)).collect()
+    }
+
+    pub fn has_reply(&self) -> bool {
+        self.messages.iter().any(|message| matches!(message, Message::Assistant { .. }))
+    }
+
+    pub fn has_earlier_turn(&self) -> bool {
+        self.has_earlier_turn
+    }
+
+    /// The tokens that have been added to the last summary. `None` without one.
+    pub fn growth(&self) -> Option<u64> {
+        (self.compacted_bytes > 0).then(|| tokens_in(self.bytes - self.compacted_bytes))
     }
 
     pub fn has_been_reset(&self) -> bool {
@@ -101,6 +118,11 @@ impl History {
         if self.awaited.iter().all(|(_, result)| result.is_some()) {
             self.close_calls();
         }
+    }
+
+    pub fn start_turn(&mut self) {
+        self.close_calls();
+        self.has_earlier_turn = !self.messages.is_empty();
     }
 
     /// Only a damaged log leaves a call without its result by the time that this is called.

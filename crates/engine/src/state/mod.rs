@@ -29,6 +29,8 @@ pub(crate) struct State {
     pub mode: Mode,
     pub model: String,
     pub prefix: Option<Arc<Prefix>>,
+    /// The hash of the project's instructions in `prefix`.
+    pub instructions: Option<String>,
     pub history: History,
     /// The model has been told the mode since it last changed and since the user last spoke.
     pub knows_mode: bool,
@@ -54,6 +56,8 @@ pub(crate) struct State {
     /// The turns that each receipt covers, by its `seq`.
     receipts: BTreeMap<u64, RangeInclusive<u64>>,
     pub usage: Usage,
+    /// The hash of each file as the model last knew it.
+    pub seen: BTreeMap<String, String>,
     pub rules: Vec<String>,
     pub directories: Vec<(PathBuf, bool)>,
 }
@@ -174,21 +178,24 @@ impl State {
             }
             Event::ModeChanged { mode } => self.set_mode(*mode),
             Event::ModelChanged { model, .. } => self.model.clone_from(model),
-            Event::ContextStarted { system, tools } => {
+            Event::ContextStarted { system, tools, instructions } => {
                 self.prefix = Some(Arc::new(Prefix::new(system.clone(), tools.clone(), self.model.clone())));
+                self.instructions.clone_from(instructions);
             }
             Event::TurnStarted { task } => {
                 self.turn = Some(Turn::new(self.seq, record.at.unwrap_or_default(), task.clone()));
                 let (mode, contract, todos) = (self.mode, self.contract.clone(), self.todos.clone());
                 self.marks.push(Mark { turn: self.seq, title: turn::title(task), mode, contract, todos });
             }
-            Event::UserMessage { text, context, .. } => {
+            Event::UserMessage { text, context, seen, .. } => {
+                self.seen.extend(seen.clone());
                 (self.latest_message, self.latest_context) = (text.clone(), context.clone());
                 self.proposal_is_saved = false;
                 if let Some(mark) = self.marks.last_mut().filter(|mark| mark.title.is_empty()) {
                     mark.title = first_line(text, TURN_TITLE_CHARS);
                 }
             }
+            Event::ToolFinished { seen, .. } => self.seen.extend(seen.clone()),
             Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome, record.at.unwrap_or_default()),
             Event::Rewound { to } => self.rewind(*to),
             Event::ModelUsed { usage, .. } => self.usage += *usage,
@@ -212,7 +219,7 @@ impl State {
 
     fn apply_to_history(&mut self, event: &Event) {
         match event {
-            Event::UserMessage { text, images, context } => {
+            Event::UserMessage { text, images, context, .. } => {
                 let text = if context.is_empty() { text.clone() } else { format!("{text}\n\n{context}") };
                 self.history.say(Message::User { text, images: images.clone() });
                 self.knows_mode = false;
@@ -226,7 +233,7 @@ impl State {
                 self.history.answer(call_id, output, *is_error, images);
             }
             Event::ModelUsed { agent, usage, .. } if agent == MAIN_AGENT => self.history.measured(usage.input_tokens),
-            Event::TurnStarted { .. } => self.history.close_calls(),
+            Event::TurnStarted { .. } => self.history.start_turn(),
             Event::ContextReset { messages, .. } => {
                 self.history = History::replaced_by(messages.clone());
                 (self.knows_mode, self.wants_fresh_context) = (false, false);

@@ -88,7 +88,8 @@ impl Session {
                 self.record(Event::ToolDecided { call_id, decision: Decision::Deny, source: Source::User, reason })?;
             }
             let output = if stage == Stage::Started { MAY_HAVE_TAKEN_EFFECT } else { NOT_RUN }.to_owned();
-            self.record(Event::ToolFinished { call_id, is_error: true, output, images: Vec::new(), diff: None })?;
+            let (images, diff, seen) = Default::default();
+            self.record(Event::ToolFinished { call_id, is_error: true, output, images, diff, seen })?;
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use crate::prompt;
 use crate::session::Session;
 
 const FILE: &str = "AGENTS.md";
+const TITLE: &str = "Write this text to AGENTS.md";
 /// Build, test, lint, format, and a few more.
 const MAX_COMMANDS: usize = 8;
 /// Long enough to see that a command exists and starts.
@@ -36,6 +37,15 @@ impl Session {
                 _ => {}
             }
         }
+        self.write_instructions().await
+    }
+
+    /// Also when the draft was saved, and `signoff apply` has brought it back.
+    pub(super) fn has_approved_instructions(&self) -> bool {
+        self.read(|state| state.contract.as_ref().is_some_and(|contract| contract.plan.title == TITLE))
+    }
+
+    pub(super) async fn write_instructions(&self) -> Flow {
         let text = self.read(|state| state.contract.as_ref().map(|contract| contract.plan.instructions.clone()));
         let arguments = serde_json::json!({"path": FILE, "content": text.unwrap_or_default() + "\n"});
         Dispatcher::new(self, "writer").run_one("write_file", arguments).await?;
@@ -61,7 +71,7 @@ impl Session {
 
         let action = if self.workspace().root().join(FILE).exists() { Action::Modify } else { Action::Create };
         let target_files = vec![Target { path: FILE.into(), action, to: None, hash: None }];
-        let (title, instructions) = (format!("Write this text to {FILE}"), draft.trim().to_owned());
+        let (title, instructions) = (TITLE.to_owned(), draft.trim().to_owned());
         let (plan, mut findings) = self.vet(Plan { title, instructions, target_files, ..Plan::default() }).await;
         if findings.iter().any(Finding::is_error) {
             return Err(Halt::failed(ErrorCode::PlanGenerationFailed, errors_in(&findings)));

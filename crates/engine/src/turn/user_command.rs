@@ -28,7 +28,8 @@ impl Session {
         self.record(Event::ToolStarted { call_id: id.clone() })?;
         let Output { text, is_error, .. } = self.run_as_user(command, TIMEOUT, Some(&id)).await;
         let told = format!("The user ran `{command}` themselves:\n{text}");
-        self.record(Event::ToolFinished { call_id: id, is_error, output: text, images: Vec::new(), diff: None })?;
+        let (images, diff, seen) = Default::default();
+        self.record(Event::ToolFinished { call_id: id, is_error, output: text, images, diff, seen })?;
         self.remind(&told)
     }
 

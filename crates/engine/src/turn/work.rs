@@ -38,12 +38,16 @@ impl Session {
             Task::Shell { command } => return self.run_users_command(&command).await,
             Task::Compact { focus } => return self.compact(Trigger::Manual, focus.as_deref()).await,
             Task::Init => return self.init().await,
+            Task::Chat if has_approval && self.has_approved_instructions() => {}
             Task::Chat if is_direct => return self.work_directly().await,
             Task::Chat => return self.build(None).await,
             Task::Architect | Task::Apply { .. } if has_approval => self.prepare_to_build().await?,
             Task::Architect if !self.plan_until_approved().await? => return Ok(()),
             Task::Architect => {}
             Task::Apply { plan, mode } => self.adopt(plan, mode).await?,
+        }
+        if self.has_approved_instructions() {
+            return self.write_instructions().await;
         }
         if builds_directly(&self.settings, &self.model()) {
             return self.build_approved_plan_directly().await;

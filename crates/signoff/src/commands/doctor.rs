@@ -1,5 +1,7 @@
 //! `signoff doctor`.
 
+use std::path::Path;
+
 use serde_json::json;
 use signoff_config::Settings;
 use signoff_engine::Inspector;
@@ -17,6 +19,10 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
         Ok(model) => model.probe().await.err().map(|failure| failure.message),
         Err(error) => Some(error.clone()),
     };
+    let state = &settings.dirs.state;
+    let state_problem = try_writing_in(&settings.dirs.workspace_state(&settings.workspace))
+        .err()
+        .map(|error| format!("cannot write in {}: {error}", state.display()));
     let (model, tier, gaps) = (model.ok(), inspector.tier(), inspector.sandbox_gaps());
     let (in_force, warnings) = (in_force(settings, &inspector), inspector.warnings());
 
@@ -25,6 +31,7 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
             "model": model.as_ref().map(Model::name),
             "context_window": model.as_ref().map(Model::context_window),
             "problem": problem,
+            "state_problem": state_problem,
             "sandbox": tier,
             "sandbox_gaps": gaps,
             "settings": in_force,
@@ -48,12 +55,17 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
                 section(title, lines)?;
             }
         }
-        output::print(&output::plain(&format!(
-            "Sessions, snapshots and memory are in {}",
-            settings.dirs.state.display()
-        )))?;
+        output::print(&output::plain(&match &state_problem {
+            None => format!("Sessions, snapshots and memory are in {}", state.display()),
+            Some(problem) => format!("Problem: {problem}; set SIGNOFF_HOME to a folder that you can write to"),
+        }))?;
     }
-    Ok(if problem.is_none() { Exit::Done } else { Exit::Failed })
+    Ok(if problem.or(state_problem).is_none() { Exit::Done } else { Exit::Failed })
+}
+
+/// In the nearest folder that is there, so that nothing is created.
+fn try_writing_in(state: &Path) -> std::io::Result<()> {
+    tempfile::tempfile_in(state.ancestors().find(|folder| folder.exists()).unwrap_or(state)).map(drop)
 }
 
 fn describe(model: &Model, settings: &Settings) -> [String; 2] {

@@ -65,6 +65,8 @@ enum Scope {
 
 pub async fn run(launch: Launch, action: Option<Action>) -> Result<Exit, Failure> {
     let settings = &launch.settings;
+    // They say why a declared server is missing.
+    settings.warnings.iter().for_each(|warning| output::note(&output::warning(warning)));
     let said = match action.unwrap_or(Action::List) {
         Action::List => return list(&launch).await,
         Action::Add(addition) => {
@@ -123,14 +125,13 @@ async fn list(launch: &Launch) -> Result<Exit, Failure> {
     let servers = mcp.summaries();
     mcp.shut_down().await;
 
-    launch.settings.warnings.iter().for_each(|warning| output::note(&output::warning(warning)));
     if !launch.settings.awaiting_trust.is_empty() {
         output::note(&output::warning("this folder's own servers, if it has any, wait for `signoff trust`"));
     }
     if launch.json {
         output::print_json(&Reply::McpServers { servers })?;
     } else if servers.is_empty() {
-        output::note("No MCP server is set up; add one with `signoff mcp add`.");
+        output::note("No MCP server is in use; add one with `signoff mcp add`.");
     } else {
         for server in servers {
             let tools = match server.tools.len() {

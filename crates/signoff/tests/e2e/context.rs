@@ -158,9 +158,50 @@ fn a_history_that_is_already_past_the_window_is_compacted_all_the_same() {
 }
 
 #[test]
-fn a_request_that_could_never_fit_fails_clearly() {
-    let project = calc();
-    project.model.set_window(20_000);
-    let run = project.run_with_input(&["run", "--json"], "word ".repeat(40_000)).exits(1);
-    assert_eq!((run.event("error")["code"].haystack(), project.model.requests().len()), ("context_overflow".into(), 1));
+fn a_message_that_could_never_fit_fails_clearly_and_the_session_goes_on() {
+    // The server finds it out, or else Signoff before it asks.
+    for (window, requests) in [("num_ctx=60000", 1), ("num_ctx=20000", 0)] {
+        let project = calc();
+        project.model.set_window(20_000);
+        let refused = project.run_with_input(&["run", "--json", "-c", window], "word ".repeat(40_000)).exits(1);
+        assert_eq!(refused.event("error")["code"], "context_overflow");
+        assert_eq!(project.model.requests().len(), requests);
+        project.model.otherwise(say("Hi."));
+        assert_eq!(project.run(&["run", "--continue", "Just say hi"]).exits(0).stdout, "Hi.\n");
+    }
+}
+
+#[test]
+fn a_message_that_nearly_fills_the_window_is_not_compacted_at_every_step() {
+    let project = calc().provider_config("num_ctx = 32768");
+    project.model.push([read("calc.py"), say("A summary."), read("test_calc.py"), shell("true"), say("Done.")]);
+    let run = project.run_with_input(&["run", "--json"], "word ".repeat(21_000)).exits(0);
+    assert_eq!(run.events_of("context_reset").len(), 1);
+}
+
+#[test]
+fn an_outage_during_compaction_keeps_the_history() {
+    let project = calc().script([say("Noted.").usage(110_000, 10), http_error(400, "down"), http_error(400, "down")]);
+    run(&project, &["NEVER TOUCH db/"]).exits(0);
+    assert!(run(&project, &["--continue", "Go"]).exits(1).events_of("context_reset").is_empty());
+
+    project.model.push([say(""), say(""), say("Done.")]);
+    assert_contains!(run(&project, &["--continue"]).exits(0).event("notice")["text"], "no summary");
+    assert_contains!(project.model.requests().pop().unwrap().text(), "NEVER TOUCH db/");
+}
+
+#[test]
+fn the_results_of_one_reply_share_the_window_and_are_read_before_they_are_compacted() {
+    for used in [1_000, 26_000] {
+        let project = calc().provider_config("num_ctx = 32768");
+        let reads = (0..8).fold(say("Reading."), |reply, number| {
+            project.write(format!("{number}.txt"), format!("a line of file {number}\n").repeat(1_300));
+            reply.and(read(&format!("{number}.txt")))
+        });
+        project.model.push([reads.usage(used, 10)]);
+        project.model.otherwise(say("Done."));
+        assert_eq!(run_in(&project, "plan", 0).events_of("context_reset").len(), usize::from(used > 1_000));
+        let last = project.model.requests().pop().unwrap().text();
+        assert!((0..8).all(|number| last.matches(&format!("of file {number}")).count() > 150), "{used}");
+    }
 }

@@ -116,9 +116,20 @@ fn nothing_is_changed_that_a_full_disk_could_not_take_back() {
 }
 
 #[test]
+fn a_full_disk_leaves_a_file_with_two_names_as_it_was() {
+    let project = project().script([write("a", &"new\n".repeat(50_000)), say("Done.")]);
+    let script = "mkdir small; mount -t tmpfs -o size=64k none small; cd small; echo old >a; ln a b
+                  signoff run --mode full Go; cat b";
+    let Some(said) = on_own_disk(&project, "size=9m", script) else { return };
+    assert!(said.contains("No space left") && said.ends_with("exit 0\nold\n"), "{said}");
+}
+
+#[test]
 fn a_read_only_state_folder_is_named() {
-    let Some(said) = on_own_disk(&calc(), "ro", "signoff run Go") else { return };
-    assert!(said.contains("Read-only file system") && said.ends_with("that you can write to\nexit 1\n"), "{said}");
+    for script in ["signoff run Go", "signoff doctor"] {
+        let Some(said) = on_own_disk(&calc(), "ro", script) else { return };
+        assert!(said.contains("Read-only file system") && said.ends_with("that you can write to\nexit 1\n"), "{said}");
+    }
 }
 
 #[test]

@@ -75,4 +75,43 @@ fn init_tries_the_commands_and_writes_only_on_approval() {
     project.run(&["run", "--approve", "/init"]).exits(0);
     assert_eq!(project.sh("git status --porcelain"), "?? AGENTS.md\n");
     assert_eq!(project.read("AGENTS.md"), draft("touch made.txt") + "\n");
+
+    for approval in [&["apply"][..], &["run", "--continue", "--approve"]] {
+        let project = calc().script(script());
+        project.run(&["run", "/init"]).exits(3);
+        project.run(approval).exits(0);
+        assert_eq!(project.read("AGENTS.md"), draft("touch made.txt") + "\n");
+    }
+}
+
+#[test]
+fn a_resumed_session_gets_edited_instructions_and_keeps_nested_ones() {
+    let project = calc().file("AGENTS.md", "Old rule.").file("sub/AGENTS.md", "Nested rule.").file("sub/a.py", "");
+    let project = project.script([read("sub/a.py"), say("One."), say("Two.").usage(110_000, 10)]);
+    run_in(&project, "plan", 0);
+    project.write("AGENTS.md", "New rule.");
+    assert_eq!(run(&project, &["--continue", "Go"]).exits(0).event("context_reset")["cause"], "instructions_change");
+    assert_contains!(project.model.request(2).system(), "New rule.");
+
+    project.model.push([say("A summary."), say("Three.")]);
+    assert_eq!(all(&run(&project, &["--continue", "Go"]).exits(0), "context_reset", "cause"), ["compaction"]);
+    let last = project.model.request(4).text();
+    assert_contains!(
+        last.split_once("# The latest steps")
+            .unwrap()
+            .1
+            .split_once("</system-reminder>\n\n<system-reminder>")
+            .unwrap()
+            .1,
+        "Nested rule."
+    );
+}
+
+#[test]
+fn hundreds_of_skills_do_not_fill_a_small_window() {
+    let project = calc().provider_config("num_ctx = 32768").script([say("Hi.")]);
+    (0..300).for_each(|n| project.write(format!(".signoff/skills/s{n}/SKILL.md"), "---\ndescription: Helps\n---\nDo."));
+    run_in(&project, "plan", 0);
+    let system = project.model.request(0).system();
+    assert!(system.len() < 7_000 && system.contains(" more, in "), "{system}");
 }

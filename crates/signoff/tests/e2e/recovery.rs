@@ -37,8 +37,15 @@ fn the_same_call_again_and_again_gets_a_reminder_then_a_stop() {
     let project = calc();
     project.model.otherwise(read("calc.py"));
     assert_eq!(run_in(&project, "plan", 1).event("error")["code"], "repeated_call");
-    assert_contains!(project.model.request(3).news(), "same call three times");
+    assert_contains!(project.model.request(3).news(), "same calls three times");
     assert_eq!(project.model.requests().len(), 6);
+
+    let no_task = call("shell_task_output", json!({"task_id": "bg-9"}));
+    for circle in [vec![read("calc.py"), read("test_calc.py")], vec![no_task]] {
+        let project = calc().script(circle.iter().cycle().take(6 * circle.len()).cloned());
+        assert_eq!(run_in(&project, "plan", 1).event("error")["code"], "repeated_call");
+        assert_contains!(project.model.request(3 * circle.len()).news(), "same calls three times");
+    }
 }
 
 #[test]

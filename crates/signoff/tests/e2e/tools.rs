@@ -156,6 +156,10 @@ fn a_file_that_the_user_changed_since_it_was_read_is_not_overwritten() {
     saved.release();
     assert_contains!(outputs(&running.finish().exits(0))[1], "has changed since it was read");
     assert_eq!(project.read("calc.py"), "mine");
+
+    project.model.push([write("calc.py", FIXED), read("calc.py"), say("Read."), write("calc.py", FIXED), say("Done.")]);
+    assert_contains!(outputs(&run(&project, &["--continue", "Again"]).exits(0))[0], "has changed since it was read");
+    assert_contains!(outputs(&run(&project, &["--continue", "Again"]).exits(0))[0], "Changed calc.py");
 }
 
 #[test]
@@ -184,4 +188,14 @@ fn a_question_waits_for_a_person_or_says_that_there_is_none() {
     assert_eq!(client.answer_with(json!({"answer": "text", "text": "Spaces"}))["request_id"], id);
     client.finish();
     assert_eq!(project.model.request(1).last_result().output, "The user answered: Spaces");
+}
+
+#[test]
+fn a_page_that_is_nested_too_deep_is_refused() {
+    let server =
+        Server::start(|request| Response::new(200, "text/html", "<div>row".repeat(request.path[1..].parse().unwrap())));
+    let fetch = |depth| call("web_fetch", json!({"url": format!("{}/{depth}", server.url())}));
+    let outputs = outputs(&run_in(&calc().script([fetch(250), fetch(3_000), say("Done.")]), "full", 0));
+    assert_eq!(outputs[0].matches("row").count(), 250);
+    assert_contains!(outputs[1], "nested more than 256 levels");
 }

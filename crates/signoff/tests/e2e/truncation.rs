@@ -68,7 +68,9 @@ fn cut_prose_is_continued_into_one_answer() {
 
 #[test]
 fn a_3000_line_file_is_written_through_a_1000_token_limit() {
-    let whole: String = (0..3000).map(|n| format!("    row_{n} = \"é{}\"\n", n * 7)).collect();
+    // In a row of zeros, going on looks like starting the line again.
+    let row = |n| if n % 2 == 0 { format!("    row_{n} = \"é{}\"\n", n * 7) } else { "0,".repeat(20) + "\n" };
+    let whole: String = (0..3000).map(row).collect();
     for dialect in Dialect::ALL {
         let project = calc().dialect(dialect).provider_config("max_output_tokens = 1000").script([brief("table.py")]);
         let (text, file) = (whole.clone(), project.path("table.py"));
@@ -110,4 +112,26 @@ fn a_body_that_fails_midway_leaves_no_file() {
         calc().script([brief("a.py"), say("half = 1\n").truncated(), http_error(400, "broken"), say("Sorry.")]);
     assert_contains!(outputs(&run_in(&project, "full", 0))[0], "Nothing was written");
     assert!(!project.exists("a.py"));
+}
+
+#[test]
+fn only_the_files_text_becomes_the_file() {
+    let as_text = r#"<tool_call>{"name": "write_file", "arguments": {}}</tool_call>"#;
+    let cut = |text: &str| say(text.repeat(2)).truncated();
+    let scripts = [
+        vec![say("I will write it.").and(read("calc.py")), say(FIXED)],
+        vec![say(as_text), say(FIXED)],
+        vec![say(format!("Here it is:\n```python\n{FIXED}```\nAnything else?"))],
+        vec![cut(&FIXED[..25]), say(""), say(&FIXED[14..])],
+        vec![cut(&FIXED[..30]), say(&FIXED[14..]), say(&FIXED[14..])],
+    ];
+    for script in scripts {
+        let project = calc().script([brief("calc.py")]).script(script).script([say("Done.")]);
+        run_in(&project, "full", 0);
+        assert_eq!(project.read("calc.py"), FIXED);
+    }
+
+    let project = calc().script([brief("calc.py"), cut(&FIXED[..25]), say(""), say(""), say("Sorry.")]);
+    assert_contains!(outputs(&run_in(&project, "full", 0))[0], "Nothing was written");
+    assert_eq!(project.read("calc.py"), BROKEN);
 }

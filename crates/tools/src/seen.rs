@@ -1,0 +1,44 @@
+//! What the model knows each file to hold, so that it never overwrites what the user has changed since.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use signoff_protocol::Place;
+use signoff_workspace::Fingerprint;
+
+#[derive(Default)]
+pub struct Seen(Mutex<Files>);
+
+#[derive(Default)]
+struct Files {
+    all: HashMap<PathBuf, Fingerprint>,
+    unlogged: BTreeMap<String, String>,
+}
+
+impl Seen {
+    pub fn note(&self, place: &Place, fingerprint: Fingerprint) {
+        let mut files = self.files();
+        if files.all.insert(place.real.clone(), fingerprint) != Some(fingerprint) {
+            files.unlogged.insert(place.real.to_string_lossy().into_owned(), fingerprint.to_hex());
+        }
+    }
+
+    pub fn last(&self, place: &Place) -> Option<Fingerprint> {
+        self.files().all.get(&place.real).copied()
+    }
+
+    /// What has been noted since the last call, as the log holds it.
+    pub fn take_unlogged(&self) -> BTreeMap<String, String> {
+        std::mem::take(&mut self.files().unlogged)
+    }
+
+    pub fn restore(&self, logged: &BTreeMap<String, String>) {
+        let known = logged.iter().filter_map(|(path, hex)| Some((path.into(), Fingerprint::from_hex(hex)?)));
+        self.files().all.extend(known);
+    }
+
+    fn files(&self) -> MutexGuard<'_, Files> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
