@@ -218,3 +218,22 @@ test("the page says why it cannot go on", async ({ person, page, stage }) => {
   await stage.serve("--port", new URL(page.url()).port);
   await expect(page.getByRole("status")).toContainText("restarted");
 });
+
+test("typed words answer only a card that was there when they were begun", async ({ person, stage }) => {
+  await person.open([[say("Wait."), PAUSE, shell("touch made")], [say("Made.")]], { flags: ["--mode", "ask"] });
+  await person.say("Go");
+  await person.box.pressSequentially("also the changelog");
+  await stage.release();
+  await expect(person.conversation).toContainText("Waiting for you");
+  await person.box.press("Enter");
+  await expect(person.box).toHaveValue("");
+
+  await person.box.fill("/hlep");
+  await person.box.press("Enter");
+  await expect(person.page.getByText("There is no command /hlep")).toBeVisible();
+  await person.box.clear();
+  await person.say("ok");
+  await person.hears("Made.");
+  expect(stage.file("made")).toBe("");
+  expect((await stage.requests()).at(-1)).toContain("also the changelog");
+});

@@ -90,11 +90,13 @@ test("plan, approval, build and undo", async ({ stage }) => {
 });
 
 test("a rejected plan is revised after the next prompt", async ({ stage }) => {
-  const replies = [[read("calc.py")], [propose()], [say("What should change?")], ...PLAN_AND_BUILD.slice(1)];
+  const replies = [[read("calc.py")], [propose()], ...PLAN_AND_BUILD.slice(1)];
   const editor = await open(stage, replies, ["reject", "ask", "once"]);
   expect(await editor.prompt("Fix total")).toBe("end_turn");
   expect(stage.file("calc.py")).toBe(BROKEN);
+  expect(await stage.requests()).toHaveLength(2);
   expect(await editor.prompt("Keep it short")).toBe("end_turn");
+  expect((await stage.requests())[2]).toContain("Keep it short");
   expect(editor.asked[2].toolCall.content).toContainEqual(expect.objectContaining({ type: "diff", newText: FIXED }));
   expect(stage.file("calc.py")).toBe(FIXED);
 });

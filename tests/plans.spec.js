@@ -208,3 +208,15 @@ test("a plan that `signoff run` left is built here", async ({ person, stage }) =
   await person.hears("Checks passed");
   expect(stage.file("calc.py")).toBe(FIXED);
 });
+
+test("feedback that is not sent yet outlasts a reload", async ({ person, page }) => {
+  await person.open(PLAN_AND_BUILD);
+  await person.say("Fix total");
+  await person.press("Request changes");
+  await page.getByRole("textbox", { name: "Feedback" }).fill("Keep the name");
+  await page.getByRole("button", { name: /^Comment on line 3/ }).click();
+  await page.getByRole("textbox", { name: "Comment on line 3" }).fill("Why?");
+  await page.reload();
+  await expect(page.getByRole("textbox", { name: "Feedback" })).toHaveValue("Keep the name");
+  await expect(page.getByRole("textbox", { name: "Comment on line 3" })).toHaveValue("Why?");
+});

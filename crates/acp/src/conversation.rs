@@ -13,7 +13,7 @@ use signoff_protocol::{
 };
 use tokio::sync::mpsc;
 
-use crate::permission::{self, Choice, Permission};
+use crate::permission::{AwaitedText, Choice, Permission};
 use crate::settings::{self, Settings};
 use crate::updates::{self, Translator};
 use crate::{Editor, inbound, rpc_error};
@@ -57,8 +57,8 @@ pub struct Conversation {
     unasked: Vec<(String, Permission)>,
     asked: HashMap<String, AbortHandle>,
     decisions: FuturesUnordered<Abortable<BoxFuture<'static, Decision>>>,
-    /// The question that the next prompt answers.
-    awaiting_text: Option<String>,
+    /// The request that the next prompt answers.
+    awaiting_text: Option<AwaitedText>,
     failure: Option<(ErrorCode, String)>,
 }
 
@@ -201,7 +201,7 @@ impl Conversation {
 
     fn withdraw(&mut self, id: &str) {
         self.unasked.retain(|(open, _)| open != id);
-        self.awaiting_text.take_if(|open| open == id);
+        self.awaiting_text.take_if(|open| open.request_id == id);
         if let Some(asked) = self.asked.remove(id) {
             asked.abort();
         }
@@ -224,8 +224,8 @@ impl Conversation {
     async fn on_decision(&mut self, id: &str, choice: Option<Choice>) -> Result<()> {
         self.asked.remove(id);
         let sent = match choice {
-            Some(Choice::TypeAnswer { request_id }) => {
-                self.awaiting_text = Some(request_id);
+            Some(Choice::Type(awaited)) => {
+                self.awaiting_text = Some(awaited);
                 return self.end_prompts(Ok(acp::StopReason::EndTurn));
             }
             Some(Choice::Send(command)) => self.session.send(*command).await,
@@ -256,8 +256,15 @@ impl Conversation {
                 let response = acp::SetSessionConfigOptionResponse::new(self.settings.options());
                 responder.respond_with_result(changed.map(|()| response))?;
             }
-            // With no turn to stop, there is nothing to report.
-            Order::Cancel => drop(self.session.send(Command::Interrupt).await),
+            Order::Cancel => match self.asked.keys().find(|id| id.starts_with(UNDO_ROW)).cloned() {
+                Some(row) => {
+                    self.withdraw(&row);
+                    self.end_prompts(Ok(acp::StopReason::Cancelled))?;
+                    self.end_undo(&row, false)?;
+                }
+                // With no turn to stop, there is nothing to report.
+                None => drop(self.session.send(Command::Interrupt).await),
+            },
         }
         Ok(())
     }
@@ -266,7 +273,7 @@ impl Conversation {
         let (text, images) = inbound::message(blocks, &self.translator.workspace)?;
         let (word, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
         let command = match (self.awaiting_text.take(), word) {
-            (Some(request_id), _) => permission::typed_answer(&request_id, text),
+            (Some(awaited), _) => (awaited.command)(&awaited.request_id, text),
             (None, "/undo") => return self.offer_undo().await,
             (None, "/compact") => Command::Compact { focus: (!rest.is_empty()).then(|| rest.to_owned()) },
             (None, _) => Command::UserMessage { text, images },

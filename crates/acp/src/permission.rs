@@ -22,28 +22,49 @@ pub struct Permission {
 pub enum Choice {
     Send(Box<Command>),
     /// The protocol has no text field, so the next prompt is the answer.
-    TypeAnswer {
-        request_id: String,
-    },
+    Type(AwaitedText),
     Nothing,
+}
+
+#[derive(Clone)]
+pub struct AwaitedText {
+    pub request_id: String,
+    /// From the request's id and the text.
+    pub command: fn(&str, String) -> Command,
+}
+
+fn typed(
+    id: &str,
+    name: &str,
+    kind: Kind,
+    request_id: &str,
+    command: fn(&str, String) -> Command,
+) -> (acp::PermissionOption, Choice) {
+    let awaited = AwaitedText { request_id: request_id.to_owned(), command };
+    (acp::PermissionOption::new(id.to_owned(), name, kind), Choice::Type(awaited))
 }
 
 fn choice(id: impl ToString, name: impl Into<String>, kind: Kind, command: Command) -> (acp::PermissionOption, Choice) {
     (acp::PermissionOption::new(id.to_string(), name, kind), Choice::Send(Box::new(command)))
 }
 
-pub fn typed_answer(request_id: &str, text: String) -> Command {
+fn feedback(request_id: &str, text: String) -> Command {
+    let response = PlanResponse { feedback: Some(text), ..PlanResponse::default() };
+    Command::PlanResponse { request_id: request_id.to_owned(), response }
+}
+
+fn typed_answer(request_id: &str, text: String) -> Command {
     let response = ApprovalResponse { text: Some(text), ..Answer::Text.into() };
     Command::ApprovalResponse { request_id: request_id.to_owned(), response }
 }
 
 impl Permission {
     pub fn for_plan(request_id: &str, call_id: Option<&str>, plan: &Plan, findings: &[Finding]) -> Self {
-        let respond = |mode: Option<Mode>| Command::PlanResponse {
+        let respond = |mode: Mode| Command::PlanResponse {
             request_id: request_id.to_owned(),
-            response: PlanResponse { approved: mode.is_some(), mode, ..PlanResponse::default() },
+            response: PlanResponse { approved: true, mode: Some(mode), ..PlanResponse::default() },
         };
-        let approve = |mode: Mode, name, kind| choice(mode, name, kind, respond(Some(mode)));
+        let approve = |mode: Mode, name, kind| choice(mode, name, kind, respond(mode));
         Self {
             row: call_id.unwrap_or(request_id).to_owned().into(),
             title: format!("Plan: {}", plan.title),
@@ -53,7 +74,7 @@ impl Permission {
                 approve(Mode::Ask, "Approve, asking at each step", Kind::AllowOnce),
                 approve(Mode::AcceptEdits, "Approve, accepting any edit", Kind::AllowAlways),
                 approve(Mode::Full, "Approve, with full access", Kind::AllowAlways),
-                choice("reject", "Reject, and say what to change", Kind::RejectOnce, respond(None)),
+                typed("reject", "Reject, and say what to change", Kind::RejectOnce, request_id, feedback),
             ],
         }
     }
@@ -95,8 +116,7 @@ impl Permission {
                 let pick = |(index, option): (usize, &String)| {
                     choice(format!("option-{index}"), option, Kind::AllowOnce, typed_answer(request_id, option.clone()))
                 };
-                let type_answer = acp::PermissionOption::new("text", "Answer in my next message", Kind::AllowOnce);
-                let type_answer = (type_answer, Choice::TypeAnswer { request_id: request_id.to_owned() });
+                let type_answer = typed("text", "Answer in my next message", Kind::AllowOnce, request_id, typed_answer);
                 choices.splice(..0, options.iter().enumerate().map(pick).chain([type_answer]));
                 (call_id.as_str(), question.clone(), Vec::new())
             }

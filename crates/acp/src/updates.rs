@@ -84,7 +84,11 @@ impl Translator {
             }
             Event::CheckFinished { command, exit_code, output, .. } => self.checks.remove(command).map(|id| {
                 let report = format!("{}\n\n{}", cards::result(*exit_code), cards::fenced(output));
-                row_update(&id, finished(*exit_code == Some(0)), Some(vec![report.into()]))
+                row_update(
+                    &id,
+                    finished(*exit_code == Some(0) || output == signoff_protocol::CUT_SHORT),
+                    Some(vec![report.into()]),
+                )
             }),
             Event::Receipt(receipt) => Some(paragraph(&cards::receipt(receipt))),
             event => remark(event).map(|text| aside(&text)),

@@ -36,6 +36,19 @@ pub fn save_model(dirs: &Dirs, model: &str) -> Result<(), Error> {
     })
 }
 
+pub fn save_provider(dirs: &Dirs, name: &str, base_url: &str) -> Result<(), Error> {
+    if !url::Url::parse(base_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
+        return Err(Error::new(format_args!("`{base_url}`"), "give a URL that starts with http:// or https://"));
+    }
+    let _lock = lock(dirs)?;
+    edit(&dirs.config_file(), |document| {
+        let provider = table(document, "provider")?.entry(name).or_insert(Table::new().into());
+        let provider = provider.as_table_like_mut().ok_or_else(|| format!("`provider.{name}` must be a table"))?;
+        provider.insert("base_url", value(base_url));
+        Ok(())
+    })
+}
+
 pub fn save_api_key(dirs: &Dirs, provider: &str, key: &str) -> Result<(), Error> {
     let _lock = lock(dirs)?;
     let mut saved = SavedKeys::load(dirs)?;

@@ -23,7 +23,7 @@ mod skill;
 mod trust;
 
 pub use dirs::{Dirs, Env, NoHome, project_root};
-pub use edit::{Scope, save_api_key, save_model};
+pub use edit::{Scope, save_api_key, save_model, save_provider};
 pub use error::Error;
 pub use file::write_private;
 pub use hook::{Handler, Hook, HookEvent};

@@ -123,6 +123,11 @@ impl Host for Engine {
         self.reload().map(drop)
     }
 
+    fn add_provider(&self, name: &str, base_url: &str) -> Result<(), Refusal> {
+        signoff_config::save_provider(&self.dirs(), name, base_url).map_err(Refusal::invalid)?;
+        self.reload().map(drop)
+    }
+
     async fn set_up(&self, model: &str, api_key: Option<&str>) -> Result<(), Refusal> {
         let (name, _) = model.split_once('/').unwrap_or((model, ""));
         let mut trial = Settings::clone(&*self.reload()?);

@@ -28,6 +28,7 @@ pub(crate) const REPAIR: &str =
     "Checks fail, so the work is not done. Find the cause and fix it. Never weaken a test or a check to make it pass.";
 pub(crate) const CHECKS_FAILED: &str = "Checks still fail, so the work has failed. A new plan can start from this:";
 pub(crate) const INTERRUPTED: &str = "The user interrupted you here.";
+pub(crate) const UNANSWERED: &str = "The turn ended here, without an answer from the user.";
 pub(crate) const GO_ON: &str = "Go on from where you stopped.";
 pub(crate) const CLOSING: &str =
     "No more tool calls are possible. Give your final answer now, from what you have read.";

@@ -12,6 +12,9 @@ use crate::{
     Question, Receipt, Resolver, Source, Tier, Todo, ToolSpec, Usage,
 };
 
+/// The output of a check that an approval, an interrupt or a crash ended. It says nothing about the check.
+pub const CUT_SHORT: &str = "It was ended before it finished.";
+
 /// The version of the session log's format, which `session_started` records.
 pub const LOG_FORMAT: u32 = 1;
 

@@ -25,6 +25,9 @@ pub trait Host: Send + Sync {
     /// Trusts the workspace's settings as they now stand, for sessions opened from here on.
     fn trust(&self) -> Result<(), Refusal>;
 
+    /// Saves a provider of the user's own that speaks Chat Completions at `base_url`.
+    fn add_provider(&self, name: &str, base_url: &str) -> Result<(), Refusal>;
+
     /// Saves `model` as the user's default, and `api_key`, if given, for its provider.
     async fn set_up(&self, model: &str, api_key: Option<&str>) -> Result<(), Refusal>;
 }

@@ -73,12 +73,12 @@ impl Mode {
     pub fn description(self) -> &'static str {
         match self {
             Self::Discuss => "Reads and talks; changes nothing",
-            Self::Plan => "Investigates read-only, then proposes a plan",
-            Self::Build => "Changes the approved plan's files and nothing else",
+            Self::Plan => "Investigates read-only; proposes a plan",
+            Self::Build => "Changes only the approved plan's files",
             Self::Ask => "Asks before each edit and command",
-            Self::DontAsk => "Does what your rules allow and denies the rest",
-            Self::AcceptEdits => "Edits and runs sandboxed commands without asking",
-            Self::Auto => "Accepts edits; a model judges network and host access",
+            Self::DontAsk => "Does what rules allow; denies the rest",
+            Self::AcceptEdits => "Edits and runs in the sandbox, unasked",
+            Self::Auto => "Accepts edits; a model judges the rest",
             Self::Full => "Does anything, with no sandbox",
             Self::Custom => "Asks, except for what auto_allow lists",
         }

@@ -1,14 +1,15 @@
 // The message box. What it holds is kept until the server has accepted it.
 
-/** @import { Image } from "./types.js" */
+/** @import { Card, Image } from "./types.js" */
 
 import { picture } from "./call.js";
 import { el, fill, find, hasKeyboard, iconButton, isComposing } from "./dom.js";
 import { offerUndo } from "./receipt.js";
 import { session } from "./session.js";
-import { Refused, send } from "./socket.js";
+import { Refused, query, send } from "./socket.js";
 import { Suggestions } from "./suggestions.js";
 import { showQueued } from "./transcript.js";
+import { keepDraft } from "./typed.js";
 
 /** What every provider that takes images accepts. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -16,7 +17,12 @@ const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** @type {{ name: string, description: string, run(rest: string): Promise<void> }[]} */
 const COMMANDS = [
   { name: "undo", description: "Revert what the last turn that changed files changed", run: offerUndo },
-  { name: "plan", description: "Have the architect plan a task", run: (task) => send({ type: "draft_plan", task }) },
+  { name: "plan", description: "Switch to Plan, and send a task", run: plan },
+  {
+    name: "architect",
+    description: "Plan a task in one cheap request",
+    run: (task) => send({ type: "draft_plan", task }),
+  },
   {
     name: "compact",
     description: "Summarise the conversation to free the context window",
@@ -24,17 +30,21 @@ const COMMANDS = [
   },
 ];
 
+/** Prompts that the session expands itself. */
+const BUILT_IN_PROMPTS = ["review", "commit", "pr", "init"];
+
 const form = /** @type {HTMLFormElement} */ (find("#composer"));
 const box = /** @type {HTMLTextAreaElement} */ (find("#message"));
 /** @type {Image[]} */
 let images = [];
 let isSending = false;
+/** @type {Card | null | undefined} The card that waited when the text was begun. One that came later is not answered by it. */
+let begunAt;
 
 export function startComposer() {
   const suggestions = new Suggestions(box, COMMANDS);
-  box.value = sessionStorage.getItem(draftKey()) ?? "";
-  addEventListener("pagehide", () => sessionStorage.setItem(draftKey(), box.value));
-  sessionStorage.removeItem(draftKey());
+  keepDraft(box, "message");
+  box.addEventListener("beforeinput", () => box.value.trim() || (begunAt = session.waiting));
 
   box.onkeydown = (event) => {
     if (isComposing(event)) return;
@@ -55,8 +65,16 @@ export function startComposer() {
   if (hasKeyboard()) box.focus();
 }
 
-function draftKey() {
-  return `draft ${new URLSearchParams(location.search).get("session")}`;
+/** @param {string} task */
+async function plan(task) {
+  await send({ type: "set_mode", mode: "plan" });
+  if (task) await send({ type: "user_message", text: task, images: [] });
+}
+
+/** @param {string} name */
+async function requireCommand(name) {
+  if (BUILT_IN_PROMPTS.includes(name) || (await query("commands")).commands.some((own) => own.name === name)) return;
+  throw new Refused(`There is no command /${name}. To send this as a message, start with a space.`);
 }
 
 function stop() {
@@ -68,7 +86,7 @@ async function submit() {
   if (isSending || (!text.trim() && images.length === 0)) return;
   isSending = true;
   try {
-    await deliver(text.trim(), sentImages);
+    await deliver(text.trimEnd(), sentImages);
     if (box.value.startsWith(text)) box.value = box.value.slice(text.length);
     setImages(images.filter((image) => !sentImages.includes(image)));
   } finally {
@@ -81,15 +99,16 @@ async function submit() {
  * @param {Image[]} images
  */
 async function deliver(text, images) {
-  const [, name, rest = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
+  const [, name, rest = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(text) ?? [];
   const command = COMMANDS.find((known) => known.name === name);
-  const typed = session.waiting?.typed;
+  const typed = session.waiting === begunAt ? session.waiting?.typed : undefined;
   if (images.length > 0 && (command || typed || text.startsWith("!"))) {
     throw new Refused("An image can go with a message, but not with a command or an answer.");
   }
   if (command) return command.run(rest);
   if (text.startsWith("!")) return send({ type: "run_shell", command: text.slice(1).trim() });
-  if (typed) return typed.answer(text);
+  if (name) await requireCommand(name);
+  else if (typed) return typed.answer(text.trim());
   const queued = session.turn === "running" ? showQueued(text, images) : null;
   await send({ type: "user_message", text, images }).catch((error) => {
     queued?.remove();

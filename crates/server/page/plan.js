@@ -6,6 +6,7 @@ import { badge, button, el, fill, icon, output, section, sentence } from "./dom.
 import { Markdown } from "./markdown.js";
 import { Review, givenFeedback } from "./review.js";
 import { query, send } from "./socket.js";
+import { isYes, keepDraft } from "./typed.js";
 
 /** @type {[mode: Mode, label: string, meaning: string][]} */
 const WAYS_TO_BUILD = [
@@ -29,7 +30,7 @@ export class PlanCard {
   notice = "A plan waits for your approval.";
   typed = {
     placeholder: "Say what to change in the plan, or “yes” to approve it",
-    answer: (/** @type {string} */ text) => (/^yes[.!]?$/i.test(text.trim()) ? this.#approve() : this.#reject(text)),
+    answer: (/** @type {string} */ text) => (isYes(text) ? this.#approve() : this.#reject(text)),
   };
   #requestId;
   #plan;
@@ -61,10 +62,12 @@ export class PlanCard {
     this.#requestId = request_id;
     this.#plan = plan;
     this.#findings = findings;
-    this.#review = new Review(plan.instructions);
+    this.#review = new Review(plan.instructions, request_id);
+    keepDraft(this.#feedback, request_id);
     fill(this.#status, badge("Waiting for you", "accent"));
     this.#showPlan();
-    this.#offerApproval();
+    if (this.#feedback.value || this.#review.comments().length > 0) this.#offerReview();
+    else this.#offerApproval();
   }
 
   /**

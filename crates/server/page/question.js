@@ -6,6 +6,7 @@ import { fileList } from "./diff.js";
 import { badge, button, el, fill, note, output, sentence } from "./dom.js";
 import { counted } from "./format.js";
 import { send } from "./socket.js";
+import { isNo, isYes } from "./typed.js";
 
 /** @typedef {EventOf<"approval_requested">} Request */
 /** @typedef {{ kind: string, title: string, content: Child[], choices: [Answer, string][] }} Layout */
@@ -60,8 +61,11 @@ export class QuestionCard {
     fill(this.#footer, el("div", "actions", ...buttons));
     if (request.kind === "question") {
       this.typed = { placeholder: "Type your answer", answer: (text) => this.#answer("text", text) };
-    } else if (choices.some(([answer]) => answer === "no")) {
-      this.typed = { placeholder: "Refuse, and say what to do instead", answer: (text) => this.#answer("no", text) };
+    } else {
+      const [yes, no] = [choices[0]?.[0] ?? "no", choices.find(([answer]) => answer === "put_back")?.[0] ?? "no"];
+      const answer = (/** @type {string} */ text) =>
+        isYes(text) ? this.#answer(yes) : isNo(text) ? this.#answer(no) : this.#answer("no", text);
+      this.typed = { placeholder: "“yes” allows it; other text refuses it, and says what to do instead", answer };
     }
   }
 

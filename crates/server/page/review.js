@@ -3,16 +3,20 @@
 /** @import { LineComment } from "./types.js" */
 
 import { button, el } from "./dom.js";
+import { keepDraft } from "./typed.js";
 
 export class Review {
   /** @type {Map<number, HTMLTextAreaElement>} */
   #boxes = new Map();
   node = el("ol", { className: "review", ariaLabel: "The plan's lines" });
 
-  /** @param {string} instructions */
-  constructor(instructions) {
+  /**
+   * @param {string} instructions
+   * @param {string} requestId
+   */
+  constructor(instructions, requestId) {
     for (const [index, text] of linesOf(instructions).entries()) {
-      if (text.trim()) this.node.append(this.#row(index + 1, text));
+      if (text.trim()) this.node.append(this.#row(index + 1, text, requestId));
     }
   }
 
@@ -25,9 +29,12 @@ export class Review {
   /**
    * @param {number} line
    * @param {string} text
+   * @param {string} requestId
    */
-  #row(line, text) {
-    const box = el("textarea", { rows: 1, hidden: true, ariaLabel: `Comment on line ${line}`, placeholder: "Comment" });
+  #row(line, text, requestId) {
+    const box = el("textarea", { rows: 1, ariaLabel: `Comment on line ${line}`, placeholder: "Comment" });
+    keepDraft(box, `${requestId} line ${line}`);
+    box.hidden = !box.value;
     const start = () => {
       box.hidden = false;
       box.focus();

@@ -36,6 +36,7 @@ const ASSETS: &[(&str, &str)] = embed![
     "suggestions.js",
     "transcript.css",
     "transcript.js",
+    "typed.js",
 ];
 
 pub async fn page() -> Html<&'static str> {

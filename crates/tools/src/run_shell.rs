@@ -37,7 +37,8 @@ fn access_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 #[async_trait]
 impl Tool for RunShell {
     fn summary(&self, _: &Context) -> String {
-        format!("Run {}", self.command)
+        let verb = if self.run_in_background == Some(true) { "Start in the background:" } else { "Run" };
+        format!("{verb} {}", self.command)
     }
 
     async fn effect(&self, _: &Context) -> Result<Effect, ToolError> {

@@ -28,6 +28,10 @@ impl Session {
         let (phase, command) = (CheckPhase::Before, command.to_owned());
         self.record(Event::CheckStarted { command: command.clone(), phase })?;
         let tried = self.try_harmlessly(&command, self.settings.check_timeout).await?;
+        match tried.as_ref().is_ok_and(|ran| exit_code(ran).is_none()) {
+            true => self.skipped_trials.lock().insert(command.clone()),
+            false => self.skipped_trials.lock().remove(&command),
+        };
         let (exit_code, output) = tried.map_or_else(|why| (None, why), |ran| (exit_code(&ran), ran.render()));
         self.record(Event::CheckFinished { command, phase, exit_code, output })?;
         Ok(exit_code)
@@ -63,6 +67,9 @@ impl Session {
         }
         // Without an overlay to write to, a check may fail for that alone, which is no evidence of anything.
         let is_sound = tried.is_some_and(|code| code == 0 || self.tier == Tier::Isolated);
-        if is_sound { Ok(()) } else { self.run_check(check, CheckPhase::Before).await.map(drop) }
+        if is_sound || self.skipped_trials.lock().contains(check) {
+            return Ok(());
+        }
+        self.run_check(check, CheckPhase::Before).await.map(drop)
     }
 }

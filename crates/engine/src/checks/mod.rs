@@ -6,7 +6,7 @@ mod permission;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use signoff_protocol::{CheckPhase, Confinement, Event, Refusal, RefusalCode, Waiver, head_and_tail};
+use signoff_protocol::{CUT_SHORT, CheckPhase, Confinement, Event, Refusal, RefusalCode, Waiver, head_and_tail};
 use signoff_sandbox::{Finished, Job};
 use signoff_workspace::Reach;
 use tokio_util::sync::CancellationToken;
@@ -15,7 +15,6 @@ use crate::dispatch::result_budget;
 use crate::halt::Flow;
 use crate::ledger::Book;
 use crate::session::Session;
-use crate::state::CUT_SHORT;
 
 /// As `timeout` and a shell report these.
 const TIMED_OUT: i32 = 124;

@@ -24,7 +24,7 @@ use crate::tools::{self, Action};
 const MAX_CONCURRENT: usize = 8;
 const MAX_SUMMARY_CHARS: usize = 200;
 /// They change nothing outside the log, and may have been waiting for a person, so they are run again after a crash.
-const RESUMABLE: [&str; 2] = ["propose_plan", "ask_user"];
+pub(crate) const RESUMABLE: [&str; 2] = ["propose_plan", "ask_user"];
 
 pub(crate) const MAY_HAVE_TAKEN_EFFECT: &str =
     "The call was cut off while it ran. It may have taken effect, wholly or in part; check before you repeat it.";

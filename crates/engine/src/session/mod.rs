@@ -58,6 +58,8 @@ pub(crate) struct Session {
     /// The text of the reply that is streaming, which an interrupt keeps.
     pub streamed: Mutex<String>,
     pub running_check: Mutex<Option<RunningCheck>>,
+    /// Checks whose latest try before the change the user skipped.
+    pub skipped_trials: Mutex<HashSet<String>>,
     /// Held while a person is asked, since concurrent calls must take turns.
     pub floor: tokio::sync::Mutex<()>,
 }

@@ -27,6 +27,7 @@ pub(crate) const NO_PLAN_TO_BUILD: &str =
 pub(crate) async fn find_model(settings: &Settings, name: Option<&str>) -> Result<Model, Refusal> {
     Model::find(settings, name).await.map_err(|error| match error {
         SetupError::NoProvider => Refusal::new(RefusalCode::NoProvider, error),
+        SetupError::Unavailable(_) if name.is_none() => Refusal::new(RefusalCode::NoProvider, error),
         _ => Refusal::invalid(error),
     })
 }
@@ -98,6 +99,7 @@ impl Session {
             offered_holes: Mutex::default(),
             streamed: Mutex::default(),
             running_check: Mutex::default(),
+            skipped_trials: Mutex::default(),
             floor: Default::default(),
         }))
     }

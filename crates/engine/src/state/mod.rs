@@ -16,7 +16,7 @@ use signoff_protocol::{
 
 pub(crate) use self::history::{History, tokens_in, weight};
 pub(crate) use self::request::{Request, Response, Subject};
-pub(crate) use self::turn::{CUT_SHORT, ExitCodes, INVALID_CALL, NOT_RUN, Stage, Tally, Turn};
+pub(crate) use self::turn::{ExitCodes, INVALID_CALL, NOT_RUN, Stage, Tally, Turn};
 use crate::prompt;
 
 /// Enough to recognise a turn in a list.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use signoff_protocol::{CheckPhase, Decision, Event, Question, Resolver, Task, Usage, first_line};
+use signoff_protocol::{CUT_SHORT, CheckPhase, Decision, Event, Question, Resolver, Task, Usage, first_line};
 
 /// A receipt lists this many refusals and unconfined commands; the log has the rest.
 const MAX_LISTED: usize = 50;
@@ -12,7 +12,6 @@ const LISTED_CHARS: usize = 200;
 /// The reasons of calls that were not run, though nobody refused them.
 pub(crate) const INVALID_CALL: &str = "The call is not valid.";
 pub(crate) const NOT_RUN: &str = "Not run: the turn ended first.";
-pub(crate) const CUT_SHORT: &str = "It was ended before it finished.";
 
 /// By check command.
 pub(crate) type ExitCodes = BTreeMap<String, i32>;
@@ -121,7 +120,7 @@ impl Turn {
             Event::ToolFinished { call_id, .. } => self.calls.retain(|call| call.id != *call_id),
             Event::RanUnconfined { command } => list(&mut self.tally.unconfined_commands, command),
             Event::ChangesPutBack { paths, .. } => {
-                list(&mut self.tally.refusals, &format!("Put back {}", paths.join(", ")));
+                list(&mut self.tally.refusals, &format!("Changes to {} (put back)", paths.join(", ")));
             }
             Event::ModelUsed { usage, .. } => self.tally.usage += *usage,
             Event::CheckStarted { command, phase } => self.open_check = Some((command.clone(), *phase)),

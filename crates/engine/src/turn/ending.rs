@@ -2,7 +2,7 @@
 
 use signoff_protocol::{Decision, Event, MAIN_AGENT, Outcome, Part, ReceiptStatus, Source};
 
-use crate::dispatch::MAY_HAVE_TAKEN_EFFECT;
+use crate::dispatch::{MAY_HAVE_TAKEN_EFFECT, RESUMABLE};
 use crate::halt::{Flow, Halt};
 use crate::prompt;
 use crate::session::Session;
@@ -82,12 +82,19 @@ impl Session {
     pub(super) fn close_proposed_calls(&self, wanted: impl Fn(&str) -> bool) -> Flow {
         let calls: Vec<_> =
             self.read_turn(|turn| turn.calls.iter().map(|call| (call.id.clone(), call.stage)).collect());
+        let own = self.read(|state| state.history.open_calls());
+        let only_asks = |id: &str| own.iter().any(|call| call.id == id && RESUMABLE.contains(&call.name.as_str()));
         for (call_id, stage) in calls.into_iter().rev().filter(|(id, _)| wanted(id)) {
             if stage == Stage::Proposed {
                 let (call_id, reason) = (call_id.clone(), NOT_RUN.to_owned());
                 self.record(Event::ToolDecided { call_id, decision: Decision::Deny, source: Source::User, reason })?;
             }
-            let output = if stage == Stage::Started { MAY_HAVE_TAKEN_EFFECT } else { NOT_RUN }.to_owned();
+            let output = match stage {
+                Stage::Started if only_asks(&call_id) => prompt::UNANSWERED,
+                Stage::Started => MAY_HAVE_TAKEN_EFFECT,
+                _ => NOT_RUN,
+            }
+            .to_owned();
             let (images, diff, seen) = Default::default();
             self.record(Event::ToolFinished { call_id, is_error: true, output, images, diff, seen })?;
         }

@@ -62,12 +62,20 @@ impl App {
     fn press_in_dialog(&mut self, key: Key) {
         let width = self.editor_width();
         let Some(mut open) = self.dialogs.pop() else { return };
+        let (is_request, typed) = (open.dialog.is_request(), open.dialog.text().to_owned());
+        if is_request && key == Key::Ctrl('d') && typed.is_empty() {
+            self.errands.push(Errand::Leave(Ok(())));
+        }
         match open.dialog.press(key, width) {
             None => self.dialogs.push(open),
             // Nobody means `/diff` as feedback.
-            Some(Choice::Typed(text)) if open.dialog.is_request() && flow::is_built_in(&text) => {
+            Some(Choice::Typed(text)) if is_request && flow::is_command(&typed) => {
                 self.dialogs.push(open);
-                self.start(|ui| flow::submit(ui, text));
+                self.start(|ui| flow::run_command(ui, text));
+            }
+            Some(Choice::Cancelled) if is_request && !typed.is_empty() => {
+                self.composer.restore(&typed);
+                drop(open.reply.send(Choice::Cancelled));
             }
             Some(choice) => drop(open.reply.send(choice)),
         }

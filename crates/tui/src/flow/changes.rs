@@ -1,6 +1,6 @@
 //! Seeing what changed, and taking it back.
 
-use signoff_protocol::{Command, Query, Reply, TurnSummary, counted, first_line};
+use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, TurnSummary, counted, first_line};
 
 use super::{Done, Ui};
 use crate::view;
@@ -17,7 +17,17 @@ pub async fn diff(ui: Ui, receipt: Option<u64>) -> Done {
     Ok(())
 }
 
+/// Said before the user is made to read and choose.
+async fn require_idle(ui: &Ui) -> Done {
+    expect!(Reply::Status(status) = ui.query(Query::Status));
+    match status.running {
+        true => Err(Refusal::new(RefusalCode::Busy, "A turn is running. Esc interrupts it.")),
+        false => Ok(()),
+    }
+}
+
 pub async fn undo(ui: Ui) -> Done {
+    require_idle(&ui).await?;
     expect!(Reply::UndoPreview { files, conflicts } = ui.query(Query::UndoPreview));
     ui.print(view::diff::files(&files));
     ui.print(conflicts.iter().flat_map(|path| view::conflict(path)).collect());
@@ -30,6 +40,7 @@ pub async fn undo(ui: Ui) -> Done {
 }
 
 pub async fn rewind(ui: &Ui) -> Done {
+    require_idle(ui).await?;
     expect!(Reply::Turns { turns } = ui.query(Query::Turns));
     if turns.is_empty() {
         ui.note("There is no turn to go back to.");

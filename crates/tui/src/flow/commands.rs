@@ -35,6 +35,9 @@ const BUILT_IN: [(&str, &str, &str); 25] = [
     ("quit", "", "Leave"),
 ];
 
+/// These only print, so their names are printed too, as headings.
+const REPORTS: [&str; 7] = ["diff", "context", "cost", "memory", "mcp", "tasks", "permissions"];
+
 const KEYS: [(&str, &str); 11] = [
     ("enter", "Send; during a turn, steer it"),
     ("ctrl+j", "New line; so are alt+enter and \\ enter"),
@@ -56,22 +59,29 @@ fn split(text: &str) -> Option<(&str, &str)> {
     (!name.is_empty() && !name.contains('/')).then_some((name, arguments.trim()))
 }
 
-pub fn is_built_in(text: &str) -> bool {
+fn is_built_in(text: &str) -> bool {
     split(text).is_some_and(|(name, _)| BUILT_IN.iter().any(|command| command.0 == name))
+}
+
+pub fn is_command(text: &str) -> bool {
+    split(text).is_some() || text.starts_with('!')
 }
 
 /// Text that is refused goes back into the composer, unless it is only a command's name.
 pub async fn submit(ui: Ui, text: String) -> Done {
-    let result = match (split(&text), text.strip_prefix('!')) {
-        (Some((name, arguments)), _) => run(&ui, name, arguments, &text).await,
-        (_, Some("")) => Err(Refusal::invalid("Put a command after the !, as in !git status.")),
-        (_, Some(command)) => ui.send(Command::RunShell { command: command.trim().to_owned() }).await,
-        _ => say(&ui, &text).await,
-    };
+    let result = if is_command(&text) { run_command(ui.clone(), text.clone()).await } else { say(&ui, &text).await };
     if result.is_err() && !is_built_in(&text) && text != "!" {
         ui.update(move |app| app.composer.restore(&text));
     }
     result
+}
+
+pub async fn run_command(ui: Ui, text: String) -> Done {
+    match (split(&text), text.strip_prefix('!').unwrap_or_default().trim()) {
+        (Some((name, arguments)), _) => run(&ui, name, arguments, &text).await,
+        (None, "") => Err(Refusal::invalid("Put a command after the !, as in !git status.")),
+        (None, command) => ui.send(Command::RunShell { command: command.to_owned() }).await,
+    }
 }
 
 async fn say(ui: &Ui, text: &str) -> Done {
@@ -87,6 +97,9 @@ async fn say(ui: &Ui, text: &str) -> Done {
 
 async fn run(ui: &Ui, name: &str, arguments: &str, text: &str) -> Done {
     let given = (!arguments.is_empty()).then(|| arguments.to_owned());
+    if REPORTS.contains(&name) {
+        ui.print(view::said(text));
+    }
     match name {
         "help" => help(ui).await,
         "mode" => settings::mode(ui, arguments).await,

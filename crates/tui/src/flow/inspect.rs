@@ -25,7 +25,7 @@ pub async fn expand(ui: Ui) -> Done {
 pub async fn plan(ui: &Ui) -> Done {
     expect!(Reply::Status(status) = ui.query(Query::Status));
     let Some(plan) = status.plan else {
-        ui.note("No plan is approved yet. Describe a change to get one.");
+        ui.note("No plan is approved yet, so the mode is now plan. Describe a change.");
         return ui.send(Command::SetMode { mode: Mode::Plan }).await;
     };
     let mut lines = view::plan::card(&plan, None, &[], ui.read(|app| app.size.text_width()).await?);
@@ -37,6 +37,9 @@ pub async fn plan(ui: &Ui) -> Done {
 /// Prints the reply to a query that only looks.
 pub async fn report(ui: &Ui, query: Query) -> Done {
     ui.print(match ui.query(query).await? {
+        Reply::Context { shares, .. } if shares.iter().all(|share| share.tokens == 0) => {
+            view::note("The window is empty until the first message.")
+        }
         Reply::Context { window, shares } => reports::context(window, &shares),
         Reply::Status(status) => reports::cost(status.usage),
         Reply::McpServers { servers } => reports::mcp_servers(&servers),

@@ -24,7 +24,7 @@ mod setup;
 mod ui;
 
 pub use changes::{diff, undo};
-pub use commands::{complete_command, is_built_in, submit};
+pub use commands::{complete_command, is_command, run_command, submit};
 pub use compose::{complete_file, edit_draft, search_history};
 pub use inspect::expand;
 pub use plan::review_plan;

@@ -70,7 +70,9 @@ fn choices(question: &Question) -> Vec<Item<ApprovalResponse>> {
         Question::Amendment { made_by, folders, .. } => {
             let mut items = vec![item("Accept", "", Answer::Accept)];
             if !folders.is_empty() {
-                items.push(item("Accept the folder too", &folders.join(", "), Answer::AcceptFolder));
+                let places =
+                    folders.iter().map(|folder| if folder == "*" { "Any file in the top folder" } else { folder });
+                items.push(item("Accept the folder too", &places.collect::<Vec<_>>().join(", "), Answer::AcceptFolder));
             }
             items.extend(match made_by {
                 None => vec![no],

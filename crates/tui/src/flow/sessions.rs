@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
-use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, Session, Which};
+use futures_util::{StreamExt, stream};
+use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, Session, Which, counted};
 
 use super::{Done, Ui, commands, setup};
 use crate::Options;
@@ -64,12 +64,28 @@ async fn show(ui: &Ui, session: Arc<dyn Session>) -> Done {
     Ok(())
 }
 
+/// Leaving a session ends what runs in it.
+async fn may_leave(ui: &Ui) -> Done<bool> {
+    expect!(Reply::Status(status) = ui.query(Query::Status));
+    expect!(Reply::Tasks { tasks } = ui.query(Query::Tasks));
+    let tasks = tasks.iter().filter(|task| task.exit_code.is_none()).count();
+    let running = [status.running.then(|| "the turn".into()), (tasks > 0).then(|| counted(tasks, "background task"))];
+    let running = running.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+    Ok(running.is_empty() || ui.confirm(&format!("This stops {running}. Go on?"), "Stop, and go on").await)
+}
+
 /// A new session, with the same model.
 pub async fn clear(ui: &Ui) -> Done {
+    if !may_leave(ui).await? {
+        return Ok(());
+    }
     let _in_order = ui.queue.lock().await;
     expect!(Reply::Status(earlier) = ui.query_quietly(Query::Status));
     let session = open(ui, Which::New).await?;
     ui.update(|app| {
+        app.events = stream::pending().boxed();
+        app.transcript.settle();
+        app.transcript.take_finished();
         app.errands.push(Errand::ClearScreen);
         app.transcript.print(view::note("A new session. /resume brings back the last one."));
     });
@@ -84,6 +100,9 @@ pub async fn clear(ui: &Ui) -> Done {
 pub async fn resume(ui: &Ui, id: &str) -> Done {
     let id = if id.is_empty() { choose_session(ui).await? } else { Some(id.to_owned()) };
     let Some(id) = id else { return Ok(()) };
+    if !may_leave(ui).await? {
+        return Ok(());
+    }
     let _in_order = ui.queue.lock().await;
     let session = open(ui, Which::Resume(id)).await?;
     ui.note(&format!("Session {}", session.id()));

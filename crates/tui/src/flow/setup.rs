@@ -1,6 +1,6 @@
 //! What may come before the first session: trusting the folder, and finding a model.
 
-use signoff_protocol::{ProviderEntry, Query, Reply};
+use signoff_protocol::{ModelEntry, ProviderEntry, Query, Reply};
 
 use super::{Done, Ui, settings};
 use crate::text::Line;
@@ -8,11 +8,8 @@ use crate::text::style::{ACCENT, CAUTION, DIM, PLAIN};
 use crate::view;
 use crate::widget::{Choice, Dialog, Item};
 
-const OTHER_SERVER: &str = r#"model = "work/NAME"
-
-[provider.work]
-dialect = "chat"
-base_url = "http://127.0.0.1:8000/v1""#;
+/// The name that a server of the user's own gets in the settings.
+const OWN_PROVIDER: &str = "server";
 
 pub async fn ask_for_trust(ui: &Ui) -> Done {
     let waiting = ui.host.awaiting_trust();
@@ -41,20 +38,17 @@ pub async fn ask_for_trust(ui: &Ui) -> Done {
 /// Returns whether it is worth trying to open a session again.
 pub async fn find_provider(ui: &Ui) -> Done<bool> {
     let width = ui.read(|app| app.size.text_width()).await?;
-    let welcome = "Signoff needs a model, and found no API key and no local server.";
+    let welcome = "Signoff needs a model, and found none that it can use.";
     ui.print(vec![view::rule("Set-up", ACCENT, width), Line::new(welcome, PLAIN)]);
+    list_models(ui).await?;
     expect!(Reply::Providers { providers } = ui.host.query(Query::Providers));
     loop {
         let item = |provider| Item::new(&ProviderEntry::clone(provider).name, needs(provider), Some(provider));
         let mut items: Vec<_> = providers.iter().map(item).collect();
-        items.push(Item::new("another server", "Any that speaks a common API", None));
+        items.push(Item::new("another server", "Any with the Chat Completions API", None));
         let attempt = match ui.choose(Dialog::new("Where is your model?").request("leave"), items).await {
             Some(Some(provider)) => set_up(ui, provider).await,
-            Some(None) => {
-                ui.note("Describe it in your config.toml, which `signoff doctor` locates, then start Signoff again:");
-                ui.print(crate::text::verbatim(OTHER_SERVER, PLAIN).collect());
-                Ok(false)
-            }
+            Some(None) => set_up_own_server(ui).await,
             None => return Ok(false),
         };
         match attempt {
@@ -89,13 +83,34 @@ async fn set_up(ui: &Ui, provider: &ProviderEntry) -> Done<bool> {
         ui.note(&format!("Saved. You are using {model}; /model lists the others."));
         return Ok(true);
     }
-    expect!(Reply::Models { mut models, .. } = ui.waiting("Looking for models", ui.host.query(Query::Models)));
-    models.retain(|entry| entry.model.starts_with(&prefix));
+    let if_none = format!("{} has no model running. {}", provider.name, how_to_start(provider));
+    choose_model(ui, &provider.name, suggested.as_deref(), &if_none).await
+}
+
+async fn set_up_own_server(ui: &Ui) -> Done<bool> {
+    let dialog = Dialog::new("Its address").or_text("Such as http://127.0.0.1:8000/v1", "save");
+    let Some(base_url) = ui.ask_text(dialog).await else { return Ok(false) };
+    ui.host.add_provider(OWN_PROVIDER, &base_url)?;
+    let if_none =
+        format!("It lists no model. For a key or another API, edit [provider.{OWN_PROVIDER}] in config.toml.");
+    choose_model(ui, OWN_PROVIDER, None, &if_none).await
+}
+
+/// Also shows what is wrong with the providers that the user has set up.
+async fn list_models(ui: &Ui) -> Done<Vec<ModelEntry>> {
+    expect!(Reply::Models { models, problems } = ui.waiting("Looking for models", ui.host.query(Query::Models)));
+    ui.print(problems.iter().flat_map(|problem| view::warning(problem)).collect());
+    Ok(models)
+}
+
+async fn choose_model(ui: &Ui, provider: &str, suggested: Option<&str>, if_none: &str) -> Done<bool> {
+    let mut models = list_models(ui).await?;
+    models.retain(|entry| entry.model.starts_with(&format!("{provider}/")));
     if models.is_empty() {
-        ui.print(view::warning(&format!("{} has no model running. {}", provider.name, how_to_start(provider))));
+        ui.print(view::warning(if_none));
         return Ok(false);
     }
-    let Some(model) = settings::choose_from(ui, models, suggested.as_deref()).await else { return Ok(false) };
+    let Some(model) = settings::choose_from(ui, models, suggested).await else { return Ok(false) };
     ui.waiting("Saving", ui.host.set_up(&model, None)).await?;
     Ok(true)
 }

@@ -90,6 +90,7 @@ impl Call {
         match (&self.refusal, diff) {
             (Some((Source::User, _)), _) => Vec::new(),
             (Some((_, reason)), _) => vec![self.line(Line::new("⊘ ", CAUTION)), why(reason)],
+            _ if self.was_asked && SHOWN_OTHERWISE.contains(&&*self.tool) => Vec::new(),
             _ if is_error && self.tool == "run_shell" => {
                 [vec![self.line(Line::new("✗ ", BAD))], view::tail(output, TAIL_LINES)].concat()
             }
@@ -160,13 +161,19 @@ impl Transcript {
             return;
         }
         let call_id = match question {
-            Question::Tool { call_id, .. } | Question::Amendment { call_id: Some(call_id), .. } => call_id.as_str(),
+            Question::Tool { call_id, .. }
+            | Question::Question { call_id, .. }
+            | Question::Amendment { call_id: Some(call_id), .. } => call_id.as_str(),
             _ => "",
         };
-        let arguments = self.call(call_id).map(|call| {
-            call.was_asked = true;
-            call.arguments.clone()
-        });
+        let arguments = self.mark_as_asked(call_id);
         self.print(view::question::card(question, arguments.as_ref(), self.width));
+    }
+
+    /// Gives the call's arguments.
+    pub(super) fn mark_as_asked(&mut self, id: &str) -> Option<Value> {
+        let call = self.call(id)?;
+        call.was_asked = true;
+        Some(call.arguments.clone())
     }
 }

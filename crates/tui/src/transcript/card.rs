@@ -1,6 +1,6 @@
 //! The open plan card and the checks. A card is printed at once, but its checks stay live until it is answered.
 
-use signoff_protocol::{CheckPhase, Finding, Plan, PlanResponse, Resolver};
+use signoff_protocol::{CUT_SHORT, CheckPhase, Finding, Plan, PlanResponse, Resolver};
 
 use super::calls::TAIL_LINES;
 use super::{Detail, Last, Transcript};
@@ -73,6 +73,9 @@ impl Transcript {
     }
 
     pub(super) fn finish_check(&mut self, command: &str, before: bool, exit_code: Option<i32>, output: &str) {
+        if before && output == CUT_SHORT {
+            return self.card.iter_mut().for_each(|card| card.record(command, Baseline::NotRun));
+        }
         let title = format!("Check {command}");
         self.keep(Detail::text(&title, output));
         if let Some(card) = self.card.as_mut().filter(|_| before) {

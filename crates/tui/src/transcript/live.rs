@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use signoff_protocol::{Event, Task, TodoStatus, first_line};
 
 use super::calls::{Call, TAIL_LINES};
+use super::card::Card;
 use super::{Last, Transcript};
 use crate::text::Line;
 use crate::text::style::{CAUTION, DIM};
@@ -80,10 +81,12 @@ impl Transcript {
     }
 
     pub fn live(&self) -> Vec<Line> {
-        if let Some(card) = &self.card {
-            return card.checks();
-        }
-        let Some(turn) = self.turn.as_ref().filter(|_| self.is_animated()) else { return Vec::new() };
+        let Some(turn) = self.turn.as_ref().filter(|_| self.is_animated()) else {
+            let checks = self.card.iter().flat_map(Card::checks);
+            return checks
+                .chain(self.queued_lines("queued until you answer").filter(|_| self.turn.is_some()))
+                .collect();
+        };
         let mut lines = Vec::new();
         let calls = self.calls.iter().flat_map(Call::live).collect();
         for (kind, part) in [(Last::Reply, self.reply.markdown.preview(self.width)), (Last::Step, calls)] {
@@ -96,9 +99,14 @@ impl Transcript {
         lines.extend(turn.lines());
         lines.extend(view::tail(&self.reply.thought, 2));
         lines.extend(self.todo_lines());
-        let queued = |text: &String| Line::new(format!("  queued {MARKER}{}", first_line(text, 200)), DIM).clipped();
-        lines.extend(self.queued.iter().map(queued));
+        lines.extend(self.queued_lines("queued"));
         lines
+    }
+
+    fn queued_lines(&self, label: &str) -> impl Iterator<Item = Line> {
+        self.queued
+            .iter()
+            .map(move |text| Line::new(format!("  {label} {MARKER}{}", first_line(text, 200)), DIM).clipped())
     }
 
     /// The items around the one in hand.

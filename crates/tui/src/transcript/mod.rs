@@ -131,7 +131,10 @@ impl Transcript {
                 self.question = None;
                 self.print_as(Last::Step, view::question::resolution(*by, response));
             }
-            Event::PlanProposed { request_id, plan, findings, .. } => self.propose(request_id, plan, findings),
+            Event::PlanProposed { request_id, plan, findings, call_id } => {
+                self.mark_as_asked(call_id.as_deref().unwrap_or_default());
+                self.propose(request_id, plan, findings);
+            }
             Event::PlanResolved { by, response, .. } => self.resolve_plan(*by, response),
             Event::CheckStarted { command, phase } => self.start_check(command, *phase),
             Event::CheckFinished { command, phase, exit_code, output } => {

@@ -42,7 +42,7 @@ pub fn card(receipt: &Receipt, width: usize) -> Vec<Line> {
 fn file(file: &ReceiptFile, had_plan: bool) -> Line {
     let remark = match file.change {
         Change::Untouched => "  planned, but not changed",
-        _ if had_plan && !file.planned => "  not in the plan",
+        _ if had_plan && !file.planned => "  not in the plan as approved",
         _ => "",
     };
     let line = Line::new(format!("  {:<9} ", file.change.to_string()), DIM).and(&file.path, PLAIN).verbatim();

@@ -102,7 +102,7 @@ impl Dialog {
     pub fn offer<T>(&mut self, items: Vec<Item<T>>) -> Vec<T> {
         self.labels = items.iter().map(|item| item.label.clone()).collect();
         let shown = items.iter().enumerate().map(|(index, item)| {
-            let number = if self.field == Field::Search { String::new() } else { format!("{} ", index + 1) };
+            let number = if self.is_numbered() { format!("{} ", index + 1) } else { String::new() };
             Item::new(number + &item.label, &item.detail, index)
         });
         self.menu = Menu::new(shown.collect());
@@ -115,6 +115,10 @@ impl Dialog {
 
     pub fn is_request(&self) -> bool {
         self.is_request
+    }
+
+    pub fn text(&self) -> &str {
+        self.editor.text()
     }
 
     pub fn paste(&mut self, text: &str) {
@@ -156,9 +160,15 @@ impl Dialog {
     fn named(&self) -> Option<usize> {
         let text = self.editor.text().trim().trim_end_matches(['.', '!']).to_lowercase();
         let by_label = self.labels.iter().position(|label| label.to_lowercase() == text);
-        let by_number = || text.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < self.labels.len());
+        let by_number = text.parse().ok().and_then(|number: usize| number.checked_sub(1));
+        let by_number = by_number.filter(|&index| index < self.labels.len());
         let by_word = self.yes.filter(|_| YES.contains(&&*text)).or(self.no.filter(|_| NO.contains(&&*text)));
-        by_label.or_else(by_number).or(by_word)
+        by_label.or(by_number.filter(|_| self.is_numbered())).or(by_word)
+    }
+
+    /// Among choices that are themselves numbers, a typed number means itself.
+    fn is_numbered(&self) -> bool {
+        self.field != Field::Search && !self.labels.iter().any(|label| label.starts_with(|c: char| c.is_ascii_digit()))
     }
 
     /// Whether Enter would take the selected choice.
@@ -226,6 +236,16 @@ mod tests {
         for text in ["yes, but add a test", "2 files", "7", "0"] {
             check(dialog(), text, Some(Choice::Typed(text.into())));
         }
+    }
+
+    #[test]
+    fn a_number_among_numbers_is_itself() {
+        let mut dialog = Dialog::new("").or_text("", "");
+        dialog.offer(["2", "4", "8"].map(|label| Item::new(label, "", ())).into());
+        dialog.paste("3");
+        assert_eq!(dialog.press(Key::Enter, 80), Some(Choice::Typed("3".into())));
+        dialog.paste("2");
+        assert_eq!(dialog.press(Key::Enter, 80), Some(Choice::Chose(0)));
     }
 
     #[test]

@@ -126,3 +126,18 @@ fn compact_summarises_the_conversation() {
     terminal.converse("/compact the names", "Compacted the conversation");
     assert_contains!(project.model.request(1).text(), "the names");
 }
+
+#[test]
+fn clear_asks_before_it_stops_a_background_task() {
+    let (command, marker) = endless();
+    let start = call("run_shell", json!({"command": command, "run_in_background": true}));
+    let project = project().script([start, say("Started.")]);
+    let mut terminal = Terminal::open(&project, &["Go"]);
+    terminal.wait_until_idle("Started.");
+    assert_contains!(terminal.text(), "Start in the background: sleep");
+    terminal.enter("/clear");
+    terminal.wait_for_dialog("This stops 1 background task");
+    assert!(is_running(&marker));
+    terminal.converse("", "A new session");
+    wait_until("the task has ended", || !is_running(&marker));
+}

@@ -44,3 +44,18 @@ fn a_folders_settings_stay_off_until_trusted() {
 fn without_a_terminal_it_points_to_run() {
     assert_contains!(project().run(&[]).exits(2).stderr, "signoff run");
 }
+
+#[test]
+fn a_server_that_is_down_is_named_and_another_can_be_given_by_its_address() {
+    let down = Server::start(|_| Response::text("").status(404));
+    let project = project().unconfigured().env("OLLAMA_HOST", down.url()).script([say("Hello.")]);
+    let mut terminal = Terminal::start(&project, &["Hi"], 80, 24);
+    terminal.answer("Where is your model?", "another server");
+    assert_contains!(terminal.text(), "404");
+    terminal.answer("Its address", "localhost:8000");
+    terminal.wait_for("give a URL");
+    terminal.answer("Where is your model?", "another server");
+    terminal.answer("Its address", &project.model.base_url(Dialect::Chat));
+    terminal.answer("Which model?", "");
+    terminal.wait_until_idle("Hello.");
+}

@@ -29,6 +29,10 @@ impl Host for Panicking {
         unreachable!()
     }
 
+    fn add_provider(&self, _: &str, _: &str) -> Result<(), Refusal> {
+        unreachable!()
+    }
+
     async fn set_up(&self, _: &str, _: Option<&str>) -> Result<(), Refusal> {
         unreachable!()
     }

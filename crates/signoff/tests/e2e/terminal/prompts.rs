@@ -18,6 +18,7 @@ fn keys_typed_before_a_prompt_never_answer_it() {
     terminal.wait("a notification", || terminal.received().contains("\x1b]9;Signoff needs your answer"));
     terminal.press("\r\r");
     terminal.wait_for_dialog(RUN_COMMAND);
+    terminal.wait_for("queued until you answer › yes");
     assert!(of_type(&project.log(), "approval_resolved").is_empty());
 
     terminal.converse("use the test instead", "Fine.");
@@ -140,7 +141,30 @@ fn a_command_typed_at_a_plan_is_not_feedback_and_esc_dismisses_it() {
     let mut terminal = Terminal::open(&project, &["Go"]);
     terminal.answer(BUILD_PLAN, "/cost");
     terminal.wait_for("2 requests");
+    terminal.answer(BUILD_PLAN, "/hlep");
+    terminal.wait_for("There is no command /hlep");
+    terminal.press("half a thought");
+    terminal.wait_for("› half a thought");
     terminal.press(ESC);
-    terminal.wait_until_idle("The plan was not approved.");
+    terminal.wait_for("Interrupted.");
+    assert_contains!(terminal.text(), "The plan was not approved.");
+    assert_contains!(terminal.screen(), "› half a thought");
+    assert_lacks!(terminal.text(), "Propose a plan");
+    assert_contains!(of_type(&project.log(), "tool_finished")[1]["output"], "without an answer");
     assert_eq!(project.model.requests().len(), 2);
+}
+
+#[test]
+fn a_slow_check_neither_holds_up_approval_nor_comes_back_when_skipped() {
+    let slow = format!("grep -q 'n + 1' calc.py || {}", endless().0);
+    let project = calc().script([propose(plan(&[("calc.py", "modify")], &[&slow])), fix_calc(), say("Fixed.")]);
+    let mut terminal = Terminal::open(&project, &["Go"]);
+    terminal.wait_for("running…");
+    terminal.answer(BUILD_PLAN, "");
+    terminal
+        .wait("the second try", || terminal.text().split_once("Approved").is_some_and(|it| it.1.contains("Checking")));
+    terminal.enter("/skip");
+    terminal.wait_until_idle("Receipt: ");
+    assert_contains!(terminal.text(), "not run yet");
+    assert_eq!(project.read("calc.py"), FIXED);
 }
