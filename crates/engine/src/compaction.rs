@@ -96,7 +96,7 @@ impl Session {
             };
             match usable(self.ask_model("compactor", model, request).await?) {
                 Ok(Some(summary)) => return Ok(summary),
-                Err(failure) if is_beyond_a_shorter_request(&failure) => return Err(failure.into()),
+                Err(failure) if is_beyond_a_shorter_request(&failure) => return Err((*failure).into()),
                 _ => {}
             }
         }
@@ -106,7 +106,7 @@ impl Session {
         });
         let request =
             Request { messages: &[Message::user(format!("{excerpt}\n\n{}", prompt::reminder(ask)))], ..limits };
-        match usable(self.ask_model("compactor", model, request).await?)? {
+        match usable(self.ask_model("compactor", model, request).await?).map_err(|failure| *failure)? {
             Some(summary) => Ok(summary),
             None => {
                 self.warn("The model gave no summary, so only the start and the end of the conversation are kept.")?;
@@ -140,11 +140,11 @@ impl Session {
 }
 
 /// A summary that was cut is still one.
-fn usable(answer: Result<Vec<Part>, Failure>) -> Result<Option<String>, Failure> {
+fn usable(answer: Result<Vec<Part>, Failure>) -> Result<Option<String>, Box<Failure>> {
     let parts = match answer {
         Ok(parts) => parts,
         Err(failure) if matches!(failure.code, ErrorCode::Truncated | ErrorCode::UnusableReply) => failure.partial,
-        Err(failure) => return Err(failure),
+        Err(failure) => return Err(Box::new(failure)),
     };
     Ok(Some(text_of(&parts).trim().to_owned()).filter(|summary| !summary.is_empty()))
 }

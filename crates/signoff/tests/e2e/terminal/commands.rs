@@ -50,7 +50,7 @@ fn the_commands_that_only_look_answer_in_an_empty_session() {
         ("/undo", "nothing to undo"),
         ("/rewind", "no turn to go back to"),
         ("/plan", "No plan is approved"),
-        ("/context", "About "),
+        ("/context", "The window is empty"),
         ("/cost", "0 requests"),
         ("/memory", "Nothing is remembered"),
         ("/mcp", "No MCP servers"),
