@@ -39,6 +39,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         repair_rounds: evidence.repair_rounds,
         usage: evidence.usage,
         seconds: evidence.seconds,
+        proof: None,
     }
 }
 
