@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod client;
+mod hold;
 mod http;
 mod model;
 mod process;
@@ -13,6 +14,7 @@ mod step;
 mod wait;
 
 pub use client::{Client, Served};
+pub use hold::{Held, Hold};
 pub use http::{Request, Response, Server};
 pub use model::{Dialect, MODEL, Message, Model, ModelRequest, ToolResult};
 pub use process::{Run, Running, of_type};
@@ -21,6 +23,11 @@ pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
 pub use step::*;
 pub use wait::{Barrier, DEADLINE, wait_until};
+
+/// Prints a line at once. The harness holds back what `eprintln!` is given, and drops it if the test passes.
+pub fn announce(line: &str) {
+    std::io::Write::write_all(&mut std::io::stderr(), format!("{line}\n").as_bytes()).unwrap();
+}
 
 /// What [`assert_contains`] can search.
 pub trait Haystack {

@@ -39,7 +39,11 @@ impl Barrier {
 
     #[track_caller]
     pub fn wait_until_reached(&self) {
-        wait_until("the model reaches its barrier", || self.reached.load(SeqCst));
+        wait_until("the model reaches its barrier", || self.is_reached());
+    }
+
+    pub fn is_reached(&self) -> bool {
+        self.reached.load(SeqCst)
     }
 
     pub fn release(&self) {

@@ -88,7 +88,9 @@ fn a_question_about_strays_is_raised_again_after_a_kill() {
 
 /// Runs `script` with a small disk of its own for sessions and snapshots. `None` where no mount can be made.
 fn on_own_disk(project: &Project, options: &str, script: &str) -> Option<String> {
-    tiers().find(|tier| *tier == "auto")?;
+    if !has_isolated() {
+        return None;
+    }
     let mount = format!("DISK=$SIGNOFF_HOME/workspaces; mkdir $DISK; mount -t tmpfs -o {options} none $DISK");
     project.write(
         "../outside/script",

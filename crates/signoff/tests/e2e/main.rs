@@ -22,21 +22,23 @@ mod serve;
 mod sessions;
 mod spine;
 mod terminal;
+mod tiers;
 mod tools;
 mod truncation;
 mod trust;
 mod undo;
 
 use signoff_testkit::*;
+use tiers::{has_isolated, in_tier, tiers};
 
 const BROKEN: &str = "def total(n):\n    return sum(range(n))\n";
 const FIXED: &str = "def total(n):\n    return sum(range(n + 1))\n";
 const TEST: &str = "from calc import total\n\nassert total(3) == 6, f\"total(3) is {total(3)}\"\n";
 const CHECK: &str = "python3 -B test_calc.py";
 
-/// An empty folder without git.
+/// An empty folder without git. `SIGNOFF_TEST_BIN` names another binary to test, such as an earlier release.
 fn project() -> Project {
-    Project::new(env!("CARGO_BIN_EXE_signoff"))
+    Project::new(std::env::var_os("SIGNOFF_TEST_BIN").unwrap_or(env!("CARGO_BIN_EXE_signoff").into()))
 }
 
 /// A repository where [`CHECK`] fails until `calc.py` is [`FIXED`].
@@ -75,18 +77,6 @@ fn outputs(run: &Run) -> Vec<String> {
 
 fn decisions(run: &Run) -> Vec<String> {
     all(run, "tool_decided", "decision")
-}
-
-/// The sandbox tiers that this machine has, as the setting that asks for each.
-fn tiers() -> impl Iterator<Item = &'static str> {
-    static BEST: std::sync::LazyLock<String> =
-        std::sync::LazyLock::new(|| project().run(&["doctor", "--json"]).events()[0]["sandbox"].haystack());
-    assert_ne!(*BEST, "none", "these tests need a sandbox; `signoff doctor` says how to get one");
-    ["auto", "restricted"].into_iter().skip(usize::from(*BEST != "isolated"))
-}
-
-fn in_tier(project: Project, tier: &str) -> Project {
-    project.config(&format!("sandbox = \"{tier}\""))
 }
 
 /// Whether any process has this in its command line.

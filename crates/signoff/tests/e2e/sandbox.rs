@@ -66,10 +66,6 @@ fn stays_identical(sandbox: &str, abi: Option<&str>) {
     }
 }
 
-fn has_isolated() -> bool {
-    tiers().any(|tier| tier == "auto")
-}
-
 #[test]
 fn nothing_changes_the_workspace_in_isolated() {
     if has_isolated() {
