@@ -2,6 +2,7 @@
 //!
 //! Nothing here talks to a model or runs a check.
 
+mod check_command;
 mod file;
 mod flags;
 mod receipt;
@@ -11,6 +12,7 @@ mod survey;
 mod vet;
 mod written;
 
+pub use check_command::check_command;
 pub use file::{FileError, latest, parse, read, save, to_markdown, write};
 pub use receipt::{Evidence, receipt};
 pub use report::report;

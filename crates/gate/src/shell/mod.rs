@@ -3,6 +3,7 @@
 pub(crate) mod files;
 pub(crate) mod git;
 mod limits;
+mod pipelines;
 pub(crate) mod readers;
 mod walk;
 mod word;
@@ -11,6 +12,7 @@ mod wrappers;
 use std::path::{Component, Path, PathBuf};
 
 pub use limits::{MAX_COMMAND_BYTES, MAX_NESTING};
+pub use pipelines::{Pipeline, Stage, pipelines};
 pub(crate) use word::Word;
 
 /// The commands that bash carries out itself.

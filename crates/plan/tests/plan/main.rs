@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod files;
+mod pipelines;
 mod receipts;
 mod survey;
 mod vetting;
