@@ -12,6 +12,7 @@ pub fn plan(plan: &Plan, findings: &[Finding]) -> String {
     };
     [
         format!("## {}\n\n{}\n", plain(&plan.title), plan.instructions.trim()),
+        plan.claim().map(|claim| format!("\n{claim}\n")).unwrap_or_default(),
         section("Files", plan.target_files.iter().map(target)),
         section("Checks", plan.checks.iter().map(|check| code(check))),
         section("May use the network", plan.network_commands.iter().map(|command| code(command))),

@@ -15,6 +15,8 @@ use crate::{Error, InForce, Settings, mcp};
 
 /// Long enough for a large project's whole test suite.
 const DEFAULT_CHECK_TIMEOUT_SECONDS: u64 = 1800;
+/// About as long as a person waits for a receipt.
+const DEFAULT_PROOF_SECONDS: u64 = 60;
 /// Enough to search, read and follow one lead.
 const DEFAULT_ARCHITECT_TOOL_TURNS: u32 = 4;
 
@@ -133,6 +135,8 @@ fn values(file: ConfigFile, settings: &mut Settings) {
     settings.sandbox_ports.dedup();
     settings.check_timeout =
         Duration::from_secs(file.check_timeout_seconds.map_or(DEFAULT_CHECK_TIMEOUT_SECONDS, NonZeroU64::get));
+    let proof_seconds = file.proof_seconds.unwrap_or(DEFAULT_PROOF_SECONDS);
+    settings.proof_time = (proof_seconds > 0).then(|| Duration::from_secs(proof_seconds));
     settings.max_architect_tool_turns = file.max_architect_tool_turns.unwrap_or(DEFAULT_ARCHITECT_TOOL_TURNS);
     settings.auto_allow = file.auto_allow;
     settings.max_steps = file.max_steps.map(NonZeroU64::get);

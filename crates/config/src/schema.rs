@@ -30,6 +30,7 @@ pub(crate) struct ConfigFile {
     pub sandbox_env_files: Vec<String>,
     pub additional_directories: Vec<String>,
     pub check_timeout_seconds: Option<NonZeroU64>,
+    pub proof_seconds: Option<u64>,
     pub max_architect_tool_turns: Option<u32>,
     pub auto_allow: Vec<String>,
     pub max_steps: Option<NonZeroU64>,

@@ -43,6 +43,8 @@ pub struct Settings {
     /// Absolute.
     pub sandbox_env_files: Vec<PathBuf>,
     pub check_timeout: Duration,
+    /// How long proof may go on with its experiments. `None` if it is turned off.
+    pub proof_time: Option<Duration>,
     pub max_architect_tool_turns: u32,
     pub auto_allow: Vec<String>,
     pub max_steps: Option<u64>,

@@ -11,6 +11,7 @@ use signoff_protocol::{Plan, first_line};
 use signoff_workspace::Workspace;
 
 use crate::written::Written;
+use crate::yaml_traps;
 
 /// Far more than a person would approve, or a model could be told.
 const MAX_BYTES: usize = 1_000_000;
@@ -71,7 +72,11 @@ fn parse_lines(text: &str) -> Result<Plan, Problem> {
         Some(length) => (&lines[start + 1..][..length], &lines[start + length + 2..]),
         None => return Err((start + 1, "the header has no end; put a `---` line before the instructions".into())),
     };
-    let mut written: Written = serde_saphyr::from_str(&(header.join("\n") + "\n")).map_err(|error| {
+    let header = header.join("\n") + "\n";
+    if let Some((line, problem)) = yaml_traps::find(&header) {
+        return Err((start + 1 + line, problem));
+    }
+    let mut written: Written = serde_saphyr::from_str(&header).map_err(|error| {
         let line = error.location().map_or(0, |location| location.line() as usize);
         (start + 1 + line, explain(error.original_error()))
     })?;

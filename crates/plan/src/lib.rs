@@ -11,6 +11,7 @@ mod schema;
 mod survey;
 mod vet;
 mod written;
+mod yaml_traps;
 
 pub use check_command::check_command;
 pub use file::{FileError, latest, parse, read, save, to_markdown, write};

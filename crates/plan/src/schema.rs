@@ -15,16 +15,17 @@ pub fn parameters() -> Value {
                 "items": {
                     "type": "object",
                     "properties": {
-                        "path": {"type": "string", "description": "Relative; may be a pattern with * or **"},
+                        "path": {"type": "string", "description": "Relative; may hold * or **"},
                         "action": {"type": "string", "enum": ["create", "modify", "delete", "rename"]},
                         "to": {"type": "string", "description": "For rename"},
                     },
                     "required": ["path", "action"],
                 },
             },
-            "checks": list("Shell commands that must exit 0 afterwards"),
-            "manual_checks": list("What only a person can check"),
-            "network_commands": list("Commands that need the network, such as `npm install *`"),
+            "checks": list("Shell commands that must exit 0"),
+            "manual_checks": list("For a person"),
+            "network_commands": list("Such as `npm install *`"),
+            "refactor": {"type": "boolean", "description": "Behaviour stays the same"},
         },
         "required": ["title", "instructions", "target_files"],
     })

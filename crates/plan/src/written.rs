@@ -35,6 +35,8 @@ pub(crate) struct Written {
     manual_checks: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]
     network_commands: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    refactor: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,16 +81,17 @@ impl From<Written> for Plan {
             checks: clean(written.checks),
             manual_checks: clean(written.manual_checks),
             network_commands: clean(written.network_commands),
+            refactor: written.refactor,
         }
     }
 }
 
 impl From<Plan> for Written {
     fn from(plan: Plan) -> Self {
-        let Plan { title, instructions, target_files, checks, manual_checks, network_commands } = plan;
+        let Plan { title, instructions, target_files, checks, manual_checks, network_commands, refactor } = plan;
         let target = |Target { path, action, to, hash }| WrittenTarget { path, action, to, hash };
         let target_files = target_files.into_iter().map(target).collect();
-        Self { format: FORMAT, title, instructions, target_files, checks, manual_checks, network_commands }
+        Self { format: FORMAT, title, instructions, target_files, checks, manual_checks, network_commands, refactor }
     }
 }
 

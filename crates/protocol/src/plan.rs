@@ -18,6 +18,16 @@ pub struct Plan {
     /// Commands that may use the network, matched like rules.
     #[serde(default)]
     pub network_commands: Vec<String>,
+    /// The plan claims that behaviour stays as it is, so no check is expected to fail before it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refactor: bool,
+}
+
+impl Plan {
+    /// What the plan's card must say besides its lists.
+    pub fn claim(&self) -> Option<&'static str> {
+        self.refactor.then_some("Refactoring: this plan claims that behaviour stays the same.")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

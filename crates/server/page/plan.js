@@ -2,7 +2,7 @@
 
 /** @import { Card, Child, CommandOf, EventOf, Finding, Mode, Plan, Target, Waiver } from "./types.js" */
 
-import { badge, button, el, fill, icon, output, section, sentence } from "./dom.js";
+import { badge, button, el, fill, icon, note, output, section, sentence } from "./dom.js";
 import { Markdown } from "./markdown.js";
 import { Review, givenFeedback } from "./review.js";
 import { query, send } from "./socket.js";
@@ -143,6 +143,7 @@ export class PlanCard {
     fill(this.#instructions, this.#markdown.node);
     fill(
       this.#facts,
+      this.#plan.refactor && note("info", "Refactoring: this plan claims that behaviour stays the same."),
       section("Files", target_files.map(target)),
       section(
         "Checks",

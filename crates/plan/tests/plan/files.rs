@@ -68,6 +68,52 @@ fn a_mistake_is_one_line_with_its_place_and_remedy() {
 }
 
 #[test]
+fn a_check_is_read_as_it_was_typed_or_refused() {
+    let with = |check: &str| CLEAN.replace("python3 -m unittest", check);
+    for (check, cause) in [
+        ("! grep -q 'range(n)' calc.py", "line 6: YAML takes `!` for a tag"),
+        ("!grep -q x calc.py", "line 6: YAML takes `!` for a tag"),
+        ("&>log pytest", "line 6: YAML takes `&` for an anchor"),
+        ("grep -q 'é # b' calc.py", "line 6: YAML takes ` #` for a comment"),
+        ("grep -q a\\ #b calc.py", "line 6: YAML takes ` #` for a comment"),
+        ("[ -f calc.py ]", "line 6: YAML takes `[` for the start of a list"),
+        ("[[ -f calc.py ]] && pytest", "line 6: "),
+        ("echo start\n    pytest", "line 6: YAML joins these lines"),
+        ("pytest\n    - ruff check", "line 6: YAML joins these lines"),
+        (r#""grep -q '\bn' calc.py""#, "for a backspace"),
+        ("*.sh", "line 6: "),
+        ("{ pytest; }", "line 6: "),
+        ("\"$PYTHON\" -m unittest", "line 6: "),
+        ("# todo", "line "),
+    ] {
+        let message = parse(&with(check)).expect_err(check).to_string();
+        assert!(message.contains(cause) && message.contains("; "), "{message} lacks {cause}");
+        // The remedy works.
+        let block = format!("|\n    {check}");
+        assert_eq!(parse(&with(&block)).unwrap().checks, [check.replace("\n    ", "\n")]);
+    }
+    for (typed, check) in
+        [("pytest  # it's quick", "pytest"), ("a#b", "a#b"), ("make &&\n    pytest", "make && pytest")]
+    {
+        assert_eq!(parse(&with(typed)).unwrap().checks, [check]);
+    }
+    let listed = |list: &str| parse(&CLEAN.replace("\n  - python3 -m unittest", list));
+    assert_eq!(listed(" [make, pytest -q]").unwrap().checks, ["make", "pytest -q"]);
+    for list in [" [ruff check --select E,F]", " [python3 -c 'print(1, 2)']"] {
+        assert!(listed(list).unwrap_err().to_string().contains("at its first comma"), "{list}");
+    }
+    let manual = parse(&CLEAN.replace(" []", "\n  - Read issue #12")).unwrap_err();
+    assert!(manual.to_string().starts_with("line 8: YAML takes ` #`"), "{manual}");
+}
+
+#[test]
+fn a_refactoring_says_so_in_its_file_and_other_plans_say_nothing() {
+    let refactoring = parse(&CLEAN.replace("manual_checks: []", "refactor: true")).unwrap();
+    assert!(refactoring.refactor && parse(&to_markdown(&refactoring)).unwrap().refactor);
+    assert!(!to_markdown(&parse(CLEAN).unwrap()).contains("refactor"));
+}
+
+#[test]
 fn another_encoding_is_refused_rather_than_garbled() {
     let (folder, _) = folder(&[]);
     let path = folder.path().join("plan.md");

@@ -33,6 +33,7 @@ impl Card {
     pub fn text(&self) -> String {
         let Plan { title, instructions, target_files, manual_checks, network_commands, .. } = &self.plan;
         let mut lines = vec![paint(BOLD, format!("Plan: {title}")), plain(instructions), String::new()];
+        lines.extend(self.plan.claim().map(|claim| row("claim", claim)));
         lines.extend(target_files.iter().map(|target| {
             let to = target.to.as_ref().map(|to| format!(" → {to}")).unwrap_or_default();
             row(&target.action.to_string(), &one_line(&format!("{}{to}", target.path)))

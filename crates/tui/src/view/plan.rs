@@ -23,6 +23,7 @@ pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: us
     let heading = if earlier.is_some() { "Revised plan" } else { "Plan" };
     let mut lines = vec![rule(heading, ACCENT, width), Line::new(&plan.title, BOLD), Line::default()];
     lines.extend(markdown::render(&plan.instructions, width));
+    lines.extend(plan.claim().into_iter().flat_map(|claim| [Line::default(), Line::new(claim, CAUTION)]));
     lines.extend(section("Changed since the last version", changes));
     lines.extend(section("Files", plan.target_files.iter().map(target)));
     lines.extend(section("May use the network", bullets("•", CAUTION, &plan.network_commands)));
@@ -98,5 +99,12 @@ fn outline(plan: &Plan) -> String {
     let files = plan.target_files.iter().map(|target| format!("{} {}", target.action, destination(target)));
     let lists = [("check", &plan.checks), ("manual check", &plan.manual_checks), ("network", &plan.network_commands)];
     let lists = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |entry| format!("{kind}: {entry}")));
-    [plan.title.clone(), plan.instructions.clone()].into_iter().chain(files).chain(lists).collect::<Vec<_>>().join("\n")
+    let claim = plan.claim().map(str::to_owned);
+    [plan.title.clone(), plan.instructions.clone()]
+        .into_iter()
+        .chain(claim)
+        .chain(files)
+        .chain(lists)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
