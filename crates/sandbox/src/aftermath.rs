@@ -24,6 +24,9 @@ pub(crate) fn tidy(
     if matches!(kind, Kind::Foreground) && (command.ends_with('&') || command.starts_with("nohup ")) {
         finished.notes.push("What a command leaves running ends with it. Use run_in_background instead.".into());
     }
+    if setup.loan.is_some() && !finished.succeeded() && finished.output.contains("cross-device link") {
+        finished.notes.push("In a draft, move a folder with `mv`; `git mv` and rename() cannot.".into());
+    }
     let Some((backend, view)) = session.backend().zip(setup.view) else {
         // It was allowed to change anything.
         session.accept_protected();

@@ -18,6 +18,8 @@ pub enum SandboxError {
     Start(#[from] io::Error),
     #[error("cannot mount a throwaway view: {0}")]
     Overlay(io::Error),
+    #[error("cannot make a draft of {}: {source}", path.display())]
+    Draft { path: PathBuf, source: io::Error },
     #[error("cannot expose port {port}: {reason}")]
     Expose { port: u16, reason: String },
     #[error("{MAX_RUNNING} background tasks are running, which is the limit; end one with shell_task_kill")]

@@ -7,6 +7,7 @@ mod aftermath;
 mod backend;
 mod caches;
 mod denial;
+mod draft;
 mod environment;
 mod error;
 mod finished;
@@ -35,6 +36,7 @@ mod view;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use denial::Hole;
+pub use draft::Draft;
 pub use error::SandboxError;
 pub use finished::Finished;
 pub use policy::{Job, PathRule, Policy, Preference};

@@ -16,13 +16,17 @@ use crate::{Finished, Job, Policy, SandboxError, TaskOutput, lock};
 /// Dropping the last clone ends every background task.
 #[derive(Clone)]
 pub struct Sandbox {
-    session: Arc<Session>,
+    pub(crate) session: Arc<Session>,
     tasks: Arc<Mutex<Vec<Task>>>,
 }
 
 impl Sandbox {
     pub fn new(policy: Policy) -> Self {
-        Self { session: Arc::new(Session::new(policy)), tasks: Arc::default() }
+        Self::of(Session::new(policy))
+    }
+
+    pub(crate) fn of(session: Session) -> Self {
+        Self { session: Arc::new(session), tasks: Arc::default() }
     }
 
     /// Blocks for the canary, the first time.

@@ -9,6 +9,7 @@ use signoff_protocol::{Tier, counted};
 use tokio::sync::RwLock;
 
 use crate::backend::{self, Backend, Found};
+use crate::draft::Footing;
 use crate::layer::Layer;
 use crate::protected::Baseline;
 use crate::scratch::{Scratch, remove_tree};
@@ -26,6 +27,8 @@ pub(crate) struct Session {
     pub foreground: Arc<RwLock<()>>,
     /// A throwaway view could not be mounted here, so read-only commands go without.
     pub lacks_overlay: AtomicBool,
+    /// Only a draft's session has one.
+    pub draft: Option<Footing>,
     found: OnceLock<Found>,
     scratch: Mutex<Option<Arc<Scratch>>>,
     /// Alive while any command that can write is.
@@ -57,7 +60,20 @@ impl Session {
         let grants = Grants { writable: policy.directories.clone(), readable: Vec::new(), ports, env_files };
         let (survey, secrets, foreground, lacks_overlay, found, scratch, baseline, kept) = Default::default();
         let (began, grants) = (SystemTime::now(), Mutex::new(grants));
-        Self { policy, began, grants, survey, secrets, foreground, lacks_overlay, found, scratch, baseline, kept }
+        Self {
+            policy,
+            began,
+            grants,
+            survey,
+            secrets,
+            foreground,
+            lacks_overlay,
+            draft: None,
+            found,
+            scratch,
+            baseline,
+            kept,
+        }
     }
 
     fn found(&self) -> &Found {

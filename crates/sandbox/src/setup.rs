@@ -8,6 +8,7 @@ use signoff_protocol::{Confinement, Tier};
 
 use crate::caches::{self, Writes};
 use crate::denial::is_env_file;
+use crate::draft::{Footing, Loan};
 use crate::environment::{self, Variables};
 use crate::layer::Layer;
 use crate::protected::{self, Baseline};
@@ -27,6 +28,8 @@ pub(crate) struct Setup {
     /// With the generation that it was lent in.
     pub layer: Option<(Layer, u64)>,
     pub baseline: Option<Arc<Mutex<Baseline>>>,
+    /// The mount of a draft, until the command has ended.
+    pub loan: Option<Loan>,
 }
 
 struct Planner<'a> {
@@ -43,7 +46,9 @@ struct Planner<'a> {
 
 impl Setup {
     pub fn new(session: &Session, scratch: &Scratch, job: &Job, exposed: &[u16]) -> Result<Self, SandboxError> {
-        let is_confined = job.confinement != Confinement::Unconfined && session.tier() != Tier::None;
+        // Unconfined, a draft's command would reach the real tree.
+        let wants_confining = job.confinement != Confinement::Unconfined || session.draft.is_some();
+        let is_confined = wants_confining && session.tier() != Tier::None;
         let is_isolated = is_confined && session.tier() == Tier::Isolated;
         let mut grants = lock(&session.grants).clone();
         grants.env_files = existing(&grants.env_files);
@@ -72,6 +77,10 @@ impl Setup {
             planner.setup.variables.extend(environment::git_setting("safe.bareRepository", "explicit"));
             planner.setup.variables.push(("GIT_OPTIONAL_LOCKS".into(), "0".into()));
         }
+        if session.draft.is_some() && !is_confined {
+            // A cache that is shared with the real tree must not take what was built from a draft.
+            planner.caches(Writes::Fail);
+        }
         planner.setup.redactor = Redactor::new(env_files.iter().flat_map(|file| redact::assignments(file)));
         Ok(planner.setup)
     }
@@ -95,14 +104,15 @@ impl Planner<'_> {
             workspace: self.session.policy.workspace.clone(),
             temp: Some(self.scratch.temp()),
             visible: self.visible(),
-            network: self.job.confinement == Confinement::Network,
+            network: matches!(self.job.confinement, Confinement::Network | Confinement::Unconfined),
             ports: self.grants.ports.clone(),
             exposed: exposed.into(),
             ..View::default()
         };
         self.setup.variables.push(("TMPDIR".into(), self.temp.clone().into()));
-        match self.job.confinement {
-            Confinement::ReadOnly => self.keep_unchanged(&mut view)?,
+        match (&self.session.draft, self.job.confinement) {
+            (None | Some(Footing::Copy), Confinement::ReadOnly) => self.keep_unchanged(&mut view)?,
+            (Some(footing), _) => self.write_to_draft(footing, &mut view)?,
             _ => self.allow_writes(&mut view),
         }
         self.hide(&mut view)?;
@@ -138,6 +148,25 @@ impl Planner<'_> {
             view.overlays.push(layer.cover(&lower).map_err(failed)?);
         }
         self.setup.layer = Some((layer, generation));
+        Ok(())
+    }
+
+    /// Nothing but the draft is written to: not the git folders, and not the caches that real builds share.
+    fn write_to_draft(&mut self, footing: &Footing, view: &mut View) -> Result<(), SandboxError> {
+        let Footing::Overlay(overlaid) = footing else {
+            self.caches(Writes::Fail);
+            view.writable = vec![view.workspace.clone()];
+            return Ok(());
+        };
+        let caches = outermost(self.caches(Writes::Dropped));
+        let lent = overlaid.clone().lend(&caches);
+        let (overlays, loan) = lent.map_err(|source| SandboxError::Draft { path: view.workspace.clone(), source })?;
+        view.overlays = overlays;
+        self.setup.loan = Some(loan);
+        if self.job.confinement == Confinement::ReadOnly {
+            view.read_only = vec![view.workspace.clone()];
+            self.setup.variables.extend(environment::output_elsewhere(&self.temp, &self.job.command));
+        }
         Ok(())
     }
 

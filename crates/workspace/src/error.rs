@@ -36,6 +36,8 @@ pub enum Error {
     Git { command: String, reason: String },
     #[error("{0} is outside the workspace")]
     Outside(String),
+    #[error("{0} is outside the draft, and nothing real is changed from a draft")]
+    OutsideDraft(String),
     #[error("cannot use the snapshots in {}: {fault}", folder.display())]
     Snapshots { folder: PathBuf, fault: Fault },
     #[error("cannot put back {}; the other files were put back, and saved in {}", left.join(", "), saved.display())]

@@ -6,6 +6,7 @@ mod atomic;
 mod diff;
 mod error;
 pub mod git;
+mod lens;
 mod read;
 mod replace;
 mod search;
@@ -19,6 +20,7 @@ mod write;
 
 pub use diff::diff;
 pub use error::{Error, Result};
+pub use lens::{Lens, Opening};
 pub use read::{Content, Fingerprint, Reading, Window};
 pub use search::{MayRead, Search};
 pub use snapshot::{Changed, Fault, Reach, Tracker, Undone, folder as snapshot_folder, undo, undo_preview};

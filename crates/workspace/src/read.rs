@@ -126,7 +126,7 @@ impl Workspace {
 
     pub(crate) fn metadata(&self, place: &Place) -> Result<Metadata> {
         let path = self.display(&place.named);
-        fs::metadata(&place.real).map_err(|cause| match cause.kind() {
+        self.reach(&place.real).and_then(|real| real.metadata()).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => Error::Missing { path, nearest: self.nearest_sibling(&place.named) },
             _ => Error::io("read", path)(cause),
         })
@@ -137,15 +137,21 @@ impl Workspace {
         match self.metadata(place)? {
             metadata if metadata.is_dir() => Err(Error::Folder(path)),
             metadata if !metadata.is_file() => Err(Error::Special(path)),
-            metadata => Ok((open_plain(&place.real).map_err(Error::io("read", path))?, metadata)),
+            metadata => Ok((self.open_real(&place.real).map_err(Error::io("read", path))?, metadata)),
         }
+    }
+
+    pub(crate) fn open_real(&self, real: &Path) -> io::Result<File> {
+        open_plain(&self.reach(real)?)
     }
 
     fn nearest_sibling(&self, path: &Path) -> Option<String> {
         let wanted = path.file_name()?.to_string_lossy().to_lowercase();
-        let siblings = fs::read_dir(path.parent()?).ok()?.flatten().take(crate::walk::MAX_FILES);
+        let folder = self.reach(path.parent()?).ok()?;
+        let siblings = fs::read_dir(&*folder).ok()?.flatten().take(crate::walk::MAX_FILES);
         let scored = siblings.map(|entry| {
-            (strsim::jaro_winkler(&wanted, &entry.file_name().to_string_lossy().to_lowercase()), entry.path())
+            let name = entry.file_name();
+            (strsim::jaro_winkler(&wanted, &name.to_string_lossy().to_lowercase()), path.with_file_name(name))
         });
         let alike = scored.filter(|(score, sibling)| *score >= MIN_LIKENESS && sibling != path);
         let (_, nearest) = alike.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| b.1.cmp(&a.1)))?;

@@ -11,9 +11,9 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 use rayon::prelude::*;
 use signoff_protocol::{Place, counted};
 
-use crate::read::{MAX_WHOLE_BYTES, open_plain};
+use crate::read::MAX_WHOLE_BYTES;
 use crate::text::clip;
-use crate::walk::{self, MAX_FILES, Walked};
+use crate::walk::{MAX_FILES, Walked};
 use crate::{Error, Result, Workspace};
 
 /// Enough to see a match in its setting.
@@ -95,7 +95,7 @@ impl Workspace {
         let search_file = |searcher: &mut Searcher, path: &PathBuf| {
             let mut hits = Hits { matcher: &matcher, lines: Vec::new(), room: budget };
             // A file that cannot be read to its end still gives what was found.
-            _ = open_plain(path).and_then(|file| searcher.search_file(&matcher, &file, &mut hits));
+            _ = self.open_real(path).and_then(|file| searcher.search_file(&matcher, &file, &mut hits));
             let file = (!hits.lines.is_empty()).then(|| within(place, path)).filter(|file| may_read(file))?;
             Some((self.display(&file.named), hits.lines))
         };
@@ -122,7 +122,7 @@ impl Workspace {
         } else if !metadata.is_dir() {
             return Err(Error::Special(self.display(&place.named)));
         }
-        let mut walked = walk::files(&place.real);
+        let mut walked = self.files_under(&place.real);
         if let Some(Filter { glob, negated }) = filter {
             // Models write patterns from the folder they name as often as from the workspace.
             let bases = [&place.real, self.root(), Path::new("")];

@@ -10,7 +10,7 @@ use nucleo_matcher::{Config, Matcher};
 use signoff_protocol::Place;
 
 use crate::git::Repository;
-use crate::{Error, Result, walk};
+use crate::{Error, Lens, Result};
 
 /// Linux gives up on a chain of links here too.
 const MAX_LINKS: u32 = 40;
@@ -23,6 +23,8 @@ const COMPLETION_LIST_LIFE: Duration = Duration::from_secs(5);
 pub struct Workspace {
     root: Arc<Path>,
     completions: Arc<Mutex<Option<Listed>>>,
+    /// Only a draft has one.
+    pub(crate) lens: Option<Arc<dyn Lens>>,
 }
 
 #[derive(Debug)]
@@ -36,7 +38,12 @@ impl Workspace {
         let root = root.as_ref();
         let folder = |real: PathBuf| if real.is_dir() { Ok(real) } else { Err(io::ErrorKind::NotADirectory.into()) };
         let real = root.canonicalize().and_then(folder).map_err(Error::io("work in", root.display()))?;
-        Ok(Self { root: real.into(), completions: Arc::default() })
+        Ok(Self { root: real.into(), completions: Arc::default(), lens: None })
+    }
+
+    /// A draft that goes by the canonical path `root`, and whose content is seen through `lens`.
+    pub fn of_draft(root: &Path, lens: Arc<dyn Lens>) -> Self {
+        Self { root: root.into(), completions: Arc::default(), lens: Some(lens) }
     }
 
     pub fn root(&self) -> &Path {
@@ -52,7 +59,12 @@ impl Workspace {
         let path = path.as_ref();
         let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         let absolute = self.root.join(in_home.as_deref().unwrap_or(path));
-        Place { named: descend(PathBuf::new(), &absolute, &mut 0), real: real_path(&absolute) }
+        Place { named: descend(PathBuf::new(), &absolute, &mut 0, &|_| None), real: self.real_path(&absolute) }
+    }
+
+    /// `absolute` with every link followed, as this workspace sees the links.
+    pub(crate) fn real_path(&self, absolute: &Path) -> PathBuf {
+        descend(PathBuf::new(), absolute, &mut { MAX_LINKS }, &|path| fs::read_link(&*self.reach(path).ok()?).ok())
     }
 
     /// `None` outside the workspace, and empty for its root.
@@ -71,7 +83,7 @@ impl Workspace {
 
     /// The files that are not ignored, relative and sorted.
     pub fn files(&self) -> Vec<String> {
-        walk::files(&self.root).paths.iter().filter_map(|path| self.relative(path)).collect()
+        self.files_under(&self.root).paths.iter().filter_map(|path| self.relative(path)).collect()
     }
 
     /// The files whose names are most like `text`, best first.
@@ -88,11 +100,11 @@ impl Workspace {
 
 /// `absolute` with every link followed, dangling ones too.
 pub(crate) fn real_path(absolute: &Path) -> PathBuf {
-    descend(PathBuf::new(), absolute, &mut { MAX_LINKS })
+    descend(PathBuf::new(), absolute, &mut { MAX_LINKS }, &|path| fs::read_link(path).ok())
 }
 
 /// Goes from `from` along `path` as the kernel would, following at most `links` links.
-fn descend(mut from: PathBuf, path: &Path, links: &mut u32) -> PathBuf {
+fn descend(mut from: PathBuf, path: &Path, links: &mut u32, read_link: &dyn Fn(&Path) -> Option<PathBuf>) -> PathBuf {
     for component in path.components() {
         match component {
             Component::CurDir => {}
@@ -100,11 +112,11 @@ fn descend(mut from: PathBuf, path: &Path, links: &mut u32) -> PathBuf {
             _ => {
                 from.push(component);
                 if *links > 0
-                    && let Ok(target) = fs::read_link(&from)
+                    && let Some(target) = read_link(&from)
                 {
                     *links -= 1;
                     from.pop();
-                    from = descend(from, &target, links);
+                    from = descend(from, &target, links, read_link);
                 }
             }
         }

@@ -9,7 +9,7 @@ use signoff_protocol::{Change, FileDiff, Place};
 
 use crate::replace::replace;
 use crate::text::{Mark, is_binary, uses_crlf};
-use crate::workspace::{lock, real_path};
+use crate::workspace::lock;
 use crate::{Error, Fingerprint, Result, Workspace, atomic, diff};
 
 /// Keeps two sessions of one process from both finding a file unchanged.
@@ -53,25 +53,27 @@ impl Workspace {
 
     /// A link is removed, not its target.
     pub fn remove(&self, place: &Place) -> Result<FileDiff> {
-        let (path, entry) = (self.display(&place.named), entry_of(place));
-        let before = match fs::read_link(&entry) {
+        let path = self.display(&place.named);
+        let entry = self.reach_to_change(&self.entry_of(place))?;
+        let before = match fs::read_link(&*entry) {
             Ok(target) => target.into_os_string().into_encoded_bytes(),
             Err(_) => self.read_whole(place)?,
         };
-        fs::remove_file(entry).map_err(Error::io("remove", &path))?;
+        fs::remove_file(&*entry).map_err(Error::io("remove", &path))?;
         Ok(diff(&path, Some(&before), None))
     }
 
     /// Never overwrites.
     pub fn rename(&self, from: &Place, to: &Place) -> Result<()> {
-        let (source, target) = (entry_of(from), entry_of(to));
+        let source = self.reach_to_change(&self.entry_of(from))?;
+        let target = self.reach_to_change(&self.entry_of(to))?;
         if !source.is_symlink() {
             self.metadata(from)?;
         }
         if target.symlink_metadata().is_ok() {
             return Err(Error::Exists(self.display(&to.named)));
         }
-        let renamed = make_parent(&target).and_then(|()| fs::rename(source, target));
+        let renamed = make_parent(&target).and_then(|()| fs::rename(&*source, &*target));
         renamed.map_err(Error::io("rename", self.display(&from.named)))
     }
 
@@ -80,6 +82,13 @@ impl Workspace {
             Err(Error::Missing { .. }) => Ok(None),
             result => result.map(Some),
         }
+    }
+
+    /// The folder entry that `place` names: links are followed, but for the last.
+    fn entry_of(&self, place: &Place) -> PathBuf {
+        let named = place.named.parent().zip(place.named.file_name());
+        let entry = named.map(|(parent, name)| self.real_path(parent).join(name));
+        entry.filter(|entry| self.reach(entry).is_ok_and(|it| it.is_symlink())).unwrap_or_else(|| place.real.clone())
     }
 
     fn prepare(&self, place: &Place, before: Option<&[u8]>, bytes: Vec<u8>) -> Result<PreparedWrite> {
@@ -107,22 +116,15 @@ impl PreparedWrite {
         let _turn = lock(&COMMITTING);
         let Self { workspace, place, replaces, bytes, diff } = self;
         let now = workspace.read_if_there(&place)?;
-        if real_path(&place.real) != place.real || now.as_deref().map(Fingerprint::of) != replaces {
+        if workspace.real_path(&place.real) != place.real || now.as_deref().map(Fingerprint::of) != replaces {
             return Err(Error::Stale(diff.path));
         }
         if diff.change != Change::Untouched {
-            let written = make_parent(&place.real).and_then(|()| atomic::write(&place.real, &bytes, None));
+            let file = workspace.reach_to_change(&place.real)?;
+            let written = make_parent(&file).and_then(|()| atomic::write(&file, &bytes, None));
             written.map_err(Error::io("write", diff.path))?;
         }
         Ok(Fingerprint::of(&bytes))
-    }
-}
-
-/// The folder entry that `place` names: links are followed, but for the last.
-fn entry_of(place: &Place) -> PathBuf {
-    match (place.named.parent(), place.named.file_name()) {
-        (Some(parent), Some(name)) if place.named.is_symlink() => real_path(parent).join(name),
-        _ => place.real.clone(),
     }
 }
 

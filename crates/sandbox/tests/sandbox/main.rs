@@ -1,4 +1,5 @@
 //! The sandbox crate against the real kernel.
 #![allow(clippy::unwrap_used)]
 
+mod drafts;
 mod programs;
