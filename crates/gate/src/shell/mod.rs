@@ -5,6 +5,7 @@ pub(crate) mod git;
 mod limits;
 mod pipelines;
 pub(crate) mod readers;
+mod status;
 mod walk;
 mod word;
 mod wrappers;
@@ -13,6 +14,7 @@ use std::path::{Component, Path, PathBuf};
 
 pub use limits::{MAX_COMMAND_BYTES, MAX_NESTING};
 pub use pipelines::{Pipeline, Stage, pipelines};
+pub use status::{CannotFail, cannot_fail};
 pub(crate) use word::Word;
 
 /// The commands that bash carries out itself.

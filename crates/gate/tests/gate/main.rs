@@ -6,6 +6,7 @@ mod modes;
 mod properties;
 mod rules;
 mod scope;
+mod status;
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
