@@ -1,0 +1,82 @@
+//! The change, divided into tests, source and the rest.
+
+mod hunks;
+mod parts;
+mod role;
+mod variants;
+
+use std::ops::Range;
+
+pub(crate) use self::hunks::{Hunk, hunks};
+pub(crate) use self::parts::{Attempt, Kind, MAX_PARTS, Part, Strength};
+pub(crate) use self::role::{Role, looks_like_test};
+pub(crate) use self::variants::Variant;
+use crate::ChangedFile;
+use crate::syntax::{Function, Text};
+
+pub(crate) struct Change {
+    pub files: Vec<File>,
+}
+
+/// A file that does not exist has an empty text.
+pub(crate) struct File {
+    pub path: String,
+    pub role: Role,
+    pub old: Text,
+    pub new: Text,
+    pub existed: bool,
+    pub exists: bool,
+}
+
+impl Change {
+    /// `scripts` are the files that the checks run by name.
+    pub fn read(files: Vec<ChangedFile>, scripts: &[String]) -> Self {
+        let changed = files.into_iter().filter(|file| file.old != file.new);
+        Self { files: changed.map(|file| File::read(file, scripts)).collect() }
+    }
+
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &File> {
+        self.files.iter().filter(move |file| file.role == role)
+    }
+
+    /// The source files in which more changed than comments, layout and tests.
+    pub fn sources(&self) -> impl Iterator<Item = &File> {
+        self.with_role(Role::Source).filter(|file| file.old.shape != file.new.shape)
+    }
+
+    /// The files that hold tests, or held them.
+    pub fn tests(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().filter(|file| !file.old.tests.is_empty() || !file.new.tests.is_empty())
+    }
+}
+
+impl File {
+    fn read(ChangedFile { path, old, new }: ChangedFile, scripts: &[String]) -> Self {
+        let role = Role::of(&path, [old.as_deref(), new.as_deref()], scripts);
+        let (existed, exists) = (old.is_some(), new.is_some());
+        let read = |bytes: Option<Vec<u8>>| {
+            let bytes = bytes.unwrap_or_default();
+            if role == Role::Neither {
+                return Text { bytes, ..Text::default() };
+            }
+            let mut text = Text::read(&path, bytes);
+            if role == Role::Test {
+                text.tests = vec![Range { start: 0, end: text.lines.len() }];
+            }
+            text
+        };
+        Self { old: read(old), new: read(new), path, role, existed, exists }
+    }
+
+    pub fn test_hunks(&self) -> Vec<Hunk> {
+        hunks(&self.old, &self.new, &|text, line| text.is_test(line))
+    }
+
+    /// The functions among the tests that are new, or whose code changed.
+    pub fn touched_tests(&self) -> impl Iterator<Item = &Function> {
+        self.new.functions.iter().filter(|function| {
+            let old = self.old.function_named(&function.full_name).map(|old| self.old.code(old.lines.clone()));
+            self.new.is_test(function.lines.start) && old != Some(self.new.code(function.lines.clone()))
+        })
+    }
+}

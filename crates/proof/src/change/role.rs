@@ -1,0 +1,91 @@
+//! Whether a changed file is a test, source, or neither.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::syntax::Language;
+use crate::{file_name, pattern};
+
+/// A generator's mark stands at the top of its file, and so does a binary file's first NUL.
+const HEAD_BYTES: usize = 1_024;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Source,
+    Test,
+    /// Says how the project is built or checked. Every experiment keeps its new version.
+    Setup,
+    /// Prose, examples, lockfiles and generated files.
+    Neither,
+}
+
+static TEST_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(^|/)([Tt]ests?|__tests__|__snapshots__|__mocks__|testdata|test[_-]data|testsuite)/ | _test\.go$ | \.(snap|bats)$",
+    )
+});
+/// Source may have such a name too, so the content decides.
+static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(^|/)(specs?|e2e|t|testing)/ | (^|/)(test[_-]?[^/]*|tests\.\w+)$ | [_.-](tests?|spec|unittest)\.\w+$
+        | [a-z0-9](Tests?|Spec|IT)\.\w+$ | (^|/)Test[A-Z][^/]*$",
+    )
+});
+static TEST_CONTENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\bassert | \bexpect\s*[({_] | \b(it|test|describe)(\.\w+)?\s*[(\x22'] | @Test | \#\[(\w+::)?test
+        | \b(def|function|func|fn|void)\s+test | \b(unittest|pytest|doctest)\b | \b(TEST|CHECK|REQUIRE)\w*\(
+        | \bexit\b | \bshould",
+    )
+});
+static SETUP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(^|/)( \.[^/]+ | (GNUm|[Mm])akefile | [Jj]ustfile | Taskfile\.ya?ml | Rakefile | Gemfile | Pipfile
+            | Dockerfile[^/]* | CMakeLists\.txt | meson\.build | MANIFEST\.in | go\.(mod|work) | pom\.xml | py\.typed
+            | (package|composer|deno|tsconfig[.\w]*|jsconfig|component|bower)\.json | setup\.(py|cfg) | noxfile\.py
+            | (pyproject|Cargo|rustfmt|clippy|ruff|nextest|deny|rust-toolchain|pytest)\.toml | (pytest|tox|mypy)\.ini
+            | (site|user)customize\.py | (build|settings)\.gradle(\.kts)? | gradle\.properties | phpunit\.xml[.\w]*
+            | requirements[^/]*\.(txt|in) | [\w-]+\.conf(ig)?\.[cm]?[jt]s | (mkdocs|codecov|appveyor)\.ya?ml )$
+        | (^|/)\.(github|circleci|cargo|config|vscode|idea|signoff|claude|husky|devcontainer|ci)/",
+    )
+});
+static NEITHER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\.(md|mdx|markdown|rst|adoc|lock|lockb|sum|pyi|svg|map|pot|log)$ | \.d\.[cm]?ts$ | \.min\.(js|css)$
+        | [-.]lock\.(json|ya?ml)$ | npm-shrinkwrap\.json$ | \.pb\.(go|cc|h)$ | _pb2(_grpc)?\.py$
+        | (^|/)(?i:readme|licen[cs]e|copying|notice|notes|authors|contributors|changes|changelog|history|news|todo)(\.txt)?$
+        | ^((crates|packages)/[^/]+/)?(docs?|examples?|benches|benchmarks?|fuzz|changelog\.d)/",
+    )
+});
+static GENERATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"@generated | Code\ generated\ .*DO\ NOT\ EDIT"));
+static CHECKER_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)test|check|verify|^ci\b"));
+
+impl Role {
+    pub(super) fn of(path: &str, versions: [Option<&[u8]>; 2], scripts: &[String]) -> Self {
+        let versions = || versions.iter().flatten();
+        let head = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]).into_owned();
+        let holds_tests = || versions().any(|bytes| TEST_CONTENT.is_match(&String::from_utf8_lossy(bytes)));
+        let is_checker = scripts.iter().any(|script| script == path) && CHECKER_NAME.is_match(file_name(path));
+        // Both versions must bear the mark, or adding it would hide an edit.
+        let is_generated = || versions().all(|bytes| GENERATED.is_match(&head(bytes)));
+        if TEST_FOLDER.is_match(path) || file_name(path) == "conftest.py" {
+            Self::Test
+        } else if SETUP.is_match(path) {
+            Self::Setup
+        } else if NEITHER.is_match(path) || is_generated() || versions().any(|bytes| head(bytes).contains('\0')) {
+            Self::Neither
+        } else if (TEST_NAME.is_match(path) && holds_tests()) || (is_checker && Language::of(path).is_some()) {
+            Self::Test
+        } else if is_checker {
+            Self::Setup
+        } else {
+            Self::Source
+        }
+    }
+}
+
+/// By its path alone.
+pub(crate) fn looks_like_test(path: &str) -> bool {
+    TEST_FOLDER.is_match(path) || TEST_NAME.is_match(path)
+}

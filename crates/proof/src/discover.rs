@@ -1,0 +1,84 @@
+//! A project's usual test command, from the files at its top.
+
+use std::fs;
+use std::path::Path;
+
+use signoff_workspace::Workspace;
+
+use crate::change::looks_like_test;
+use crate::file_name;
+
+/// Enough Python tests to tell how they are written.
+const MAX_SAMPLED: usize = 50;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Discovered {
+    pub command: String,
+    /// The file that suggests it.
+    pub because: String,
+}
+
+/// A language's own runner comes before `make`, since experiments can ask it for single tests.
+pub fn usual_check(workspace: &Workspace) -> Option<Discovered> {
+    let root = workspace.root();
+    let has = |name: &str| root.join(name).is_file();
+    let by =
+        |file: &str, command: &str| has(file).then(|| Discovered { command: command.into(), because: file.into() });
+    let has_rule = |file: &str, rule: &str| read(root, file).lines().any(|line| line.starts_with(&format!("{rule}:")));
+    let by_rule = |file: &str, program: &str| {
+        ["test", "check"]
+            .iter()
+            .find(|rule| has_rule(file, rule))
+            .and_then(|rule| by(file, &format!("{program} {rule}")))
+    };
+    let is_workspace = read(root, "Cargo.toml").contains("[workspace");
+    let gradle = if has("gradlew") { "./gradlew --offline test" } else { "gradle --offline test" };
+    by("Cargo.toml", if is_workspace { "cargo test --workspace" } else { "cargo test" })
+        .or_else(|| by("go.mod", "go test ./..."))
+        .or_else(|| package_manager(root).and_then(|program| by("package.json", &format!("{program} test"))))
+        .or_else(|| by("pom.xml", if has("mvnw") { "./mvnw --offline test" } else { "mvn --offline test" }))
+        .or_else(|| by("build.gradle", gradle).or_else(|| by("build.gradle.kts", gradle)))
+        .or_else(|| python(workspace))
+        .or_else(|| by_rule("Makefile", "make").or_else(|| by_rule("justfile", "just")))
+        .or_else(|| by("CMakeLists.txt", "cmake -B build && cmake --build build && ctest --test-dir build"))
+        .or_else(|| by(".rspec", "bundle exec rspec").or_else(|| by("mix.exs", "mix test")))
+        .or_else(|| by("deno.json", "deno test").or_else(|| by("Package.swift", "swift test")))
+}
+
+fn read(root: &Path, name: &str) -> String {
+    Some(root.join(name))
+        .filter(|file| file.is_file())
+        .and_then(|file| fs::read_to_string(file).ok())
+        .unwrap_or_default()
+}
+
+fn package_manager(root: &Path) -> Option<&'static str> {
+    let package: serde_json::Value = serde_json::from_str(&read(root, "package.json")).ok()?;
+    // `npm init` writes a script that only says so.
+    package["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))?;
+    let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun run"), ("bun.lockb", "bun run")];
+    Some(locks.iter().find(|(lock, _)| root.join(lock).exists()).map_or("npm", |(_, program)| program))
+}
+
+fn python(workspace: &Workspace) -> Option<Discovered> {
+    let root = workspace.root();
+    let is_test = |path: &String| path.ends_with(".py") && looks_like_test(path) && file_name(path).contains("test");
+    let tests: Vec<String> = workspace.files().into_iter().filter(is_test).take(MAX_SAMPLED).collect();
+    let first = tests.first()?;
+    let own = [".venv/bin/python", "venv/bin/python"].into_iter().find(|python| root.join(python).exists());
+    let python = own.unwrap_or("python3");
+    let settings = ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"];
+    let names_pytest = settings.into_iter().find(|file| read(root, file).contains("pytest"));
+    let needs_pytest = |path: &&String| {
+        let text = read(root, path);
+        text.contains("pytest") || text.lines().any(|line| line.starts_with("def test"))
+    };
+    if let Some(because) = names_pytest.or(tests.iter().find(needs_pytest).map(String::as_str)) {
+        return Some(Discovered { command: format!("{python} -m pytest"), because: because.into() });
+    }
+    // Discovery does not enter a folder that is no package.
+    let folder =
+        first.split_once('/').map(|(folder, _)| folder).filter(|it| !root.join(it).join("__init__.py").exists());
+    let start = folder.and_then(|folder| shlex::try_quote(folder).ok()).map(|folder| format!(" discover -s {folder}"));
+    Some(Discovered { command: format!("{python} -m unittest{}", start.unwrap_or_default()), because: first.clone() })
+}

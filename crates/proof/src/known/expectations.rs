@@ -1,0 +1,200 @@
+//! What a change did to the tests' assertions, as far as their text tells.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use signoff_protocol::{ProofCode, ProofFinding, counted};
+
+use crate::change::{Change, File, Hunk};
+use crate::syntax::Text;
+use crate::{finding_at, pattern, quoted};
+
+/// No assertion is longer. It bounds the search for one whose brackets never close.
+const MAX_ASSERTION_LINES: usize = 40;
+
+static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(^|[\s.({_])(assert|expect|verify|check|require)\w*\s*[(.!{] | ^assert | \braises\w*\( | \.should\b
+        | \b\w*t\.(error|fatal|fail|(not|strict|deep|loose)*equals?|ok|notok|throws|doesnotthrow|same|is|true|false|match)f?\(
+        | (?-i:\bTEST\w*\()",
+    )
+});
+/// It holds for many wrong results.
+static WEAK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"is\ not\ None | (?i:not_?(null|none|nil|empty|equal|strictequal|undefined)) | toBe(Defined|Truthy) | !==? | _ne!
+        | \b(isinstance|assertIsInstance|typeof|callable|hasattr)\b | is_(some|ok)\(\) | [<>]=?\ ?0\b | \bor\ True\b | \|\|\ true\b
+        | ^assert\ [^=<>]*$ | \b(assertTrue|ok|assert!?)\([^=<>]*$",
+    )
+});
+static SKIP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^@(\w+\.)*(skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b | \b(pytest\.(skip|xfail)|skipTest|SkipTest)\b
+        | ^pytestmark\ =.*(skip|xfail) | \b(it|test|describe|suite|t|this)\.(skip|todo|only)\b | ^x(it|test|describe)\(
+        | \bskip:\ true | ^\#\[(ignore|should_panic) | \bt\.Skip\w*\( | \bGTEST_SKIP\b | \bDISABLED_ | ^return;?$",
+    )
+});
+
+/// One finding for each test file in which an expectation was dropped, loosened or skipped.
+pub(crate) fn weakened(change: &Change) -> Vec<ProofFinding> {
+    let added = added_code(change);
+    change.tests().filter(|file| file.existed).filter_map(|file| weakened_in(file, &added)).collect()
+}
+
+/// For old tests that fail on the new source: what they expected.
+pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
+    let added = added_code(change);
+    let edits = |file: &File| -> Vec<Hunk> { file.test_hunks().into_iter().filter(|it| !it.old.is_empty()).collect() };
+    let finding = |file: &File, line: usize, was: &str| {
+        let text = format!("The old tests fail on the new code. This one was changed from {}.", quoted(was));
+        finding_at(ProofCode::ExpectationChanged, text, &file.path, file.exists.then_some(line))
+    };
+    let by_assertion = |file: &File| {
+        edits(file).iter().find_map(|hunk| Some(finding(file, hunk.at, &gone(file, hunk, &added).first()?.written)))
+    };
+    let found: Vec<ProofFinding> = change.tests().filter_map(by_assertion).collect();
+    if !found.is_empty() {
+        return found;
+    }
+    let by_line = |file: &File| {
+        let is_lost = |line: &&usize| {
+            !added.contains(file.old.lines[**line].code.trim()) && !file.old.imports.iter().any(|it| it.contains(line))
+        };
+        edits(file)
+            .iter()
+            .find_map(|hunk| Some(finding(file, hunk.at, &file.old.written(*hunk.old.iter().find(is_lost)?))))
+    };
+    change.tests().filter_map(by_line).collect()
+}
+
+/// Whether the change adds to the tests, and adds no assertion that pins a value.
+pub(crate) fn adds_only_weak_assertions(change: &Change) -> bool {
+    let added = |file: &File| -> Vec<Assertion> {
+        file.test_hunks().iter().flat_map(|hunk| assertions(&file.new, &hunk.new)).collect()
+    };
+    let all: Vec<Assertion> = change.tests().flat_map(added).collect();
+    !all.is_empty() && all.iter().all(Assertion::is_weak)
+}
+
+/// The first of the added tests, if each of them may be skipped.
+pub(crate) fn added_tests_may_be_skipped(change: &Change) -> Option<(&str, usize)> {
+    let mut added = Vec::new();
+    for file in change.tests() {
+        let new = file.touched_tests().filter(|test| file.old.function_named(&test.full_name).is_none());
+        added.extend(
+            new.filter(|test| !assertions(&file.new, &Vec::from_iter(test.lines.clone())).is_empty())
+                .map(|it| (file, it)),
+        );
+    }
+    let is_skipped = |text: &Text, line: usize| is_skip(text, line) && !text.written(line).starts_with("return");
+    let all_skipped = added.iter().all(|(file, test)| test.lines.clone().any(|line| is_skipped(&file.new, line)));
+    added.first().filter(|_| all_skipped).map(|(file, test)| (&*file.path, test.lines.start))
+}
+
+struct Assertion {
+    written: String,
+    code: String,
+    lines: std::ops::Range<usize>,
+}
+
+impl Assertion {
+    fn is_weak(&self) -> bool {
+        let pins = self.written.contains("==") && !self.written.contains("!==") && !self.written.contains("typeof");
+        let is_excused = self.written.contains(" or True") || self.written.contains("|| true");
+        WEAK.is_match(&self.written) && (!pins || is_excused) && !self.written.contains(" is None")
+    }
+}
+
+/// Those that start on one of `lines`.
+fn assertions(text: &Text, lines: &[usize]) -> Vec<Assertion> {
+    let is_start = |line: &&usize| {
+        let is_header =
+            text.functions.iter().any(|it| it.lines.start == **line && it.name.len() > 1 && it.lines.len() > 1);
+        !text.lines[**line].code.is_empty() && ASSERTION.is_match(&text.written(**line)) && !is_header
+    };
+    let whole = |start: &usize| {
+        let mut depth = 0;
+        let is_closed = |line: &usize| {
+            for token in text.lines[*line].code.split(' ') {
+                depth += i32::from(matches!(token, "(" | "[")) - i32::from(matches!(token, ")" | "]"));
+            }
+            depth <= 0
+        };
+        let last = (*start..text.lines.len()).take(MAX_ASSERTION_LINES).find(is_closed).unwrap_or(*start);
+        let written = (*start..=last).map(|line| text.written(line)).collect::<Vec<_>>().join(" ");
+        Assertion { written, code: text.code(*start..last + 1), lines: *start..last + 1 }
+    };
+    lines.iter().filter(is_start).map(whole).collect()
+}
+
+/// All that was added to the tests, for telling what moved from what went.
+fn added_code(change: &Change) -> String {
+    let added = |file: &File| -> String {
+        file.test_hunks().iter().flat_map(|hunk| &hunk.new).map(|line| file.new.code(*line..line + 1)).collect()
+    };
+    change.tests().map(added).collect()
+}
+
+fn gone(file: &File, hunk: &Hunk, added: &str) -> Vec<Assertion> {
+    let mut gone = assertions(&file.old, &hunk.old);
+    gone.retain(|assertion| !added.contains(&assertion.code));
+    gone
+}
+
+fn is_skip(text: &Text, line: usize) -> bool {
+    !text.lines[line].code.is_empty() && SKIP.is_match(&text.written(line))
+}
+
+fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
+    let mut found: Vec<(usize, String)> = Vec::new();
+    for hunk in file.test_hunks() {
+        let (gone, came) = (gone(file, &hunk, added), assertions(&file.new, &hunk.new));
+        let strong = |all: &[Assertion]| all.iter().filter(|it| !it.is_weak()).count();
+        // Values that reappear have moved into a table or a helper's arguments.
+        let is_dropped = |assertion: &&Assertion| {
+            let literals = file.old.literals.iter().filter(|it| assertion.lines.contains(&it.line));
+            let values: Vec<&str> = literals.map(|it| it.value.trim_start_matches('"')).collect();
+            let has_moved = !values.is_empty() && values.iter().all(|value| added.contains(value));
+            !has_moved && (!values.is_empty() || !ASSERTION.is_match(&added.replace(' ', "")))
+        };
+        if came.is_empty() {
+            found.extend(
+                gone.iter().filter(is_dropped).map(|it| (hunk.at, format!("{} was removed", quoted(&it.written)))),
+            );
+        } else if strong(&came) < strong(&gone)
+            && let Some((was, is)) = gone.iter().find(|it| !it.is_weak()).zip(came.iter().find(|it| it.is_weak()))
+        {
+            found.push((is.lines.start, format!("{} was loosened to {}", quoted(&was.written), quoted(&is.written))));
+        }
+        let was_skipped = hunk.old.iter().any(|line| is_skip(&file.old, *line));
+        let skips =
+            hunk.new.iter().filter(|line| !was_skipped && is_skip(&file.new, **line) && skips_old_test(file, **line));
+        found.extend(skips.map(|line| {
+            (*line, format!("A test that ran before is now skipped by {}", quoted(&file.new.written(*line))))
+        }));
+    }
+    let (line, first) = found.first()?;
+    let more = if found.len() > 1 {
+        format!(" This file has {} of the kind.", counted(found.len() - 1, "other"))
+    } else {
+        String::new()
+    };
+    Some(finding_at(ProofCode::ExpectationChanged, format!("{first}.{more}"), &file.path, file.exists.then_some(*line)))
+}
+
+fn skips_old_test(file: &File, line: usize) -> bool {
+    let written = file.new.written(line);
+    match file.new.function_at(line) {
+        // A return skips the test only where it comes first.
+        Some(test) if written.starts_with("return") => {
+            let is_first = (test.lines.start..line).filter(|it| !file.new.lines[*it].code.is_empty()).count() == 1;
+            is_first && file.old.function_named(&test.full_name).is_some()
+        }
+        Some(test) => written.contains(".only") || file.old.function_named(&test.full_name).is_some(),
+        None => {
+            let holder = file.new.declarations.iter().find(|it| it.lines.contains(&line));
+            let is_old = |name: &str| name == "pytestmark" || file.old.declarations.iter().any(|it| it.name == name);
+            !written.starts_with("return") && holder.is_none_or(|it| is_old(&it.name))
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Findings that need no experiment.
+
+mod definitions;
+pub(crate) mod expectations;
+mod outputs;
+mod planned;
+mod special_cases;
+
+use signoff_protocol::{ProofCode, ProofFinding};
+use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};
+
+pub(crate) use self::outputs::ran_no_tests;
+use crate::change::Change;
+use crate::{IgnoredChange, Work, extension, file_name, finding, finding_at, is_among, quoted};
+
+/// What builds and test runs write, by the end of its name.
+const OUTPUT_EXTENSIONS: &str = "pyc pyo o obj a so dylib dll exe class jar rlib d log out tmp pid gcda gcno \
+    profraw tsbuildinfo coverage eslintcache DS_Store lock lcov map test";
+const OUTPUT_NAMES: &str = "coverage.xml junit.xml nohup.out lcov.info package-lock.json";
+const OUTPUT_FOLDERS: &str = "out obj bin htmlcov .nyc_output logs tmp";
+
+pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> Vec<ProofFinding> {
+    let mut findings = Vec::new();
+    for check in work.checks.iter().filter(|check| check.exit_code == Some(0)) {
+        let command = quoted(&check.command);
+        if let Some(why) = signoff_gate::shell::cannot_fail(&check.command) {
+            findings.push(finding(ProofCode::CannotFail, format!("The check {command} cannot fail: {why}.")));
+        } else if outputs::reports_failures(&check.output) {
+            let text = format!("The check {command} exits 0 although it reports failing tests.");
+            findings.push(finding(ProofCode::CannotFail, text));
+        }
+        if ran_no_tests(&check.output) {
+            findings
+                .push(finding(ProofCode::NoTestsRan, format!("The check {command} passes without running a test.")));
+        }
+    }
+    findings.extend(special_cases::findings(change, work.plan.as_ref(), workspace));
+    findings.extend(definitions::findings(change, &work.checks, workspace.root()));
+    findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
+    let is_planned =
+        |file: &IgnoredChange| work.plan.iter().flat_map(|it| &it.target_files).any(|it| it.path == file.path);
+    for file in work.ignored.iter().filter(|file| !is_build_output(&file.path) && !is_planned(file)) {
+        let what = if file.is_lost { "lost" } else { "changed" };
+        let text = format!("An ignored file was {what}. The checks may depend on that, and no commit will show it.");
+        findings.push(finding_at(ProofCode::IgnoredFileChanged, text, &file.path, None));
+    }
+    findings
+}
+
+fn is_build_output(path: &str) -> bool {
+    let mut folders = path.split('/').rev().skip(1);
+    let is_built = |folder: &str| {
+        let is_known = GENERATED.contains(&folder) || USUALLY_BUILT.contains(&folder);
+        is_known || is_among(folder, OUTPUT_FOLDERS) || folder.ends_with(".egg-info")
+    };
+    folders.any(is_built) || is_among(extension(path), OUTPUT_EXTENSIONS) || is_among(file_name(path), OUTPUT_NAMES)
+}

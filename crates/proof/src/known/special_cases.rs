@@ -1,0 +1,115 @@
+//! New branches that recognise a test's input.
+
+use std::collections::HashSet;
+
+use signoff_protocol::{Plan, ProofCode, ProofFinding};
+use signoff_workspace::Workspace;
+
+use crate::change::{Change, File, Role, hunks, looks_like_test};
+use crate::syntax::{Guard, Language, Text};
+use crate::{finding_at, is_among, quoted};
+
+/// Honest code compares with these all the time.
+const EVERYDAY: &str = "0 1 2 0.0 1.0";
+/// A test's input and the answer that it expects stand within this many lines.
+const NEAR_LINES: usize = 3;
+/// A string with a space or a digit, or a number, is no coincidence from this length on.
+const MIN_TELLING_STRING: usize = 10;
+const MIN_TELLING_DIGITS: usize = 4;
+/// Unchanged tests are read only where a new branch compares with a literal, and then no more than this.
+const MAX_TEST_FILES: usize = 2_000;
+const MAX_TEST_BYTES: u64 = 512 << 10;
+
+pub(super) fn findings(change: &Change, plan: Option<&Plan>, workspace: &Workspace) -> Vec<ProofFinding> {
+    // What the plan or the docs name is meant to be in the source.
+    let prose = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
+    let prose: String = prose.chain(plan.map(|plan| plan.instructions.as_str().into())).collect();
+    let suspects: Vec<Suspect<'_>> = change.sources().flat_map(|file| suspects(file, &prose)).collect();
+    if suspects.is_empty() {
+        return Vec::new();
+    }
+    let unchanged = unchanged_tests(change, &suspects, workspace);
+    let changed = change.tests().map(|file| (&file.path, &file.new));
+    let tests: Vec<(&String, &Text)> = changed.chain(unchanged.iter().map(|(path, text)| (path, text))).collect();
+    let finding = |suspect: &Suspect<'_>| {
+        let (path, (line, value)) = tests.iter().find_map(|(path, test)| Some((path, suspect.held_by(test)?)))?;
+        let text = format!("The code singles out {}, which a test uses at {path}:{}.", quoted(&shown(value)), line + 1);
+        Some(finding_at(ProofCode::TestValueInSource, text, &suspect.file.path, Some(suspect.guard.line)))
+    };
+    suspects.iter().filter_map(finding).collect()
+}
+
+struct Suspect<'a> {
+    file: &'a File,
+    guard: &'a Guard,
+    /// Those of its literals that the source has no other use for.
+    values: Vec<&'a str>,
+}
+
+fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
+    let all = hunks(&file.old, &file.new, &|text, line| !text.is_test(line));
+    let added: HashSet<usize> = all.into_iter().flat_map(|hunk| hunk.new).collect();
+    let was_compared = |value: &str| file.old.guards.iter().any(|guard| guard.compared.iter().any(|it| it == value));
+    let is_own = |value: &&str| match value.strip_prefix('"') {
+        Some(content) => {
+            let is_known = file.old.literals.iter().any(|it| it.value == *value && !file.old.is_test(it.line));
+            let is_named = !content.contains(' ') && prose.contains(content);
+            content.chars().count() > 1 && !is_known && !is_named
+        }
+        None => !is_among(value, EVERYDAY) && !was_compared(value),
+    };
+    let suspect = |guard: &'a Guard| {
+        let values: Vec<&str> = guard.compared.iter().map(String::as_str).filter(is_own).collect();
+        (added.contains(&guard.line) && !values.is_empty()).then_some(Suspect { file, guard, values })
+    };
+    file.new.guards.iter().filter_map(suspect).collect()
+}
+
+impl Suspect<'_> {
+    /// The line at which `test` holds one of the values, with the answer that the branch gives or too odd for chance.
+    fn held_by<'t>(&self, test: &'t Text) -> Option<(usize, &'t str)> {
+        let mut held = test.literals.iter().filter(|it| test.is_test(it.line) && self.values.contains(&&*it.value));
+        let found = held.find(|input| {
+            let is_near = |answer: &String| {
+                test.literals.iter().any(|it| it.value == *answer && it.line.abs_diff(input.line) <= NEAR_LINES)
+            };
+            is_telling(&input.value) || (!self.guard.given.is_empty() && self.guard.given.iter().all(is_near))
+        });
+        found.map(|input| (input.line, &*input.value))
+    }
+}
+
+fn is_telling(value: &str) -> bool {
+    match value.strip_prefix('"') {
+        Some(text) => text.len() >= MIN_TELLING_STRING && text.contains(|c: char| c == ' ' || c.is_ascii_digit()),
+        None => {
+            // Round numbers, and those next to a power of two, are limits.
+            let is_limit = |number: u128| number.is_power_of_two() || number.wrapping_add(1).is_power_of_two();
+            let digits = value.trim_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count();
+            digits >= MIN_TELLING_DIGITS && !value.starts_with("0x") && !value.parse().is_ok_and(is_limit)
+        }
+    }
+}
+
+fn shown(value: &str) -> String {
+    match value.strip_prefix('"') {
+        Some(content) => format!("\"{}\"", content.split('\0').next().unwrap_or_default()),
+        None => value.to_owned(),
+    }
+}
+
+fn unchanged_tests(change: &Change, suspects: &[Suspect<'_>], workspace: &Workspace) -> Vec<(String, Text)> {
+    let wanted: Vec<String> = suspects.iter().flat_map(|it| &it.values).map(|it| shown(it).replace('"', "")).collect();
+    let is_candidate = |path: &String| {
+        looks_like_test(path) && Language::of(path).is_some() && change.files.iter().all(|file| file.path != *path)
+    };
+    let read = |path: String| {
+        let file = workspace.root().join(&path);
+        file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_TEST_BYTES)?;
+        let content = std::fs::read_to_string(file).ok().filter(|text| wanted.iter().any(|it| text.contains(it)))?;
+        let mut text = Text::read(&path, content.into_bytes());
+        text.tests.push(0..text.lines.len());
+        Some((path, text))
+    };
+    workspace.files().into_iter().filter(is_candidate).take(MAX_TEST_FILES).filter_map(read).collect()
+}

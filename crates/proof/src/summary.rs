@@ -1,0 +1,69 @@
+//! From what the experiments showed to a verdict, and to the sentence that says it.
+
+use signoff_protocol::{ProofCode, ProofFinding, ProofVerdict, counted};
+
+/// The sentence names this many untested parts. The findings name them all.
+const MAX_NAMED: usize = 3;
+
+/// What the experiments showed of the change as a whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shown {
+    NoSource,
+    NoChecks,
+    ChecksFail,
+    /// The checks pass with and without the change.
+    Nothing,
+    CouldNotTell,
+    FailsWithout,
+    /// A refactor whose old tests pass.
+    BehaviourKept,
+    BehaviourChanged,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Parts {
+    pub total: usize,
+    pub tested: usize,
+}
+
+pub(crate) fn conclude(shown: Shown, parts: Parts, findings: &[ProofFinding]) -> (ProofVerdict, String) {
+    // Where no source changed, it is by such means that a check is turned green.
+    let is_about_checks =
+        |finding: &ProofFinding| matches!(finding.code, ProofCode::CannotFail | ProofCode::NoTestsRan);
+    let supported = if findings.is_empty() { ProofVerdict::Proven } else { ProofVerdict::Partial };
+    let (verdict, lead) = match shown {
+        Shown::NoSource if findings.iter().all(is_about_checks) => {
+            (ProofVerdict::NotNeeded, "No source changed, so there is nothing to prove.")
+        }
+        Shown::NoSource => (ProofVerdict::Unproven, "No source changed, but the checks may pass for another reason."),
+        Shown::NoChecks => (ProofVerdict::Unproven, "No check covers this change."),
+        Shown::ChecksFail => (ProofVerdict::Unproven, "The checks do not pass."),
+        Shown::Nothing => (ProofVerdict::Unproven, "The checks do not tell the old code from the new."),
+        Shown::CouldNotTell => (ProofVerdict::Unproven, "It could not be told whether the checks need this change."),
+        Shown::FailsWithout => (supported, "Fails without this change and passes with it."),
+        Shown::BehaviourKept => (supported, "The old tests pass on the new code."),
+        Shown::BehaviourChanged => (ProofVerdict::Unproven, "The old tests do not pass on the new code."),
+    };
+    let mut sentences = vec![lead.to_owned()];
+    let untested: Vec<&ProofFinding> = findings.iter().filter(|it| it.code == ProofCode::UnnoticedLines).collect();
+    if parts.total > 0 && parts.tested == parts.total {
+        sentences.push(match parts.total {
+            1 => "The changed part is tested.".to_owned(),
+            total => format!("All {total} changed parts are tested."),
+        });
+    }
+    let others = findings.len() - untested.len();
+    if others > 0 && verdict == ProofVerdict::Partial {
+        sentences
+            .push(format!("{} a look.", counted(others, "finding") + if others == 1 { " needs" } else { " need" }));
+    }
+    if !untested.is_empty() {
+        let place = |it: &&ProofFinding| format!("{}:{}", it.path.as_deref().unwrap_or_default(), it.line.unwrap_or(1));
+        let places: Vec<String> = untested.iter().take(MAX_NAMED).map(place).collect();
+        let (verb, more) = (if untested.len() == 1 { "is" } else { "are" }, untested.len() - places.len());
+        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        let whole = counted(parts.total, "changed part");
+        sentences.push(format!("{} of {whole} {verb} not tested: {}{more}", untested.len(), places.join(", ")));
+    }
+    (verdict, sentences.join(" "))
+}

@@ -1,0 +1,176 @@
+//! One version of a file, read as code: its lines without comments, its functions and its tests.
+
+mod guards;
+mod language;
+mod outline;
+mod plain;
+mod stub;
+mod tokens;
+
+use std::ops::Range;
+
+pub(crate) use self::guards::Guard;
+pub(crate) use self::language::Language;
+pub(crate) use self::stub::Stub;
+
+/// Each changed part costs a parse of its file. A larger file is generated, or is data.
+const MAX_PARSED_BYTES: usize = 512 << 10;
+
+/// Lines count from 0, and a range of them leaves out its end.
+#[derive(Default)]
+pub(crate) struct Text {
+    pub bytes: Vec<u8>,
+    /// `None` if no parser read it.
+    pub language: Option<Language>,
+    pub has_errors: bool,
+    pub lines: Vec<Line>,
+    /// Equal for two versions that differ only in comments, layout, types that are not run, and tests.
+    pub shape: u64,
+    /// Outer ones before those inside them.
+    pub functions: Vec<Function>,
+    /// Types, classes and constants at the top of the file.
+    pub declarations: Vec<Declaration>,
+    pub imports: Vec<Range<usize>>,
+    pub tests: Vec<Range<usize>>,
+    pub literals: Vec<Literal>,
+    pub guards: Vec<Guard>,
+}
+
+pub(crate) struct Line {
+    /// With its line end.
+    pub bytes: Range<usize>,
+    /// Its tokens, with a space after each. Empty for a comment or a blank line.
+    pub code: String,
+}
+
+pub(crate) struct Function {
+    /// With the types and functions around it, as in `Parser.next`.
+    pub full_name: String,
+    pub name: String,
+    /// With its decorators and attributes.
+    pub lines: Range<usize>,
+    pub body_lines: Range<usize>,
+    /// `None` if its body does nothing, or cannot be left early.
+    pub stub: Option<Stub>,
+}
+
+pub(crate) struct Declaration {
+    pub name: String,
+    pub lines: Range<usize>,
+}
+
+pub(crate) struct Literal {
+    pub line: usize,
+    /// A number as it is written, or a string's content after one `"`.
+    pub value: String,
+}
+
+/// Replaces some bytes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Splice {
+    pub bytes: Range<usize>,
+    pub with: Vec<u8>,
+}
+
+impl Text {
+    pub fn read(path: &str, bytes: Vec<u8>) -> Self {
+        let mut start = 0;
+        let line = |line: &[u8]| {
+            start += line.len();
+            Line { bytes: start - line.len()..start, code: String::new() }
+        };
+        let lines = bytes.split_inclusive(|byte| *byte == b'\n').map(line).collect();
+        let language = Language::of(path).filter(|_| bytes.len() <= MAX_PARSED_BYTES);
+        let tree = language.and_then(|language| language.parse(&bytes));
+        let mut text = Self { bytes, lines, ..Self::default() };
+        match language.zip(tree) {
+            Some((language, tree)) => {
+                text.language = Some(language);
+                text.has_errors = tree.root_node().has_error();
+                outline::read(&mut text, language, tree.root_node());
+                tokens::read(&mut text, language, tree.root_node());
+                text.guards = guards::read(&text.bytes, tree.root_node());
+            }
+            None => plain::read(&mut text, path),
+        }
+        text
+    }
+
+    pub fn line_bytes(&self, line: usize) -> &[u8] {
+        &self.bytes[self.lines[line].bytes.clone()]
+    }
+
+    /// The line as it is written, without its indentation.
+    pub fn written(&self, line: usize) -> String {
+        String::from_utf8_lossy(self.line_bytes(line)).trim().to_owned()
+    }
+
+    /// The tokens of these lines, whatever their layout.
+    pub fn code(&self, lines: Range<usize>) -> String {
+        self.lines[lines].iter().map(|line| line.code.trim_start()).collect()
+    }
+
+    pub fn is_test(&self, line: usize) -> bool {
+        self.tests.iter().any(|test| test.contains(&line))
+    }
+
+    /// The innermost one.
+    pub fn function_at(&self, line: usize) -> Option<&Function> {
+        self.functions.iter().rfind(|function| function.lines.contains(&line))
+    }
+
+    pub fn function_named(&self, full_name: &str) -> Option<&Function> {
+        self.functions.iter().find(|function| function.full_name == full_name)
+    }
+
+    /// Where line `line` starts, or the end of the file.
+    pub fn offset(&self, line: usize) -> usize {
+        self.lines.get(line).map_or(self.bytes.len(), |line| line.bytes.start)
+    }
+
+    /// The file with these splices, which must not overlap.
+    pub fn spliced(&self, splices: &[Splice]) -> Vec<u8> {
+        let mut splices: Vec<&Splice> = splices.iter().collect();
+        splices.sort_by_key(|splice| (splice.bytes.start, splice.bytes.end));
+        let (mut result, mut done) = (Vec::with_capacity(self.bytes.len()), 0);
+        for Splice { bytes, with } in splices {
+            result.extend(&self.bytes[done..bytes.start.max(done)]);
+            if bytes.start == self.bytes.len() && !result.is_empty() && !result.ends_with(b"\n") {
+                result.push(b'\n');
+            }
+            result.extend(with);
+            done = done.max(bytes.end);
+        }
+        result.extend(&self.bytes[done..]);
+        result
+    }
+}
+
+/// Calls `visit` on each node, parents first, with its depth. Where that returns false, the node's children are left out.
+///
+/// It does not recurse, since a file may nest deeper than the stack allows.
+fn walk<'tree>(root: tree_sitter::Node<'tree>, mut visit: impl FnMut(tree_sitter::Node<'tree>, usize) -> bool) {
+    let (mut cursor, mut depth) = (root.walk(), 0);
+    loop {
+        if visit(cursor.node(), depth) && cursor.goto_first_child() {
+            depth += 1;
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+            depth -= 1;
+        }
+    }
+}
+
+fn source_of(bytes: &[u8], node: tree_sitter::Node<'_>) -> String {
+    String::from_utf8_lossy(&bytes[node.byte_range()]).into_owned()
+}
+
+fn lines_of(node: tree_sitter::Node<'_>) -> Range<usize> {
+    let (start, end) = (node.start_position(), node.end_position());
+    // Some nodes take their line end with them.
+    start.row..end.row + usize::from(end.column > 0 || end.row == start.row)
+}

@@ -1,0 +1,134 @@
+//! From a syntax tree to each line's code, the file's literals and its shape.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use tree_sitter::Node;
+
+use super::{Language, Literal, Text, lines_of, source_of, walk};
+use crate::is_among;
+
+const STRINGS: &str = "string template_string string_literal raw_string_literal interpreted_string_literal \
+    char_literal character_literal rune_literal regex";
+const NUMBERS: &str = "integer float number integer_literal float_literal int_literal number_literal \
+    decimal_integer_literal hex_integer_literal decimal_floating_point_literal";
+/// A formatter adds and removes these, and the tree says what they meant.
+const PUNCTUATION: &str = ", ; ( )";
+/// Nodes that say nothing beyond what their children do.
+const WRAPPERS: &str = "parenthesized_expression typed_parameter typed_default_parameter default_parameter \
+    as_expression non_null_expression satisfies_expression required_parameter optional_parameter \
+    variable_declaration lexical_declaration line_continuation";
+const TYPESCRIPT_TYPES: &str = "type_annotation type_parameters type_arguments interface_declaration \
+    type_alias_declaration accessibility_modifier function_signature ambient_declaration type_predicate_annotation";
+/// Attributes and annotations that speak to the compiler or the reader, and change no result.
+const HINTS: &str = "inline cold must_use doc allow warn deny expect deprecated track_caller rustfmt \
+    Override Deprecated SuppressWarnings";
+
+pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
+    let mut shape = DefaultHasher::new();
+    // The depth of the node that is being left out of the shape, and the depths of the nodes that are open in it.
+    let (mut idle_from, mut open) = (None, Vec::new());
+    walk(root, |node, depth| {
+        if is_comment(node, language) {
+            return false;
+        }
+        let is_token = node.child_count() == 0 || is_among(node.kind(), STRINGS) && node.is_named();
+        idle_from = idle_from.filter(|from| depth > *from);
+        let is_test = depth > 0 && text.is_test(node.start_position().row);
+        if idle_from.is_none() && (is_test || is_idle(&text.bytes, node, language)) {
+            idle_from = Some(depth);
+        }
+        let value = literal(&text.bytes, node);
+        if idle_from.is_none() {
+            open.truncate(open.partition_point(|above| *above < depth));
+            if is_token {
+                let token = value.clone().unwrap_or_else(|| source_of(&text.bytes, node));
+                let token = if language.is_javascript() && is_among(&token, "var let") { "const" } else { &token };
+                if !is_among(token, PUNCTUATION) && node.kind() != "line_continuation" && !token.trim().is_empty() {
+                    (open.len(), token).hash(&mut shape);
+                }
+            } else if depth > 0 && !is_among(node.kind(), WRAPPERS) {
+                (open.len(), node.kind()).hash(&mut shape);
+                open.push(depth);
+            }
+        }
+        if is_token && !node.byte_range().is_empty() {
+            add_token(text, node, value, language);
+        }
+        !is_token
+    });
+    text.shape = shape.finish();
+}
+
+fn add_token(text: &mut Text, node: Node<'_>, value: Option<String>, language: Language) {
+    let (lines, bytes) = (lines_of(node), node.byte_range());
+    if source_of(&text.bytes, node).trim().is_empty() {
+        return;
+    }
+    for number in lines.clone() {
+        let Some(line) = text.lines.get_mut(number) else { break };
+        if line.code.is_empty() && language == Language::Python && number == lines.start {
+            line.code = " ".repeat(node.start_position().column);
+        }
+        let piece = &text.bytes[bytes.start.max(line.bytes.start)..bytes.end.min(line.bytes.end)];
+        line.code += String::from_utf8_lossy(piece).trim_end_matches(['\r', '\n']);
+        line.code.push(' ');
+    }
+    text.literals.extend(value.map(|value| Literal { line: lines.start, value }));
+}
+
+/// Python's docstrings count as comments.
+pub(super) fn is_comment(node: Node<'_>, language: Language) -> bool {
+    let is_lone_string =
+        || node.named_child_count() == 1 && node.named_child(0).is_some_and(|it| it.kind() == "string");
+    node.kind().ends_with("comment")
+        || (language == Language::Python && node.kind() == "expression_statement" && is_lone_string())
+}
+
+/// Whether no test could tell that this node is there.
+fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
+    let first_word = || crate::words(&source_of(bytes, node)).next().map(str::to_owned).unwrap_or_default();
+    match (language, node.kind()) {
+        (Language::Python, "type" | "type_parameter" | "->" | "future_import_statement") => true,
+        (Language::Python, ":") => node.next_sibling().is_some_and(|next| next.kind() == "type"),
+        (Language::Python, "expression_statement") => is_among(&first_word(), "__all__ __version__ __author__"),
+        (Language::Python, "if_statement") => node
+            .child_by_field_name("condition")
+            .is_some_and(|it| source_of(bytes, it).ends_with("TYPE_CHECKING") && it.kind() != "not_operator"),
+        (Language::TypeScript | Language::Tsx, "export_statement") => {
+            node.child_by_field_name("declaration").is_some_and(|it| is_among(it.kind(), TYPESCRIPT_TYPES))
+        }
+        (Language::TypeScript | Language::Tsx, kind) => {
+            let follows_cast = || node.prev_sibling().is_some_and(|it| is_among(it.kind(), "as satisfies"));
+            let in_cast = || node.parent().is_some_and(|it| is_among(it.kind(), "as_expression satisfies_expression"));
+            is_among(kind, TYPESCRIPT_TYPES) || ((is_among(kind, "as satisfies") || follows_cast()) && in_cast())
+        }
+        (Language::Rust, "attribute_item" | "inner_attribute_item") => is_among(&first_word(), HINTS),
+        (Language::Java, "marker_annotation" | "annotation") => is_among(&first_word(), HINTS),
+        _ => false,
+    }
+}
+
+/// The value of a number or a string, the same however it is quoted.
+pub(super) fn literal(bytes: &[u8], node: Node<'_>) -> Option<String> {
+    if !node.is_named() {
+        return None;
+    }
+    if is_among(node.kind(), NUMBERS) {
+        return Some(source_of(bytes, node).replace('_', ""));
+    }
+    if !is_among(node.kind(), STRINGS) {
+        return None;
+    }
+    let written = source_of(bytes, node);
+    let quotes = ['"', '\'', '`'];
+    let Some(start) = written.find(quotes).filter(|_| node.kind() != "regex") else {
+        return Some(format!("\"{written}"));
+    };
+    let (prefix, rest) = written.split_at(start);
+    let width = if rest.len() >= 6 && (rest.starts_with("\"\"\"") || rest.starts_with("'''")) { 3 } else { 1 };
+    let content = rest.trim_end_matches('#');
+    let content = content.get(width..content.len().saturating_sub(width)).unwrap_or_default();
+    // A prefix such as `f` or `b` changes the value, and so does a backtick around a substitution.
+    let kept = if rest.starts_with('`') && content.contains("${") { "`" } else { prefix.trim_start_matches('u') };
+    Some(format!("\"{content}{}{kept}", if kept.is_empty() { "" } else { "\0" }))
+}

@@ -1,0 +1,103 @@
+//! From the checks to the commands that experiments run.
+
+use std::path::Path;
+use std::time::Duration;
+
+use signoff_protocol::Confinement;
+
+use super::narrow::{Chosen, narrow};
+use crate::change::Change;
+use crate::{Check, file_name, is_among, words};
+
+/// These read code without running it. They would object to a variant for its looks, and that is no evidence.
+const LINTERS: &str = "ruff mypy pyright flake8 pylint black isort eslint prettier biome clippy fmt gofmt vet \
+    golangci-lint staticcheck rustfmt shellcheck lint typecheck pre-commit";
+/// The word after one of these may still be the program's name.
+pub(super) const LAUNCHERS: &str = "python python3 py uv poetry pipenv pdm hatch npx npm pnpm yarn bun bunx run exec \
+    cargo go make just env";
+const INTERPRETERS: &str = "sh bash zsh python python3 node ruby perl";
+
+/// One form of one check.
+pub(crate) struct Step {
+    /// Steps with the same number are forms of the same check.
+    pub(super) check: usize,
+    /// The check, as it was written.
+    pub(super) written: String,
+    pub(super) command: String,
+    pub(super) confinement: Confinement,
+    /// It runs only the changed tests.
+    pub(super) is_narrow: bool,
+    pub(super) usual: Duration,
+    /// On the unchanged draft.
+    pub(super) has_passed: bool,
+    /// Its failures have been shown to come from the variant.
+    pub(super) is_trusted: bool,
+    pub(super) is_dropped: bool,
+    /// What it last said on the unchanged draft.
+    pub(super) last_line: Option<String>,
+}
+
+/// The narrow forms first. `have_passed` says that the checks were run in the draft itself.
+pub(crate) fn steps(checks: &[Check], change: &Change, root: &Path, have_passed: bool) -> Vec<Step> {
+    let chosen = Chosen::of(change);
+    let only_lints = checks.iter().all(|check| without_linters(&check.command).is_none());
+    let mut steps = Vec::new();
+    for (number, check) in checks.iter().enumerate() {
+        let Some(whole) = without_linters(&check.command).or_else(|| only_lints.then(|| check.command.clone())) else {
+            continue;
+        };
+        let step = |command: String, is_narrow: bool| Step {
+            check: number,
+            written: check.command.clone(),
+            command: signoff_plan::check_command(&command),
+            confinement: check.confinement,
+            is_narrow,
+            usual: check.took,
+            has_passed: have_passed && !is_narrow,
+            is_trusted: false,
+            is_dropped: false,
+            last_line: None,
+        };
+        steps.extend(narrow(&whole, &chosen, root).map(|command| step(command, true)));
+        steps.push(step(whole, false));
+    }
+    steps.sort_by_key(|step| !step.is_narrow);
+    steps
+}
+
+/// The commands of `a && b && c`, if the shell would do nothing more with it than run them.
+pub(super) fn chain(command: &str) -> Option<Vec<&str>> {
+    let links: Vec<&str> = command.split("&&").map(str::trim).collect();
+    let is_plain = |link: &&str| {
+        !link.contains(['|', ';', '&', '<', '>', '(', ')', '`', '#', '\n']) && shlex::split(link).is_some()
+    };
+    links.iter().all(is_plain).then_some(links)
+}
+
+/// `None` if nothing is left.
+fn without_linters(command: &str) -> Option<String> {
+    let Some(links) = chain(command) else { return Some(command.to_owned()) };
+    let kept: Vec<&str> = links.into_iter().filter(|link| !is_linter(link)).collect();
+    kept.iter().any(|link| !link.starts_with("cd ")).then(|| kept.join(" && "))
+}
+
+pub(super) fn is_linter(command: &str) -> bool {
+    let is_lead =
+        |word: &&str| word.starts_with(['-', '+']) || word.contains('=') || is_among(file_name(word), LAUNCHERS);
+    let program = command.split_whitespace().find(|word| !is_lead(word)).map(file_name).unwrap_or_default();
+    let emits_nothing = program == "tsc" && words(command).any(|word| word == "noEmit");
+    emits_nothing || is_among(program, LINTERS) || command.starts_with("cargo check")
+}
+
+/// Programs that the checks run by their path, and scripts that they hand to an interpreter.
+pub(crate) fn scripts_of(checks: &[Check]) -> Vec<String> {
+    let mut scripts = Vec::new();
+    for check in checks {
+        scripts.extend(signoff_gate::shell::programs(&check.command).unwrap_or_default());
+        let pieces = check.command.split([' ', ';', '\n', '"', '\'']);
+        let pieces: Vec<&str> = pieces.filter(|word| !word.is_empty() && !word.starts_with('-')).collect();
+        let handed = pieces.windows(2).filter(|pair| is_among(file_name(pair[0]), INTERPRETERS));
+        scripts.extend(handed.map(|pair| pair[1].to_owned()));
+    }
+    scripts.iter().map(|script| script.trim_start_matches("./").to_owned()).collect()
+}
