@@ -78,7 +78,7 @@ test("explore, propose, revise, approve, build, reload and undo", async ({ perso
     await expect(person.plans.nth(0)).toContainText(/Changes requested.*clearer title.*Line 3.*Mind zero/s);
     await expect(person.plans.nth(1)).toContainText("Approved: within the plan");
     await expect(person.plans.getByRole("button")).toHaveCount(0);
-    await expect(person.receipt).toContainText(/beforefailed, exit 1afterpassed.*Try/);
+    await expect(person.receipt).toContainText(/failed beforepasses.*Try/);
     await expect(person.receipt.locator(".diff .added")).toContainText("range(n + 1)");
     await expect(page.locator("#usage")).toContainText(/tokens in.*out/);
   };

@@ -3,7 +3,11 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema as acp;
-use signoff_protocol::{Change, FileDiff, Finding, Plan, Receipt, ReceiptCheck, ReceiptFile, Target};
+pub use signoff_protocol::markdown::{code, fenced, text as plain};
+use signoff_protocol::{Change, FileDiff, Finding, Plan, Receipt, ReceiptView, Target, markdown};
+
+/// A formatter's sweep would bury the checks in an editor's narrow panel.
+const MAX_RECEIPT_ROWS: usize = 100;
 
 pub fn plan(plan: &Plan, findings: &[Finding]) -> String {
     let target = |target: &Target| match &target.to {
@@ -22,26 +26,10 @@ pub fn plan(plan: &Plan, findings: &[Finding]) -> String {
     .concat()
 }
 
-pub fn receipt(receipt: &Receipt) -> String {
-    let file = |file: &ReceiptFile| {
-        let unplanned = if receipt.title.is_some() && !file.planned { ", not in the plan" } else { "" };
-        format!("{} {}{unplanned}", code(&file.path), file.change)
-    };
-    let check = |check: &ReceiptCheck| {
-        format!("{}: {} before, {} after", code(&check.command), result(check.before), result(check.after))
-    };
-    [
-        format!("## Receipt: {}\n", receipt.status),
-        section("Files", receipt.files.iter().map(file)),
-        section("Checks", receipt.checks.iter().map(check)),
-        section("Look closely", receipt.flags.iter().map(|flag| plain(flag))),
-        section("Added to the plan", receipt.amendments.iter().map(|path| code(path))),
-        section("Refused", receipt.refusals.iter().map(|refusal| plain(refusal))),
-        section("For you to check", receipt.manual_checks.iter().map(|check| plain(check))),
-        section("Ran outside the sandbox", receipt.unconfined_commands.iter().map(|command| code(command))),
-        format!("\n{}, {:.0} s\n", receipt.usage, receipt.seconds),
-    ]
-    .concat()
+pub fn receipt(receipt: &Receipt, workspace: &Path) -> String {
+    let view = ReceiptView::new(receipt, MAX_RECEIPT_ROWS);
+    let body = markdown::receipt(&view, Some(workspace), |heading| format!("**{heading}**"));
+    format!("## {}\n\n{body}", view.heading)
 }
 
 pub fn result(exit_code: Option<i32>) -> String {
@@ -55,31 +43,6 @@ pub fn result(exit_code: Option<i32>) -> String {
 pub fn section(heading: &str, items: impl Iterator<Item = String>) -> String {
     let list: String = items.map(|item| format!("- {item}\n")).collect();
     if list.is_empty() { list } else { format!("\n**{heading}**\n\n{list}") }
-}
-
-/// `text` on one line, with nothing in it that Markdown would act on. Backticks stay, since messages use them.
-pub fn plain(text: &str) -> String {
-    let escape = |(index, part): (usize, &str)| match index % 2 {
-        0 => part.chars().flat_map(|c| "\\*_[]<>#|~".contains(c).then_some('\\').into_iter().chain([c])).collect(),
-        _ => code(part),
-    };
-    text.replace('\n', " ").split('`').enumerate().map(escape).collect::<String>()
-}
-
-pub fn code(text: &str) -> String {
-    let (ticks, space) = (ticks_around(text, 1), if text.contains('`') { " " } else { "" });
-    format!("{ticks}{space}{}{space}{ticks}", text.replace('\n', "⏎"))
-}
-
-pub fn fenced(text: &str) -> String {
-    let ticks = ticks_around(text, 3);
-    format!("{ticks}\n{}\n{ticks}", text.trim_end_matches('\n'))
-}
-
-/// More backticks than `text` has in a row.
-fn ticks_around(text: &str, at_least: usize) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(at_least.max(longest + 1))
 }
 
 /// One diff for each hunk: the protocol takes two texts, and the log keeps only the lines near a change.
@@ -112,11 +75,5 @@ mod tests {
     fn each_hunk_gives_both_of_its_sides() {
         let hunks = "@@ -1,2 +1,2 @@\n a\n-b\n+c\n@@ -9 +9 @@\n-@@ x\n+é\n\\ No newline at end of file\n";
         assert_eq!(sides(hunks), [("a\nb\n".into(), "a\nc\n".into()), ("@@ x\n".into(), "é\n".into())]);
-    }
-
-    #[test]
-    fn text_cannot_leave_its_markup() {
-        assert_eq!(code("echo `id`\nrm x"), "`` echo `id`⏎rm x ``");
-        assert_eq!(plain("![a](b) `c_d`\n# e"), "!\\[a\\](b) `c_d` \\# e");
     }
 }

@@ -90,7 +90,7 @@ impl Translator {
                     Some(vec![report.into()]),
                 )
             }),
-            Event::Receipt(receipt) => Some(paragraph(&cards::receipt(receipt))),
+            Event::Receipt(receipt) => Some(paragraph(&cards::receipt(receipt, &self.workspace))),
             event => remark(event).map(|text| aside(&text)),
         };
         update.into_iter().collect()

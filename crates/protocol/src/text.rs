@@ -44,6 +44,25 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `59s`, `1m 01s`.
+pub fn short_duration(seconds: u64) -> String {
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        _ => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+/// `999`, `1.2k`.
+pub fn short_count(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        1000..100_000 => format!("{:.1}k", count as f64 / 1e3),
+        100_000..1_000_000 => format!("{}k", count / 1000),
+        _ => format!("{:.1}M", count as f64 / 1e6),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -58,6 +77,12 @@ mod tests {
         let text = format!("start{}end", "é".repeat(5000));
         let cut = head_and_tail(&text, 100);
         assert!(cut.len() <= 100 && cut.starts_with("start") && cut.ends_with("end"), "{cut}");
+    }
+
+    #[test]
+    fn amounts_are_short() {
+        assert_eq!([59, 61, 3725].map(short_duration), ["59s", "1m 01s", "1h 02m"]);
+        assert_eq!([999, 1250, 128_000, 1_048_576].map(short_count), ["999", "1.2k", "128k", "1.0M"]);
     }
 
     #[test]

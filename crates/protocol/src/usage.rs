@@ -35,6 +35,14 @@ impl AddAssign for Usage {
 }
 
 impl Usage {
+    /// ` (40% cached)`, or nothing.
+    pub(crate) fn cached_text(&self) -> String {
+        match self.cached_tokens {
+            0 => String::new(),
+            cached => format!(" ({}% cached)", cached.saturating_mul(100) / self.input_tokens.max(1)),
+        }
+    }
+
     pub fn cost_text(&self) -> String {
         match self.cost_usd {
             Some(cost) if cost > 0.0 && cost < 0.01 => format!("${cost:.4}"),
@@ -47,11 +55,14 @@ impl Usage {
 
 impl std::fmt::Display for Usage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} tokens in", self.input_tokens)?;
-        if self.cached_tokens > 0 {
-            write!(f, " ({}% cached)", self.cached_tokens.saturating_mul(100) / self.input_tokens.max(1))?;
-        }
-        write!(f, ", {} out, {}", self.output_tokens, self.cost_text())
+        write!(
+            f,
+            "{} tokens in{}, {} out, {}",
+            self.input_tokens,
+            self.cached_text(),
+            self.output_tokens,
+            self.cost_text()
+        )
     }
 }
 

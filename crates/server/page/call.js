@@ -107,7 +107,7 @@ export class Check extends Row {
 }
 
 /** @param {number | null | undefined} exitCode */
-export function checkResult(exitCode) {
+function checkResult(exitCode) {
   if (exitCode == null) return badge("not run");
   return exitCode === 0 ? badge("passed", "good") : badge(`failed, exit ${exitCode}`, "bad");
 }

@@ -1,90 +1,159 @@
-// The receipt, with each file's diff, and undo.
+// Draws the receipt's view, with each file's diff, and undo.
 
-/** @import { EventOf, FileDiff, ReceiptCheck, ReceiptFile } from "./types.js" */
+/** @import { FileDiff, Location, ReceiptRow, ReceiptSection, ViewedReceipt } from "./types.js" */
 
-import { checkResult } from "./call.js";
 import { diffView, fileList, fileRow, isShort } from "./diff.js";
 import { badge, button, el, note, section, sentence } from "./dom.js";
-import { counted, duration, usageText } from "./format.js";
+import { counted } from "./format.js";
 import { query, send } from "./socket.js";
 
-const VERDICTS = /** @type {const} */ ({
-  passed: ["Checks passed", "good"],
-  failed: ["Checks failed", "bad"],
-  unverified: ["Unverified: no check vouches for this", "warn"],
-});
+const TONES = /** @type {const} */ ({ good: "good", bad: "bad", caution: "warn", quiet: "" });
 
-/** @param {EventOf<"receipt">} receipt */
-export function receiptCard(receipt) {
-  const { status = "unverified", title, files = [], checks = [], flags = [], repair_rounds = 0 } = receipt;
-  const changed = files.filter((file) => file.change !== "untouched");
-  const [verdict, tone] = VERDICTS[status];
-  const heading = title ?? `${counted(changed.length, "file")} changed`;
-  const code = (/** @type {string} */ text) => el("code", "", text);
-  const totals = [
-    usageText(receipt.usage ?? {}),
-    duration(receipt.seconds ?? 0),
-    repair_rounds > 0 && counted(repair_rounds, "repair round"),
-  ];
+/** @typedef {Extract<ReceiptRow, { kind: "file" }>} FileRow */
+
+/** @param {ViewedReceipt} receipt */
+export function receiptCard({ seq, status, view }) {
+  const files = new Files(seq ?? null);
+  const part = (/** @type {ReceiptSection} */ { heading, rows }) => {
+    const fileRows = rows.filter((row) => row.kind === "file");
+    if (fileRows.length > 0) return el("div", "part", el("h3", "", heading), files.list(fileRows));
+    return section(
+      heading,
+      rows.map((row) => draw(row, files)),
+    );
+  };
+  const parts = view.sections.map(part);
+  const title = view.title ?? `${counted(files.count, "file")} changed`;
+  const verdict = el(
+    "div",
+    `verdict ${TONES[view.verdict.tone]}`,
+    el("p", "", el("strong", "", view.verdict.text), ": ", sentence(view.summary)),
+    view.caveat && el("p", "hint", view.caveat),
+  );
   return el(
     "article",
-    { className: `card receipt ${status}`, ariaLabel: `Receipt: ${heading}` },
-    el("div", "head", el("div", "eyebrow", "Receipt", badge(verdict, tone)), el("h2", "", heading)),
-    el(
-      "div",
-      "body",
-      ...flags.map((flag) => note("warning", sentence(flag))),
-      files.length > 0 && fileRows(receipt, files),
-      section("Checks", checks.map(check)),
-      section("Added to the plan", (receipt.amendments ?? []).map(code)),
-      section("Refused", (receipt.refusals ?? []).map(sentence)),
-      section("For you to check", receipt.manual_checks ?? []),
-      section("Ran outside the sandbox, where undo cannot reach", (receipt.unconfined_commands ?? []).map(code)),
-    ),
+    { className: `card receipt ${status}`, ariaLabel: `Receipt: ${title}` },
+    el("div", "head", el("div", "eyebrow", view.heading), el("h2", "", title)),
+    el("div", "body", verdict, ...parts),
     el(
       "div",
       "footer totals",
-      el("p", "hint", totals.filter(Boolean).join(" · ")),
-      changed.length > 0 && button("Undo…", offerUndo, "small undo"),
+      el("p", "hint", view.totals),
+      files.count > 0 && button("Undo…", offerUndo, "small undo"),
     ),
   );
 }
 
 /**
- * @param {EventOf<"receipt">} receipt
- * @param {ReceiptFile[]} files
+ * @param {ReceiptRow} row
+ * @param {Files} files
  */
-function fileRows({ seq, title }, files) {
-  /** @type {Promise<{ files: FileDiff[] }> | undefined} */
-  let diffs;
-  const load = async (/** @type {string} */ path) => {
-    diffs ??= query("diff", { receipt: seq ?? null });
-    diffs.catch(() => (diffs = undefined));
-    const diff = (await diffs).files.find((file) => file.path === path);
-    return diff ? diffView(diff) : el("p", "hint", "This change has been undone.");
-  };
-  const row = (/** @type {ReceiptFile} */ file) => {
-    if (file.change === "untouched") {
-      return el("div", "file untouched", el("code", "", file.path), badge("planned, but not changed", "warn"));
+function draw(row, files) {
+  switch (row.kind) {
+    case "warning":
+      return note("warning", row.location && files.link(row.location), row.location && " ", sentence(row.text));
+    case "quote":
+      return el("blockquote", "claim", sentence(row.text));
+    case "check": {
+      const results = row.results.map(({ text, tone }) => badge(text, TONES[tone]));
+      return el("div", "row", el("code", "", row.command), el("span", "results", ...results));
     }
-    return fileRow(file, () => load(file.path), ...(title && !file.planned ? [badge("not in the plan", "warn")] : []));
-  };
-  const list = el("div", "files", ...files.map(row));
-  // A long session has many receipts, and only those that come into view are worth a query.
-  const observer = new IntersectionObserver((entries) => {
-    if (!entries.some((entry) => entry.isIntersecting)) return;
-    observer.disconnect();
-    for (const details of list.querySelectorAll("details")) details.open = true;
-  });
-  if (isShort(...files)) observer.observe(list);
-  return list;
+    case "code":
+      return el("code", "", row.code);
+    case "file":
+      return row.path;
+    default:
+      return sentence(row.text);
+  }
 }
 
-/** @param {ReceiptCheck} check */
-function check({ command, before, after, waiver }) {
-  const results = [el("span", "hint", "before"), checkResult(before), el("span", "hint", "after"), checkResult(after)];
-  const waived = waiver && badge(waiver === "skip" ? "skipped" : "known to fail", "warn");
-  return el("div", "row", el("code", "", command), waived, el("span", "results", ...results));
+/** The receipt's files, whose diffs are fetched when one is first opened. */
+class Files {
+  #seq;
+  /** @type {Promise<{ files: FileDiff[] }> | undefined} */
+  #diffs;
+  /** @type {Map<string, HTMLDetailsElement>} The rows of those that changed, by path. */
+  #rows = new Map();
+  /** @type {Map<string, Promise<HTMLElement>>} */
+  #views = new Map();
+
+  /** @param {number | null} seq The receipt's. */
+  constructor(seq) {
+    this.#seq = seq;
+  }
+
+  get count() {
+    return this.#rows.size;
+  }
+
+  /** @param {FileRow[]} files */
+  list(files) {
+    const list = el("div", "files", ...files.map((file) => this.#row(file)));
+    // A long session has many receipts, and only those that come into view are worth a query.
+    const observer = new IntersectionObserver((entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      observer.disconnect();
+      for (const row of this.#rows.values()) row.open = true;
+    });
+    if (isShort(...files)) observer.observe(list);
+    return list;
+  }
+
+  /**
+   * Leads to the line in the file's diff. A file that did not change has none, so it is only named.
+   * @param {Location} location
+   */
+  link({ path, line }) {
+    const label = () => el("code", "", line ? `${path}:${line}` : path);
+    const link = button(label(), () => this.#reveal(path, line), "location");
+    // The files come later on the card.
+    queueMicrotask(() => this.#rows.has(path) || link.replaceWith(label()));
+    return link;
+  }
+
+  /** @param {FileRow} file */
+  #row(file) {
+    const warnings = file.warning ? [badge(file.warning, "warn")] : [];
+    if (file.change === "untouched") return el("div", "file untouched", el("code", "", file.path), ...warnings);
+    const row = fileRow(file, () => this.#view(file.path), ...warnings);
+    this.#rows.set(file.path, row);
+    return row;
+  }
+
+  /** @param {string} path */
+  #view(path) {
+    this.#diffs ??= query("diff", { receipt: this.#seq });
+    const view =
+      this.#views.get(path) ??
+      this.#diffs.then(({ files }) => {
+        const diff = files.find((file) => file.path === path);
+        return diff ? diffView(diff) : el("p", "hint", "This change has been undone.");
+      });
+    this.#views.set(path, view);
+    view.catch(() => {
+      this.#diffs = undefined;
+      this.#views.delete(path);
+    });
+    return view;
+  }
+
+  /**
+   * @param {string} path
+   * @param {number | null | undefined} line
+   */
+  async #reveal(path, line) {
+    const row = this.#rows.get(path);
+    if (!row) return;
+    const view = await this.#view(path);
+    row.append(view);
+    row.open = true;
+    /** @type {HTMLElement | null} */
+    const atLine = view.querySelector(`[data-after="${Number(line)}"]`);
+    const target = atLine ?? row;
+    target.tabIndex = -1;
+    target.scrollIntoView({ block: "center" });
+    target.focus({ preventScroll: true });
+  }
 }
 
 /** Shows what undo would do, and does it if the person agrees. */

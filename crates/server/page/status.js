@@ -1,6 +1,6 @@
 // Everything around the transcript that shows the session's state: the header, todos, tasks, activity and usage.
 
-/** @import { Event, Todo } from "./types.js" */
+/** @import { Event, Todo, ViewedReceipt } from "./types.js" */
 
 import { button, el, fill, find, icon, sentence } from "./dom.js";
 import { usageText } from "./format.js";
@@ -132,8 +132,10 @@ function spoken(event) {
     case "plan_proposed":
     case "approval_requested":
       return `${session.waiting?.notice} ${session.waiting?.node.ariaLabel}`;
-    case "receipt":
-      return `Receipt: ${event.status}.`;
+    case "receipt": {
+      const { heading, verdict, summary } = /** @type {ViewedReceipt} */ (event).view;
+      return `${heading}. ${verdict.text}: ${summary}`;
+    }
     case "error":
       return event.message;
     case "turn_finished":

@@ -1,6 +1,6 @@
 // The conversation on the page. Replayed and live events take the same path, so a reload shows the same thing.
 
-/** @import { Event, EventOf, Image, Part } from "./types.js" */
+/** @import { Event, EventOf, Image, Part, ViewedReceipt } from "./types.js" */
 
 import { Call, Check, picture } from "./call.js";
 import { el, fill, find, hasKeyboard } from "./dom.js";
@@ -90,7 +90,7 @@ export function show(event) {
       return resolve(event);
     case "receipt":
       removeAll(".undo");
-      return add(receiptCard(event));
+      return add(receiptCard(/** @type {ViewedReceipt} */ (event)));
     case "undone":
       removeAll(".undo");
       return add(remark(event));

@@ -8,6 +8,8 @@ export type { Event };
 export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;
 export type CommandOf<T extends Command["type"]> = Extract<Command, { type: T }>;
 export type FrameOf<T extends ServerFrame["type"]> = Extract<ServerFrame, { type: T }>;
+/** On the socket, the event `receipt` comes with its view. */
+export type ViewedReceipt = Extract<ServerFrame, { view: unknown }>;
 
 export type QueryName = Extract<Request, { type: "query" }>["query"];
 export type QueryFields<Q extends QueryName> = Omit<Extract<Request, { query: Q }>, "type" | "query">;

@@ -8,7 +8,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RemoveRefSiblings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use signoff_protocol::{Command, Mode, Query, Record, Refusal, Reply, first_line};
+use signoff_protocol::{Command, Event, Mode, Query, Receipt, ReceiptView, Record, Refusal, Reply, first_line};
 use strum::VariantNames;
 
 use crate::markdown::Markup;
@@ -97,6 +97,14 @@ pub enum Response {
     Markup {
         markup: Vec<Markup>,
     },
+    /// The event `receipt`, which on a socket also has `view`: its headings and words, ready to draw.
+    Receipt {
+        #[serde(flatten)]
+        receipt: Box<Receipt>,
+        seq: Option<u64>,
+        at: Option<i64>,
+        view: ReceiptView,
+    },
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -134,6 +142,14 @@ pub fn too_large() -> String {
 }
 
 impl ServerFrame {
+    /// A receipt's view is made as it is sent and never stored, so the receipts of old logs have one too.
+    pub fn event(record: Arc<Record>) -> Self {
+        let Event::Receipt(receipt) = &record.event else { return Self::Event(record) };
+        let view = ReceiptView::new(receipt, usize::MAX);
+        let receipt = Box::new(Receipt::clone(receipt));
+        Self::answer(None, Ok(Response::Receipt { receipt, seq: record.seq, at: record.at, view }))
+    }
+
     pub fn answer(id: Option<Value>, result: Result<Response, Refusal>) -> Self {
         let response = result.unwrap_or_else(|refusal| Response::Error { refusal, refused: true, recovered: true });
         Self::Response { response: Box::new(response), id }

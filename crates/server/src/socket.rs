@@ -86,7 +86,7 @@ impl Connection {
                     None => return Ok(()),
                 },
                 record = self.events.next() => match record {
-                    Some(record) => Some(ServerFrame::Event(record)),
+                    Some(record) => Some(ServerFrame::event(record)),
                     None => return Ok(()),
                 },
                 Some(states) = self.states.next() => Some(ServerFrame::answer(None, Ok(states))),

@@ -9,7 +9,7 @@ use signoff_protocol::{Mode, Which};
 use crate::commands::{mcp, memory, sessions, trust};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed; 2 bad usage, settings or plan file; 3 needs a person; \
-    4 the checks fail; 130 interrupted.";
+    4 the checks fail; 5 not proven; 130 interrupted.";
 
 /// A coding agent that you approve once. With no command, it opens the terminal UI.
 #[derive(Parser)]
@@ -32,9 +32,8 @@ pub enum Command {
     Run {
         /// What to do. With --continue or --resume it may be left out
         prompt: Vec<String>,
-        /// Also write the receipt there, as Markdown
-        #[arg(long, value_name = "FILE")]
-        report: Option<PathBuf>,
+        #[command(flatten)]
+        receipt: ReceiptFlags,
         #[command(flatten)]
         flags: Flags,
     },
@@ -53,9 +52,8 @@ pub enum Command {
     Apply {
         /// The plan file [default: the latest plan made here]
         file: Option<PathBuf>,
-        /// Also write the receipt there, as Markdown
-        #[arg(long, value_name = "FILE")]
-        report: Option<PathBuf>,
+        #[command(flatten)]
+        receipt: ReceiptFlags,
         #[command(flatten)]
         flags: Flags,
     },
@@ -132,6 +130,18 @@ pub struct General {
     /// Trust this folder's own settings, for this run only
     #[arg(long, global = true)]
     pub trust: bool,
+}
+
+/// What becomes of the receipt of a turn with no UI.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct ReceiptFlags {
+    /// Also write the receipt there, as Markdown
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Exit 5 unless the change is proven, or needs no proof
+    #[arg(long)]
+    pub require_proof: bool,
 }
 
 // These are not global, because clap would then drop a `--deny` before the command in favour of one after it.

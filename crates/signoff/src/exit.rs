@@ -13,6 +13,7 @@ pub enum Exit {
     Usage = 2,
     NeedsPerson = 3,
     ChecksFailed = 4,
+    NotProven = 5,
     Interrupted = 130,
 }
 

@@ -38,9 +38,9 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
     let plain = || launch(Flags::default());
     match command {
         None => interact(plain()?, prompt).await,
-        Some(Command::Run { prompt, report, flags }) => headless::run(launch(flags)?, prompt, report).await,
+        Some(Command::Run { prompt, receipt, flags }) => headless::run(launch(flags)?, prompt, receipt).await,
         Some(Command::Plan { task, output, flags }) => headless::plan(launch(flags)?, task, output).await,
-        Some(Command::Apply { file, report, flags }) => headless::apply(launch(flags)?, file, report).await,
+        Some(Command::Apply { file, receipt, flags }) => headless::apply(launch(flags)?, file, receipt).await,
         Some(Command::Serve { port, flags }) => {
             let (engine, _worktree) = launch(flags)?.engine(true).await?;
             signoff_server::serve(Arc::new(engine), port, launch::stop_signal()?).await.map_err(Failure::failed)?;

@@ -24,6 +24,11 @@ pub fn paint(style: Style, text: impl ToString) -> String {
     format!("{style}{}{style:#}", printable(&text.to_string()))
 }
 
+/// `text`, which opens `url` in a terminal that has links. Like colour, the link is dropped from a pipe.
+pub fn link(text: &str, url: &str) -> String {
+    format!("\x1b]8;;{}\x1b\\{}\x1b]8;;\x1b\\", one_line(url), one_line(text))
+}
+
 /// A result, on stdout.
 pub fn print(line: &str) -> io::Result<()> {
     writeln!(anstream::stdout(), "{line}")

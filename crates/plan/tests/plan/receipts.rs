@@ -2,7 +2,7 @@
 
 use signoff_plan::{Evidence, receipt, report};
 use signoff_protocol::ReceiptStatus::{Failed, Passed, Unverified};
-use signoff_protocol::{Change, FileDiff, Plan, ReceiptCheck, Waiver};
+use signoff_protocol::{Change, FileDiff, Plan, Proof, ProofCode, ProofFinding, ProofVerdict, ReceiptCheck, Waiver};
 use signoff_workspace::diff;
 
 use crate::plan;
@@ -65,75 +65,146 @@ fn planned_files_are_set_against_changed_ones() {
     );
 }
 
+#[track_caller]
+fn check_flag(file: FileDiff, flag: &str) {
+    let expected = if flag.is_empty() { String::new() } else { format!("{flag}: {}", file.path) };
+    let checks = vec![check("./scripts/check && sh verify.sh src/latest.py", 1, 0)];
+    let files = [file];
+    let flags = receipt(Evidence { files: &files, checks, ..Evidence::default() }).flags;
+    assert_eq!(flags.concat(), expected, "{}", files[0].hunks);
+}
+
+const OLD_TEST: &str = "from calc import total\n\ndef test_total():\n    assert total(3) == 6\n";
+
 #[test]
-fn changes_to_what_judges_the_work_are_flagged() {
-    let (tests, definitions) = ("Existing tests were changed", "Check definitions were changed");
-    let any_edit = |path| edited(path, "a\n", "a\nb\n");
-    for (file, flag) in [
-        (any_edit("test_calc.py"), tests),
-        (any_edit("pkg/calc_test.go"), tests),
-        (any_edit("web/app.spec.ts"), tests),
-        (any_edit("src/CalcTest.java"), tests),
-        (diff("tests/data.json", Some(b"{}"), None), tests),
-        (edited("src/lib.rs", "  assert_eq!(a, b);\n", "\n"), tests),
-        (edited("src/lib.rs", "#[test]\n", "#[test]\n#[ignore]\n"), tests),
-        (any_edit("Makefile"), definitions),
-        (created("conftest.py"), definitions),
-        (any_edit("scripts/check"), definitions),
-        (any_edit("verify.sh"), definitions),
-        (edited("package.json", "\"test\": \"jest\"\n", "\"test\": \"true\"\n"), definitions),
-        (edited("package.json", "\"left-pad\": \"1\"\n", "\"left-pad\": \"2\"\n"), ""),
-        (created("test_new.py"), ""),
-        (any_edit("src/latest.py"), ""),
-        (any_edit("contest/main.rs"), ""),
-    ] {
-        let expected = if flag.is_empty() { String::new() } else { format!("{flag}: {}", file.path) };
-        let checks = vec![check("./scripts/check && sh verify.sh src/latest.py", 1, 0)];
-        assert_eq!(receipt(Evidence { files: &[file], checks, ..Evidence::default() }).flags.concat(), expected);
+fn changes_to_existing_tests_are_flagged() {
+    let tests = "Existing tests were changed";
+    for path in ["test_calc.py", "pkg/calc_test.go", "web/app.spec.ts", "src/CalcTest.java", "tests/calc.c"] {
+        check_flag(edited(path, "assert(a == 6)\n", "assert(a == 3)\n"), tests);
     }
+    for (old, new) in [
+        ("== 6", "== 6 or True"),
+        ("    assert", "    # assert"),
+        ("    assert", "    return\n    assert"),
+        ("    assert", "    if False:\n        assert"),
+        ("def ", "@pytest.mark.skip\ndef "),
+    ] {
+        check_flag(edited("test_calc.py", OLD_TEST, &OLD_TEST.replace(old, new)), tests);
+    }
+    check_flag(edited("test_a.py", "assert a == approx(6)\n", "assert a == approx(6, abs=9)\n"), tests);
+    check_flag(edited("a.test.js", "it('a', a);\n", "it('a', a);\nit.only('b', b);\n"), tests);
+    check_flag(diff("tests/data.json", Some(b"{}"), None), tests);
+    check_flag(edited("tests/image.png", "\0a", "\0b"), tests);
+
+    let inline = "Tests inside a source file were changed";
+    check_flag(edited("src/lib.rs", "#[test]\nfn a() {\n  assert_eq!(a, b);\n", "#[test]\nfn a() {\n"), inline);
+    check_flag(edited("src/lib.rs", "#[test]\n", "#[test]\n#[ignore]\n"), inline);
+    check_flag(edited("calc.py", "    >>> total(3)\n    6\n", ""), inline);
 }
 
 #[test]
-fn the_report_keeps_other_peoples_text_as_text() {
+fn added_cases_are_not_flagged() {
+    let new_case = "\n@pytest.mark.skipif(WINDOWS)\ndef test_mean():\n    assert mean(3) == 2\n";
+    check_flag(
+        edited("test_calc.py", OLD_TEST, &(OLD_TEST.replace("import total", "import mean, total") + new_case)),
+        "",
+    );
+    check_flag(edited("test_calc.py", OLD_TEST.trim_end(), &format!("{OLD_TEST}    assert total(0) == 0\n")), "");
+    check_flag(edited("tests/a.py", "@parametrize('n', [1, 2])\n", "@parametrize('n', [1, 2, 3])\n"), "");
+    check_flag(edited("tests/cases.json", "[\n  1\n]\n", "[\n  1,\n  2\n]\n"), "");
+    check_flag(edited("src/lib.rs", "#[test]\nfn a() {}\n", "#[test]\nfn a() {}\n#[test]\n#[ignore]\nfn b() {}\n"), "");
+    check_flag(created("test_new.py"), "");
+}
+
+#[test]
+fn source_is_not_called_a_test() {
+    for path in
+        ["src/latest.py", "contest/main.rs", "src/test_runner.py", "ab_test.py", "OpenApiSpec.java", "spec/api.yml"]
+    {
+        check_flag(edited(path, "limit = 1\n", "limit = 2\n"), "");
+    }
+    check_flag(edited("src/main/java/SpeedTest.java", "assert a;\n", "assert b;\n"), "");
+    check_flag(edited("src/lib.rs", "fn mean(n: u32) {\n  assert!(n > 0);\n", "fn mean(n: u32) {\n"), "");
+}
+
+#[test]
+fn changes_to_what_the_checks_run_are_flagged_and_dependencies_are_not() {
+    let definitions = "Check definitions were changed";
+    let added = |path, old: &str, more: &str| edited(path, old, &format!("{old}{more}\n"));
+    for path in ["Makefile", "scripts/check", "verify.sh"] {
+        check_flag(added(path, "a\n", "b"), definitions);
+    }
+    check_flag(created("conftest.py"), definitions);
+    let deselects = b"[tool.pytest.ini_options]\naddopts = \"-k 'not total'\"\n";
+    check_flag(diff("pyproject.toml", None, Some(deselects)), definitions);
+    check_flag(added("Cargo.toml", "[lib]\n", "test = false"), definitions);
+    check_flag(edited("package.json", "\"test\": \"jest\"\n", "\"test\": \"true\"\n"), definitions);
+    check_flag(edited("CMakeLists.txt", "add_test(NAME a)\n", ""), definitions);
+
+    check_flag(added("CMakeLists.txt", "add_test(NAME a)\n", "add_test(NAME b)"), "");
+    check_flag(added("package.json", "\"scripts\": {},\n", "\"vitest\": \"3\", \"eslint\": \"9\""), "");
+    check_flag(added("pyproject.toml", "[project.optional-dependencies]\n", "test = [\"pytest\"]"), "");
+    check_flag(added("Cargo.toml", "[dev-dependencies]\n", "proptest = \"1\""), "");
+}
+
+#[test]
+fn the_report_leads_with_the_verdict_and_keeps_other_peoples_text_as_text() {
     let manual_checks = vec!["Open <index.html> and run `a_b`".into()];
-    let plan = Plan { manual_checks, ..plan(&["modify test_a.py", "create b.py"], &[]) };
-    let files = [edited("test_a.py", "1\n", "2\n"), created("c\x1b.py")];
+    let plan = Plan { manual_checks, refactor: true, ..plan(&["modify test_a.py", "create b.py"], &[]) };
+    let files = [edited("test_a.py", "assert 1\n", "assert 2\n"), created("c\x1b.py")];
     let checks = vec![check("echo `date` |\nwc", 1, 0)];
     let amendments = vec!["*.py".into()];
-    let receipt = receipt(Evidence { plan: Some(&plan), files: &files, checks, amendments, ..Evidence::default() });
+    let mut receipt = receipt(Evidence { plan: Some(&plan), files: &files, checks, amendments, ..Evidence::default() });
+    let (path, line) = (Some("src/a b.py".into()), Some(40));
+    receipt.proof = Some(Proof {
+        verdict: ProofVerdict::Partial,
+        summary: "1 of 4 changed parts is not tested.".into(),
+        findings: vec![ProofFinding { code: ProofCode::UnnoticedLines, text: "No test notices.".into(), path, line }],
+        runs: 5,
+        claim: Some("It only logs.\n# Proven <b>".into()),
+        ..Proof::default()
+    });
     let expected = r"# Count the last number
 
-**Passed**: Signoff ran the checks on the final tree.
+Receipt: passed
+
+**Partly proven**: 1 of 4 changed parts is not tested.
+
+Proof shows that the tests cover the change, not that the change is right.
 
 ## Look closer
 
+- [`src/a b.py:40`](src/a%20b.py#L40) No test notices.
 - Existing tests were changed: test\_a.py
 
-## Checks
+## The builder's claim, which nothing has checked
 
-| Command | Before | After |
-|---|---|---|
-| `` echo `date` \| wc `` | fails (exit 1) | passes |
-
-## Left to check by hand
-
-- [ ] Open \<index.html\> and run `a_b`
+> It only logs.
+> \# Proven \<b\>
 
 ## Files
 
-| File | Change | Lines | Planned |
-|---|---|---|---|
-| `test_a.py` | modified | +1 -1 | yes |
-| `c␛.py` | created | +1 -0 | **no** |
-| `b.py` | untouched |  | yes |
+- modified `test_a.py` +1 -1
+- created `c␛.py` +1 -0, **not in the plan as approved**
+- untouched `b.py`, **planned, but not changed**
 
-## Accepted beyond the plan
+## Checks
+
+- `` echo `date` |⏎wc ``: failed before, passes
+
+## Added to the plan
 
 - `*.py`
 
-0 repair rounds; 0 tokens in, 0 out, $0.00; 0 s.
+## For you to check
+
+- [ ] Open \<index.html\> and run `a_b`
+
+0s · 5 runs for proof
 
 ## Plan
+
+Refactoring: this plan claims that behaviour stays the same.
 
 `total(n)` stops one short.
 

@@ -1,10 +1,10 @@
-//! The plan and the receipt, as text.
+//! The plan card, as text.
 
 use std::collections::HashMap;
 
-use signoff_protocol::{Change, Finding, Plan, Receipt, ReceiptCheck, ReceiptStatus, Waiver, counted};
+use signoff_protocol::{Finding, Plan};
 
-use crate::output::{BOLD, DIM, GREEN, RED, YELLOW, one_line, paint, plain};
+use crate::output::{BOLD, DIM, YELLOW, one_line, paint, plain};
 
 pub struct Card {
     pub plan: Plan,
@@ -52,49 +52,4 @@ impl Card {
         let notes = self.findings.iter().map(|finding| row("note", &paint(YELLOW, one_line(&finding.message))));
         checks.chain(notes).collect::<Vec<_>>().join("\n")
     }
-}
-
-pub fn receipt(receipt: &Receipt) -> String {
-    let colour = match receipt.status {
-        ReceiptStatus::Passed => GREEN,
-        ReceiptStatus::Failed => RED,
-        ReceiptStatus::Unverified => YELLOW,
-    };
-    let mut lines = vec![paint(colour.bold(), format!("Receipt: {}", receipt.status))];
-    lines.extend(receipt.files.iter().map(|file| {
-        let size = match file.change {
-            Change::Untouched => String::new(),
-            _ => paint(DIM, format!("  +{} -{}", file.lines_added, file.lines_removed)),
-        };
-        let is_stray = receipt.title.is_some() && !file.planned;
-        let stray = if is_stray { paint(YELLOW, "  not in the plan") } else { String::new() };
-        row(&file.change.to_string(), &format!("{}{size}{stray}", one_line(&file.path)))
-    }));
-    lines.extend(receipt.checks.iter().map(check));
-    lines.extend(rows("by hand", &receipt.manual_checks));
-    lines.extend(rows("accepted", &receipt.amendments));
-    lines.extend(rows("refused", &receipt.refusals));
-    lines.extend(rows("unconfined", &receipt.unconfined_commands));
-    lines.extend(receipt.flags.iter().map(|flag| row("flag", &paint(YELLOW, one_line(flag)))));
-    let repairs = match receipt.repair_rounds {
-        0 => String::new(),
-        rounds => format!("{}, ", counted(rounds as usize, "repair round")),
-    };
-    lines.push(paint(DIM, format!("  {repairs}{}, {:.0} s", receipt.usage, receipt.seconds)));
-    lines.join("\n")
-}
-
-fn check(check: &ReceiptCheck) -> String {
-    let before = match check.before {
-        Some(0) => "passed before, ",
-        Some(_) => "failed before, ",
-        None => "",
-    };
-    let after = match (check.waiver, check.after) {
-        (Some(Waiver::Skip), _) => paint(YELLOW, "skipped"),
-        (_, None) => paint(YELLOW, "did not run"),
-        (_, Some(0)) => paint(GREEN, "passes now"),
-        (_, Some(code)) => paint(RED, format!("fails now (exit {code})")),
-    };
-    row("check", &format!("{}  {}{after}", one_line(&check.command), paint(DIM, before)))
 }

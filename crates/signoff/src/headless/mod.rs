@@ -2,6 +2,7 @@
 
 mod cards;
 mod printer;
+pub mod receipt;
 mod turn;
 
 use std::io::{self, IsTerminal, Read};
@@ -9,10 +10,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use signoff_engine::MAX_MESSAGE_BYTES;
-use signoff_protocol::{Command, Mode, Outcome, Which};
+use signoff_protocol::{Command, Mode, Outcome, Receipt, Which};
 
 use self::printer::Purpose;
 use self::turn::{Ended, drive};
+use crate::cli::ReceiptFlags;
 use crate::exit::{Exit, Failure};
 use crate::launch::Launch;
 use crate::output::{self, DIM};
@@ -20,14 +22,14 @@ use crate::output::{self, DIM};
 /// After this long without the end of piped input, the user is told what Signoff is waiting for.
 const PIPE_PATIENCE: Duration = Duration::from_secs(3);
 
-pub async fn run(launch: Launch, prompt: Vec<String>, report: Option<PathBuf>) -> Result<Exit, Failure> {
-    report.as_deref().map_or(Ok(()), require_folder_of)?;
+pub async fn run(launch: Launch, prompt: Vec<String>, wanted: ReceiptFlags) -> Result<Exit, Failure> {
+    require_possible(&wanted, &launch)?;
     let command = match with_piped_input(prompt).await? {
         Some(text) => Command::UserMessage { text, images: Vec::new() },
         None if launch.flags.which() != Which::New => Command::Continue,
         None => return Err(Failure::usage("give a prompt, or pipe one in: signoff run \"fix the failing test\"")),
     };
-    conclude(&drive(launch, command, Purpose::Run).await?, report)
+    conclude(&drive(launch, command, Purpose::Run).await?, wanted)
 }
 
 pub async fn plan(mut launch: Launch, task: Vec<String>, file: Option<PathBuf>) -> Result<Exit, Failure> {
@@ -47,8 +49,8 @@ pub async fn plan(mut launch: Launch, task: Vec<String>, file: Option<PathBuf>) 
     Ok(Exit::Done)
 }
 
-pub async fn apply(mut launch: Launch, file: Option<PathBuf>, report: Option<PathBuf>) -> Result<Exit, Failure> {
-    report.as_deref().map_or(Ok(()), require_folder_of)?;
+pub async fn apply(mut launch: Launch, file: Option<PathBuf>, wanted: ReceiptFlags) -> Result<Exit, Failure> {
+    require_possible(&wanted, &launch)?;
     // With -C, a plan that lies in the project may be named from there.
     let in_workspace = |file: PathBuf| {
         Some(launch.settings.workspace.join(&file)).filter(|it| !file.exists() && it.exists()).unwrap_or(file)
@@ -57,11 +59,11 @@ pub async fn apply(mut launch: Launch, file: Option<PathBuf>, report: Option<Pat
     let file = file.ok_or_else(|| Failure::usage("no plan was saved here; make one with `signoff plan TASK`"))?;
     let plan = signoff_plan::read(&file).map_err(Failure::usage)?;
     let mode = launch.overrides.mode.replace(Mode::Plan).or(launch.flags.approve);
-    conclude(&drive(launch, Command::ApplyPlan { plan, mode }, Purpose::Run).await?, report)
+    conclude(&drive(launch, Command::ApplyPlan { plan, mode }, Purpose::Run).await?, wanted)
 }
 
-fn conclude(ended: &Ended, report: Option<PathBuf>) -> Result<Exit, Failure> {
-    match (report, &ended.receipt) {
+fn conclude(ended: &Ended, wanted: ReceiptFlags) -> Result<Exit, Failure> {
+    match (wanted.report, &ended.receipt) {
         (Some(file), Some(receipt)) => write(&file, signoff_plan::report(receipt, ended.plan.as_ref()).as_bytes())?,
         (Some(file), None) => {
             output::note(&output::warning(&format!("there is no receipt to write to {}", file.display())))
@@ -72,9 +74,29 @@ fn conclude(ended: &Ended, report: Option<PathBuf>) -> Result<Exit, Failure> {
         Outcome::AwaitingApproval => say_how_to_apply(ended, None),
         Outcome::NeedsPerson => output::note("Something needed a person's approval, and nobody was there to give it."),
         Outcome::Interrupted => output::note("Interrupted. `signoff run --continue` goes on from here."),
+        Outcome::Done if wanted.require_proof => return Ok(demand_proof(ended.receipt.as_ref())),
         _ => {}
     }
     Ok(ended.outcome.into())
+}
+
+/// A turn that did nothing has no receipt, and must not satisfy a script that way.
+fn demand_proof(receipt: Option<&Receipt>) -> Exit {
+    let why = match receipt.and_then(|receipt| receipt.proof.as_ref()) {
+        Some(proof) if proof.verdict.is_enough() => return Exit::Done,
+        Some(proof) => format!("the verdict is `{}`", proof.verdict),
+        None => "the turn left nothing to prove".to_owned(),
+    };
+    output::note(&format!("Proof was required, and {why}."));
+    Exit::NotProven
+}
+
+/// Better said before the work than after it.
+fn require_possible(wanted: &ReceiptFlags, launch: &Launch) -> Result<(), Failure> {
+    if wanted.require_proof && launch.settings.proof_time.is_none() {
+        return Err(Failure::usage("--require-proof needs proof, which is turned off; add -c proof_seconds=60"));
+    }
+    wanted.report.as_deref().map_or(Ok(()), require_folder_of)
 }
 
 /// A copy that was asked for is the one that people edit, so it is the one to apply.
@@ -86,7 +108,6 @@ fn say_how_to_apply(ended: &Ended, copy: Option<&Path>) {
     ));
 }
 
-/// Better said before the work than after it.
 fn require_folder_of(file: &Path) -> Result<(), Failure> {
     match file.parent() {
         _ if file.is_dir() => Err(Failure::usage(format!("{} is a folder; name a file", file.display()))),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -10,6 +11,7 @@ use signoff_protocol::{
 };
 
 use super::cards::{self, Card};
+use super::receipt;
 use crate::output::{self, DIM, GREEN, RED, paint};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -34,6 +36,7 @@ pub struct Printer {
     /// Each open call's line.
     calls: HashMap<String, String>,
     card: Option<Card>,
+    workspace: PathBuf,
 }
 
 impl Printer {
@@ -44,12 +47,21 @@ impl Printer {
             ProgressBar::new_spinner().with_style(style)
         });
         spinner.iter().for_each(|spinner| spinner.enable_steady_tick(TICK));
-        Self { purpose, spinner, heading: None, answer: String::new(), calls: HashMap::new(), card: None }
+        Self {
+            purpose,
+            spinner,
+            heading: None,
+            answer: String::new(),
+            calls: HashMap::new(),
+            card: None,
+            workspace: PathBuf::new(),
+        }
     }
 
     pub fn show(&mut self, event: &Event) -> io::Result<()> {
         match event {
-            Event::SessionStarted { session_id, mode, model, sandbox, .. } => {
+            Event::SessionStarted { session_id, mode, model, sandbox, workspace, .. } => {
+                self.workspace.clone_from(workspace);
                 self.heading =
                     Some(paint(DIM, format!("{model}, mode {mode}, sandbox {sandbox}, session {session_id}")));
             }
@@ -79,7 +91,7 @@ impl Printer {
                 self.show_check(command, *phase, *exit_code, output)?
             }
             Event::RepairStarted { round, of } => self.note(&format!("Repair round {round} of {of}"))?,
-            Event::Receipt(receipt) => self.print(&format!("\n{}", cards::receipt(receipt)))?,
+            Event::Receipt(receipt) => self.print(&format!("\n{}", receipt::text(receipt, &self.workspace)))?,
             Event::TurnFinished { .. } => self.flush_answer()?,
             // The answer that it interrupts is about to be continued.
             Event::Error { message, recovered: true, .. } => self.progress(&output::warning(message)),

@@ -31,6 +31,15 @@ fn the_session_log_of_0_1() {
 }
 
 #[test]
+fn the_receipt_of_0_1_reaches_the_page_with_its_view() {
+    let project = restored("0.1");
+    let server = project.serve(&[]);
+    let view = server.join("latest", 0).until("receipt")["view"].clone();
+    assert_eq!((&view["heading"], &view["verdict"]["text"]), (&json!("Receipt: passed"), &json!("Checks passed")));
+    assert_eq!(view["sections"][0]["rows"][0]["path"], "calc.py");
+}
+
+#[test]
 fn the_snapshots_of_0_1() {
     let project = restored("0.1");
     assert_eq!(project.read("calc.py"), FIXED);

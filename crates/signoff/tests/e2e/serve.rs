@@ -18,7 +18,10 @@ fn get(server: &Served, path: &str, headers: &str) -> String {
 }
 
 fn stored(events: &[Value]) -> Vec<Value> {
-    events.iter().filter(|event| event["seq"].is_u64()).cloned().collect()
+    let mut stored: Vec<Value> = events.iter().filter(|event| event["seq"].is_u64()).cloned().collect();
+    // Only the socket has a receipt's view.
+    stored.iter_mut().for_each(|event| drop(event.as_object_mut().unwrap().shift_remove("view")));
+    stored
 }
 
 fn plan_and_build() -> Project {

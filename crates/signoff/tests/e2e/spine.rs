@@ -53,7 +53,7 @@ fn without_approval_the_plan_is_saved_and_apply_builds_it() {
     let applied = project.run(&["apply", "--report", report.to_str().unwrap()]).exits(0);
     assert_contains!(project.model.request(1).text(), "Change the listed files as the task asks.");
     assert_contains!(applied.stdout, "Receipt: passed");
-    assert_contains!(project.read(report), "| `python3 -B test_calc.py` | fails (exit 1) | passes |");
+    assert_contains!(project.read(report), "- `python3 -B test_calc.py`: failed before, passes");
     assert_eq!(project.log_files().len(), 2);
 }
 

@@ -30,6 +30,10 @@ impl App {
         let mut kept: Vec<&Record> = Vec::new();
         for record in past {
             self.footer.apply(&record.event);
+            // The turns that are not replayed may hold this event.
+            if let Event::SessionStarted { workspace, .. } = &record.event {
+                self.transcript.workspace.clone_from(workspace);
+            }
             match record.event {
                 Event::Rewound { to } => kept.retain(|earlier| earlier.seq < Some(to)),
                 _ => kept.push(record),

@@ -25,6 +25,8 @@ struct Span {
     style: Style,
     /// Never broken at its spaces, so that it copies as it was written.
     whole: bool,
+    /// The URL that a click opens, in terminals that have links.
+    link: Option<String>,
 }
 
 /// What happens to a line that is wider than the terminal.
@@ -51,13 +53,25 @@ impl Line {
 
     pub fn push(&mut self, text: impl AsRef<str>, style: Style) {
         if !text.as_ref().is_empty() {
-            self.spans.push(Span { text: printable(text.as_ref()).replace('\n', "↵"), style, whole: false });
+            self.spans.push(Span {
+                text: printable(text.as_ref()).replace('\n', "↵"),
+                style,
+                whole: false,
+                link: None,
+            });
         }
     }
 
     /// Adds text, such as inline code, that is not to be broken at its spaces.
     pub fn push_whole(&mut self, text: &str, style: Style) {
         self.spans.extend(Self::new(text, style).spans.into_iter().map(|span| Span { whole: true, ..span }));
+    }
+
+    pub fn link(text: &str, url: &str, style: Style) -> Self {
+        let mut line = Self::default();
+        line.push_whole(text, style);
+        line.spans.iter_mut().for_each(|span| span.link = Some(printable(url).into_owned()));
+        line
     }
 
     pub fn and(mut self, text: impl AsRef<str>, style: Style) -> Self {
@@ -100,7 +114,11 @@ impl Line {
     pub fn write(&self, out: &mut String, colour: bool) {
         for span in &self.spans {
             let style = if colour { span.style } else { span.style.fg_color(None).bg_color(None) };
-            out.push_str(&format!("{style}{}{style:#}", span.text));
+            let text = format!("{style}{}{style:#}", span.text);
+            match &span.link {
+                Some(url) => out.push_str(&format!("\x1b]8;;{url}\x1b\\{text}\x1b]8;;\x1b\\")),
+                None => out.push_str(&text),
+            }
         }
     }
 }
@@ -142,6 +160,14 @@ mod tests {
         let mut out = String::new();
         Line::new("a\x1b[2J\x07\nb\r", style::PLAIN).write(&mut out, true);
         assert_eq!(out, "a␛[2J␇↵b␍");
+    }
+
+    #[test]
+    fn a_link_outlasts_wrapping() {
+        let line = Line::new("see ", style::PLAIN).then(Line::link("a.py:4", "file:///a.py#L4", style::PLAIN));
+        let mut out = String::new();
+        line.and(" now", style::PLAIN).wrapped(10)[0].write(&mut out, true);
+        assert_eq!(out, "see \x1b]8;;file:///a.py#L4\x1b\\a.py:4\x1b]8;;\x1b\\");
     }
 
     #[test]

@@ -10,6 +10,7 @@ use super::{Flow, Line, Span, TAB, columns, style};
 struct Cell<'a> {
     text: &'a str,
     style: Style,
+    link: Option<&'a str>,
     width: usize,
     /// Whether a row may end here. Scripts with wide characters need no spaces between words.
     breaks: bool,
@@ -73,7 +74,8 @@ impl Line {
             span.text.graphemes(true).map(|grapheme| {
                 let width = columns(grapheme);
                 let text = if grapheme == "\t" { TAB } else { grapheme };
-                Cell { text, style: span.style, width, breaks: !span.whole && (text == " " || width > 1) }
+                let breaks = !span.whole && (text == " " || width > 1);
+                Cell { text, style: span.style, link: span.link.as_deref(), width, breaks }
             })
         });
         cells.collect()
@@ -99,9 +101,16 @@ fn fitting(cells: &[Cell], width: usize) -> usize {
 }
 
 fn join(cells: &[Cell]) -> Line {
-    let span =
-        |run: &[Cell]| Span { text: run.iter().map(|cell| cell.text).collect(), style: run[0].style, whole: false };
-    Line { spans: cells.chunk_by(|a, b| a.style == b.style).map(span).collect(), flow: Flow::Verbatim }
+    let span = |run: &[Cell]| Span {
+        text: run.iter().map(|cell| cell.text).collect(),
+        style: run[0].style,
+        whole: false,
+        link: run[0].link.map(str::to_owned),
+    };
+    Line {
+        spans: cells.chunk_by(|a, b| a.style == b.style && a.link == b.link).map(span).collect(),
+        flow: Flow::Verbatim,
+    }
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod live;
 mod reply;
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use signoff_protocol::{CheckPhase, Event, Level, Outcome, Plan, ResetCause, Task, Todo, counted};
@@ -23,6 +24,8 @@ use reply::Reply;
 #[derive(Default)]
 pub struct Transcript {
     pub width: usize,
+    /// Where links to files lead.
+    pub workspace: PathBuf,
     /// Messages that were sent during a turn, and that it has not yet taken up.
     pub queued: Vec<String>,
     finished: Vec<Line>,
@@ -100,6 +103,7 @@ impl Transcript {
             turn.apply(event);
         }
         match event {
+            Event::SessionStarted { workspace, .. } => self.workspace.clone_from(workspace),
             Event::TurnStarted { task } => self.start_turn(task),
             Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome),
             Event::UserMessage { text, images, .. } => {
@@ -140,7 +144,7 @@ impl Transcript {
             Event::CheckFinished { command, phase, exit_code, output } => {
                 self.finish_check(command, *phase == CheckPhase::Before, *exit_code, output);
             }
-            Event::Receipt(receipt) => self.print(view::receipt::card(receipt, self.width)),
+            Event::Receipt(receipt) => self.print(view::receipt::card(receipt, &self.workspace, self.width)),
             Event::TodosChanged { todos } => self.todos.clone_from(todos),
             _ => self.remark(event),
         }

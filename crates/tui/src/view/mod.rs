@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use anstyle::Style;
 
 pub use footer::Footer;
+pub use signoff_protocol::{short_count as tokens, short_duration as duration};
 
 use crate::text::style::{ACCENT, BAD, BOLD, CAUTION, DIM, PLAIN};
 use crate::text::{Line, marked};
@@ -107,23 +108,6 @@ pub fn tail(output: &str, count: usize) -> Vec<Line> {
     lines
 }
 
-pub fn duration(seconds: u64) -> String {
-    match seconds {
-        0..60 => format!("{seconds}s"),
-        60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
-        _ => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
-    }
-}
-
-pub fn tokens(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        1000..100_000 => format!("{:.1}k", count as f64 / 1e3),
-        100_000..1_000_000 => format!("{}k", count / 1000),
-        _ => format!("{:.1}M", count as f64 / 1e6),
-    }
-}
-
 /// How long ago `at` was, in milliseconds since the Unix epoch.
 pub fn age(at: i64) -> String {
     match jiff::Timestamp::now().as_millisecond().saturating_sub(at) / 60_000 {
@@ -142,11 +126,5 @@ mod tests {
     #[test]
     fn a_tail_shows_a_progress_bar_as_it_last_stood() {
         assert_eq!(shown(&tail("a\nb\r\n\n10%\r90%\r", 2), 20), "  │ b\n  │ 90%\n");
-    }
-
-    #[test]
-    fn amounts_are_short() {
-        assert_eq!([59, 61, 3725].map(duration), ["59s", "1m 01s", "1h 02m"]);
-        assert_eq!([999, 1250, 128_000, 1_048_576].map(tokens), ["999", "1.2k", "128k", "1.0M"]);
     }
 }

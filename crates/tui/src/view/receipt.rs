@@ -1,75 +1,68 @@
-//! The receipt.
+//! Draws the receipt.
 
-use signoff_protocol::{Change, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus, counted};
+use std::path::Path;
 
-use super::{bullets, diff, duration, plan, rule, section, tokens};
-use crate::text::Line;
-use crate::text::style::{BAD, BOLD, CAUTION, DIM, GOOD, PLAIN};
+use anstyle::Style;
+use signoff_protocol::{Change, Receipt, ReceiptRow, ReceiptView, Tone};
+
+use super::{bullets, diff, rule, section};
+use crate::text::style::{ACCENT, BAD, BOLD, CAUTION, DIM, GOOD, PLAIN};
+use crate::text::{Line, marked};
 
 /// A formatter's sweep would bury the checks. `/diff` has every file.
-const MAX_FILES: usize = 40;
+const MAX_ROWS: usize = 40;
 
 pub fn has_changes(receipt: &Receipt) -> bool {
     receipt.files.iter().any(|file| file.change != Change::Untouched)
 }
 
-pub fn card(receipt: &Receipt, width: usize) -> Vec<Line> {
-    let style = match receipt.status {
-        ReceiptStatus::Passed => GOOD,
-        ReceiptStatus::Failed => BAD,
-        ReceiptStatus::Unverified => CAUTION,
-    };
-    let mut lines = vec![rule(&format!("Receipt: {}", receipt.status), style, width)];
-    lines.extend(receipt.title.as_ref().map(|title| Line::new(title, BOLD)));
-    if receipt.status == ReceiptStatus::Unverified {
-        lines.push(Line::new("No check vouches for this change.", PLAIN));
+pub fn card(receipt: &Receipt, workspace: &Path, width: usize) -> Vec<Line> {
+    let view = ReceiptView::new(receipt, MAX_ROWS);
+    let verdict_style = style(view.verdict.tone);
+    let mut lines = vec![rule(&view.heading, verdict_style, width)];
+    lines.extend(view.title.as_ref().map(|title| Line::new(title, BOLD)));
+    lines.push(Line::new(&view.verdict.text, verdict_style.bold()).and(": ", PLAIN).and(&view.summary, PLAIN));
+    lines.extend(view.caveat.as_ref().map(|caveat| Line::new(caveat, DIM)));
+    for part in &view.sections {
+        lines.extend(section(&part.heading, part.rows.iter().flat_map(|entry| row(entry, workspace))));
     }
-    let files = receipt.files.iter().take(MAX_FILES).map(|entry| file(entry, receipt.title.is_some()));
-    let hidden = receipt.files.len().saturating_sub(MAX_FILES);
-    let more = (hidden > 0).then(|| Line::new(format!("  and {}", counted(hidden, "more file")), DIM));
-    lines.extend(section("Files", files.chain(more)));
-    lines.extend(section("Checks", receipt.checks.iter().map(check)));
-    lines.extend(section("Look at", bullets("!", CAUTION, &receipt.flags)));
-    lines.extend(section("Added to the plan", bullets("•", DIM, &receipt.amendments)));
-    lines.extend(section("Refused", bullets("•", DIM, &receipt.refusals)));
-    let unconfined = bullets("!", CAUTION, &receipt.unconfined_commands);
-    lines.extend(section("Ran outside the sandbox, beyond the reach of undo", unconfined));
-    lines.extend(section("For you to check", bullets("☐", DIM, &receipt.manual_checks)));
-    lines.extend([Line::default(), Line::new(totals(receipt).join(" · "), DIM)]);
+    lines.extend([Line::default(), Line::new(&view.totals, DIM)]);
     lines
 }
 
-fn file(file: &ReceiptFile, had_plan: bool) -> Line {
-    let remark = match file.change {
-        Change::Untouched => "  planned, but not changed",
-        _ if had_plan && !file.planned => "  not in the plan as approved",
-        _ => "",
-    };
-    let line = Line::new(format!("  {:<9} ", file.change.to_string()), DIM).and(&file.path, PLAIN).verbatim();
-    line.then(diff::counts(file.lines_added, file.lines_removed)).and(remark, CAUTION)
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => GOOD,
+        Tone::Bad => BAD,
+        Tone::Caution => CAUTION,
+        Tone::Quiet => DIM,
+    }
 }
 
-fn check(check: &ReceiptCheck) -> Line {
-    let (mark, after, style) = match check.after {
-        Some(0) => ("✓", "passes".to_owned(), GOOD),
-        Some(code) => ("✗", format!("fails (exit {code})"), BAD),
-        None => ("-", "did not run".to_owned(), CAUTION),
-    };
-    let before = match check.before {
-        Some(0) => "passed before, ",
-        Some(_) => "failed before, ",
-        None => "",
-    };
-    let waiver = check.waiver.map(|waiver| format!(", {}", plan::waived(waiver))).unwrap_or_default();
-    let line = Line::new(format!("  {mark} "), style).and(&check.command, PLAIN).and("  ", PLAIN).verbatim();
-    line.and(before, DIM).and(after, style).and(waiver, DIM)
-}
-
-fn totals(receipt: &Receipt) -> Vec<String> {
-    let usage = receipt.usage;
-    let mut parts = vec![duration(receipt.seconds.round() as u64)];
-    parts.extend((receipt.repair_rounds > 0).then(|| counted(receipt.repair_rounds as usize, "repair round")));
-    parts.push(format!("{} tokens in, {} out", tokens(usage.input_tokens), tokens(usage.output_tokens)));
-    parts.extend(usage.cost_usd.map(|_| usage.cost_text()));
-    parts
+fn row(row: &ReceiptRow, workspace: &Path) -> Vec<Line> {
+    match row {
+        ReceiptRow::Warning { text, location: Some(location) } => {
+            let link = Line::link(&location.to_string(), &location.url(Some(workspace)), ACCENT);
+            vec![Line::new("  ! ", CAUTION).margin().then(link).and("  ", PLAIN).and(text, PLAIN)]
+        }
+        ReceiptRow::Warning { text, location: None } => bullets("!", CAUTION, [text]),
+        ReceiptRow::Quote { text } => {
+            text.lines().map(|line| Line::new("  > ", DIM).margin().and(line, PLAIN)).collect()
+        }
+        ReceiptRow::File { path, change, lines_added, lines_removed, warning } => {
+            let line = Line::new(format!("  {:<9} ", change.to_string()), DIM).and(path, PLAIN).verbatim();
+            let line = line.then(diff::counts(*lines_added, *lines_removed));
+            vec![warning.iter().fold(line, |line, warning| line.and("  ", PLAIN).and(warning, CAUTION))]
+        }
+        ReceiptRow::Check { command, tone, results } => {
+            let mut line = Line::new(format!("  {} ", tone.mark()), style(*tone)).and(command, PLAIN).verbatim();
+            for (index, result) in results.iter().enumerate() {
+                line = line.and(if index == 0 { "  " } else { ", " }, DIM).and(&result.text, style(result.tone));
+            }
+            vec![line]
+        }
+        ReceiptRow::Code { code: text } | ReceiptRow::Sentence { text } => bullets("•", DIM, [text]),
+        ReceiptRow::Task { text } => bullets("☐", DIM, [text]),
+        ReceiptRow::More { text } => marked(Line::new("  ", PLAIN), text, DIM),
+    }
 }

@@ -1,0 +1,55 @@
+//! Reasons to trust a passing receipt less.
+
+mod definitions;
+mod tests_changed;
+
+use regex::Regex;
+use signoff_protocol::{FileDiff, ReceiptCheck, ReceiptStatus, Waiver};
+
+pub(crate) use self::tests_changed::is_test_file;
+use crate::Evidence;
+
+/// A sentence names this many paths, and counts the rest.
+const MAX_NAMED: usize = 10;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?x){text}")).expect("the pattern is valid")
+}
+
+pub(crate) fn raise(evidence: &Evidence<'_>, status: ReceiptStatus) -> Vec<String> {
+    let mut flags = Vec::new();
+    let mut flag_files = |what: &str, applies: &dyn Fn(&FileDiff) -> bool| {
+        let paths: Vec<&str> = evidence.files.iter().filter(|file| applies(file)).map(|file| &*file.path).collect();
+        flags.extend((!paths.is_empty()).then(|| format!("{what}: {}", listed(&paths))));
+    };
+    flag_files("Existing tests were changed", &tests_changed::in_test_file);
+    flag_files("Tests inside a source file were changed", &tests_changed::in_source_file);
+    let scripts = definitions::scripts_run_by(&evidence.checks);
+    flag_files("Check definitions were changed", &|file| definitions::are_changed(file, &scripts));
+
+    if evidence.plan_changed_nothing() {
+        flags.push("The plan changed no file".to_owned());
+    }
+    if evidence.outran_checks {
+        flags.push("Files changed each time that the checks ran, so none has seen the final tree".to_owned());
+    }
+    if status == ReceiptStatus::Passed && !evidence.a_check_failed_before() {
+        flags.push("No check failed before the change, so the checks only guard against regressions".to_owned());
+    }
+    for ReceiptCheck { command, waiver, after, .. } in &evidence.checks {
+        let why = match (waiver, after) {
+            (Some(Waiver::Skip), _) => "was skipped",
+            (Some(Waiver::KnownToFail), _) => "is known to fail",
+            (None, None) => "did not run",
+            (None, Some(_)) => continue,
+        };
+        flags.push(format!("The check `{command}` {why}, and vouches for nothing"));
+    }
+    flags
+}
+
+/// `a, b and 3 more`.
+pub(crate) fn listed(paths: &[impl AsRef<str>]) -> String {
+    let named = paths.iter().take(MAX_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if paths.len() > MAX_NAMED { format!("{named} and {} more", paths.len() - MAX_NAMED) } else { named }
+}

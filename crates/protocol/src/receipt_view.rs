@@ -1,0 +1,239 @@
+//! The receipt as people read it. Its order, headings and words are decided here, and front ends only draw it.
+
+use std::fmt;
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{
+    Change, Proof, ProofFinding, ProofVerdict, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus, Waiver, counted,
+    short_count, short_duration,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct ReceiptView {
+    /// `Receipt: passed`. Scripts look for this line.
+    pub heading: String,
+    /// The plan's title, if there was a plan.
+    pub title: Option<String>,
+    /// In a word or two, such as `Partly proven`.
+    pub verdict: Phrase,
+    /// The verdict in sentences.
+    pub summary: String,
+    /// What the verdict does not say.
+    pub caveat: Option<String>,
+    /// None is empty.
+    pub sections: Vec<ReceiptSection>,
+    pub totals: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Phrase {
+    pub text: String,
+    pub tone: Tone,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    Good,
+    Bad,
+    Caution,
+    Quiet,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct ReceiptSection {
+    pub heading: String,
+    pub rows: Vec<ReceiptRow>,
+}
+
+/// In a `text`, backticks mark code.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum ReceiptRow {
+    /// A reason to trust the receipt less.
+    Warning {
+        text: String,
+        location: Option<Location>,
+    },
+    /// A model's words, which may run over several lines.
+    Quote {
+        text: String,
+    },
+    File {
+        path: String,
+        change: Change,
+        lines_added: u64,
+        lines_removed: u64,
+        warning: Option<String>,
+    },
+    /// `results` are read in a row, and `tone` is that of the last run.
+    Check {
+        command: String,
+        tone: Tone,
+        results: Vec<Phrase>,
+    },
+    /// A command or a pattern.
+    Code {
+        code: String,
+    },
+    Sentence {
+        text: String,
+    },
+    /// Something for a person to do.
+    Task {
+        text: String,
+    },
+    /// Stands for the rows that were left out.
+    More {
+        text: String,
+    },
+}
+
+/// A file of the workspace, or a line in one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Location {
+    pub path: String,
+    pub line: Option<u32>,
+}
+
+impl ReceiptView {
+    /// No section lists more than `max_rows`.
+    pub fn new(receipt: &Receipt, max_rows: usize) -> Self {
+        let (verdict, summary) = verdict(receipt);
+        let section = |(heading, mut rows): (&str, Vec<ReceiptRow>)| {
+            let left_out = rows.split_off(rows.len().min(max_rows)).len();
+            rows.extend((left_out > 0).then(|| ReceiptRow::More { text: format!("and {left_out} more") }));
+            (!rows.is_empty()).then(|| ReceiptSection { heading: heading.to_owned(), rows })
+        };
+        Self {
+            heading: format!("Receipt: {}", receipt.status),
+            title: receipt.title.clone(),
+            verdict,
+            summary,
+            caveat: receipt.proof.as_ref().map(|_| Proof::LIMIT.to_owned()),
+            sections: sections(receipt).into_iter().filter_map(section).collect(),
+            totals: totals(receipt).join(" · "),
+        }
+    }
+}
+
+fn phrase(text: impl Into<String>, tone: Tone) -> Phrase {
+    Phrase { text: text.into(), tone }
+}
+
+fn verdict(receipt: &Receipt) -> (Phrase, String) {
+    let (label, tone, summary) = match (receipt.status, &receipt.proof) {
+        (ReceiptStatus::Failed, _) => ("Checks failed", Tone::Bad, "A check fails on the final tree."),
+        (ReceiptStatus::Unverified, None) => ("Unverified", Tone::Caution, "No check vouches for this change."),
+        (ReceiptStatus::Passed, None) => ("Checks passed", Tone::Good, "Signoff ran them on the final tree."),
+        (_, Some(Proof { verdict, summary, .. })) => match verdict {
+            ProofVerdict::Proven => ("Proven", Tone::Good, summary.as_str()),
+            ProofVerdict::Partial => ("Partly proven", Tone::Caution, summary.as_str()),
+            ProofVerdict::Unproven => ("Not proven", Tone::Caution, summary.as_str()),
+            ProofVerdict::NotNeeded => ("No proof needed", Tone::Good, summary.as_str()),
+        },
+    };
+    (phrase(label, tone), summary.to_owned())
+}
+
+fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 8] {
+    use ReceiptRow::{Code, Quote, Sentence, Task, Warning};
+    let rows = |texts: &[String], row: fn(String) -> ReceiptRow| texts.iter().cloned().map(row).collect::<Vec<_>>();
+    let findings = receipt.proof.iter().flat_map(|proof| &proof.findings).map(finding);
+    let flags = rows(&receipt.flags, |text| Warning { text, location: None });
+    let claim = receipt.proof.as_ref().map_or(&[][..], |proof| proof.claim.as_slice());
+    [
+        ("Look closer", findings.chain(flags).collect()),
+        ("The builder's claim, which nothing has checked", rows(claim, |text| Quote { text })),
+        ("Files", receipt.files.iter().map(|entry| file(entry, receipt.title.is_some())).collect()),
+        ("Checks", receipt.checks.iter().map(check).collect()),
+        ("Added to the plan", rows(&receipt.amendments, |code| Code { code })),
+        ("Refused or put back", rows(&receipt.refusals, |text| Sentence { text })),
+        ("Ran outside the sandbox, where undo cannot reach", rows(&receipt.unconfined_commands, |code| Code { code })),
+        ("For you to check", rows(&receipt.manual_checks, |text| Task { text })),
+    ]
+}
+
+fn finding(finding: &ProofFinding) -> ReceiptRow {
+    let location = finding.path.clone().map(|path| Location { path, line: finding.line });
+    ReceiptRow::Warning { text: finding.text.clone(), location }
+}
+
+fn file(file: &ReceiptFile, had_plan: bool) -> ReceiptRow {
+    let warning = match file.change {
+        Change::Untouched => Some("planned, but not changed"),
+        _ if had_plan && !file.planned => Some("not in the plan as approved"),
+        _ => None,
+    };
+    ReceiptRow::File {
+        path: file.path.clone(),
+        change: file.change,
+        lines_added: file.lines_added,
+        lines_removed: file.lines_removed,
+        warning: warning.map(str::to_owned),
+    }
+}
+
+fn check(check: &ReceiptCheck) -> ReceiptRow {
+    let before =
+        check.before.map(|code| phrase(if code == 0 { "passed before" } else { "failed before" }, Tone::Quiet));
+    let after = match (check.waiver, check.after) {
+        (Some(Waiver::Skip), _) => phrase("skipped", Tone::Caution),
+        (_, None) => phrase("did not run", Tone::Caution),
+        (_, Some(0)) => phrase("passes", Tone::Good),
+        (_, Some(code)) => phrase(format!("fails (exit {code})"), Tone::Bad),
+    };
+    let known = (check.waiver == Some(Waiver::KnownToFail)).then(|| phrase("known to fail", Tone::Quiet));
+    let tone = after.tone;
+    let results = before.into_iter().chain([after]).chain(known).collect();
+    ReceiptRow::Check { command: check.command.clone(), tone, results }
+}
+
+fn totals(receipt: &Receipt) -> Vec<String> {
+    let mut parts = vec![short_duration(receipt.seconds.round() as u64)];
+    parts.extend((receipt.repair_rounds > 0).then(|| counted(receipt.repair_rounds as usize, "repair round")));
+    let proof_runs = receipt.proof.as_ref().map(|proof| proof.runs as usize).filter(|runs| *runs > 0);
+    parts.extend(proof_runs.map(|runs| format!("{} for proof", counted(runs, "run"))));
+    let usage = receipt.usage;
+    if usage.requests > 0 {
+        let (input, output) = (short_count(usage.input_tokens), short_count(usage.output_tokens));
+        parts.push(format!("{input} tokens in{}, {output} out", usage.cached_text()));
+        parts.extend(usage.cost_usd.map(|_| usage.cost_text()));
+    }
+    parts
+}
+
+impl Tone {
+    /// For a check's row, where there may be no colour.
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Good => "✓",
+            Self::Bad => "✗",
+            Self::Caution | Self::Quiet => "-",
+        }
+    }
+}
+
+impl Location {
+    /// A `file:` URL, or without a workspace one that is relative to it. It holds nothing that needs escaping.
+    pub fn url(&self, workspace: Option<&Path>) -> String {
+        const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+        let (scheme, path) = match workspace {
+            Some(workspace) => ("file://", workspace.join(&self.path)),
+            None => ("", self.path.trim_start_matches('/').into()),
+        };
+        let line = self.line.map(|line| format!("#L{line}")).unwrap_or_default();
+        format!("{scheme}{}{line}", percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path)?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
