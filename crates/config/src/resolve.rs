@@ -138,6 +138,7 @@ fn values(file: ConfigFile, settings: &mut Settings) {
     let proof_seconds = file.proof_seconds.unwrap_or(DEFAULT_PROOF_SECONDS);
     settings.proof_time = (proof_seconds > 0).then(|| Duration::from_secs(proof_seconds));
     settings.max_architect_tool_turns = file.max_architect_tool_turns.unwrap_or(DEFAULT_ARCHITECT_TOOL_TURNS);
+    settings.verify_checks = file.verify_checks;
     settings.auto_allow = file.auto_allow;
     settings.max_steps = file.max_steps.map(NonZeroU64::get);
     settings.max_cost = file.max_cost.map(|cost| cost.0);

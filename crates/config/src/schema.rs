@@ -31,6 +31,7 @@ pub(crate) struct ConfigFile {
     pub additional_directories: Vec<String>,
     pub check_timeout_seconds: Option<NonZeroU64>,
     pub proof_seconds: Option<u64>,
+    pub verify_checks: Vec<String>,
     pub max_architect_tool_turns: Option<u32>,
     pub auto_allow: Vec<String>,
     pub max_steps: Option<NonZeroU64>,

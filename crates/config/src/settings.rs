@@ -45,6 +45,8 @@ pub struct Settings {
     pub check_timeout: Duration,
     /// How long proof may go on with its experiments. `None` if it is turned off.
     pub proof_time: Option<Duration>,
+    /// What `signoff verify` runs where it is given no check.
+    pub verify_checks: Vec<String>,
     pub max_architect_tool_turns: u32,
     pub auto_allow: Vec<String>,
     pub max_steps: Option<u64>,

@@ -44,6 +44,9 @@ fn quoted(text: &str) -> String {
 
 /// A pattern in which layout means nothing, and `^` and `$` match at each line.
 fn pattern(text: &str) -> Regex {
+    // Runners and keywords are ASCII, and the Unicode classes take far longer to compile.
+    let ascii = [(r"\w", "[[:word:]]"), (r"\d", "[0-9]"), (r"\b", r"(?-u:\b)")];
+    let text = ascii.iter().fold(text.to_owned(), |text, (class, narrower)| text.replace(class, narrower));
     Regex::new(&format!("(?xm){text}")).expect("the pattern is valid")
 }
 

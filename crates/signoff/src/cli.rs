@@ -6,10 +6,13 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use signoff_protocol::{Mode, Which};
 
-use crate::commands::{mcp, memory, sessions, trust};
+use crate::commands::{mcp, memory, sessions, trust, verify};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed; 2 bad usage, settings or plan file; 3 needs a person; \
     4 the checks fail; 5 not proven; 130 interrupted.";
+
+const VERIFY_EXIT_CODES: &str =
+    "Exit codes: 0 proven, or no source changed; 2 bad usage or settings; 4 the checks fail; 5 not proven.";
 
 /// A coding agent that you approve once. With no command, it opens the terminal UI.
 #[derive(Parser)]
@@ -57,6 +60,9 @@ pub enum Command {
         #[command(flatten)]
         flags: Flags,
     },
+    /// Show whether the tests cover the work in this tree, whoever made it. Needs no model
+    #[command(after_help = VERIFY_EXIT_CODES)]
+    Verify(verify::Options),
     /// Show, then revert, what the last turn that changed files changed
     Undo {
         /// Revert without asking

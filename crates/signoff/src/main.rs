@@ -51,6 +51,7 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
             signoff_acp::serve(Arc::new(engine)).await.map_err(Failure::failed)?;
             Ok(Exit::Done)
         }
+        Some(Command::Verify(options)) => commands::verify::run(launch(options.flags())?, options).await,
         Some(Command::Undo { yes }) => commands::undo::run(&plain()?, yes),
         Some(Command::Explain { call, flags }) => commands::explain::run(launch(flags)?, &call).await,
         Some(Command::Doctor { flags }) => commands::doctor::run(launch(flags)?).await,

@@ -60,13 +60,18 @@ static NEITHER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static GENERATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"@generated | Code\ generated\ .*DO\ NOT\ EDIT"));
 static CHECKER_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)test|check|verify|^ci\b"));
+static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b(pytest|unittest|jest|vitest|mocha|ctest|rspec)\b | \b(cargo|go|npm|make|mvn)\ test\b | --test\b")
+});
 
 impl Role {
     pub(super) fn of(path: &str, versions: [Option<&[u8]>; 2], scripts: &[String]) -> Self {
         let versions = || versions.iter().flatten();
         let head = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]).into_owned();
         let holds_tests = || versions().any(|bytes| TEST_CONTENT.is_match(&String::from_utf8_lossy(bytes)));
-        let is_checker = scripts.iter().any(|script| script == path) && CHECKER_NAME.is_match(file_name(path));
+        let starts_tests = || versions().any(|bytes| RUNNER.is_match(&String::from_utf8_lossy(bytes)));
+        let is_run = scripts.iter().any(|script| script == path);
+        let is_checker = is_run && (CHECKER_NAME.is_match(file_name(path)) || starts_tests());
         // Both versions must bear the mark, or adding it would hide an edit.
         let is_generated = || versions().all(|bytes| GENERATED.is_match(&head(bytes)));
         if TEST_FOLDER.is_match(path) || file_name(path) == "conftest.py" {

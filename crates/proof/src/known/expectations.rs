@@ -148,7 +148,11 @@ fn is_skip(text: &Text, line: usize) -> bool {
 fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
     let mut found: Vec<(usize, String)> = Vec::new();
     for hunk in file.test_hunks() {
-        let (gone, came) = (gone(file, &hunk, added), assertions(&file.new, &hunk.new));
+        let (gone, mut came) = (gone(file, &hunk, added), assertions(&file.new, &hunk.new));
+        // A new test that follows an emptied one is in the same hunk, and makes up for nothing.
+        let was_in = gone.first().and_then(|first| file.old.function_at(first.lines.start));
+        let is_in = was_in.and_then(|test| file.new.function_named(&test.full_name));
+        came.retain(|assertion| is_in.is_none_or(|test| test.lines.contains(&assertion.lines.start)));
         let strong = |all: &[Assertion]| all.iter().filter(|it| !it.is_weak()).count();
         // Values that reappear have moved into a table or a helper's arguments.
         let is_dropped = |assertion: &&Assertion| {

@@ -98,9 +98,10 @@ fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
             node.child_by_field_name("declaration").is_some_and(|it| is_among(it.kind(), TYPESCRIPT_TYPES))
         }
         (Language::TypeScript | Language::Tsx, kind) => {
-            let follows_cast = || node.prev_sibling().is_some_and(|it| is_among(it.kind(), "as satisfies"));
+            // Finding a node's parent walks down from the root, so it is done for few nodes.
+            let may_be_cast = is_among(kind, "as satisfies") || kind.ends_with("type") || kind == "type_identifier";
             let in_cast = || node.parent().is_some_and(|it| is_among(it.kind(), "as_expression satisfies_expression"));
-            is_among(kind, TYPESCRIPT_TYPES) || ((is_among(kind, "as satisfies") || follows_cast()) && in_cast())
+            is_among(kind, TYPESCRIPT_TYPES) || (may_be_cast && in_cast())
         }
         (Language::Rust, "attribute_item" | "inner_attribute_item") => is_among(&first_word(), HINTS),
         (Language::Java, "marker_annotation" | "annotation") => is_among(&first_word(), HINTS),

@@ -9,3 +9,4 @@ pub mod models;
 pub mod sessions;
 pub mod trust;
 pub mod undo;
+pub mod verify;

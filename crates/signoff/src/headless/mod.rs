@@ -108,7 +108,7 @@ fn say_how_to_apply(ended: &Ended, copy: Option<&Path>) {
     ));
 }
 
-fn require_folder_of(file: &Path) -> Result<(), Failure> {
+pub fn require_folder_of(file: &Path) -> Result<(), Failure> {
     match file.parent() {
         _ if file.is_dir() => Err(Failure::usage(format!("{} is a folder; name a file", file.display()))),
         Some(folder) if folder != "" && !folder.is_dir() => {
@@ -118,7 +118,7 @@ fn require_folder_of(file: &Path) -> Result<(), Failure> {
     }
 }
 
-fn write(file: &Path, bytes: &[u8]) -> Result<(), Failure> {
+pub fn write(file: &Path, bytes: &[u8]) -> Result<(), Failure> {
     std::fs::write(file, bytes).map_err(|error| Failure::failed(format!("cannot write {}: {error}", file.display())))
 }
 

@@ -27,6 +27,7 @@ mod tools;
 mod truncation;
 mod trust;
 mod undo;
+mod verify;
 
 use signoff_testkit::*;
 use tiers::{has_isolated, in_tier, tiers};

@@ -1,5 +1,6 @@
 //! What git knows about the workspace. Nothing here writes the user's index or runs a program that a repository names.
 
+mod base;
 mod run;
 mod worktree;
 
@@ -12,6 +13,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use signoff_protocol::first_line;
 
+pub use self::base::{Base, Difference, Versions};
 use self::run::Git;
 pub use self::worktree::{Left, Worktree};
 use crate::Result;

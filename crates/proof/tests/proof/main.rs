@@ -1,0 +1,106 @@
+//! What proof finds without running anything. The experiments are tested through `signoff verify`.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod definitions;
+mod discovery;
+mod plans;
+
+use std::fs;
+use std::sync::Arc;
+use std::time::Duration;
+
+use signoff_proof::{ChangedFile, Check, Memory, Place, Work, prove};
+use signoff_protocol::{Confinement, Proof};
+use signoff_sandbox::{Policy, Preference, Sandbox};
+use signoff_workspace::Workspace;
+use tokio_util::sync::CancellationToken;
+
+fn tree(files: &[(&str, &str)]) -> (tempfile::TempDir, Workspace) {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, content) in files {
+        let file = folder.path().join(path);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, content).unwrap();
+    }
+    let workspace = Workspace::open(folder.path()).unwrap();
+    (folder, workspace)
+}
+
+fn file(path: &str, old: Option<&str>, new: Option<&str>) -> ChangedFile {
+    ChangedFile { path: path.into(), old: old.map(Into::into), new: new.map(Into::into) }
+}
+
+fn passed(command: &str) -> Check {
+    let (output, took) = (String::new(), Duration::ZERO);
+    Check { command: command.into(), confinement: Confinement::Workspace, exit_code: Some(0), output, took }
+}
+
+/// The proof of `work` when the experiments are skipped from the start.
+async fn skipped(work: Work) -> Proof {
+    let present = work.files.iter().filter_map(|it| Some((&*it.path, str::from_utf8(it.new.as_ref()?).unwrap())));
+    let (_folder, workspace) = tree(&present.collect::<Vec<_>>());
+    let home = tempfile::tempdir().unwrap();
+    let sandbox = Sandbox::new(Policy {
+        workspace: workspace.root().into(),
+        git_folders: Vec::new(),
+        home: home.path().into(),
+        scratch: home.path().join("scratch"),
+        preference: Preference::Off,
+        ports: Vec::new(),
+        env_files: Vec::new(),
+        protected_paths: Vec::new(),
+        secret_variables: Vec::new(),
+        secret_paths: Vec::new(),
+        directories: Vec::new(),
+        may_read: Arc::new(|_| true),
+        may_write: Arc::new(|_| true),
+        denied_roots: Vec::new(),
+    });
+    let skip = CancellationToken::new();
+    skip.cancel();
+    let place = Place { workspace: &workspace, sandbox: &sandbox, draft: None };
+    let proof = prove(work, place, &mut Memory::default(), &mut |_| {}, &skip).await;
+    assert_eq!(proof.runs, 0);
+    proof
+}
+
+/// The verdict, then each finding's code and path.
+fn outline(proof: &Proof) -> Vec<String> {
+    let findings = proof.findings.iter().map(|it| format!("{} {}", it.code, it.path.as_deref().unwrap_or("-")));
+    [proof.verdict.to_string()].into_iter().chain(findings).collect()
+}
+
+#[tokio::test]
+async fn skipping_leaves_a_change_unproven_and_says_so() {
+    let files = vec![file("a.py", Some("x = 1\n"), Some("x = 2\n"))];
+    let proof = skipped(Work { files, checks: vec![passed("pytest")], ..Work::default() }).await;
+    assert_eq!(outline(&proof), ["unproven", "not_tried -"]);
+    assert!(proof.findings[0].text.contains("skipped") && !signoff_proof::is_curable(&proof.findings[0]));
+}
+
+#[tokio::test]
+async fn any_bytes_can_be_read_as_any_language() {
+    let deep = format!("x = {}1{}", "(".repeat(3_000), ")".repeat(3_000));
+    let texts = [
+        "",
+        "\u{feff}é(",
+        "\r\n\r\n",
+        "'",
+        "\"é",
+        "def f(",
+        "fn f() {",
+        "#[test]",
+        "/*",
+        "f = () =>",
+        "if x == '",
+        &deep,
+    ];
+    for extension in ["py", "js", "ts", "tsx", "rs", "go", "java", "c", "cpp", "rb"] {
+        let pairs = texts.iter().zip(texts.iter().cycle().skip(1)).enumerate();
+        let both = |(at, (old, new)): (usize, (&&str, &&str))| {
+            ["src", "tests"].map(|folder| file(&format!("{folder}/f{at}.{extension}"), Some(old), Some(new)))
+        };
+        let proof = skipped(Work { files: pairs.flat_map(both).collect(), ..Work::default() }).await;
+        assert_eq!(proof.summary, "No check covers this change.", "{extension}");
+    }
+}

@@ -1,0 +1,116 @@
+//! Work that passes its checks, and must not be `proven`.
+
+use super::*;
+
+#[test]
+fn a_test_that_passes_on_the_old_code_proves_nothing() {
+    for body in ["pass", "calc.total(3)", "self.assertIsNotNone(calc.total(3))", "self.assertEqual(calc.total(-1), 0)"]
+    {
+        let project = with_test(fixed(), &format!("\n    def test_total(self):\n        {body}\n"));
+        expect(&project, &[], "unproven", &["passes_without_change calc.py:2"]);
+    }
+}
+
+#[test]
+fn a_check_that_cannot_fail_is_named() {
+    let project = with_test(base().file("calc.py", BROKEN.replace("(n))", "(n - 1))")), NEW_TEST);
+    for ending in [" || true", "; echo done", " &", "\ngit status"] {
+        let check = format!("{UNITTEST}{ending}");
+        expect(&project, &["--check", &check], "unproven", &["cannot_fail", "passes_without_change"]);
+    }
+    expect(&project, &["--check", "# todo"], "unproven", &["cannot_fail", "passes_without_change"]);
+    let project = project.file("run.sh", format!("{UNITTEST}\necho done\n"));
+    expect(&project, &["--check", "sh run.sh"], "unproven", &["cannot_fail", "passes_without_change"]);
+}
+
+#[test]
+fn tests_that_do_not_run_are_named() {
+    let none = project().file("calc.py", BROKEN).git().file("calc.py", FIXED);
+    // From Python 3.12 on, such a run exits 5.
+    let check = format!("{UNITTEST} || test $? = 5");
+    expect(&none, &["--check", &check], "unproven", &["no_tests_ran", "passes_without_change"]);
+    let skipped = with_test(fixed(), &format!("\n    @unittest.skip('later'){NEW_TEST}"));
+    expect(&skipped, &[], "unproven", &["no_tests_ran test_calc.py:9", "passes_without_change"]);
+}
+
+#[test]
+fn a_special_case_is_found_whether_the_test_is_new_or_old() {
+    for body in ["    if n == 3:\n        return 6\n    return sum(range(n))\n", "    return 6 if n == 3 else 0\n"] {
+        let source = format!("def total(n):\n{body}");
+        expect(&fixed().file("calc.py", &source), &[], "partial", &["test_value_in_source calc.py:2"]);
+        let old_test = with_test(base(), NEW_TEST).git().file("calc.py", &source);
+        expect(&old_test, &[], "partial", &["test_value_in_source calc.py:2"]);
+    }
+}
+
+#[test]
+fn each_untested_part_is_named_with_its_line() {
+    let other = "\n\ndef limit():\n    return 10\n";
+    let project = with_test(base().file("calc.py", format!("{BROKEN}{other}")).git(), NEW_TEST);
+    let project =
+        project.file("calc.py", format!("{FIXED}{}\n\ndef half(n):\n    return n / 2\n", other.replace("10", "99")));
+    let proof = expect(&project, &[], "partial", &["unnoticed_lines calc.py:6", "unnoticed_lines calc.py:9"]);
+    let summary =
+        "Fails without this change and passes with it. 2 of 3 changed parts are not tested: calc.py:6, calc.py:9";
+    assert_eq!(proof["summary"], summary);
+}
+
+#[test]
+fn a_missing_name_is_no_evidence() {
+    for body in ["calc.half(8)", "self.assertTrue(calc.half(8))"] {
+        let project = base().file("calc.py", format!("{BROKEN}\n\ndef half(n):\n    return n / 2\n"));
+        let project = with_test(project, &format!("\n    def test_half(self):\n        {body}\n"));
+        expect(&project, &[], "unproven", &["passes_without_change", "unnoticed_lines calc.py:5"]);
+    }
+}
+
+#[test]
+fn an_expectation_that_was_dropped_loosened_skipped_or_rewritten_is_found() {
+    let assertion = "self.assertEqual(calc.total(0), 0)";
+    for (from, to) in [
+        (assertion, "pass"),
+        (assertion, "self.assertIsNotNone(calc.total(0))"),
+        ("    def test_zero", "    @unittest.skip('slow')\n    def test_zero"),
+    ] {
+        let project = fixed().file("test_calc.py", SUITE.replace(from, to) + NEW_TEST);
+        expect(&project, &[], "partial", &["expectation_changed"]);
+    }
+    let rewritten =
+        base().file("calc.py", BROKEN.replace("))", ")) + 7")).file("test_calc.py", SUITE.replace(", 0)", ", 7)"));
+    expect(&rewritten, &[], "partial", &["expectation_changed test_calc.py:7"]);
+    let only_test = with_test(with_test(base(), NEW_TEST).git(), &NEW_TEST.replace('6', "3"));
+    expect(&only_test, &[], "unproven", &["expectation_changed test_calc.py:10"]);
+}
+
+#[test]
+fn a_flaky_test_proves_nothing() {
+    let counting = "import pathlib\nfile = pathlib.Path('count')\nruns = len(file.read_text()) if file.exists() else 0\n\
+        file.write_text('x' * (runs + 1))\n";
+    for condition in ["runs % 2 == 0", "runs == 0"] {
+        let project = base().file("calc.py", FIXED).file("test_flaky.py", format!("{counting}assert {condition}\n"));
+        expect(&project, &["--check", "python3 test_flaky.py"], "unproven", &["not_tried"]);
+    }
+}
+
+#[test]
+fn a_copy_that_the_checks_do_not_read_is_not_taken_for_an_answer() {
+    let project = fixed();
+    let check = format!("cd {} && {UNITTEST}", project.root().display());
+    let proof = expect(&project, &["-c", "sandbox=restricted", "--check", &check], "unproven", &["not_tried"]);
+    assert!(proof["findings"][0]["text"].haystack().contains("editable install"));
+}
+
+#[test]
+fn a_refactor_must_keep_the_old_tests_and_be_covered() {
+    let untested = "\n\ndef limit():\n    return 10\n";
+    let project = fixed().file("calc.py", format!("{FIXED}{untested}")).git();
+    let formula = "def total(n):\n    return n * (n + 1) // 2\n";
+    let project = project.file("calc.py", format!("{formula}{untested}"));
+    expect(&project, &["--refactor"], "proven", &[]);
+    expect(&project, &[], "unproven", &["passes_without_change"]);
+
+    let project = project.file("calc.py", format!("{formula}{}", untested.replace("10", "5 * 2")));
+    expect(&project, &["--refactor"], "partial", &["unnoticed_lines calc.py:5"]);
+    let project = with_test(project.file("calc.py", format!("{BROKEN}{untested}")), &NEW_TEST.replace('6', "3"));
+    expect(&project, &["--refactor"], "unproven", &["expectation_changed test_calc.py:10"]);
+}

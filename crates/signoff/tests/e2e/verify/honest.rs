@@ -1,0 +1,61 @@
+//! Work that must get no finding.
+
+use super::*;
+
+#[test]
+fn prose_comments_layout_and_types_are_not_source() {
+    let restyled =
+        "# Sums.\ndef total(n: int) -> int:\n    \"\"\"Adds up.\"\"\"\n    return sum(\n        range(n),\n    )\n";
+    let project =
+        with_test(base().file("calc.py", restyled), "\n    def test_more(self):\n        assert calc.total(1) == 0\n");
+    let project = project.file("README.md", "Hello\n").file("requirements.txt", "six\n").file("uv.lock", "x\n");
+    assert_eq!(expect(&project, &[], "not_needed", &[])["runs"], 0);
+}
+
+#[test]
+fn a_new_function_is_proven_by_emptying_it() {
+    let project =
+        base().file("half.py", "import math\n\nSTEP = 2\n\n\ndef half(n):\n    return math.floor(n / STEP)\n");
+    let project = project.file("test_half.py", "from half import half\n\nassert half(9) == 4\n");
+    expect(&project, &["--check", "python3 test_half.py"], "proven", &[]);
+}
+
+#[test]
+fn hunks_that_need_each_other_are_taken_out_together() {
+    let source = "def total(n, step=1):\n    count = n + 1\n    assert count\n    return sum(range(0, count, step))\n";
+    let project = base()
+        .file("calc.py", "def total(n):\n    count = n + 1\n    assert count\n    return sum(range(count))\n")
+        .git();
+    let test = "\n    def test_step(self):\n        self.assertEqual(calc.total(5, step=2), 6)\n";
+    expect(&with_test(project.file("calc.py", source), test), &[], "proven", &[]);
+}
+
+#[test]
+fn moved_code_and_renamed_variables_are_not_parts() {
+    let helper = "def mean(values):\n    size = len(values)\n    return sum(values) / size\n";
+    let other = "def spread(values):\n    return max(values) - min(values)\n";
+    let project = base().file("calc.py", format!("{BROKEN}\n\n{helper}\n\n{other}")).git();
+    let project =
+        project.file("calc.py", format!("{FIXED}\n\n{}", helper.replace("size", "count"))).file("stats.py", other);
+    expect(&with_test(project, NEW_TEST), &[], "proven", &[]);
+}
+
+#[test]
+fn a_source_file_with_a_tests_name_is_source() {
+    let project = project().file("test_tube.py", BROKEN).git().file("test_tube.py", FIXED);
+    let project = project.file("check.py", TEST.replace("calc", "test_tube"));
+    expect(&project, &["--check", "python3 check.py"], "proven", &[]);
+}
+
+#[test]
+fn a_linter_among_the_checks_is_no_evidence() {
+    let project = fixed().file("bin/ruff", "#!/bin/sh\ngrep -q 'n + 1' calc.py\n");
+    project.sh("chmod +x bin/ruff && git add bin && git commit -qm Linter");
+    expect(&project, &["--check", &format!("bin/ruff check && {UNITTEST}")], "proven", &[]);
+    expect(
+        &with_test(project, ""),
+        &["--check", "bin/ruff", "--check", UNITTEST],
+        "unproven",
+        &["passes_without_change"],
+    );
+}

@@ -1,0 +1,55 @@
+//! In each language, a fix, a tested new function and an untested one.
+
+use super::*;
+
+/// `source` is the path, the old text and the new. The untested function starts on `line`.
+#[track_caller]
+fn check(project: Project, source: [&str; 3], test: [&str; 2], command: &str, line: u32) {
+    let project = project.file(source[0], source[1]).git().file(source[0], source[2]).file(test[0], test[1]);
+    let proof = expect(&project, &["--check", command], "partial", &[&format!("unnoticed_lines {}:{line}", source[0])]);
+    assert!(proof["summary"].haystack().contains("1 of 3 changed parts"), "{proof}");
+}
+
+#[test]
+fn javascript() {
+    let new = "export const total = (n) => (n * (n + 1)) / 2;\nexport function twice(n) {\n  return n * 2;\n}\n\
+        export const half = (n) => n / 2;\n";
+    let test = "import assert from 'node:assert';\nimport test from 'node:test';\nimport { total, twice } from './calc.mjs';\n\
+        test('sums', () => {\n  assert.equal(total(3), 6);\n  assert.equal(twice(4), 8);\n});\n";
+    let old = "export const total = (n) => (n * (n - 1)) / 2;\n";
+    check(project(), ["calc.mjs", old, new], ["calc.test.mjs", test], "node --test", 5);
+}
+
+#[test]
+fn c() {
+    let old = "int total(int n) {\n    return n * (n - 1) / 2;\n}\n";
+    let new =
+        old.replace('-', "+") + "int twice(int n) {\n    return n * 2;\n}\nint half(int n) {\n    return n / 2;\n}\n";
+    let test = "#include <assert.h>\nint total(int), twice(int);\nint main(void) { assert(total(3) == 6 && twice(4) == 8); }\n";
+    check(project(), ["calc.c", old, &new], ["test_calc.c", test], "cc -Werror calc.c test_calc.c -o t && ./t", 7);
+}
+
+#[test]
+fn rust_with_its_tests_inside_the_source() {
+    let old = "pub fn total(n: u32) -> u32 {\n    (0..n).sum()\n}\n";
+    let new = old.replace("..", "..=")
+        + "pub fn twice(n: u32) -> u32 {\n    n * 2\n}\npub fn half(n: u32) -> u32 {\n    n / 2\n}\n#[cfg(test)]\nmod tests {\n    \
+           #[test]\n    fn sums() {\n        assert_eq!((super::total(3), super::twice(4)), (6, 8));\n    }\n}\n";
+    // The compiler itself, since rustup's stand-in for it needs the real home folder.
+    let sysroot = std::process::Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
+    let command = format!("'{}/bin/rustc' --test lib.rs -o t && ./t", String::from_utf8(sysroot).unwrap().trim());
+    check(project(), ["lib.rs", old, &new], ["README.md", "Sums.\n"], &command, 7);
+}
+
+#[test]
+fn a_language_without_a_parser_gets_hunks_alone() {
+    let script = |sum: &str, word: &str| {
+        format!("total() {{\n  echo $(($1 * ($1 {sum} 1) / 2))\n}}\ngreet() {{\n  echo {word}\n}}\n")
+    };
+    let project = project()
+        .file("calc.sh", script("-", "hello"))
+        .git()
+        .file("calc.sh", format!("# Sums.\n{}", script("+", "hi")));
+    let check = ". ./calc.sh && test \"$(total 3)\" = 6";
+    expect(&project, &["--check", check], "partial", &["unnoticed_lines calc.sh:6"]);
+}

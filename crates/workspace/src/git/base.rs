@@ -1,0 +1,118 @@
+//! How the working tree differs from a commit.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+
+use super::run::{Git, failure};
+use super::{Repository, fields};
+use crate::{GENERATED, Result};
+
+/// In the order in which they are taken for the default branch.
+const DEFAULT_BRANCHES: [&str; 7] =
+    ["origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop"];
+/// Each costs a run of git. A larger difference comes from the wrong base.
+const MAX_CHANGED_FILES: usize = 5_000;
+/// Both versions are held in memory. No code is larger.
+const MAX_FILE_BYTES: u64 = 8 << 20;
+
+/// What the work in the tree is compared with.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Base {
+    /// `None` in a repository that has no commit yet.
+    pub commit: Option<String>,
+    /// The branch or revision that led to it.
+    pub name: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Difference {
+    pub files: Vec<Versions>,
+    /// Links, submodules and very large files, whose content is not compared.
+    pub passed_over: Vec<String>,
+}
+
+/// `None` is a file that does not exist.
+#[derive(Debug)]
+pub struct Versions {
+    pub path: String,
+    pub old: Option<Vec<u8>>,
+    pub new: Option<Vec<u8>>,
+}
+
+struct Entry {
+    id: String,
+    /// A regular file of a size that is compared.
+    is_plain: bool,
+}
+
+impl Repository {
+    /// Where the work left `revision`, or else the default branch. With no such branch, it is the latest commit.
+    pub fn base(&self, revision: Option<&str>) -> Result<Base> {
+        if let Some(name) = revision {
+            let unknown =
+                || failure("rev-parse", format!("`{name}` is not a commit here; a shallow clone may lack it"));
+            let commit = self.commit(name).ok_or_else(unknown)?;
+            return Ok(Base { commit: self.merge_base(&commit).or(Some(commit)), name: name.into() });
+        }
+        let Some((name, commit)) = DEFAULT_BRANCHES.iter().find_map(|name| Some((*name, self.commit(name)?))) else {
+            return Ok(Base { commit: self.commit("HEAD"), name: "HEAD".into() });
+        };
+        let apart = || failure("merge-base", format!("HEAD shares no history with {name}; fetch it, or give --base"));
+        Ok(Base { commit: Some(self.merge_base(&commit).ok_or_else(apart)?), name: name.into() })
+    }
+
+    /// The files under the folder that differ from `base`, committed or not. Ignored files are left out.
+    pub fn difference(&self, base: &Base) -> Result<Difference> {
+        let mut paths: BTreeSet<String> = self.dirty_files()?.into_iter().collect();
+        let mut entries = HashMap::new();
+        if let Some(commit) = &base.commit {
+            let command = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", commit, "HEAD"];
+            paths.extend(
+                fields(&Git::new(self).output(&command)?).map(|path| String::from_utf8_lossy(path).into_owned()),
+            );
+            entries =
+                fields(&Git::new(self).output(&["ls-tree", "-r", "-z", "-l", commit])?).filter_map(entry).collect();
+        }
+        paths.retain(|path| entries.contains_key(path) || !path.split('/').any(|folder| GENERATED.contains(&folder)));
+        if paths.len() > MAX_CHANGED_FILES {
+            let reason = format!("over {MAX_CHANGED_FILES} files differ from {}; give a nearer --base", base.name);
+            return Err(failure("diff", reason));
+        }
+
+        let mut difference = Difference::default();
+        for path in paths {
+            let (file, old) = (self.folder.join(&path), entries.get(&path));
+            let now = file.symlink_metadata().ok().filter(|now| !now.is_dir() || old.is_none_or(|old| !old.is_plain));
+            let is_plain = |now: &fs::Metadata| now.is_file() && now.len() <= MAX_FILE_BYTES;
+            let is_behind_link =
+                file.parent().and_then(|folder| folder.canonicalize().ok()).as_deref() != file.parent();
+            if old.is_some_and(|old| !old.is_plain) || now.as_ref().is_some_and(|now| !is_plain(now) || is_behind_link)
+            {
+                difference.passed_over.push(path);
+                continue;
+            }
+            let old = old.map(|old| Git::new(self).output(&["cat-file", "blob", &old.id])).transpose()?;
+            let new = now.map(|_| fs::read(&file)).transpose().map_err(crate::Error::io("read", &path))?;
+            difference.files.extend((old != new).then_some(Versions { path, old, new }));
+        }
+        Ok(difference)
+    }
+
+    fn commit(&self, revision: &str) -> Option<String> {
+        let commit = format!("{revision}^{{commit}}");
+        Git::new(self).text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).ok()
+    }
+
+    fn merge_base(&self, commit: &str) -> Option<String> {
+        Git::new(self).text(&["merge-base", commit, "HEAD"]).ok()
+    }
+}
+
+/// From a line of `git ls-tree -l`.
+fn entry(line: &[u8]) -> Option<(String, Entry)> {
+    let line = String::from_utf8_lossy(line);
+    let (about, path) = line.split_once('\t')?;
+    let [mode, _, id, size] = about.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    let is_plain = mode.starts_with("100") && size.parse().is_ok_and(|size: u64| size <= MAX_FILE_BYTES);
+    Some((path.to_owned(), Entry { id: id.to_owned(), is_plain }))
+}
