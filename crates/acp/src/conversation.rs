@@ -282,7 +282,9 @@ impl Conversation {
     }
 
     async fn offer_undo(&mut self) -> Result<(), Refusal> {
-        let Reply::UndoPreview { files, conflicts } = self.session.query(Query::UndoPreview).await? else {
+        let Reply::UndoPreview(signoff_protocol::UndoPreview { files, conflicts, .. }) =
+            self.session.query(Query::UndoPreview { receipt: None }).await?
+        else {
             return Err(Refusal::failed("the session did not say what undo would do"));
         };
         if files.is_empty() && conflicts.is_empty() {

@@ -135,7 +135,15 @@ impl Permission {
             row: row.into(),
             title: format!("Undo the changes to {}", counted(files.len(), "file")),
             content,
-            choices: vec![choice("undo", "Undo", Kind::AllowOnce, Command::Undo), keep],
+            choices: vec![
+                choice(
+                    "undo",
+                    "Undo",
+                    Kind::AllowOnce,
+                    Command::Undo { receipt: None, token: None, except: Vec::new() },
+                ),
+                keep,
+            ],
         }
     }
 

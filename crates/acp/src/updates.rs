@@ -75,7 +75,7 @@ impl Translator {
             Event::ApprovalResolved { request_id, .. } => self.close_own_row(request_id, true),
             Event::PlanResolved { request_id, response, .. } => self.close_own_row(request_id, response.approved),
 
-            Event::CheckStarted { command, phase } => {
+            Event::CheckStarted { command, phase, .. } => {
                 let id = format!("check-{}", record.seq.unwrap_or_default());
                 self.checks.insert(command.clone(), id.clone());
                 let when = if *phase == CheckPhase::Before { " before the change" } else { "" };
@@ -162,10 +162,10 @@ fn remark(event: &Event) -> Option<String> {
                 saved_in.display()
             )
         }
-        Event::Undone { restored, conflicts } if conflicts.is_empty() => {
+        Event::Undone { restored, conflicts, .. } if conflicts.is_empty() => {
             format!("Restored {}.", counted(restored.len(), "file"))
         }
-        Event::Undone { restored, conflicts } => {
+        Event::Undone { restored, conflicts, .. } => {
             format!("Restored {}. Changed since, and left: {}.", counted(restored.len(), "file"), conflicts.join(", "))
         }
         _ => return None,

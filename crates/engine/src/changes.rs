@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use signoff_config::HookEvent;
 use signoff_gate::{PathPattern, Scope};
 use signoff_protocol::{Action, Answer, Change, Event, FileDiff, Mode, Question, Resolver};
-use signoff_workspace::{Changed, Reach, Tracker};
+use signoff_workspace::{Changed, Class, Reach, Tracker};
 
 use crate::halt::Flow;
 use crate::session::Session;
@@ -15,7 +15,7 @@ use crate::state::Subject;
 use crate::{blocking, prompt};
 
 pub(crate) struct Changes {
-    tracker: Tracker,
+    pub tracker: Tracker,
     warmed: Once,
     /// A background task that can write has run since the last look.
     needs_sweep: AtomicBool,
@@ -24,7 +24,8 @@ pub(crate) struct Changes {
 }
 
 impl Changes {
-    pub fn new(tracker: Tracker) -> Self {
+    pub fn new(tracker: Tracker, sandbox: &signoff_sandbox::Sandbox) -> Self {
+        sandbox.report_writes_to(tracker.witness());
         Self { tracker, warmed: Once::new(), needs_sweep: false.into(), outran_checks: false.into() }
     }
 
@@ -68,7 +69,9 @@ impl<'a> Watch<'a> {
     pub async fn end(self) -> Flow<Seen<'a>> {
         let changes = &self.session.changes;
         changes.needs_sweep.fetch_or(self.session.sandbox().has_writing_tasks(), Relaxed);
-        Ok(Seen { changed: changes.with(Tracker::end).await?, watch: self })
+        let turn = self.session.turn_seq();
+        let changed = changes.with(move |tracker| tracker.end(turn)).await?;
+        Ok(Seen { changed, watch: self })
     }
 }
 
@@ -76,17 +79,19 @@ impl Seen<'_> {
     /// Raises one question about all that the plan does not cover. Says whether any change of substance remains.
     pub async fn hold_to_plan(self, made_by: &str, call_id: Option<&str>) -> Flow<bool> {
         let Watch { session, scope, began } = self.watch;
+        let all = self.changed.clone();
         let is_covered = |file: &Changed| {
             scope.as_ref().is_none_or(|scope| scope.covers(&file.path, file.change) || scope.is_by_product(&file.path))
         };
         let (covered, strays): (Vec<_>, Vec<_>) =
-            self.changed.into_iter().filter(|it| !it.by_product).partition(is_covered);
+            self.changed.into_iter().filter(|it| it.class == Class::Source).partition(is_covered);
         let (given, strays): (Vec<_>, Vec<_>) =
             strays.into_iter().partition(|file| session.is_in_given_scope(&file.path));
         if !given.is_empty() {
             session.amend(paths_of(&given))?;
         }
         let are_kept = !strays.is_empty() && session.settle_strays(strays, made_by, call_id, began).await?;
+        session.changes.with(move |tracker| tracker.accept(&all)).await?;
         Ok(are_kept || !covered.is_empty() || !given.is_empty())
     }
 }
@@ -110,7 +115,7 @@ impl Session {
             return Ok(false);
         }
         let (watch, turn) = (Watch::new(self), self.turn_seq());
-        let changed = self.changes.with(move |tracker| tracker.sweep(turn)).await?;
+        let changed = self.changes.with(move |tracker| tracker.end(turn)).await?;
         Seen { watch, changed }.hold_to_plan("a background task", None).await
     }
 
@@ -121,7 +126,8 @@ impl Session {
         }
         let watch = self.watch(Reach::Everything).await?;
         let outcome = hooks.await;
-        watch.end().await.and(outcome)
+        let changed = watch.end().await?.changed;
+        self.changes.with(move |tracker| tracker.accept(&changed)).await.and(outcome)
     }
 
     /// After an interrupt. A person sees strays on the receipt and has undo; without one they are put back.
@@ -129,6 +135,8 @@ impl Session {
         let seen = Watch::new(self).end().await?;
         if !self.policy.attended {
             seen.hold_to_plan("an interrupted command", None).await?;
+        } else if !seen.changed.is_empty() {
+            self.changes.with(move |tracker| tracker.accept(&seen.changed)).await?;
         }
         Ok(())
     }
@@ -169,7 +177,7 @@ impl Session {
             _ => {
                 let (git, listed) = (self.workspace().git(), paths.clone());
                 let commit = blocking(move || git?.commit_that_holds(&listed, began)).await;
-                let saved_in = self.changes.with(move |tracker| tracker.put_back(&strays)).await?;
+                let saved_in = self.changes.with(move |tracker| tracker.put_back(&strays)).await?.saved_in;
                 self.sandbox().discard_kept_output();
                 let who =
                     if by == Resolver::Nobody { "Nobody is there to accept them" } else { "The user declined them" };
@@ -215,7 +223,7 @@ impl Session {
     pub async fn turn_changed_files(&self) -> Flow<bool> {
         let turn = self.turn_seq();
         let changed = self.changes.with(move |tracker| tracker.changed_in(turn)).await?;
-        Ok(changed.iter().any(|file| !file.by_product))
+        Ok(changed.iter().any(|file| file.class == Class::Source))
     }
 
     pub async fn changes_to_report(&self) -> Flow<Vec<FileDiff>> {

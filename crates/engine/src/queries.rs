@@ -6,7 +6,7 @@ use std::sync::Arc;
 use signoff_config::Settings;
 use signoff_protocol::{Query, Refusal, RefusalCode, Reply, Status, Usage};
 use signoff_store::{Memories, Sessions, StoreError};
-use signoff_workspace::Workspace;
+use signoff_workspace::{Undo, Workspace};
 
 use crate::blocking;
 use crate::session::find_model;
@@ -48,10 +48,11 @@ fn answer_from_disk(settings: &Settings, query: Query) -> Result<Reply, Refusal>
         Query::CompleteFile { text } => Reply::CompleteFile { paths: workspace()?.complete(&text) },
         Query::Commands => Reply::Commands { commands: settings.library.commands() },
         Query::Memories => Reply::Memories { memories: memories_of(settings).list().map_err(store_refusal)? },
-        Query::UndoPreview => {
-            let preview = signoff_workspace::undo_preview(&workspace()?, &state_of(settings));
-            let (files, conflicts) = preview.map_err(Refusal::failed)?;
-            Reply::UndoPreview { files, conflicts }
+        Query::UndoPreview { receipt: None } => {
+            Reply::UndoPreview(Undo::last_turn(&workspace()?, &state_of(settings)).preview().map_err(undo_refusal)?)
+        }
+        Query::RedoPreview => {
+            Reply::RedoPreview(Undo::last_undo(&workspace()?, &state_of(settings)).preview().map_err(undo_refusal)?)
         }
         Query::PlanToText { plan } => Reply::PlanToText { text: signoff_plan::to_markdown(&plan) },
         Query::PlanFromText { text } => {
@@ -73,6 +74,15 @@ pub(crate) fn sessions_of(settings: &Settings) -> Sessions {
 /// A worktree shares its main checkout's.
 pub(crate) fn memories_of(settings: &Settings) -> Memories {
     Memories::new(&settings.dirs.state, &settings.project.folder)
+}
+
+pub(crate) fn undo_refusal(error: signoff_workspace::Error) -> Refusal {
+    let code = match error {
+        signoff_workspace::Error::StalePreview => RefusalCode::StaleRequest,
+        signoff_workspace::Error::NotInPreview(_) => RefusalCode::Invalid,
+        _ => RefusalCode::Failed,
+    };
+    Refusal::new(code, error)
 }
 
 pub fn store_refusal(error: StoreError) -> Refusal {

@@ -53,8 +53,21 @@ pub enum Command {
     Compact {
         focus: Option<String>,
     },
-    /// Reverts what the query `undo_preview` shows.
-    Undo,
+    /// Reverts what the query `undo_preview` shows, but for the paths in `except`.
+    Undo {
+        receipt: Option<u64>,
+        token: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        except: Vec<String>,
+    },
+    /// Does what the query `redo_preview` shows.
+    Redo {
+        token: Option<String>,
+    },
+    /// Leaves the turn that `undo_preview` shows as it is, so that undo reaches the one before.
+    SkipUndo {
+        token: Option<String>,
+    },
     /// Goes back to just before the turn that started at the event `turn`.
     Rewind {
         turn: u64,

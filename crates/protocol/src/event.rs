@@ -191,6 +191,9 @@ pub enum Event {
     CheckStarted {
         command: String,
         phase: CheckPhase,
+        /// The state of the tree that it starts from. Every change but a by-product makes a higher one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        revision: Option<u64>,
     },
     /// `exit_code` is null if the check could not run; `output` then says why.
     CheckFinished {
@@ -208,6 +211,9 @@ pub enum Event {
     Undone {
         restored: Vec<String>,
         conflicts: Vec<String>,
+        /// It took back an undo.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        redo: bool,
     },
 
     ModeChanged {

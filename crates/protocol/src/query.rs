@@ -24,8 +24,13 @@ pub enum Query {
     /// Skills, custom commands and, in a session, MCP prompts.
     Commands,
     Memories,
-    /// What undoing the last turn that changed files would do.
-    UndoPreview,
+    /// What undoing the latest turn that still stands would do. With `receipt`, which needs its session, all the
+    /// turns that the receipt at that event covers.
+    UndoPreview {
+        receipt: Option<u64>,
+    },
+    /// What taking back the latest undo or rewind would do.
+    RedoPreview,
     /// A plan as the Markdown file that people edit, and back.
     PlanToText {
         plan: Plan,
@@ -80,11 +85,8 @@ pub enum Reply {
     Memories {
         memories: Vec<Memory>,
     },
-    /// `files` lead from what is on disk to what undo would leave.
-    UndoPreview {
-        files: Vec<FileDiff>,
-        conflicts: Vec<String>,
-    },
+    UndoPreview(UndoPreview),
+    RedoPreview(UndoPreview),
     PlanToText {
         text: String,
     },
@@ -126,6 +128,22 @@ pub enum Reply {
     Export {
         markdown: String,
     },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct UndoPreview {
+    /// They lead from what is on disk to what would be left. A path that ends in a slash is a whole folder.
+    pub files: Vec<FileDiff>,
+    /// What cannot be restored. Unless that is because it has changed since, the reason follows in brackets.
+    pub conflicts: Vec<String>,
+    /// Sent with the command, it makes sure that what was shown is what is done.
+    pub token: String,
+    /// Those of `files` that changed while an unwitnessed command ran, so that the change may be the user's.
+    pub unsure: Vec<String>,
+    /// What stays because it is not Signoff's, a sentence each.
+    pub notes: Vec<String>,
+    /// Nothing of this turn can be restored. `skip_undo` gets past it.
+    pub blocked: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

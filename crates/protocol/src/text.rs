@@ -39,6 +39,13 @@ pub fn first_line(text: &str, limit: usize) -> String {
     line.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// `a, b and 3 more`: enough to see what kind of paths they are.
+pub fn some_of(paths: &[impl AsRef<str>]) -> String {
+    const MAX_NAMED: usize = 20;
+    let named = paths.iter().take(MAX_NAMED).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if paths.len() > MAX_NAMED { format!("{named} and {} more", paths.len() - MAX_NAMED) } else { named }
+}
+
 /// `1 file`, `2 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use signoff_protocol::Confinement;
+use signoff_workspace::Witness;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::sync::{Notify, OwnedRwLockReadGuard, SetOnce};
@@ -21,7 +22,7 @@ use crate::output::Output;
 use crate::program::pending_bytes;
 use crate::scratch::Scratch;
 use crate::session::Session;
-use crate::setup::Setup;
+use crate::setup::{Leaves, Setup};
 use crate::{Finished, Job, Process, SandboxError, lock};
 
 /// Linux takes no longer argument.
@@ -146,7 +147,16 @@ fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
     if job.confinement != Confinement::ReadOnly {
         session.discard_kept_output();
     }
-    let setup = Setup::new(session, scratch, job, exposed)?;
+    let mut setup = Setup::new(session, scratch, job, exposed)?;
+    let witness = session.witness.get().filter(|_| job.confinement != Confinement::ReadOnly).and_then(Witness::attend);
+    setup.attendance = Leaves(witness.clone());
+    if let Some(witness) = witness.as_ref().filter(|_| !session.can_witness()) {
+        witness.lose_sight()?;
+    }
+    let witness = witness.filter(|_| session.can_witness());
+    if let Some(view) = &mut setup.view {
+        view.witness.clone_from(&witness);
+    }
     let confined = session.backend().zip(setup.view.as_ref());
     let mut shell =
         confined.map_or_else(|| Command::new(crate::process::shell()), |(backend, view)| backend.shell(view));
@@ -160,9 +170,11 @@ fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
     shell.envs(setup.variables.iter().cloned());
 
     let (pipe, mut helpers) = (pipe::Receiver::from_owned_fd(reader.into())?, JoinSet::new());
-    let process = match confined {
-        Some((backend, view)) => backend.start(shell, view, leftovers, &mut helpers)?,
-        None => Process::start(shell, leftovers, ())?,
+    let process = match (confined, &witness) {
+        (Some((backend, view)), _) => backend.start(shell, view, leftovers, &mut helpers)?,
+        #[cfg(target_os = "linux")]
+        (None, Some(witness)) => crate::linux::start_unconfined(shell, leftovers, witness)?,
+        (None, _) => Process::start(shell, leftovers, ())?,
     };
     Ok(Started { process, pipe, helpers, setup })
 }

@@ -40,7 +40,7 @@ pub use draft::Draft;
 pub use error::SandboxError;
 pub use finished::Finished;
 pub use policy::{Job, PathRule, Policy, Preference};
-pub use process::Process;
+pub use process::{Process, ignores_hang_up};
 pub use program::{Captured, Piped, Program};
 pub use sandbox::Sandbox;
 pub use tasks::TaskOutput;

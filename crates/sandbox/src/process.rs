@@ -25,6 +25,15 @@ pub(crate) fn shell() -> &'static Path {
     &SHELL
 }
 
+/// Whether this process was started so that it outlives its terminal.
+pub fn ignores_hang_up() -> bool {
+    // SAFETY: the structure is plain data, valid when zeroed, and without a new action the call only reads.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// Work to do in the forked child. Neither step may allocate or take a lock.
 pub(crate) trait Prepare: Send + Sync + 'static {
     /// Applies to the keeper and the program alike.

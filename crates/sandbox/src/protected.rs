@@ -8,6 +8,8 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use signoff_workspace::Workspace;
+
 use crate::Policy;
 use crate::view::{is_under, outermost};
 
@@ -46,6 +48,7 @@ pub(crate) struct Baseline {
     guarded: Vec<Guarded>,
     /// Whether those that exist are mounted read-only.
     are_mounted: bool,
+    workspace: Option<Workspace>,
 }
 
 struct Guarded {
@@ -64,17 +67,25 @@ enum Node {
 }
 
 impl Baseline {
-    pub fn take(paths: Vec<PathBuf>, are_mounted: bool) -> Self {
+    pub fn take(workspace: Option<Workspace>, paths: Vec<PathBuf>, are_mounted: bool) -> Self {
         let guard = |path: PathBuf| Some(Guarded { content: Node::of(&path)?, folder: folder_of(&path), path });
-        Self { guarded: outermost(paths).into_iter().filter_map(guard).collect(), are_mounted }
+        Self { guarded: outermost(paths).into_iter().filter_map(guard).collect(), are_mounted, workspace }
     }
 
     pub fn accept(&mut self) {
-        *self = Self::take(self.guarded.iter().map(|guarded| guarded.path.clone()).collect(), self.are_mounted);
+        *self = Self::take(
+            self.workspace.take(),
+            self.guarded.iter().map(|guarded| guarded.path.clone()).collect(),
+            self.are_mounted,
+        );
     }
 
     /// Returns each path that had changed, with where its new content now is, if it had any.
     pub fn restore(&mut self, keep_in: &Path) -> Vec<(PathBuf, io::Result<Option<PathBuf>>)> {
+        // The files went with their folder, and putting them back would start a second project at the old path.
+        if self.workspace.as_ref().is_none_or(|workspace| workspace.require_in_place().is_err()) {
+            return Vec::new();
+        }
         let has_changed = |guarded: &&Guarded| {
             let can_be_mounted = matches!(guarded.content, Node::File { .. } | Node::Folder(_));
             // Under a mount, only the user can have changed it.

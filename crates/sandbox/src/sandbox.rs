@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use signoff_protocol::{TaskSummary, Tier};
+use signoff_protocol::{Confinement, TaskSummary, Tier};
+use signoff_workspace::Witness;
 use tokio_util::sync::CancellationToken;
 
 use crate::launch::{Kind, Running};
@@ -37,6 +38,16 @@ impl Sandbox {
     /// What this tier does not cover, and how to get a better one. Blocks.
     pub fn gaps(&self) -> Vec<String> {
         self.session.gaps()
+    }
+
+    /// From now on, `witness` hears of what commands write.
+    pub fn report_writes_to(&self, witness: Witness) {
+        _ = self.session.witness.set(witness);
+    }
+
+    /// Whether a command that is run so can be expected to be witnessed.
+    pub fn witnesses(&self, confinement: Confinement) -> bool {
+        self.session.can_witness() && (confinement != Confinement::Unconfined || rustix::process::geteuid().is_root())
     }
 
     /// Dropping the future ends the command, and what must follow a command is still done.

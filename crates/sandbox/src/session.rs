@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::SystemTime;
 
 use signoff_protocol::{Tier, counted};
+use signoff_workspace::Witness;
 use tokio::sync::RwLock;
 
 use crate::backend::{self, Backend, Found};
@@ -29,6 +30,7 @@ pub(crate) struct Session {
     pub lacks_overlay: AtomicBool,
     /// Only a draft's session has one.
     pub draft: Option<Footing>,
+    pub witness: OnceLock<Witness>,
     found: OnceLock<Found>,
     scratch: Mutex<Option<Arc<Scratch>>>,
     /// Alive while any command that can write is.
@@ -58,7 +60,7 @@ impl Session {
     pub fn new(policy: Policy) -> Self {
         let (ports, env_files) = (policy.ports.clone(), policy.env_files.clone());
         let grants = Grants { writable: policy.directories.clone(), readable: Vec::new(), ports, env_files };
-        let (survey, secrets, foreground, lacks_overlay, found, scratch, baseline, kept) = Default::default();
+        let (survey, secrets, foreground, lacks_overlay, witness, found, scratch, baseline, kept) = Default::default();
         let (began, grants) = (SystemTime::now(), Mutex::new(grants));
         Self {
             policy,
@@ -69,6 +71,7 @@ impl Session {
             foreground,
             lacks_overlay,
             draft: None,
+            witness,
             found,
             scratch,
             baseline,
@@ -86,6 +89,11 @@ impl Session {
 
     pub fn tier(&self) -> Tier {
         self.backend().map_or(Tier::None, Backend::tier)
+    }
+
+    /// With the sandbox off, nothing stands above a command.
+    pub fn can_witness(&self) -> bool {
+        cfg!(target_os = "linux") && self.tier() != Tier::None
     }
 
     pub fn gaps(&self) -> Vec<String> {

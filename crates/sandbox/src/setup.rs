@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use signoff_protocol::{Confinement, Tier};
+use signoff_workspace::{Attendance, Workspace};
 
 use crate::caches::{self, Writes};
 use crate::denial::is_env_file;
@@ -30,6 +31,17 @@ pub(crate) struct Setup {
     pub baseline: Option<Arc<Mutex<Baseline>>>,
     /// The mount of a draft, until the command has ended.
     pub loan: Option<Loan>,
+    pub attendance: Leaves,
+}
+
+/// Tells the witness that the command is over, when it is dropped.
+#[derive(Default)]
+pub(crate) struct Leaves(pub Option<Attendance>);
+
+impl Drop for Leaves {
+    fn drop(&mut self) {
+        self.0.iter().for_each(Attendance::leave);
+    }
 }
 
 struct Planner<'a> {
@@ -181,7 +193,8 @@ impl Planner<'_> {
         view.read_only = outermost(mountable.cloned().chain(denied).collect());
         // Signoff itself writes to the folder that holds its state.
         protected.retain(|path| !self.scratch.root.starts_with(path));
-        self.setup.baseline = Some(self.session.baseline(|| Baseline::take(protected, self.is_isolated)));
+        let take = || Baseline::take(Workspace::open(&policy.workspace).ok(), protected, self.is_isolated);
+        self.setup.baseline = Some(self.session.baseline(take));
     }
 
     fn hide(&mut self, view: &mut View) -> Result<(), SandboxError> {

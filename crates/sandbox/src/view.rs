@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use signoff_workspace::Attendance;
+
 /// All paths but the `visible` ones are canonical. Whatever is not named is readable and not writable.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct View {
     pub workspace: PathBuf,
     /// The session's temp folder, always writable.
@@ -20,6 +22,8 @@ pub(crate) struct View {
     pub ports: Vec<u16>,
     /// On the host's loopback, to listen on.
     pub exposed: Vec<u16>,
+    /// To be told of each write, by the backends that can.
+    pub witness: Option<Attendance>,
 }
 
 /// Writes to `lower` go to `upper` instead.

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use signoff_protocol::{Mode, Which};
 
-use crate::commands::{mcp, memory, sessions, trust, verify};
+use crate::commands::{mcp, memory, sessions, trust, undo, verify};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed; 2 bad usage, settings or plan file; 3 needs a person; \
     4 the checks fail; 5 not proven; 130 interrupted.";
@@ -63,9 +63,11 @@ pub enum Command {
     /// Show whether the tests cover the work in this tree, whoever made it. Needs no model
     #[command(after_help = VERIFY_EXIT_CODES)]
     Verify(verify::Options),
-    /// Show, then revert, what the last turn that changed files changed
-    Undo {
-        /// Revert without asking
+    /// Show, then revert, what the last turn changed. Each undo goes a turn further back
+    Undo(undo::Options),
+    /// Show, then take back, the last undo
+    Redo {
+        /// Do it without asking
         #[arg(short, long)]
         yes: bool,
     },

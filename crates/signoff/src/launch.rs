@@ -106,8 +106,11 @@ impl Drop for InWorktree {
 pub fn stop_signal() -> Result<impl Future<Output = ()> + Send + use<>, Failure> {
     let listen = |kind| signal(kind).map_err(Failure::failed);
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    // Under `nohup` it is ignored, and must stay so.
+    let mut hang_up = (!signoff_sandbox::ignores_hang_up()).then(|| listen(SignalKind::hangup())).transpose()?;
     Ok(async move {
         tokio::select! {
+            Some(()) = async { hang_up.as_mut()?.recv().await } => {}
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }

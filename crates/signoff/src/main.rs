@@ -52,7 +52,8 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
             Ok(Exit::Done)
         }
         Some(Command::Verify(options)) => commands::verify::run(launch(options.flags())?, options).await,
-        Some(Command::Undo { yes }) => commands::undo::run(&plain()?, yes),
+        Some(Command::Undo(options)) => commands::undo::undo(&plain()?, &options),
+        Some(Command::Redo { yes }) => commands::undo::redo(&plain()?, yes),
         Some(Command::Explain { call, flags }) => commands::explain::run(launch(flags)?, &call).await,
         Some(Command::Doctor { flags }) => commands::doctor::run(launch(flags)?).await,
         Some(Command::Models { flags }) => commands::models::run(launch(flags)?).await,

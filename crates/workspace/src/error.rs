@@ -40,8 +40,12 @@ pub enum Error {
     OutsideDraft(String),
     #[error("cannot use the snapshots in {}: {fault}", folder.display())]
     Snapshots { folder: PathBuf, fault: Fault },
-    #[error("cannot put back {}; the other files were put back, and saved in {}", left.join(", "), saved.display())]
-    NotPutBack { left: Vec<String>, saved: PathBuf },
+    #[error("the workspace {} is gone, or was moved; put it back there, then go on with --continue", .0.display())]
+    Gone(PathBuf),
+    #[error("the files or the turns have changed since that was shown, so nothing was restored; look again")]
+    StalePreview,
+    #[error("{0} is not among the files to restore")]
+    NotInPreview(String),
     #[error("the snapshots of that turn have been pruned; choose a later turn, or rewind only the conversation")]
     Pruned,
 }

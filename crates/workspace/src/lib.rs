@@ -23,7 +23,10 @@ pub use error::{Error, Result};
 pub use lens::{Lens, Opening};
 pub use read::{Content, Fingerprint, Reading, Window};
 pub use search::{MayRead, Search};
-pub use snapshot::{Changed, Fault, Reach, Tracker, Undone, folder as snapshot_folder, undo, undo_preview};
+pub use snapshot::{
+    Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Touch, Tracker, Undo, Undone,
+    Witness, folder as snapshot_folder,
+};
 pub use walk::{GENERATED, USUALLY_BUILT};
 pub use workspace::Workspace;
 pub use write::PreparedWrite;

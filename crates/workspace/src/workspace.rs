@@ -1,5 +1,6 @@
 //! The folder that Signoff works in, and the names of paths.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -22,6 +23,8 @@ const COMPLETION_LIST_LIFE: Duration = Duration::from_secs(5);
 #[derive(Debug, Clone)]
 pub struct Workspace {
     root: Arc<Path>,
+    /// The device and inode of the folder that was opened.
+    identity: Option<(u64, u64)>,
     completions: Arc<Mutex<Option<Listed>>>,
     /// Only a draft has one.
     pub(crate) lens: Option<Arc<dyn Lens>>,
@@ -38,16 +41,24 @@ impl Workspace {
         let root = root.as_ref();
         let folder = |real: PathBuf| if real.is_dir() { Ok(real) } else { Err(io::ErrorKind::NotADirectory.into()) };
         let real = root.canonicalize().and_then(folder).map_err(Error::io("work in", root.display()))?;
-        Ok(Self { root: real.into(), completions: Arc::default(), lens: None })
+        Ok(Self { identity: identity_of(&real), root: real.into(), completions: Arc::default(), lens: None })
     }
 
     /// A draft that goes by the canonical path `root`, and whose content is seen through `lens`.
     pub fn of_draft(root: &Path, lens: Arc<dyn Lens>) -> Self {
-        Self { root: root.into(), completions: Arc::default(), lens: Some(lens) }
+        Self { identity: identity_of(root), root: root.into(), completions: Arc::default(), lens: Some(lens) }
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Work at the old path of a folder that was renamed or deleted would build a second, partial project there.
+    pub fn require_in_place(&self) -> Result<()> {
+        match identity_of(&self.root) == self.identity {
+            true => Ok(()),
+            false => Err(Error::Gone(self.root.to_path_buf())),
+        }
     }
 
     pub fn git(&self) -> Option<Repository> {
@@ -96,6 +107,10 @@ impl Workspace {
         found.sort_by_key(|(path, score)| (std::cmp::Reverse(*score), path.len()));
         found.into_iter().take(MAX_COMPLETIONS).map(|(path, _)| path.clone()).collect()
     }
+}
+
+fn identity_of(folder: &Path) -> Option<(u64, u64)> {
+    folder.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
 /// `absolute` with every link followed, dangling ones too.

@@ -115,6 +115,7 @@ impl PreparedWrite {
     pub fn commit(self) -> Result<Fingerprint> {
         let _turn = lock(&COMMITTING);
         let Self { workspace, place, replaces, bytes, diff } = self;
+        workspace.require_in_place()?;
         let now = workspace.read_if_there(&place)?;
         if workspace.real_path(&place.real) != place.real || now.as_deref().map(Fingerprint::of) != replaces {
             return Err(Error::Stale(diff.path));

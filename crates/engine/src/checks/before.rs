@@ -26,7 +26,7 @@ impl Session {
     /// The exit code, if one could be had without writing.
     pub async fn try_check(&self, command: &str) -> Flow<Option<i32>> {
         let (phase, command) = (CheckPhase::Before, command.to_owned());
-        self.record(Event::CheckStarted { command: command.clone(), phase })?;
+        self.record(Event::CheckStarted { command: command.clone(), phase, revision: None })?;
         let tried = self.try_harmlessly(&command, self.settings.check_timeout).await?;
         match tried.as_ref().is_ok_and(|ran| exit_code(ran).is_none()) {
             true => self.skipped_trials.lock().insert(command.clone()),

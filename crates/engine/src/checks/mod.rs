@@ -111,9 +111,9 @@ impl Session {
             let verdict = self.judge_check(command).await?;
             let watch = match verdict.is_refusal() || verdict.confinement == Confinement::ReadOnly {
                 true => None,
-                false => Some(self.watch(Reach::Everything).await?),
+                false => Some(self.watch(Reach::Commands).await?),
             };
-            self.record(Event::CheckStarted { command: command.to_owned(), phase })?;
+            self.record(Event::CheckStarted { command: command.to_owned(), phase, revision: None })?;
             let ended = match verdict.is_refusal() {
                 true => Err(verdict.reason),
                 false => {

@@ -33,7 +33,7 @@ impl Dispatcher<'_> {
         let session = self.session;
         let reach = match &step.effect {
             Effect::Write { place, .. } => Some(Reach::Paths(vec![place.real.clone()])),
-            Effect::Shell { .. } if confinement != Confinement::ReadOnly => Some(Reach::Everything),
+            Effect::Shell { .. } if confinement != Confinement::ReadOnly => Some(Reach::Commands),
             Effect::Mcp { read_only: false, .. } => Some(Reach::Everything),
             _ => None,
         };

@@ -37,7 +37,9 @@ impl Session {
             }
             Command::RunShell { command } => self.start(Task::Shell { command }, None),
             Command::Compact { focus } => self.start(Task::Compact { focus }, None),
-            Command::Undo => self.undo().await,
+            Command::Undo { receipt, token, except } => self.undo(receipt, token, except).await,
+            Command::Redo { token } => self.redo(token).await,
+            Command::SkipUndo { token } => self.skip_undo(token).await,
             Command::Rewind { turn, conversation, files } => self.rewind(turn, conversation, files).await,
             Command::SkipCheck => self.skip_check(),
             Command::KillTask { task_id } => {

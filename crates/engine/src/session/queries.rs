@@ -28,6 +28,10 @@ impl Session {
                 let turns = turns.ok_or_else(|| Refusal::invalid("that event is not a receipt"))?;
                 Reply::Diff { files: self.changes.with(move |tracker| tracker.changes(turns)).await? }
             }
+            Query::UndoPreview { receipt } => {
+                let undo = self.undo_target(receipt)?;
+                Reply::UndoPreview(blocking(move || undo.preview()).await.map_err(queries::undo_refusal)?)
+            }
             Query::FileVersions { path } => {
                 let (before, after) = self.changes.with(move |tracker| tracker.versions(&path)).await?;
                 Reply::FileVersions { before, after }

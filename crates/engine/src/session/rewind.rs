@@ -2,20 +2,44 @@
 
 use signoff_protocol::{Event, Message, Refusal, RefusalCode, ResetCause};
 use signoff_store::{Reader, StoreError};
-use signoff_workspace::Undone;
+use signoff_workspace::{Undo, Undone};
 
 use super::Session;
 use crate::blocking;
 use crate::halt::Flow;
-use crate::queries::{state_of, store_refusal};
+use crate::queries::{state_of, store_refusal, undo_refusal};
 use crate::state::State;
 
 impl Session {
-    pub(super) async fn undo(&self) -> Result<(), Refusal> {
-        let _idle = self.hold_idle()?;
-        let (workspace, state) = (self.workspace().clone(), state_of(&self.settings));
-        let undone = blocking(move || signoff_workspace::undo(&workspace, &state)).await.map_err(Refusal::failed)?;
-        Ok(self.report_undone(undone)?)
+    /// The work of the receipt at this event, or else the workspace's last turn.
+    pub(super) fn undo_target(&self, receipt: Option<u64>) -> Result<Undo, Refusal> {
+        if receipt.is_none() {
+            return Ok(Undo::last_turn(self.workspace(), &state_of(&self.settings)));
+        }
+        let turns = self.read(|state| state.turns_of_receipt(receipt));
+        Ok(self.changes.tracker.undo_of(turns.ok_or_else(|| Refusal::invalid("that event is not a receipt"))?))
+    }
+
+    pub(super) async fn undo(
+        &self,
+        receipt: Option<u64>,
+        token: Option<String>,
+        except: Vec<String>,
+    ) -> Result<(), Refusal> {
+        let (_idle, undo) = (self.hold_idle()?, self.undo_target(receipt)?);
+        let undone = blocking(move || undo.carry_out(token.as_deref(), &except)).await.map_err(undo_refusal)?;
+        Ok(self.report_undone(undone, false)?)
+    }
+
+    pub(super) async fn redo(&self, token: Option<String>) -> Result<(), Refusal> {
+        let (_idle, redo) = (self.hold_idle()?, Undo::last_undo(self.workspace(), &state_of(&self.settings)));
+        let undone = blocking(move || redo.carry_out(token.as_deref(), &[])).await.map_err(undo_refusal)?;
+        Ok(self.report_undone(undone, true)?)
+    }
+
+    pub(super) async fn skip_undo(&self, token: Option<String>) -> Result<(), Refusal> {
+        let undo = self.undo_target(None)?;
+        blocking(move || undo.skip(token.as_deref())).await.map_err(undo_refusal)
     }
 
     pub(super) async fn rewind(&self, turn: u64, conversation: bool, files: bool) -> Result<(), Refusal> {
@@ -24,7 +48,9 @@ impl Session {
             return Err(Refusal::new(RefusalCode::NotFound, format!("no turn of this session starts at event {turn}")));
         }
         let undone = match files {
-            true => Some(self.changes.with(move |tracker| tracker.rewind(turn)).await?),
+            true => {
+                Some(self.changes.with(move |tracker| tracker.undo_of(turn..=u64::MAX).carry_out(None, &[])).await?)
+            }
             false => None,
         };
         if conversation {
@@ -38,16 +64,17 @@ impl Session {
                 self.record(Event::ModeChanged { mode: self.mode() })?;
             }
         }
-        Ok(undone.map_or(Ok(()), |undone| self.report_undone(undone))?)
+        Ok(undone.map_or(Ok(()), |undone| self.report_undone(undone, false))?)
     }
 
-    fn report_undone(&self, Undone { restored, conflicts }: Undone) -> Flow {
+    fn report_undone(&self, Undone { restored, conflicts }: Undone, redo: bool) -> Flow {
         if !restored.is_empty() {
             self.sandbox().discard_kept_output();
             self.sandbox().accept_protected();
-            self.remind(&format!("The user undid the changes to: {}.", crate::prompt::some_of(&restored)))?;
+            let verb = if redo { "brought back" } else { "undid" };
+            self.remind(&format!("The user {verb} the changes to: {}.", crate::prompt::some_of(&restored)))?;
         }
-        self.record(Event::Undone { restored, conflicts })
+        self.record(Event::Undone { restored, conflicts, redo })
     }
 }
 

@@ -123,7 +123,7 @@ impl Turn {
                 list(&mut self.tally.refusals, &format!("Changes to {} (put back)", paths.join(", ")));
             }
             Event::ModelUsed { usage, .. } => self.tally.usage += *usage,
-            Event::CheckStarted { command, phase } => self.open_check = Some((command.clone(), *phase)),
+            Event::CheckStarted { command, phase, .. } => self.open_check = Some((command.clone(), *phase)),
             Event::CheckFinished { exit_code: None, output, .. } if output == CUT_SHORT => self.open_check = None,
             Event::CheckFinished { command, phase, exit_code, .. } => {
                 self.open_check = None;

@@ -17,6 +17,7 @@ use super::mounts::{Mounts, Slots};
 use super::namespaces::Namespaces;
 use super::ports::{self, Side};
 use super::seccomp::Filter;
+use super::supervisor::{self, Supervised, Supervisor};
 use super::{c_path, can_write_after, drop_privileges, host, restricted, seccomp};
 use crate::backend::Backend;
 use crate::keeper::{self, Leftovers};
@@ -63,6 +64,7 @@ impl Isolated {
             keep_host_network: view.network,
             scope: view.network.then(restricted::without_abstract_sockets).flatten(),
             leftovers,
+            supervised: None,
             is_trial: false,
         }
     }
@@ -127,7 +129,11 @@ impl Backend for Isolated {
             self.open_ports(view, helpers)?;
         }
         let mounts = Mounts::new(view);
-        Process::start(shell, leftovers, self.entry(view, &mounts, leftovers)).map_err(|error| mounts.explain(error))
+        let (supervised, supervisor) = supervisor::pair(view.witness.as_ref(), None)?;
+        let entry = Entry { supervised, ..self.entry(view, &mounts, leftovers) };
+        let process = Process::start(shell, leftovers, entry).map_err(|error| mounts.explain(error))?;
+        supervisor.map_or(Ok(()), Supervisor::start)?;
+        Ok(process)
     }
 }
 
@@ -141,6 +147,7 @@ struct Entry {
     /// The host's network comes with its abstract sockets, such as the X server's.
     scope: Option<restricted::Ruleset>,
     leftovers: Leftovers,
+    supervised: Option<Supervised>,
     /// A trial has no keeper and starts nothing, so it needs no first process to look after others.
     is_trial: bool,
 }
@@ -168,6 +175,7 @@ impl Prepare for Entry {
         }
         drop_privileges()?;
         self.scope.iter().try_for_each(restricted::Ruleset::enforce)?;
+        self.supervised.before_program()?;
         self.filter.install()
     }
 }

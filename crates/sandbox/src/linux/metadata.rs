@@ -4,23 +4,20 @@
 //! Signoff opens its file, checks where that is, and makes the change itself. The command's own call never goes on, so
 //! there is nothing for it to swap in between.
 
-use std::ffi::OsStr;
-use std::io::{self, IoSliceMut};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use libc::{c_int, c_long};
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::fs::{Mode, OFlags, open};
 use rustix::io::Errno;
 
+use super::caller::Caller;
+use super::seccomp::X32;
 use super::{c_path, check};
 use crate::view::View;
 
-const FCHMODAT2: c_long = 452;
-/// The smallest that there is. Reading across the end of a page can fail though the text ends before it.
-const PAGE_BYTES: usize = 4096;
+pub(super) const FCHMODAT2: c_long = 452;
 
 pub(super) const CALLS: &[c_long] = &[
     libc::SYS_fchmod,
@@ -44,23 +41,16 @@ enum Change {
     Times(u64),
 }
 
-/// Answers calls until the last process under the filter has gone. Blocks.
-pub(super) fn supervise(listener: &OwnedFd, view: &View) {
-    loop {
-        let mut waiting = [PollFd::new(listener, PollFlags::IN)];
-        if rustix::io::retry_on_intr(|| poll(&mut waiting, None)).is_err() || waiting[0].revents() != PollFlags::IN {
-            return;
-        }
-        // SAFETY: both structures are plain data, valid when zeroed, and the ones that these requests take.
-        unsafe {
-            let mut call: libc::seccomp_notif = std::mem::zeroed();
-            if libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) == 0 {
-                let error =
-                    carry_out(&call, view).map_or_else(|error| error.raw_os_error().unwrap_or(libc::EPERM), |()| 0);
-                let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error: -error, flags: 0 };
-                libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer);
-            }
-        }
+pub(super) fn is_changed_by(call: &libc::seccomp_notif) -> bool {
+    CALLS.iter().any(|number| c_long::from(call.data.nr) & !X32 == *number)
+}
+
+/// Makes these changes for a command that has this view.
+pub(super) struct OwnChanges(pub View);
+
+impl OwnChanges {
+    pub fn make(&self, call: &libc::seccomp_notif) -> io::Result<()> {
+        carry_out(call, &self.0)
     }
 }
 
@@ -104,46 +94,4 @@ fn carry_out(call: &libc::seccomp_notif, view: &View) -> io::Result<()> {
         }
     };
     check(result).map(drop)
-}
-
-struct Caller(u32);
-
-impl Caller {
-    /// The file that a call names, as the caller would find it. `path` is an address, or 0 for the descriptor itself.
-    fn open(&self, folder: c_int, path: u64, flags: c_int) -> io::Result<OwnedFd> {
-        let own = PathBuf::from(format!("/proc/{}", self.0));
-        let base = if folder == libc::AT_FDCWD { own.join("cwd") } else { own.join(format!("fd/{folder}")) };
-        let (path, follow) = match (path != 0).then(|| self.path(path)).transpose()? {
-            Some(path) if path != Path::new("") => {
-                let path = path.strip_prefix("/proc/self").map_or_else(|_| base.join(&path), |rest| own.join(rest));
-                (path, flags & libc::AT_SYMLINK_NOFOLLOW == 0)
-            }
-            Some(_) if flags & libc::AT_EMPTY_PATH == 0 => return Err(Errno::NOENT.into()),
-            _ => (base, true),
-        };
-        let last_link = if follow { OFlags::empty() } else { OFlags::NOFOLLOW };
-        Ok(open(path, OFlags::PATH | OFlags::CLOEXEC | last_link, Mode::empty())?)
-    }
-
-    fn path(&self, mut address: u64) -> io::Result<PathBuf> {
-        let (mut path, mut page) = (Vec::new(), [0; PAGE_BYTES]);
-        while path.len() < libc::PATH_MAX as usize {
-            let read = self.read(address, &mut page[address as usize % PAGE_BYTES..])?;
-            let end = read.iter().position(|byte| *byte == 0);
-            path.extend(&read[..end.unwrap_or(read.len())]);
-            if end.is_some() {
-                return Ok(OsStr::from_bytes(&path).into());
-            }
-            address += read.len() as u64;
-        }
-        Err(Errno::NAMETOOLONG.into())
-    }
-
-    fn read<'a>(&self, address: u64, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
-        let remote = libc::iovec { iov_base: address as _, iov_len: buffer.len() };
-        let local = IoSliceMut::new(buffer);
-        // SAFETY: `IoSliceMut` has the layout of `iovec`, and the kernel writes only within it.
-        let read = unsafe { libc::process_vm_readv(self.0 as _, (&raw const local).cast(), 1, &remote, 1, 0) };
-        if check(read as _)? as usize == buffer.len() { Ok(buffer) } else { Err(Errno::FAULT.into()) }
-    }
 }

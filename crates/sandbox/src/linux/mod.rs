@@ -3,6 +3,7 @@
 //! Each is worked out in Signoff, as plain data, and carried out between `fork` and `exec`, where nothing may allocate.
 #![allow(unsafe_code)]
 
+mod caller;
 mod channel;
 mod host;
 pub(crate) mod isolated;
@@ -12,6 +13,8 @@ mod namespaces;
 mod ports;
 pub(crate) mod restricted;
 mod seccomp;
+mod supervisor;
+mod writes;
 
 use std::ffi::CString;
 use std::io;
@@ -21,9 +24,18 @@ use std::process::Command;
 
 use rustix::fs::{Mode, OFlags, open};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities, set_no_new_privs};
+use signoff_workspace::Attendance;
 
-use crate::keeper;
-use crate::process::Prepare;
+use crate::keeper::{self, Leftovers};
+use crate::process::{Prepare, Process};
+
+/// Starts a command outside the sandbox. It can be witnessed only where that takes no privilege away, as for root.
+pub(crate) fn start_unconfined(shell: Command, leftovers: Leftovers, witness: &Attendance) -> io::Result<Process> {
+    witness.is_unconfined()?;
+    let (supervised, supervisor) = supervisor::pair(Some(witness), None)?;
+    let process = Process::start(shell, leftovers, supervised)?;
+    supervisor.map_or(Ok(()), supervisor::Supervisor::start).map(|()| process)
+}
 
 /// Leaves root what package managers and archivers need, and nothing that could undo the confinement.
 fn drop_privileges() -> io::Result<()> {

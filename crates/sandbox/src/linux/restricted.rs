@@ -2,8 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::net::UnixStream;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
@@ -14,8 +13,10 @@ use landlock::{
 use signoff_protocol::Tier;
 use tokio::task::JoinSet;
 
+use super::metadata::OwnChanges;
 use super::seccomp::{self, Filter, Sockets};
-use super::{can_write_after, channel, check, drop_privileges, host, metadata};
+use super::supervisor::{self, Supervised, Supervisor};
+use super::{can_write_after, check, drop_privileges, host};
 use crate::backend::Backend;
 use crate::keeper::Leftovers;
 use crate::process::Prepare;
@@ -40,7 +41,7 @@ pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
     let (abi, view) = (abi(), View { workspace: workspace.into(), ..View::default() });
     let attempt = |has_listener| {
         let restricted = Restricted { abi, has_listener, exposed: Mutex::default() };
-        let (entry, _channel) = restricted.entry(&view)?;
+        let (entry, _supervisor) = restricted.entry(&view)?;
         match can_write_after(entry, workspace)? {
             true => Err(io::Error::other("the workspace could still be written to")),
             false => Ok(restricted),
@@ -64,8 +65,7 @@ fn abi() -> ABI {
 }
 
 impl Restricted {
-    /// Also returns the channel that the listener will arrive on.
-    fn entry(&self, view: &View) -> io::Result<(Entry, UnixStream)> {
+    fn entry(&self, view: &View) -> io::Result<(Entry, Option<Supervisor>)> {
         let ports = [&view.ports[..], &lock(&self.exposed)].concat();
         let sockets = match view.network {
             true => Sockets::All,
@@ -76,11 +76,11 @@ impl Restricted {
         let ruleset = ruleset.map_err(io::Error::other)?.ok_or_else(|| io::Error::other("Landlock is not enabled"))?;
         let mut filters = vec![seccomp::network(sockets)?, seccomp::unsupported(self.abi >= ABI::V3)?];
         if !self.has_listener && view.is_frozen() {
-            filters.push(seccomp::metadata(false)?);
+            filters.push(seccomp::without_metadata()?);
         }
-        let (ours, theirs) = UnixStream::pair()?;
-        let supervised = self.has_listener.then(|| seccomp::metadata(true)).transpose()?.map(|filter| (filter, theirs));
-        Ok((Entry { ruleset: Ruleset(ruleset), filters, supervised }, ours))
+        let own_changes = self.has_listener.then(|| OwnChanges(view.clone()));
+        let (supervised, supervisor) = supervisor::pair(view.witness.as_ref(), own_changes)?;
+        Ok((Entry { ruleset: Ruleset(ruleset), filters, supervised }, supervisor))
     }
 
     fn ruleset(&self, view: &View, ports: Option<&Vec<u16>>) -> Result<Option<OwnedFd>, RulesetError> {
@@ -165,12 +165,9 @@ impl Backend for Restricted {
             }
         }
         lock(&self.exposed).extend(&view.exposed);
-        let (entry, channel) = self.entry(view)?;
+        let (entry, supervisor) = self.entry(view)?;
         let process = Process::start(shell, left, entry)?;
-        if let Some(listener) = channel::receive(channel) {
-            let view = view.clone();
-            std::thread::Builder::new().spawn(move || metadata::supervise(&listener, &view))?;
-        }
+        supervisor.map_or(Ok(()), Supervisor::start)?;
         Ok(process)
     }
 }
@@ -194,17 +191,14 @@ pub(super) fn without_abstract_sockets() -> Option<Ruleset> {
 struct Entry {
     ruleset: Ruleset,
     filters: Vec<Filter>,
-    /// The filter that has a listener, and where to send that.
-    supervised: Option<(Filter, UnixStream)>,
+    supervised: Option<Supervised>,
 }
 
 impl Prepare for Entry {
     fn before_program(&mut self) -> io::Result<()> {
         drop_privileges()?;
         self.ruleset.enforce()?;
-        if let Some((filter, channel)) = &self.supervised {
-            channel::send(channel, filter.install_with_listener()?.as_fd())?;
-        }
+        self.supervised.before_program()?;
         self.filters.iter().try_for_each(Filter::install)
     }
 }

@@ -8,14 +8,14 @@ use libc::c_long;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule};
 
-use super::{check, metadata};
+use super::{check, metadata, writes};
 
 /// Newer than the `libc` crate on some architectures, and numbered alike on all.
 const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
 const FILE_SETATTR: c_long = 469;
 /// x86-64 takes every call under a second number too, with this bit set.
-const X32: c_long = 0x4000_0000;
+pub(super) const X32: c_long = 0x4000_0000;
 /// The rest of a socket's type is flags.
 const SOCKET_TYPE: u64 = 0xf;
 const FS_IOC_FSSETXATTR: u64 = 0x401c_5820;
@@ -110,16 +110,26 @@ pub(super) fn unsupported(landlock_sees_truncation: bool) -> io::Result<Filter> 
     Filter::new(rules, SeccompAction::Errno(libc::EOPNOTSUPP as u32))
 }
 
-/// Changes of mode, owner and time go to a listener, or are refused if there can be none.
-pub(super) fn metadata(has_listener: bool) -> io::Result<Filter> {
-    let refusal = SeccompAction::Errno(libc::EPERM as u32);
-    let mut filter = Filter::new(always(metadata::CALLS), refusal.clone())?;
-    if has_listener {
-        // seccompiler has no name for this action.
-        let (returns, refusal) = ((libc::BPF_RET | libc::BPF_K) as u16, u32::from(refusal));
-        for instruction in filter.0.iter_mut().filter(|it| (it.code, it.k) == (returns, refusal)) {
-            instruction.k = libc::SECCOMP_RET_USER_NOTIF;
+/// For where no listener can make changes of mode, owner and time.
+pub(super) fn without_metadata() -> io::Result<Filter> {
+    Filter::new(always(metadata::CALLS), SeccompAction::Errno(libc::EPERM as u32))
+}
+
+/// Stops writes, and changes of mode, owner and time, until a listener has answered.
+pub(super) fn supervised(writes: bool, metadata: bool) -> io::Result<Filter> {
+    let mut rules: Vec<Rule> = always(if metadata { metadata::CALLS } else { &[] }).collect();
+    if writes {
+        rules.extend(always(writes::OTHER_CALLS));
+        for (&(call, flags), flag) in writes::OPENS.iter().flat_map(|open| writes::WRITING_FLAGS.map(|it| (open, it))) {
+            rules.push((call, vec![(flags, MaskedEq(flag as u64), flag as u64)]));
         }
+    }
+    // seccompiler has no name for this action, and kills programs of other architectures, which is not ours to do.
+    let stand_in = SeccompAction::Errno(libc::EPERM as u32);
+    let mut filter = Filter::new(rules, stand_in.clone())?;
+    for instruction in filter.0.iter_mut().filter(|it| it.code == (libc::BPF_RET | libc::BPF_K) as u16) {
+        let is_stopped = instruction.k == u32::from(stand_in.clone());
+        instruction.k = if is_stopped { libc::SECCOMP_RET_USER_NOTIF } else { libc::SECCOMP_RET_ALLOW };
     }
     Ok(filter)
 }
@@ -156,7 +166,10 @@ impl Filter {
     }
 
     pub fn install_with_listener(&self) -> io::Result<OwnedFd> {
-        let listener = self.load(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
+        // From Linux 5.19, a signal can be kept from cutting short a call that Signoff is already looking at.
+        let listener = (self
+            .load(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV))
+        .or_else(|_| self.load(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER))?;
         // SAFETY: with that flag the result is a new descriptor.
         Ok(unsafe { OwnedFd::from_raw_fd(listener as _) })
     }

@@ -107,7 +107,7 @@ async fn rewind(
 
     output::print(&format!("Back to before: {}", output::one_line(&turn.request)))?;
     while let Some(record) = events.next().await {
-        if let Event::Undone { restored, conflicts } = &record.event {
+        if let Event::Undone { restored, conflicts, .. } = &record.event {
             output::print(&format!("Restored {}.", counted(restored.len(), "file")))?;
             if !conflicts.is_empty() {
                 return Err(Failure::failed(format!("these were left as they are: {}", conflicts.join(", "))));

@@ -65,8 +65,8 @@ fn what_the_user_saves_during_a_command_is_never_lost() {
     wait_until("the command runs", || project.exists("out/started"));
     project.write("../outside/notes.txt", "my notes");
     project.sh("mv ../outside/notes.txt .");
-    let saved_in = running.finish().exits(3).event("changes_put_back")["saved_in"].haystack();
-    assert_eq!(project.read(format!("{saved_in}/notes.txt")), "my notes");
+    assert!(running.finish().exits(0).events_of("changes_put_back").is_empty());
+    assert_eq!(project.read("notes.txt"), "my notes");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn undo_previews_spares_the_users_edits_and_can_be_undone() {
     project.run(&["undo", "--yes"]).exits(0);
     assert_eq!(project.sh("git status --porcelain"), " M b/two\n");
     assert_eq!(project.sh(GIT_STATE), git);
-    project.run(&["undo", "--yes"]).exits(0);
+    project.run(&["redo", "--yes"]).exits(0);
     assert!(project.read("calc.py") == FIXED && project.exists("link") && !project.exists("a"));
 }
 

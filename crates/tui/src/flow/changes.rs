@@ -28,13 +28,14 @@ async fn require_idle(ui: &Ui) -> Done {
 
 pub async fn undo(ui: Ui) -> Done {
     require_idle(&ui).await?;
-    expect!(Reply::UndoPreview { files, conflicts } = ui.query(Query::UndoPreview));
+    expect!(Reply::UndoPreview(preview) = ui.query(Query::UndoPreview { receipt: None }));
+    let signoff_protocol::UndoPreview { files, conflicts, token, .. } = preview;
     ui.print(view::diff::files(&files));
     ui.print(conflicts.iter().flat_map(|path| view::conflict(path)).collect());
     if files.is_empty() {
         ui.note("There is nothing to undo.");
     } else if ui.confirm(&format!("Restore {} as shown?", counted(files.len(), "file")), "Undo").await {
-        ui.send(Command::Undo).await?;
+        ui.send(Command::Undo { receipt: None, token: Some(token), except: Vec::new() }).await?;
     }
     Ok(())
 }

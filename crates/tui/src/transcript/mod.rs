@@ -140,7 +140,7 @@ impl Transcript {
                 self.propose(request_id, plan, findings);
             }
             Event::PlanResolved { by, response, .. } => self.resolve_plan(*by, response),
-            Event::CheckStarted { command, phase } => self.start_check(command, *phase),
+            Event::CheckStarted { command, phase, .. } => self.start_check(command, *phase),
             Event::CheckFinished { command, phase, exit_code, output } => {
                 self.finish_check(command, *phase == CheckPhase::Before, *exit_code, output);
             }
@@ -175,7 +175,7 @@ impl Transcript {
             Event::ChangesPutBack { paths, saved_in } => {
                 self.print_step(&format!("Put back {}. A copy is in {}", paths.join(", "), saved_in.display()));
             }
-            Event::Undone { restored, conflicts } => {
+            Event::Undone { restored, conflicts, .. } => {
                 let mut lines =
                     vec![Line::new("✓ ", GOOD).and(format!("Restored {}", counted(restored.len(), "file")), PLAIN)];
                 lines.extend(restored.iter().map(|path| Line::new(format!("  {path}"), DIM).verbatim()));

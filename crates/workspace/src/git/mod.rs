@@ -1,6 +1,7 @@
 //! What git knows about the workspace. Nothing here writes the user's index or runs a program that a repository names.
 
 mod base;
+mod commits;
 mod run;
 mod worktree;
 
@@ -14,6 +15,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use signoff_protocol::first_line;
 
 pub use self::base::{Base, Difference, Versions};
+pub(crate) use self::commits::Move;
 use self::run::Git;
 pub use self::worktree::{Left, Worktree};
 use crate::Result;

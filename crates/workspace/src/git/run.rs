@@ -66,6 +66,10 @@ impl<'a> Git<'a> {
     }
 
     pub fn start(&self, arguments: &[&str]) -> Result<Running> {
+        self.start_reading(Stdio::null(), arguments)
+    }
+
+    pub fn start_reading(&self, input: Stdio, arguments: &[&str]) -> Result<Running> {
         let mut command = Command::new("git");
         for (name, _) in std::env::vars_os() {
             if name.as_encoded_bytes().starts_with(b"GIT_") && !KEPT_VARIABLES.iter().any(|kept| name == *kept) {
@@ -79,7 +83,7 @@ impl<'a> Git<'a> {
         for setting in SAFE_SETTINGS.into_iter().chain(self.settings.iter().map(String::as_str)) {
             command.args(["-c", setting]);
         }
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.args(arguments).stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         let name = arguments.first().copied().unwrap_or_default().to_owned();
         let child = command.spawn().map_err(|error| failure(&name, format!("git could not be started: {error}")))?;
         Ok(Running { child, name, deadline: self.deadline })

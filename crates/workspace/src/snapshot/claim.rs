@@ -11,10 +11,12 @@ use std::time::{Duration, SystemTime};
 
 use rusqlite::params;
 
+use super::edit::Author;
 use super::name::{self, Name};
+use super::session_file;
 use super::store::{Result, Store};
+use super::trail::{Sight, Trail};
 use super::version::{Status, decode, encode, nanos};
-use crate::Fingerprint;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long after its last heartbeat a killed session's command may still have written.
@@ -24,42 +26,111 @@ pub(super) const GRACE: Duration = Duration::from_secs(3);
 pub(super) struct Claim {
     pub session: String,
     pub turn: u64,
-    /// `None` covers the whole workspace.
+    /// The edit after which its own begin.
+    pub since: i64,
+    /// What it covers besides its trail. `None` is the whole workspace.
     pub paths: Option<Vec<Name>>,
+    /// What its commands were seen to write.
+    pub trail: Option<Trail>,
+    /// False between steps, while background tasks keep it open.
+    pub in_step: bool,
+    pub began: Option<i64>,
     /// When its session was last able to write, if it is gone.
     pub died: Option<i64>,
 }
 
+/// What is left to do for a claim that has ended.
+pub(super) struct Ended {
+    pub since: i64,
+    /// How long git's log of `HEAD` was when it began.
+    pub reflog: Option<u64>,
+}
+
+/// How well a claim answers for a change. The first is the best.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Evidence {
+    Named,
+    Witnessed(Sight),
+    Unwitnessed,
+    /// A program outside the sandbox can have a daemon write for it.
+    BesideUnconfined,
+    BesideConfined,
+}
+
 impl Claim {
-    /// The claim that answers for a change to `path`. Of two commands that run at once, it is the one that looks.
-    pub fn covering<'a>(claims: &'a [Self], looker: &str, path: &[u8], status: Option<Status>) -> Option<&'a Self> {
-        // A deletion has no time. Taking it for Signoff's can only bring a file back.
-        let in_time = |claim: &&Self| claim.died.zip(status).is_none_or(|(died, status)| status.changed <= died);
-        let covers = |claim: &&Self| {
-            claim.paths.as_ref().is_none_or(|paths| paths.iter().any(|named| name::is_within(named, path)))
+    /// The claim that answers for a change to `path`, and whose change that makes it. `looker` wins a tie.
+    pub fn covering<'a>(
+        claims: &'a [Self],
+        looker: &str,
+        path: &[u8],
+        status: Option<Status>,
+    ) -> Option<(&'a Self, Author)> {
+        let candidates = claims.iter().filter_map(|claim| Some((claim, claim.evidence(path, status)?)));
+        let (claim, evidence) =
+            candidates.min_by(|a, b| (&a.1, a.0.session != looker).cmp(&(&b.1, b.0.session != looker)))?;
+        let author = match evidence {
+            Evidence::Named | Evidence::Witnessed(Sight::AsLeft | Sight::Written) => Author::Agent,
+            Evidence::Witnessed(Sight::AlsoByAnother) | Evidence::BesideUnconfined => Author::Contested,
+            Evidence::Unwitnessed => Author::Unseen,
+            Evidence::BesideConfined => Author::Another,
         };
-        claims
-            .iter()
-            .filter(in_time)
-            .filter(covers)
-            .min_by_key(|claim| (claim.paths.is_none(), claim.session != looker))
+        Some((claim, author))
+    }
+
+    fn evidence(&self, path: &[u8], status: Option<Status>) -> Option<Evidence> {
+        // A deletion has no time. Taking it for Signoff's can only bring a file back.
+        if self.died.zip(status).is_some_and(|(died, status)| status.changed > died) {
+            return None;
+        }
+        if self.names(path) {
+            return Some(Evidence::Named);
+        }
+        let Some(trail) = &self.trail else { return self.paths.is_none().then_some(Evidence::Unwitnessed) };
+        match trail.sight_of(path, status.map(|status| status.version)) {
+            Some(sight) => Some(Evidence::Witnessed(sight)),
+            None if trail.is_blind || self.paths.is_none() => Some(Evidence::Unwitnessed),
+            None if trail.is_unconfined => Some(Evidence::BesideUnconfined),
+            None => (self.in_step && self.died.is_none()).then_some(Evidence::BesideConfined),
+        }
+    }
+
+    /// Whether a file tool is writing `path`, or something in it.
+    pub fn names(&self, path: &[u8]) -> bool {
+        self.paths.iter().flatten().any(|named| name::is_within(named, path))
+    }
+
+    /// Where to look for its changes. `None` is everywhere.
+    pub fn extent(&self) -> Option<&[Name]> {
+        self.paths.as_deref().filter(|_| self.trail.is_none())
     }
 }
 
 impl Store {
     /// A claim of this session that was never ended passes its edits on to the new one.
-    pub fn open_claim(&self, session: &str, turn: u64, paths: Option<&[Name]>) -> Result<()> {
-        let statement =
-            "INSERT INTO claim VALUES (?1, ?2, ?3, ?4, 1) ON CONFLICT DO UPDATE SET turn = ?2, paths = ?4, is_open = 1";
+    pub fn open_claim(
+        &self,
+        session: &str,
+        turn: u64,
+        paths: Option<&[Name]>,
+        in_step: bool,
+        reflog: Option<u64>,
+    ) -> Result<()> {
+        let statement = "
+            INSERT INTO claim (session, turn, since, paths, is_open, in_step, began, reflog)
+            VALUES (?1, ?2, ?3, ?4, 1, ?5, ?6, ?7)
+            ON CONFLICT DO UPDATE SET turn = ?2, paths = ?4, is_open = 1, in_step = ?5, began = ?6";
         let paths = paths.as_ref().map(encode).transpose()?;
-        self.run(statement, params![session, turn as i64, self.last_edit()?, paths]).map(drop)
+        let (began, reflog) = (nanos(SystemTime::now()), reflog.map(|length| length as i64));
+        self.run(statement, params![session, turn as i64, self.last_edit()?, paths, in_step, began, reflog]).map(drop)
     }
 
     pub fn open_claims(&self, folder: &Path) -> Result<Vec<Claim>> {
-        self.rows("SELECT session, turn, paths FROM claim WHERE is_open", [], |row| {
-            let (session, turn, paths): (String, i64, Option<Vec<u8>>) = row.try_into()?;
+        self.rows("SELECT session, turn, since, paths, in_step, began FROM claim WHERE is_open", [], |row| {
+            let (session, turn, since, paths, in_step, began): (String, i64, i64, Option<Vec<u8>>, bool, Option<i64>) =
+                row.try_into()?;
             let paths = paths.map(|paths| decode(&paths)).transpose()?;
-            Ok(Claim { died: Pulse::stopped_at(folder, &session), session, turn: turn as u64, paths })
+            let (trail, died) = (Trail::read(folder, &session), Pulse::stopped_at(folder, &session));
+            Ok(Claim { session, turn: turn as u64, since, paths, trail, in_step, began, died })
         })
     }
 
@@ -68,9 +139,10 @@ impl Store {
         self.run("UPDATE claim SET is_open = 0 WHERE session = ?", [session]).map(drop)
     }
 
-    /// Gives the edit after which the claim's own begin.
-    pub fn end_claim(&self, session: &str) -> Result<Option<i64>> {
-        self.value("DELETE FROM claim WHERE session = ? RETURNING since", [session])
+    pub fn end_claim(&self, session: &str) -> Result<Option<Ended>> {
+        let statement = "DELETE FROM claim WHERE session = ? RETURNING since, reflog";
+        let ended: Vec<(i64, Option<i64>)> = self.rows(statement, [session], |row| row.try_into())?;
+        Ok(ended.first().map(|&(since, reflog)| Ended { since, reflog: reflog.map(|length| length as u64) }))
     }
 }
 
@@ -83,7 +155,7 @@ pub(super) struct Pulse {
 
 impl Pulse {
     pub fn file(folder: &Path, session: &str) -> PathBuf {
-        folder.join(format!("claim-{:.32}", Fingerprint::of(session.as_bytes()).to_string()))
+        session_file(folder, "claim", session)
     }
 
     /// A step that is over at once need not `beat`.

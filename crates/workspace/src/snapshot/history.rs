@@ -1,83 +1,32 @@
-//! The edits that Signoff made, and how long they are kept.
+//! Storing and finding edits.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use rusqlite::{Params, params};
-use signoff_protocol::{Change, FileDiff};
+use rusqlite::{Params, Row, params};
 
-use super::limits::Limits;
-use super::name::{self, Name};
+use super::edit::{Author, Chain, Chains, Class, Edit};
+use super::name::Name;
 use super::store::{Result, Store};
-use super::version::{Kind, Version, same};
-use crate::diff;
+use super::version::Version;
 
 /// The session under which undos are booked.
 pub(super) const UNDO: &str = "";
-/// Pruning reads the whole index, so it waits until there may be something to gain.
-const PRUNE_AFTER_BYTES: i64 = 64_000_000;
-const PRUNE_AFTER_SECONDS: i64 = 24 * 60 * 60;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Edit {
-    pub id: i64,
-    pub before: Option<Version>,
-    pub after: Option<Version>,
-    pub by_product: bool,
-}
-
-/// The edits of one path, oldest first. Never empty.
-#[derive(Debug, Clone)]
-pub(super) struct Chain(pub Vec<Edit>);
-
-pub(super) type Chains = BTreeMap<Name, Chain>;
-
-impl Chain {
-    pub fn before(&self) -> Option<Version> {
-        self.0.first()?.before
-    }
-
-    pub fn after(&self) -> Option<Version> {
-        self.0.last()?.after
-    }
-
-    pub fn is_by_product(&self) -> bool {
-        self.0.iter().all(|edit| edit.by_product)
-    }
-
-    /// What it comes to for someone who sees only files and links.
-    pub fn change(&self) -> Change {
-        change(self.before(), self.after())
-    }
-}
-
-fn leaf(version: Option<Version>) -> Option<Version> {
-    version.filter(|version| version.kind != Kind::Folder)
-}
-
-pub(super) fn change(before: Option<Version>, after: Option<Version>) -> Change {
-    match (leaf(before), leaf(after)) {
-        (before, after) if same(before, after) => Change::Untouched,
-        (None, _) => Change::Created,
-        (_, None) => Change::Deleted,
-        _ => Change::Modified,
-    }
-}
 
 impl Store {
-    pub fn record(
-        &self,
-        session: &str,
-        turn: u64,
-        path: &[u8],
-        versions: [Option<Version>; 2],
-        by_product: bool,
-    ) -> Result<()> {
-        let bytes: u64 = versions.iter().flatten().map(Version::stored_bytes).sum();
-        let statement =
-            "INSERT INTO edit (session, turn, path, before, after, by_product, bytes) VALUES (?, ?, ?, ?, ?, ?, ?)";
-        self.run(statement, params![session, turn as i64, path, versions[0], versions[1], by_product, bytes as i64])
-            .map(drop)
+    pub fn record(&self, session: &str, turn: u64, path: &[u8], edit: Edit) -> Result<()> {
+        let Edit { before, after, class, author, is_open, began, .. } = edit;
+        let copied: u64 = [before, after].iter().flatten().map(Version::stored_bytes).sum();
+        // What was kept of a deleted file took that room before, and must not push other turns out.
+        let kept = before
+            .filter(|before| before.is_uncopied() && after.is_some() && class != Class::Output)
+            .map_or(0, |before| before.size);
+        let statement = "
+            INSERT INTO edit (session, turn, path, before, after, class, author, is_open, began, bytes)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let bytes = (copied + kept) as i64;
+        let row = params![session, turn as i64, path, before, after, class as u8, author as u8, is_open, began, bytes];
+        self.run(statement, row).map(drop)
     }
 
     /// No edit has a higher id, nor ever had.
@@ -89,9 +38,46 @@ impl Store {
         chain.0.iter().try_for_each(|edit| self.run("DELETE FROM edit WHERE id = ?", [edit.id]).map(drop))
     }
 
+    /// `assignments` is SQL.
+    pub fn update(&self, edits: &[Edit], assignments: &'static str) -> Result<()> {
+        let statement = format!("UPDATE edit SET {assignments} WHERE id = ?");
+        edits.iter().try_for_each(|edit| self.run(&statement, [edit.id]).map(drop))
+    }
+
+    /// Makes two edits of one: git's up to `middle`, and its author's from there.
+    pub fn split_off_gits_part(&self, edit: &Edit, middle: Option<Version>) -> Result<()> {
+        let statement = "
+            INSERT INTO edit (session, turn, path, before, after, class, author, is_open, began, bytes)
+            SELECT session, turn, path, ?, after, class, author, is_open, began, bytes FROM edit WHERE id = ?";
+        self.run(statement, params![middle, edit.id])?;
+        let statement = "UPDATE edit SET after = ?, author = ? WHERE id = ?";
+        self.run(statement, params![middle, Author::Git as u8, edit.id]).map(drop)
+    }
+
+    /// A file that was moved out of an unwatched folder has been copied under its new name.
+    pub fn share_copies_of_moved_files(&self, step: &Chains) -> Result<()> {
+        let arrived = step.values().filter_map(Chain::after).filter(|after| after.stored_bytes() > 0);
+        let copies: HashMap<_, _> = arrived.map(|after| (after.identity(), after.content)).collect();
+        for edit in step.values().flat_map(|chain| &chain.0) {
+            let uncopied = edit.before.filter(Version::is_uncopied);
+            if let Some((before, &content)) = uncopied.and_then(|it| Some((it, copies.get(&it.identity())?))) {
+                self.run("UPDATE edit SET before = ? WHERE id = ?", params![Version { content, ..before }, edit.id])?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_author(&self, edit: &Edit, author: Author) -> Result<()> {
+        self.run("UPDATE edit SET author = ? WHERE id = ?", params![author as u8, edit.id]).map(drop)
+    }
+
     pub fn chains_since(&self, session: &str, since: i64) -> Result<Chains> {
         // The plus sign keeps the planner from reading every edit of the session.
         self.chains("+session = ? AND id > ?", params![session, since])
+    }
+
+    pub fn open_chains(&self, session: &str) -> Result<Chains> {
+        self.chains("session = ? AND is_open", [session])
     }
 
     pub fn chains_of_turns(&self, session: &str, turns: RangeInclusive<u64>) -> Result<Chains> {
@@ -99,91 +85,58 @@ impl Store {
         self.chains("session = ? AND turn BETWEEN ? AND ?", params![session, first, last])
     }
 
-    pub fn chain_of_path(&self, session: &str, path: &[u8]) -> Result<Option<Chain>> {
-        Ok(self.chains("session = ? AND path = ?", params![session, path])?.into_values().next())
+    /// What the session's steps that began at `time` or later changed.
+    pub fn chains_from_time(&self, session: &str, time: i64) -> Result<Chains> {
+        self.chains("session = ? AND began >= ?", params![session, time])
+    }
+
+    /// Of one session, or of all.
+    pub fn chain_of_path(&self, session: Option<&str>, path: &[u8]) -> Result<Option<Chain>> {
+        let condition = "path = ?2 AND session = coalesce(?1, session) AND session != ''";
+        Ok(self.chains(condition, params![session, path])?.into_values().next())
+    }
+
+    /// The latest edit of `path`, in any session.
+    pub fn last_edit_of(&self, path: &[u8]) -> Result<Option<Edit>> {
+        let latest = self.chains("id = (SELECT max(id) FROM edit WHERE path = ?)", [path])?;
+        Ok(latest.into_values().next().and_then(|mut chain| chain.0.pop()))
     }
 
     /// Edits that were undone are left out.
     fn chains(&self, condition: &str, parameters: impl Params) -> Result<Chains> {
         let query = format!(
-            "SELECT path, id, before, after, by_product FROM edit WHERE undone_by IS NULL AND {condition} ORDER BY id"
+            "SELECT path, id, before, after, class, author, is_open, is_skipped, discards, began FROM edit
+            WHERE undone_by IS NULL AND {condition} ORDER BY id"
         );
-        let edits: Vec<(Name, Edit)> = self.rows(&query, parameters, |row| {
-            Ok((
-                row.get(0)?,
-                Edit { id: row.get(1)?, before: row.get(2)?, after: row.get(3)?, by_product: row.get(4)? },
-            ))
-        })?;
+        let edits: Vec<(Name, Edit)> = self.rows(&query, parameters, |row| Ok((row.get(0)?, edit_in(row)?)))?;
         let mut chains = Chains::new();
         edits.into_iter().for_each(|(path, edit)| chains.entry(path).or_insert(Chain(Vec::new())).0.push(edit));
         Ok(chains)
     }
 
-    /// The turns of all sessions with edits that still stand, latest first.
+    /// The turns of all sessions with edits that undo has not reached yet, latest first.
     pub fn turns(&self) -> Result<Vec<(String, u64)>> {
-        let query =
-            "SELECT session, turn FROM edit WHERE undone_by IS NULL GROUP BY session, turn ORDER BY max(id) DESC";
-        self.rows(query, [], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as u64)))
-    }
-
-    /// Whether edits of `turn` or a later one were pruned.
-    pub fn was_pruned(&self, session: &str, turn: u64) -> Result<bool> {
-        let latest: Option<i64> = self.value("SELECT turn FROM pruned WHERE session = ?", [session])?;
-        Ok(latest.is_some_and(|latest| latest as u64 >= turn))
-    }
-
-    /// What a line cannot show, such as a change of mode, goes in a note above the hunks.
-    pub fn diff(&self, path: &[u8], before: Option<Version>, after: Option<Version>) -> FileDiff {
-        let sides = [before, after].map(leaf);
-        let [old, new] = sides.map(|side| side.map_or(Some(Vec::new()), |side| self.content(&side).ok().flatten()));
-        let (mut file, mut notes) = match old.zip(new) {
-            Some((old, new)) => (diff(&name::text(path), Some(&old), Some(&new)), String::new()),
-            None => (diff(&name::text(path), None, None), "\\ The snapshot holds no copy of this file\n".to_owned()),
-        };
-        let describe = |side: Version| match side.kind {
-            Kind::Link => "a link".to_owned(),
-            _ => format!("mode {:o}", side.permissions),
-        };
-        match sides.map(|side| side.map(describe)) {
-            [Some(old), Some(new)] if old != new => notes += &format!("\\ Was {old}, is now {new}\n"),
-            _ if sides.iter().flatten().any(|side| side.kind == Kind::Link) => notes += "\\ A link\n",
-            _ => {}
-        }
-        file.hunks.insert_str(0, &notes);
-        FileDiff { change: change(before, after), ..file }
-    }
-
-    pub fn is_due_for_pruning(&self) -> Result<bool> {
-        let query = "SELECT bytes_since_pruning > ? OR unixepoch() - pruned_at > ? FROM upkeep";
-        Ok(self.value(query, [PRUNE_AFTER_BYTES, PRUNE_AFTER_SECONDS])?.unwrap_or(false))
-    }
-
-    /// Drops the turns that are past a limit, and then every object that nothing refers to.
-    pub fn prune(&self, limits: &Limits) -> Result<()> {
-        let age = limits.history_age.as_secs() as i64;
         let query = "
-            SELECT session, turn FROM (
-                SELECT session, turn, max(made_at) AS made_at,
-                    row_number() OVER latest_first AS rank, sum(sum(bytes)) OVER latest_first AS bytes
-                FROM edit GROUP BY session, turn WINDOW latest_first AS (ORDER BY max(id) DESC)
-            ) WHERE rank > 1 AND (rank > ? OR bytes > ? OR unixepoch() - made_at > ?)";
-        let bounds = [limits.history_turns as i64, limits.history_bytes as i64, age];
-        let expired: Vec<(String, i64)> = self.rows(query, bounds, |row| row.try_into())?;
-        for (session, turn) in expired {
-            self.run("DELETE FROM edit WHERE session = ? AND turn = ?", params![session, turn])?;
-            let statement = "INSERT INTO pruned VALUES (?1, ?2) ON CONFLICT DO UPDATE SET turn = max(turn, ?2)";
-            self.run(statement, params![session, turn])?;
-        }
-        self.run(
-            "DELETE FROM pin WHERE unixepoch() - made_at > ? AND session NOT IN (SELECT session FROM edit)",
-            [age],
-        )?;
-        Ok(self.database.execute_batch(
-            "DELETE FROM object WHERE rowid IN (SELECT rowid FROM object WHERE hash NOT IN (
-                SELECT substr(version, 2, 32) FROM entry
-                UNION ALL SELECT substr(before, 2, 32) FROM edit WHERE before IS NOT NULL
-                UNION ALL SELECT substr(after, 2, 32) FROM edit WHERE after IS NOT NULL));
-            UPDATE upkeep SET bytes_since_pruning = 0, pruned_at = unixepoch();",
-        )?)
+            SELECT session, turn FROM edit WHERE undone_by IS NULL AND NOT is_skipped AND author != ?
+            GROUP BY session, turn ORDER BY max(id) DESC";
+        self.rows(query, [Author::Another as u8], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as u64)))
     }
+}
+
+fn edit_in(row: &Row<'_>) -> rusqlite::Result<Edit> {
+    fn numbered<T: Copy>(all: &[T], row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+        let number: u8 = row.get(column)?;
+        all.get(usize::from(number)).copied().ok_or(rusqlite::Error::IntegralValueOutOfRange(column, number.into()))
+    }
+    Ok(Edit {
+        id: row.get(1)?,
+        before: row.get(2)?,
+        after: row.get(3)?,
+        class: numbered(&Class::ALL, row, 4)?,
+        author: numbered(&Author::ALL, row, 5)?,
+        is_open: row.get(6)?,
+        is_skipped: row.get(7)?,
+        discards: row.get(8)?,
+        began: row.get(9)?,
+    })
 }

@@ -1,4 +1,4 @@
-//! Which paths are by-products: what git ignores, and what only tools write.
+//! Which paths are ignored: by git's rules, or because only tools write them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -19,10 +19,27 @@ pub(super) fn is_scratch(name: &[u8]) -> bool {
     SCRATCH.iter().any(|ending| name.ends_with(ending.as_bytes()))
 }
 
-/// Whether an ignored folder of this name can be made again, so that nobody will want it back.
-pub(super) fn is_built(folder: &[u8]) -> bool {
-    let last = name::path(name::split(folder).1).as_os_str();
-    is_one_of(last, &GENERATED) || is_one_of(last, &USUALLY_BUILT)
+/// Names that only build tools give to folders. Unlike [`USUALLY_BUILT`], they count only where a rule ignores them.
+const ALSO_BUILT: [&str; 12] = [
+    "_build",
+    ".build",
+    "obj",
+    "htmlcov",
+    ".nyc_output",
+    ".svelte-kit",
+    ".angular",
+    ".terraform",
+    ".zig-cache",
+    ".stack-work",
+    "Pods",
+    ".nox",
+];
+/// Files by which tools mark a folder as theirs.
+const TOOLS_MARKS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"];
+
+/// Whether `folder` has a name that build output often has, and source sometimes.
+pub(super) fn has_build_name(folder: &[u8]) -> bool {
+    is_one_of(name::path(name::split(folder).1).as_os_str(), &USUALLY_BUILT)
 }
 
 pub(super) fn holds_rules(name: &[u8]) -> bool {
@@ -57,22 +74,34 @@ pub(super) struct Ignored {
     in_git: bool,
     /// Files that git tracks although a rule covers them.
     pub tracked: BTreeSet<Name>,
+    /// Folders with a build name that a command made, outside any repository.
+    built: BTreeSet<Name>,
     pinned: Option<BTreeMap<Name, Source>>,
     compiled: HashMap<PathBuf, Compiled>,
     folders: HashMap<Name, bool>,
+    marked: HashMap<Name, bool>,
 }
 
 impl Ignored {
-    pub fn new(workspace: &Workspace, pinned: Option<Pinned>) -> Self {
+    pub fn new(workspace: &Workspace, pinned: Option<Pinned>, built: BTreeSet<Name>) -> Self {
         let (root, git) = (workspace.root().to_owned(), workspace.git());
         let (tracked, pinned) = match pinned {
             Some(Pinned { sources, tracked }) => (tracked, Some(sources)),
             None => (git.as_ref().map(tracked_though_ignored).unwrap_or_default(), None),
         };
         let top = git.as_ref().map_or_else(|| root.clone(), |git| git.top.clone());
-        let (compiled, folders) = Default::default();
-        let mut rules =
-            Self { root: root.clone(), top: top.clone(), in_git: git.is_some(), tracked, pinned, compiled, folders };
+        let (compiled, folders, marked) = Default::default();
+        let mut rules = Self {
+            root: root.clone(),
+            top: top.clone(),
+            in_git: git.is_some(),
+            tracked,
+            built,
+            pinned,
+            compiled,
+            folders,
+            marked,
+        };
         // A repository that ignores the whole workspace, as one for a home folder does, has nothing to say about it.
         if root.ancestors().take_while(|folder| *folder != top).any(|folder| rules.verdict(folder, true).0) {
             (rules.top, rules.in_git) = (root, false);
@@ -94,12 +123,15 @@ impl Ignored {
     /// Ignore files may have changed since the last question.
     pub fn refresh(&mut self) {
         self.folders.clear();
+        self.marked.retain(|_, is_marked| *is_marked);
         self.compiled.values_mut().for_each(|compiled| compiled.is_fresh = false);
     }
 
     pub fn covers_file(&mut self, file: &[u8]) -> bool {
         !self.tracked.contains(file)
-            && (self.covers_folder(name::split(file).0) || self.verdict(&self.root.join(name::path(file)), false).0)
+            && (name::git_folder(file).is_some()
+                || self.covers_folder(name::split(file).0)
+                || self.verdict(&self.root.join(name::path(file)), false).0)
     }
 
     pub fn covers_folder(&mut self, folder: &[u8]) -> bool {
@@ -109,12 +141,39 @@ impl Ignored {
             return *known;
         }
         let (parent, last) = name::split(folder);
-        let covered = is_one_of(name::path(last).as_os_str(), &GENERATED) || self.covers_folder(parent) || {
+        let is_tools_own = last == b".git" || is_one_of(name::path(last).as_os_str(), &GENERATED);
+        let covered = is_tools_own || self.covers_folder(parent) || {
             let (ignored, in_repository) = self.verdict(&self.root.join(name::path(folder)), true);
-            ignored || (!in_repository && is_built(folder))
+            ignored
+                || (!in_repository && has_build_name(folder) && (self.built.contains(folder) || self.is_marked(folder)))
         };
         self.folders.insert(folder.into(), covered);
         covered
+    }
+
+    /// The ignored folder that tools can make again, and that `folder` is or lies in.
+    pub fn output_folder<'a>(&mut self, folder: &'a [u8]) -> Option<&'a [u8]> {
+        name::steps(folder).take_while(|step| name::split(step).1 != b".git").find(|step| {
+            let last = name::path(name::split(step).1).as_os_str();
+            let is_named_so = has_build_name(step) || is_one_of(last, &GENERATED) || is_one_of(last, &ALSO_BUILT);
+            self.covers_folder(step) && (is_named_so || step.ends_with(b".egg-info") || self.is_marked(step))
+        })
+    }
+
+    /// Whether only its name says that `folder` may hold build output.
+    pub fn is_built_by_name_alone(&mut self, folder: &[u8]) -> bool {
+        has_build_name(folder) && !self.verdict(&self.root.join(name::path(folder)), true).1
+    }
+
+    pub fn set_built(&mut self, folder: &[u8], is_built: bool) {
+        _ = if is_built { self.built.insert(folder.into()) } else { self.built.remove(folder) };
+        self.folders.clear();
+    }
+
+    /// A folder keeps its mark once that was seen, so that it is still a tool's while it is being removed.
+    fn is_marked(&mut self, folder: &[u8]) -> bool {
+        let place = self.root.join(name::path(folder));
+        *self.marked.entry(folder.into()).or_insert_with(|| TOOLS_MARKS.iter().any(|mark| place.join(mark).exists()))
     }
 
     /// Whether the nearest rule about `path` itself ignores it, and whether it lies in a repository.

@@ -1,67 +1,36 @@
-//! Looking at the workspace, and booking what has changed. One process does so at a time.
+//! Looking at the workspace, and keeping the index up to date. One process does so at a time.
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
 use std::io::Read;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::claim::Claim;
+use super::edit::is_output_file;
 use super::ignored::{self, Ignored};
-use super::limits::{LIMITS, Limits};
 use super::name::{self, Name};
 use super::scan::{Index, Known, Role, Scan, Sighting};
-use super::store::{Fault, Gap, Result, Store};
-use super::version::{Kind, UNSETTLED, Version, is_folder, nanos, same};
+use super::setting::{Planned, Setting};
+use super::store::{Gap, Result, Store};
+use super::version::{Kind, UNSETTLED, Version, nanos};
+use crate::Fingerprint;
 use crate::read::{MAX_WHOLE_BYTES, open_plain};
-use crate::workspace::real_path;
-use crate::{Error, Fingerprint, Workspace};
 
 /// A first snapshot that is cut short keeps what it had copied, give or take this much.
 const BATCH_BYTES: u64 = 4_000_000;
 
-/// Whose snapshots, and where they are.
-#[derive(Debug, Clone)]
-pub(super) struct Setting {
-    pub workspace: Workspace,
-    pub state: PathBuf,
-    pub session: String,
-    pub limits: Limits,
-}
-
-impl Setting {
-    pub fn new(workspace: Workspace, workspace_state: &Path, session: &str) -> Self {
-        Self { workspace, state: workspace_state.to_owned(), session: session.to_owned(), limits: LIMITS }
-    }
-
-    pub fn folder(&self) -> PathBuf {
-        super::folder(&self.state)
-    }
-
-    pub fn error(&self, fault: Fault) -> Error {
-        Error::Snapshots { folder: self.folder(), fault }
-    }
-
-    /// Signoff's state, where that lies in the workspace, as it does in a home folder.
-    fn own(&self) -> Option<Name> {
-        let state = real_path(&self.state);
-        let all_state = state.parent().filter(|parent| parent.ends_with("workspaces")).and_then(Path::parent);
-        let inside = |folder: &Path| Some(name::of(folder.strip_prefix(self.workspace.root()).ok()?));
-        all_state.into_iter().chain([&*state]).filter_map(inside).find(|name| !name.is_empty())
-    }
-}
-
 pub(super) struct Ledger {
     pub setting: Setting,
     pub store: Store,
-    own: Option<Name>,
+    pub planned: Planned,
+    pub own: Option<Name>,
     lock: File,
     /// SQLite's count of others' commits when `index` was loaded.
     loaded_at: Option<i64>,
-    index: Index,
+    pub index: Index,
     stored_bytes: u64,
-    ignored: Ignored,
+    pub ignored: Ignored,
     rules_changed: bool,
 }
 
@@ -73,6 +42,7 @@ impl Ledger {
         setting: &Setting,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> crate::Result<T> {
+        setting.workspace.require_in_place()?;
         let transact = || {
             let mut ledger = slot.take().map_or_else(|| Self::open(setting), Ok)?;
             ledger.lock.lock()?;
@@ -97,18 +67,30 @@ impl Ledger {
         let lock = File::create(folder.join("lock"))?;
         lock.lock()?;
         let store = Store::open_or_create(&folder)?;
-        let ignored = Ignored::new(&setting.workspace, store.pinned(&setting.session)?);
+        let ignored = Ignored::new(&setting.workspace, store.pinned(&setting.session)?, store.built_folders()?);
         let (setting, own, index) = (setting.clone(), setting.own(), Index::new());
-        Ok(Self { setting, store, own, lock, loaded_at: None, index, stored_bytes: 0, ignored, rules_changed: true })
+        Ok(Self {
+            setting,
+            store,
+            planned: Planned::default(),
+            own,
+            lock,
+            loaded_at: None,
+            index,
+            stored_bytes: 0,
+            ignored,
+            rules_changed: true,
+        })
     }
 
     pub fn pin(&mut self) -> Result<()> {
-        (self.ignored, self.rules_changed) = (Ignored::new(&self.setting.workspace, None), true);
+        let (workspace, built) = (self.setting.workspace.clone(), self.store.built_folders()?);
+        (self.ignored, self.rules_changed) = (Ignored::new(&workspace, None, built), true);
         self.look(None)?;
         let listed = self.index.iter().filter(|(_, known)| known.role == Role::Listed);
         let pinned = self.ignored.pin(listed.map(|(folder, _)| folder));
         self.store.set_pinned(&self.setting.session, &pinned)?;
-        self.ignored = Ignored::new(&self.setting.workspace, Some(pinned));
+        self.ignored = Ignored::new(&workspace, Some(pinned), self.store.built_folders()?);
         Ok(())
     }
 
@@ -116,7 +98,7 @@ impl Ledger {
     pub fn live_claims(&mut self) -> Result<Vec<Claim>> {
         let mut claims = self.store.open_claims(&self.setting.folder())?;
         while let Some(dead) = claims.iter().position(|claim| claim.died.is_some()) {
-            self.observe(claims[dead].paths.as_deref(), &claims)?;
+            self.observe(claims[dead].extent(), &claims)?;
             self.store.close_claim(&claims.remove(dead).session)?;
         }
         Ok(claims)
@@ -130,37 +112,95 @@ impl Ledger {
 
     /// The same, with changes booked to the given `claims` alone.
     pub fn observe(&mut self, paths: Option<&[Name]>, claims: &[Claim]) -> Result<()> {
+        self.observe_copying(paths, claims, &[])
+    }
+
+    /// The files in `wanted`, which is sorted, are copied whatever the limits say.
+    pub fn observe_copying(&mut self, paths: Option<&[Name]>, claims: &[Claim], wanted: &[Name]) -> Result<()> {
         let now = nanos(SystemTime::now());
-        let mut found = self.scan(paths)?;
+        if paths.is_none() {
+            claims.iter().try_for_each(|claim| self.index_what_was_found(claim))?;
+        }
+        let mut found = self.scan(paths, claims)?;
         self.rules_changed |= found.keys().any(|path| ignored::holds_rules(path));
-        self.capture(&mut found, paths.unwrap_or_default())?;
+        self.capture(&mut found, wanted)?;
+
+        let mut revised = None;
         for (path, sighting) in found {
             // A folder that was not listed just now has to be next time.
             let is_complete = paths.is_none() || sighting.role == Role::Leaf;
             let settled = sighting.status.filter(|status| is_complete && status.is_settled(now));
-            self.book(path, sighting, settled.map_or(UNSETTLED, |status| status.stamp()), claims)?;
+            let stamp = settled.map_or(UNSETTLED, |status| status.stamp());
+            if self.book(&path, &sighting, claims)? {
+                revised = Some(path.clone());
+            }
+            // Git's own files are in the index only while they are being brought back.
+            let is_gits = paths.is_none() && name::git_folder(&path).is_some_and(|git| git != &*path);
+            match sighting.status.filter(|_| !is_gits) {
+                Some(status) => self.set_entry(path, status.version, sighting.role, stamp, sighting.gap)?,
+                None => self.remove_entry(&path)?,
+            }
+        }
+        revised.map_or(Ok(()), |path| self.store.advance_revision(&path))
+    }
+
+    pub fn set_entry(&mut self, path: Name, version: Version, role: Role, stamp: i64, gap: Option<Gap>) -> Result<()> {
+        let known = Known { stamp, role, is_copied: version.content.is_some() };
+        if self.index.get(&path) != Some(&known) || role != Role::Listed || stamp == UNSETTLED {
+            self.store.set_entry(&path, version, stamp, gap)?;
+            self.index.insert(path, known);
         }
         Ok(())
     }
 
-    fn scan(&mut self, paths: Option<&[Name]>) -> Result<BTreeMap<Name, Sighting>> {
-        let Self { setting: Setting { workspace, limits, .. }, own, index, ignored, .. } = self;
-        let (root, own) = (workspace.root(), own.as_deref());
+    fn remove_entry(&mut self, path: &[u8]) -> Result<()> {
+        if ignored::has_build_name(path) {
+            self.ignored.set_built(path, false);
+            self.store.run("DELETE FROM built WHERE path = ?", [path])?;
+        }
+        self.index.remove(path);
+        self.store.remove_entry(path)
+    }
+
+    fn scan(&mut self, paths: Option<&[Name]>, claims: &[Claim]) -> Result<BTreeMap<Name, Sighting>> {
+        let Self { setting: Setting { workspace, limits, session, .. }, own, index, ignored, planned, .. } = self;
         ignored.refresh();
-        let mut scan =
-            Scan { root, root_handle: File::open(root)?.into(), own, index, ignored, limits, found: BTreeMap::new() };
+        let is_commands = |path: &[u8], status| {
+            let covering = Claim::covering(claims, session, path, status);
+            covering.is_some_and(|(claim, author)| author.is_signoffs() && !claim.names(path))
+        };
+        let mut scan = Scan {
+            root: workspace.root(),
+            root_handle: File::open(workspace.root())?.into(),
+            own: own.as_deref(),
+            index,
+            ignored,
+            limits,
+            planned: &planned.roots,
+            is_commands: &is_commands,
+            built: Vec::new(),
+            found: BTreeMap::new(),
+        };
         match paths {
             Some(paths) => scan.paths(paths, false),
             None => scan.everything(std::mem::take(&mut self.rules_changed)),
+        }
+        for folder in &scan.built {
+            self.store.run("INSERT OR IGNORE INTO built VALUES (?)", [folder])?;
         }
         Ok(scan.found)
     }
 
     /// Copies what was `found` into the store, smallest first, so that source comes before data when room runs out.
-    fn capture(&mut self, found: &mut BTreeMap<Name, Sighting>, named: &[Name]) -> Result<()> {
-        for path in found.keys().filter(|path| self.index.contains_key(*path)) {
-            let replaced = self.store.entry(path)?.map_or(0, |version| version.stored_bytes());
-            self.stored_bytes = self.stored_bytes.saturating_sub(replaced);
+    fn capture(&mut self, found: &mut BTreeMap<Name, Sighting>, wanted: &[Name]) -> Result<()> {
+        for (path, sighting) in found.iter_mut().filter(|(path, _)| self.index.contains_key(*path)) {
+            let Some(earlier) = self.store.entry(path)? else { continue };
+            self.stored_bytes = self.stored_bytes.saturating_sub(earlier.stored_bytes());
+            // A file that has not changed keeps its copy.
+            let stamp = self.index.get(path).map(|known| known.stamp);
+            if let Some(status) = sighting.status.as_mut().filter(|status| Some(status.stamp()) == stamp) {
+                status.version.content = earlier.content;
+            }
         }
         let mut present: Vec<_> = found
             .iter_mut()
@@ -170,25 +210,31 @@ impl Ledger {
             .collect();
         present.sort_by_key(|(_, version, ..)| version.size);
 
-        let (limits, mut unsecured) = (self.setting.limits, 0);
+        let (limits, mut unsecured, mut ignored_bytes) = (self.setting.limits, 0, 0);
         for (path, version, role, gap) in present {
             if role != Role::Leaf {
                 version.content = (role == Role::Listed).then(|| Fingerprint::of(b""));
                 *gap = gap.filter(|_| !self.ignored.covers_folder(path));
                 continue;
             }
-            let (size, is_small) = (version.size, version.size <= limits.small_bytes);
-            let room = if is_small { limits.current_bytes } else { limits.current_bytes / 2 };
+            if version.content.is_some() {
+                self.stored_bytes += version.size;
+                continue;
+            }
+            let (size, is_ignored) = (version.size, self.ignored.covers_file(path));
+            let room = if size <= limits.small_bytes { limits.current_bytes } else { limits.current_bytes / 2 };
+            ignored_bytes += if is_ignored { size } else { 0 };
             let read = match size {
-                ..=MAX_WHOLE_BYTES if named.binary_search(path).is_ok() => self.read(path, version),
-                _ if !is_small && self.ignored.covers_file(path) => continue,
+                ..=MAX_WHOLE_BYTES if wanted.binary_search(path).is_ok() => self.read(path, version),
+                _ if is_ignored && ignored_bytes > limits.ignored_bytes => continue,
+                _ if is_ignored && size > limits.small_bytes && is_output_file(path) => continue,
                 _ if size > limits.file_bytes => Err(Gap::TooLarge),
                 _ if self.stored_bytes + size > room => Err(Gap::NoRoom),
                 _ => self.read(path, version),
             };
             match read {
                 Ok(bytes) => (version.content, version.size) = (Some(self.store.put(&bytes)?), bytes.len() as u64),
-                Err(reason) => *gap = (!self.ignored.covers_file(path)).then_some(reason),
+                Err(reason) => *gap = (!is_ignored).then_some(reason),
             }
             self.stored_bytes += version.stored_bytes();
             unsecured += version.stored_bytes();
@@ -208,39 +254,6 @@ impl Ledger {
             _ => open_plain(&path).and_then(|file| file.take(MAX_WHOLE_BYTES).read_to_end(&mut bytes)).map(|_| bytes),
         };
         read.map_err(|_| Gap::Unreadable)
-    }
-
-    fn book(&mut self, path: Name, sighting: Sighting, stamp: i64, claims: &[Claim]) -> Result<()> {
-        let (known, after) = (self.index.get(&path), sighting.status.map(|status| status.version));
-        let now = Known { stamp, role: sighting.role };
-        if known == Some(&now) && now.role == Role::Listed && stamp != UNSETTLED {
-            return Ok(());
-        }
-        let claim = Claim::covering(claims, &self.setting.session, &path, sighting.status);
-        // A claim on named paths began with a look at them.
-        if let Some(claim) = claim.filter(|claim| !path.is_empty() && (sighting.is_news || claim.paths.is_some())) {
-            let before = self.store.entry(&path)?;
-            let only_folders = [before, after].iter().all(|side| side.is_none() || is_folder(*side));
-            if !same(before, after) {
-                let is_ignored =
-                    if only_folders { self.ignored.covers_folder(&path) } else { self.ignored.covers_file(&path) };
-                let by_product = is_ignored && claim.paths.is_none();
-                if !(by_product && only_folders && ignored::is_built(&path)) {
-                    self.store.record(&claim.session, claim.turn, &path, [before, after], by_product)?;
-                }
-            }
-        }
-        match after {
-            Some(version) => {
-                self.store.set_entry(&path, version, stamp, sighting.gap)?;
-                self.index.insert(path, now);
-            }
-            None => {
-                self.store.remove_entry(&path)?;
-                self.index.remove(&path);
-            }
-        }
-        Ok(())
     }
 }
 

@@ -8,8 +8,12 @@ pub(super) struct Limits {
     pub entries: usize,
     /// The largest file that is copied without having been named.
     pub file_bytes: u64,
-    /// The largest file that counts as small. Only small ignored files are copied.
+    /// The largest file that counts as small.
     pub small_bytes: u64,
+    /// What one look copies of ignored files.
+    pub ignored_bytes: u64,
+    /// What is copied aside for one step's commands, where a link will not do.
+    pub kept_bytes: u64,
     /// The most files and folders in an ignored folder that is still watched.
     pub ignored_entries: usize,
     /// The copy of the workspace as it stands. Files that are not small stop at half of this.
@@ -24,10 +28,14 @@ pub(super) const LIMITS: Limits = Limits {
     entries: crate::walk::MAX_FILES,
     // Larger files are data, and copying one would hold up the step that touched it.
     file_bytes: 16_000_000,
-    // Local settings, keys and a development database fit.
+    // Source and settings fit.
     small_bytes: 1_000_000,
-    // A folder of local notes fits, and a folder of dependencies does not.
-    ignored_entries: 200,
+    // Local settings, notes and a development database fit.
+    ignored_bytes: 32_000_000,
+    // A command waits for the copy, which takes a second or two.
+    kept_bytes: 1_000_000_000,
+    // A folder of local data fits, and a folder of dependencies does not.
+    ignored_entries: 2_000,
     // Twice the source of a repository with 50,000 files.
     current_bytes: 512_000_000,
     history_bytes: 512_000_000,

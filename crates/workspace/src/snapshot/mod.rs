@@ -1,33 +1,62 @@
 //! Snapshots: who changed which file, and how to go back.
 //!
 //! All sessions of a workspace share one index of its files as they were last seen. Before Signoff acts, its session
-//! opens a *claim*. Every *look* compares the disk with the index, and books each difference as an *edit* of the
-//! claim that covers it. What no claim covers is the user's, and only moves the index.
+//! opens a *claim*. The sandbox tells a *witness* of each write that a command is about to make, and the witness leaves
+//! a *trail*. Every *look* compares the disk with the index, and books each difference as an *edit* of the claim that
+//! answers for it. What no claim answers for is the user's, and only moves the index.
+//!
+//! Small files are copied into a database. All others are *kept* by a link or a rename just before they would be lost.
 
+mod book;
+mod brought;
+mod changed;
 mod claim;
+mod discarded;
+mod edit;
 mod history;
 mod ignored;
+mod kept;
 mod ledger;
 mod limits;
+mod merge;
 mod name;
+mod prune;
 mod put_back;
+mod report;
+mod reversal;
 mod revert;
 mod scan;
+mod setting;
 mod store;
 #[cfg(test)]
 mod tests;
 mod tracker;
+mod trail;
 mod undo;
 mod version;
+mod witness;
 
 use std::path::{Path, PathBuf};
 
+pub use changed::Changed;
+pub use edit::{Author, Class};
+pub use put_back::PutBack;
+pub use report::Report;
 pub use revert::Undone;
-pub use store::Fault;
-pub use tracker::{Changed, Reach, Tracker};
-pub use undo::{undo, undo_preview};
+pub use setting::Planned;
+pub use store::{Fault, Revision};
+pub use tracker::{Reach, Tracker};
+pub use undo::Undo;
+pub use witness::{Attendance, Touch, Witness};
+
+use crate::Fingerprint;
 
 /// Where a workspace's snapshots are. They hold copies of files such as `.env`, so no tool or command may read them.
 pub fn folder(workspace_state: &Path) -> PathBuf {
     workspace_state.join("snapshots")
+}
+
+/// The file of this `kind` that belongs to a session.
+fn session_file(folder: &Path, kind: &str, session: &str) -> PathBuf {
+    folder.join(format!("{kind}-{:.32}", Fingerprint::of(session.as_bytes()).to_string()))
 }

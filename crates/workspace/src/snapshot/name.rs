@@ -42,6 +42,11 @@ pub(super) fn is_within(name: &[u8], folder: &[u8]) -> bool {
     steps(name).any(|step| step == folder)
 }
 
+/// The `.git` that `name` is, or lies in.
+pub(super) fn git_folder(name: &[u8]) -> Option<&[u8]> {
+    steps(name).find(|step| split(step).1 == b".git")
+}
+
 /// The entries at any depth in `folder`.
 pub(super) fn below<'a, T>(
     map: &'a BTreeMap<Name, T>,

@@ -1,63 +1,109 @@
-//! Taking back changes that nobody accepted. They may be the user's own, so they are first saved as plain files.
+//! Taking back changes that nobody accepted. What goes is first saved as plain files.
 
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 
-use super::history::Chains;
-use super::ledger::{Ledger, Setting};
-use super::name;
-use super::revert::{Reversal, Step, is_held};
+use super::changed::Changed;
+use super::edit::{Chains, Class, only};
+use super::kept::{Kept, copy_whole};
+use super::ledger::Ledger;
+use super::name::{self, Name};
+use super::scan::Role;
+use super::setting::Setting;
 use super::store::Result;
-use super::tracker::Changed;
-use super::version::{Kind, Version, is_folder};
+use super::version::{Kind, Status, TICK, Version, same};
+use crate::walk::{GENERATED, is_one_of};
+use crate::write::make_parent;
 
-fn folder(setting: &Setting) -> PathBuf {
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PutBack {
+    pub restored: Vec<String>,
+    /// What could not be put back, each with its reason.
+    pub left: Vec<String>,
+    /// Where the files are as they stood.
+    pub saved_in: PathBuf,
+    /// Build output that may have been made from them was set aside too.
+    pub took_output: bool,
+}
+
+pub(super) fn folder(setting: &Setting) -> PathBuf {
     setting.state.join("put-back")
 }
 
-/// Gives the folder with the saved files, and the paths that could not be put back.
-pub(super) fn put_back(ledger: &mut Ledger, changed: &[Changed]) -> Result<(PathBuf, Vec<String>)> {
-    let with_folders =
-        |file: &Changed| file.folders.clone().into_iter().chain([(file.name.clone(), file.chain.clone())]);
-    let chains: Chains = changed.iter().flat_map(with_folders).collect();
-    ledger.look(Some(&chains.keys().cloned().collect::<Vec<_>>()))?;
+impl Ledger {
+    pub fn put_back(&mut self, changed: &[Changed]) -> Result<PutBack> {
+        let mut chains: Chains = changed.iter().flat_map(|file| file.chains.clone()).collect();
+        let began = chains.values().flat_map(|chain| &chain.0).filter_map(|edit| edit.began).min();
+        // A check must not pass on what was built from a file that is no longer there.
+        let since = began.map(|time| self.store.chains_from_time(&self.setting.session, time)).transpose()?;
+        let mut output = only(&since.unwrap_or_default(), |edit| edit.class == Class::Output);
+        output.retain(|path, _| !path.ends_with(b".log") && !chains.contains_key(path));
+        chains.extend(output.clone());
 
-    DirBuilder::new().recursive(true).mode(0o700).create(folder(&ledger.setting))?;
-    let saved = tempfile::Builder::new().prefix("").tempdir_in(folder(&ledger.setting))?.keep();
-    let mut reversal = Reversal::default();
-    for (path, chain) in chains {
-        // Whatever is there by now is saved and goes, also if it was written again while the question was open.
-        let (from, to) = (ledger.store.entry(&path)?, chain.before());
-        let [source, copy] = [ledger.setting.workspace.root(), &saved].map(|top| top.join(name::path(&path)));
-        if !is_held(to) && !is_folder(to) {
-            reversal.refuse(&path, "the snapshot holds no copy");
-        } else if let Err(error) = from.map_or(Ok(()), |from| save(&source, &copy, from)) {
-            reversal.refuse(&path, error);
-        } else {
-            reversal.steps.insert(path, Step { from, to, chain });
+        DirBuilder::new().recursive(true).mode(0o700).create(folder(&self.setting))?;
+        let saved_in = tempfile::Builder::new().prefix("").tempdir_in(folder(&self.setting))?.keep();
+        let mut reversal = self.plan(&chains)?;
+        let going = reversal.steps.iter().filter(|(_, step)| !same(step.from, step.to));
+        let going: Vec<_> = going.filter_map(|(path, step)| Some((path.clone(), step.from?))).collect();
+        for (path, version) in going.iter().filter(|(_, it)| it.kind != Kind::Folder && !it.is_uncopied()) {
+            let copy = saved_in.join(name::path(path));
+            if let Err(error) = make_parent(&copy).and_then(|()| copy_whole(&self.setting.place(path), &copy, version))
+            {
+                reversal.refuse(path, error);
+            }
         }
+        self.carry_out(&mut reversal)?;
+        reversal.steps.values().try_for_each(|step| self.store.forget(&step.chain))?;
+
+        let kept = Kept::of(&self.setting);
+        for (path, version) in going.iter().filter(|(_, version)| version.is_uncopied()) {
+            // A file that was only moved is back under its old name.
+            _ = kept.find(version).map(|file| hand_over(&file, &saved_in.join(name::path(path))));
+        }
+        let built = began.map_or(0, |time| self.set_aside_what_was_built(time - TICK, &kept, &saved_in));
+        kept.tidy();
+
+        let is_left = |file: &&Changed| {
+            reversal.conflicts.keys().any(|path| name::is_within(path, &file.name) || *path == file.name)
+        };
+        let restored = changed.iter().filter(|file| !is_left(file)).map(|file| file.path.clone()).collect();
+        let took_output = built > 0 || output.keys().any(|path| reversal.steps.contains_key(path));
+        reversal.conflicts.retain(|path, _| !output.contains_key(path));
+        reversal.conflicts.values_mut().for_each(|reason| _ = reason.get_or_insert("it has changed again".to_owned()));
+        Ok(PutBack { restored, left: reversal.conflict_lines(), saved_in, took_output })
     }
-    ledger.carry_out(&mut reversal)?;
-    reversal.steps.values().try_for_each(|step| ledger.store.forget(&step.chain))?;
-    Ok((saved, reversal.conflicts))
+
+    /// Build folders are not watched, so their files go by their times. Dependencies stay. Gives how many went.
+    fn set_aside_what_was_built(&mut self, since: i64, kept: &Kept, saved_in: &Path) -> usize {
+        let unlisted = self.index.iter().filter(|(_, known)| known.role == Role::Unlisted).map(|(path, _)| path);
+        let is_build_folder = |path: &&Name| self.ignored.output_folder(path) == Some(&***path);
+        let mut folders: Vec<PathBuf> = unlisted.filter(is_build_folder).map(|path| name::path(path).into()).collect();
+        let (root, mut count) = (self.setting.workspace.root(), 0);
+        while let Some(folder) = folders.pop() {
+            let is_dependency = folder.file_name().is_some_and(|name| is_one_of(name, &GENERATED) || name == "Pods");
+            if is_dependency || root.join(&folder).join("pyvenv.cfg").exists() {
+                continue;
+            }
+            for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
+                let path = folder.join(entry.file_name());
+                match Status::at(&entry.path()) {
+                    Some(Status { version: Version { kind: Kind::Folder, .. }, .. }) => folders.push(path),
+                    Some(status) if status.changed >= since && !self.index.contains_key(&name::of(&path)) => {
+                        let moved = kept.move_in(&entry.path(), &status.version);
+                        count += usize::from(moved.and_then(|file| hand_over(&file, &saved_in.join(path))).is_ok());
+                    }
+                    _ => {}
+                }
+            }
+        }
+        count
+    }
 }
 
-fn save(source: &Path, copy: &Path, version: Version) -> io::Result<()> {
-    match version.kind {
-        Kind::Folder => Ok(()),
-        Kind::Link => crate::write::make_parent(copy).and_then(|()| symlink(fs::read_link(source)?, copy)),
-        Kind::File => crate::write::make_parent(copy).and_then(|()| fs::copy(source, copy).map(drop)),
-    }
-}
-
-/// Saved files last as long as the history does.
-pub(super) fn prune(setting: &Setting) {
-    for saved in fs::read_dir(folder(setting)).into_iter().flatten().flatten() {
-        let age = saved.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > setting.limits.history_age) {
-            _ = fs::remove_dir_all(saved.path());
-        }
-    }
+/// Gives a kept file its name in the folder that the user is told of. On another file system it is linked there.
+fn hand_over(kept: &Path, saved: &Path) -> io::Result<()> {
+    make_parent(saved)?;
+    fs::rename(kept, saved).or_else(|_| symlink(kept, saved))
 }

@@ -1,21 +1,20 @@
-//! Taking edits back. Each file goes back in one step, so running this again after a kill finishes the job.
+//! Carrying a reversal out. Nothing is destroyed that is not held, so running this again after a kill finishes the job.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use rusqlite::params;
-use signoff_protocol::{Change, FileDiff};
-
-use super::history::{Chain, Chains, UNDO, change};
+use super::kept::copy_whole;
 use super::ledger::Ledger;
 use super::name::{self, Name};
+use super::reversal::{Reversal, Sources, Step};
 use super::store::Result;
-use super::version::{Kind, Version, is_folder, same};
+use super::version::{Identity, Kind, Status, Version, is_folder, same};
 use crate::atomic;
 use crate::workspace::real_path;
+use crate::write::make_parent;
 
 /// What the owner needs in order to work in a folder.
 const OWNER_ALL: u32 = 0o700;
@@ -27,184 +26,126 @@ pub struct Undone {
     pub conflicts: Vec<String>,
 }
 
-/// What is to happen at one path.
-pub(super) struct Step {
-    pub from: Option<Version>,
-    pub to: Option<Version>,
-    /// The edits that it takes back.
-    pub chain: Chain,
-}
-
-#[derive(Default)]
-pub(super) struct Reversal {
-    pub steps: BTreeMap<Name, Step>,
-    pub conflicts: Vec<String>,
-}
-
-impl Reversal {
-    /// The steps that a person would notice. A folder is named only where no step within it stands for it.
-    pub fn visible(&self) -> impl Iterator<Item = (&Name, &Step)> {
-        self.steps.iter().filter(|(path, step)| {
-            let is_implied =
-                || change(step.from, step.to) == Change::Untouched && name::below(&self.steps, path).next().is_some();
-            !same(step.from, step.to) && !is_implied()
-        })
-    }
-
-    pub fn refuse(&mut self, path: &[u8], reason: impl std::fmt::Display) {
-        self.conflicts.push(format!("{} ({reason})", name::text(path)));
-    }
-}
-
-fn label(path: &[u8], step: &Step) -> String {
-    name::text(path) + if change(step.from, step.to) == Change::Untouched { "/" } else { "" }
-}
-
-/// Where `now` goes if every edit is taken back that nobody has built on, and the index of the first of those.
-fn unwind(chain: &Chain, now: Option<Version>) -> (Option<Version>, usize) {
-    let mut state = now;
-    for (index, edit) in chain.0.iter().enumerate().rev() {
-        // A file cannot become a folder, or a folder a file, without a moment in which there is neither.
-        let is_midway = state.is_none() && edit.after.is_some() && is_folder(edit.before) != is_folder(edit.after);
-        if same(state, chain.before()) && (index + 1 == chain.0.len() || !same(state, edit.after)) {
-            return (state, 0);
-        } else if same(state, edit.after) || (is_folder(state) && is_folder(edit.after)) || is_midway {
-            state = edit.before;
-        } else if !same(state, edit.before) {
-            return (state, index + 1);
-        }
-    }
-    (state, 0)
-}
-
-/// Whether the store holds all that `version` stands for.
-pub(super) fn is_held(version: Option<Version>) -> bool {
-    version.is_none_or(|version| version.content.is_some())
-}
-
 impl Ledger {
-    pub fn plan(&mut self, mut chains: Chains) -> Result<Reversal> {
-        chains.retain(|_, chain| !(chain.is_by_product() && chain.before().is_none()));
-        self.look(Some(&chains.keys().cloned().collect::<Vec<_>>()))?;
-        let mut reversal = Reversal::default();
-        for (path, mut chain) in chains {
-            let from = self.store.entry(&path)?;
-            let (to, first) = unwind(&chain, from);
-            // A folder is only ever removed when it is empty.
-            let can_go_back = is_held(to) || (is_folder(to) && (is_folder(from) || !chain.is_by_product()));
-            if !same(from, to) && !(can_go_back && (is_held(from) || is_folder(from))) {
-                reversal.refuse(&path, "the snapshot holds no copy");
-                continue;
-            }
-            if first > 0 && chain.change() != Change::Untouched {
-                reversal.conflicts.push(name::text(&path));
-            }
-            chain.0.drain(..first);
-            if !chain.0.is_empty() {
-                reversal.steps.insert(path, Step { from, to, chain });
-            }
-        }
-        Ok(reversal)
-    }
-
-    pub fn preview(&self, reversal: &Reversal) -> Vec<FileDiff> {
-        let show = |(path, step): (&Name, &Step)| {
-            let file = self.store.diff(path, step.from, step.to);
-            let change = match (file.change, step.from, step.to) {
-                (Change::Untouched, None, _) => Change::Created,
-                (Change::Untouched, _, None) => Change::Deleted,
-                (Change::Untouched, ..) => Change::Modified,
-                (change, ..) => change,
-            };
-            FileDiff { path: label(path, step), change, ..file }
-        };
-        reversal.visible().map(show).collect()
-    }
-
-    /// Carries `reversal` out and books it as an undo, or, where it takes back the undo `redoing`, as its end.
-    pub fn revert(&mut self, mut reversal: Reversal, redoing: Option<u64>) -> Result<Undone> {
-        self.carry_out(&mut reversal)?;
-        let undo = self.store.last_edit()? + 1;
-        for (path, Step { to, chain, .. }) in &reversal.steps {
-            if let Some(earlier) = redoing {
-                self.store.forget(chain)?;
-                self.store.run(
-                    "UPDATE edit SET undone_by = NULL WHERE undone_by = ? AND path = ?",
-                    params![earlier as i64, path],
-                )?;
-                continue;
-            }
-            for edit in &chain.0 {
-                self.store.run("UPDATE edit SET undone_by = ? WHERE id = ?", [undo, edit.id])?;
-            }
-            self.store.record(UNDO, undo as u64, path, [chain.after(), *to], false)?;
-        }
-        let restored = reversal.visible().map(|(path, step)| label(path, step)).collect();
-        Ok(Undone { restored, conflicts: reversal.conflicts })
-    }
-
     /// Changes the disk. A step that fails becomes a conflict.
     pub fn carry_out(&mut self, reversal: &mut Reversal) -> Result<()> {
         // What is about to be replaced must outlast a kill.
         self.store.secure()?;
-        let root = self.setting.workspace.root();
-        let mut failed: BTreeMap<Name, io::Error> = BTreeMap::new();
-        let mut attempt = |path: &Name, action: &dyn Fn(&Path) -> io::Result<()>| {
-            if !failed.contains_key(path)
-                && let Err(error) = place(root, path).and_then(|place| action(&place))
-            {
-                failed.insert(path.clone(), error);
-            }
-        };
-        let steps = &reversal.steps;
-        let set_mode = |place: &Path, mode: u32| fs::set_permissions(place, Permissions::from_mode(mode));
+        let mut paths: Vec<Name> = reversal.steps.keys().cloned().collect();
+        let sources = Sources::new(&self.store, &self.setting);
+        let mut work = Work { ledger: self, sources, on_disk: BTreeMap::new(), failed: BTreeMap::new() };
+        work.run(reversal);
+        let failed = work.failed;
 
-        for (path, Step { from, .. }) in steps.iter().filter(|(_, step)| is_folder(step.from)) {
-            if let Some(locked) = from.filter(|from| from.permissions & OWNER_ALL != OWNER_ALL) {
-                attempt(path, &|place| set_mode(place, locked.permissions | OWNER_ALL));
-            }
-        }
-        for (path, Step { from, to, .. }) in steps.iter().rev() {
-            match from {
-                Some(_) if is_folder(*from) && !is_folder(*to) => attempt(path, &|place| fs::remove_dir(place)),
-                Some(_) if !is_folder(*from) && (to.is_none() || is_folder(*to)) => {
-                    attempt(path, &|place| fs::remove_file(place))
-                }
-                _ => {}
-            }
-        }
-        for (path, Step { from, to, .. }) in steps {
-            let Some(version) = to else { continue };
-            // Where case does not count, removing another name may have taken this file along.
-            attempt(path, &|place| {
-                if same(*from, *to) && place.symlink_metadata().is_ok() { Ok(()) } else { self.restore(place, version) }
-            });
-        }
-        for (path, step) in steps.iter().rev() {
-            if let Some(folder) = step.to.filter(|to| to.kind == Kind::Folder) {
-                attempt(path, &|place| set_mode(place, folder.permissions));
-            }
-        }
-
-        self.observe(Some(&steps.keys().cloned().collect::<Vec<_>>()), &[])?;
+        paths.extend(reversal.moves.iter().map(|(from, _)| from.clone()));
+        self.observe(Some(&paths), &[])?;
         for (path, error) in failed {
             // A folder that Signoff made and that now holds something else simply stays.
-            let is_kept_folder =
-                reversal.steps.remove(&path).is_some_and(|step| is_folder(step.from) && step.to.is_none());
-            if !is_kept_folder {
-                reversal.refuse(&path, error);
+            match reversal.steps.get(&path).is_some_and(|step| is_folder(step.from) && step.to.is_none()) {
+                true => _ = reversal.steps.remove(&path),
+                false => reversal.refuse(&path, error),
             }
         }
         Ok(())
     }
+}
 
-    fn restore(&self, place: &Path, version: &Version) -> io::Result<()> {
-        if version.kind == Kind::Folder {
-            return fs::create_dir_all(place);
+struct Work<'a> {
+    ledger: &'a Ledger,
+    sources: Sources<'a>,
+    /// What is at each path for now.
+    on_disk: BTreeMap<Name, Option<Version>>,
+    failed: BTreeMap<Name, io::Error>,
+}
+
+impl Work<'_> {
+    fn run(&mut self, Reversal { steps, moves, .. }: &Reversal) {
+        self.on_disk = steps.iter().map(|(path, step)| (path.clone(), step.from)).collect();
+        for (path, Step { from, .. }) in steps.iter().filter(|(_, step)| is_folder(step.from)) {
+            if let Some(locked) = from.filter(|from| from.permissions & OWNER_ALL != OWNER_ALL) {
+                self.attempt(path, |_, place| set_mode(place, locked.permissions | OWNER_ALL));
+            }
         }
-        let bytes = self.store.content(version).map_err(io::Error::other)?;
+        moves.iter().for_each(|(from, to)| self.move_folder(from, to, steps));
+
+        let mut needed: HashMap<Identity, usize> = HashMap::new();
+        for (path, to) in steps.iter().filter_map(|(path, step)| Some((path, step.to.filter(Version::is_uncopied)?))) {
+            if !same(self.on_disk[path], Some(to)) {
+                *needed.entry(to.identity()).or_default() += 1;
+                // Asked now, since the file may be about to lose the name under which the index knows it.
+                let is_at_hand = self.sources.has(&to);
+                self.attempt(path, |_, _| if is_at_hand { Ok(()) } else { Err(no_copy()) });
+            }
+        }
+        for (path, Step { to, .. }) in steps.iter().rev() {
+            if let Some(from) = self.on_disk[path].filter(|from| !same(Some(*from), *to)) {
+                let is_needed = needed.contains_key(&from.identity());
+                self.attempt(path, |work, place| work.make_way(place, &from, *to, is_needed));
+            }
+        }
+        for (path, to) in steps.iter().filter_map(|(path, step)| Some((path, step.to?))) {
+            // Where case does not count, removing another name may have taken this file along.
+            let is_done = same(self.on_disk[path], Some(to));
+            self.attempt(path, |work, place| match to.kind {
+                _ if is_done && place.symlink_metadata().is_ok() => Ok(()),
+                Kind::Folder => fs::create_dir_all(place),
+                _ if to.content.is_some() => work.restore_copy(place, &to),
+                _ => work.bring_back(place, &to, needed.entry(to.identity()).or_insert(1)),
+            });
+        }
+        for (path, folder) in steps.iter().rev().filter_map(|(path, step)| Some((path, step.to?))) {
+            if folder.kind == Kind::Folder {
+                self.attempt(path, |_, place| set_mode(place, folder.permissions));
+            }
+        }
+        self.sources.kept.tidy();
+    }
+
+    fn attempt(&mut self, path: &Name, action: impl FnOnce(&Self, &Path) -> io::Result<()>) {
+        if !self.failed.contains_key(path)
+            && let Err(error) = self.place(path).and_then(|place| action(self, &place))
+        {
+            self.failed.insert(path.clone(), error);
+        }
+    }
+
+    /// Where `path` is, provided that no link on the way leads elsewhere.
+    fn place(&self, path: &[u8]) -> io::Result<PathBuf> {
+        let folder = self.ledger.setting.place(name::split(path).0);
+        if real_path(&folder) != folder {
+            return Err(io::Error::other("its folder has become a link"));
+        }
+        Ok(self.ledger.setting.place(path))
+    }
+
+    fn move_folder(&mut self, from: &Name, to: &Name, steps: &BTreeMap<Name, Step>) {
+        self.attempt(to, |work, place| make_parent(place).and_then(|()| fs::rename(work.place(from)?, place)));
+        let has_failed = self.failed.contains_key(to);
+        for path in steps.keys().filter(|path| name::is_within(path, from) || name::is_within(path, to)) {
+            if has_failed {
+                self.failed.entry(path.clone()).or_insert_with(|| io::Error::other("its folder could not be moved"));
+            }
+            self.on_disk.insert(path.clone(), Status::at(&self.ledger.setting.place(path)).map(|it| it.version));
+        }
+    }
+
+    /// Clears `place`, unless a copy is going to be written over what is there.
+    fn make_way(&self, place: &Path, from: &Version, to: Option<Version>, is_needed: bool) -> io::Result<()> {
+        let is_unchanged = |now: Status| now.version.identity() == from.identity();
+        match from.kind {
+            Kind::Folder if is_folder(to) => Ok(()),
+            Kind::Folder => fs::remove_dir(place),
+            _ if !Status::at(place).is_none_or(is_unchanged) => Err(io::Error::other("it is being changed")),
+            _ if from.is_uncopied() || is_needed => self.sources.kept.move_in(place, from).map(drop),
+            _ if to.is_none() || is_folder(to) => fs::remove_file(place),
+            _ => Ok(()),
+        }
+    }
+
+    fn restore_copy(&self, place: &Path, version: &Version) -> io::Result<()> {
+        let bytes = self.ledger.store.content(version).map_err(io::Error::other)?;
         let bytes = bytes.ok_or_else(|| io::Error::other("the snapshot's copy is damaged"))?;
-        crate::write::make_parent(place)?;
+        make_parent(place)?;
         match version.kind {
             Kind::Link => atomic::beside(place, |new| symlink(name::path(&bytes), new)),
             // Other names of the file get the old content only if they had it then.
@@ -214,13 +155,33 @@ impl Ledger {
             _ => atomic::write(place, &bytes, Some(version.permissions)),
         }
     }
+
+    /// Of the `takers` that are left for this version, the last gets the kept file itself.
+    fn bring_back(&self, place: &Path, version: &Version, takers: &mut usize) -> io::Result<()> {
+        let kept = self.sources.kept.find(version);
+        let twin = || self.sources.twin_of(version).map(|twin| self.ledger.setting.place(twin));
+        let is_whole = |twin: &PathBuf| Status::at(twin).is_some_and(|it| it.version.identity() == version.identity());
+        let source = kept.clone().or_else(|| twin().filter(is_whole)).ok_or_else(no_copy)?;
+        *takers = takers.saturating_sub(1);
+        make_parent(place)?;
+        let is_moved = kept.is_some() && *takers == 0 && fs::rename(&source, place).is_ok();
+        if !is_moved {
+            atomic::beside(place, |new| copy_whole(&source, new, version))?;
+        }
+        if *takers == 0 {
+            self.sources.kept.release(version);
+        }
+        if version.kind == Kind::File { set_mode(place, version.permissions) } else { Ok(()) }
+    }
 }
 
-/// Where `path` is, provided that no link on the way leads elsewhere.
-fn place(root: &Path, path: &[u8]) -> io::Result<PathBuf> {
-    let folder = root.join(name::path(name::split(path).0));
-    if real_path(&folder) != folder {
-        return Err(io::Error::other("its folder has become a link"));
+fn no_copy() -> io::Error {
+    io::Error::other("the snapshot holds no copy")
+}
+
+fn set_mode(place: &Path, mode: u32) -> io::Result<()> {
+    match place.metadata()?.mode() & 0o7777 == mode {
+        true => Ok(()),
+        false => fs::set_permissions(place, Permissions::from_mode(mode)),
     }
-    Ok(root.join(name::path(path)))
 }

@@ -10,6 +10,7 @@ use rustix::fs::AtFlags;
 use rustix::io::Errno;
 
 use super::ignored::{self, Ignored};
+use super::kept;
 use super::limits::Limits;
 use super::name::{self, Name};
 use super::store::Gap;
@@ -25,6 +26,7 @@ pub(super) type Index = BTreeMap<Name, Known>;
 pub(super) struct Known {
     pub stamp: i64,
     pub role: Role,
+    pub is_copied: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,6 +65,12 @@ pub(super) struct Scan<'a> {
     pub index: &'a Index,
     pub ignored: &'a mut Ignored,
     pub limits: &'a Limits,
+    /// Files and folders that are watched even where they are ignored.
+    pub planned: &'a [Name],
+    /// Whether one of Signoff's commands made this.
+    pub is_commands: &'a dyn Fn(&[u8], Option<Status>) -> bool,
+    /// The folders with a build name that one did make.
+    pub built: Vec<Name>,
     pub found: BTreeMap<Name, Sighting>,
 }
 
@@ -95,6 +103,14 @@ impl Scan<'_> {
         let is_missing = |file: &&Name| !index.contains_key(*file) && !self.found.contains_key(*file);
         let tracked: Vec<Name> = self.ignored.tracked.iter().filter(is_missing).take(room).cloned().collect();
         self.paths(&tracked, !thorough);
+
+        let is_unwatched = |path: &&Name| self.role(path).is_none_or(|role| role == Role::Unlisted);
+        let planned: Vec<Name> = self.planned.iter().filter(is_unwatched).cloned().collect();
+        self.paths(&planned, true);
+        queue.extend(planned.into_iter().filter(|path| self.role(path) == Some(Role::Unlisted)));
+        while let Some(folder) = queue.pop_front() {
+            self.list(&folder, &mut queue, &mut room);
+        }
     }
 
     /// Looks at `paths` and the folders that lead to them. `watched`: they were looked for last time too.
@@ -140,6 +156,7 @@ impl Scan<'_> {
     }
 
     fn list(&mut self, folder: &Name, queue: &mut VecDeque<Name>, room: &mut usize) {
+        self.note_if_built(folder);
         if !self.is_worth_listing(folder) {
             return;
         }
@@ -173,7 +190,19 @@ impl Scan<'_> {
     }
 
     fn is_watchable(&self, entry: &[u8]) -> bool {
-        name::split(entry).1 != b".git" && !ignored::is_scratch(entry)
+        entry != kept::IN_WORKSPACE.as_bytes() && !ignored::is_scratch(entry)
+    }
+
+    /// Outside a repository, `build` is build output if a command made it, and may be source otherwise.
+    fn note_if_built(&mut self, folder: &Name) {
+        let is_new = |sighting: &&Sighting| sighting.is_news && !self.index.contains_key(folder);
+        if let Some(sighting) = self.found.get(folder).filter(is_new)
+            && self.ignored.is_built_by_name_alone(folder)
+            && (self.is_commands)(folder, sighting.status)
+        {
+            self.ignored.set_built(folder, true);
+            self.built.push(folder.clone());
+        }
     }
 
     /// Gives up as soon as the folder holds more new entries than there is `room` for.
@@ -194,7 +223,10 @@ impl Scan<'_> {
         }
         let ignored: Vec<&[u8]> = name::steps(folder).filter(|step| self.ignored.covers_folder(step)).collect();
         let Some(outermost) = ignored.first() else { return true };
-        !ignored.iter().any(|step| ignored::is_built(step))
+        if self.planned.iter().any(|planned| ignored.contains(&&**planned)) {
+            return true;
+        }
+        self.ignored.output_folder(folder).is_none()
             && is_small(&self.root.join(name::path(outermost)), &mut { self.limits.ignored_entries })
     }
 }

@@ -1,10 +1,11 @@
 //! The database of one workspace's snapshots: opening it, its objects and its index.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 use signoff_protocol::counted;
 
 use super::ignored::Pinned;
@@ -15,7 +16,7 @@ use super::version::{Kind, Version, decode, encode};
 use crate::Fingerprint;
 use crate::text::size_in_words;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const FILE_NAME: &str = "snapshots.db";
 /// Enough to recognise what kind of files a gap is about.
 const MAX_EXAMPLES: usize = 3;
@@ -49,8 +50,28 @@ pub(super) enum Gap {
     TooMany = 4,
 }
 
+/// One state of the tree. Every change but a by-product advances it, whoever made that change.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Revision {
+    pub number: u64,
+    pub changed_last: Option<String>,
+}
+
 pub(super) struct Store {
     pub database: Connection,
+}
+
+fn format_of(database: &Connection) -> Result<u32> {
+    Ok(database.pragma_query_value(None, "user_version", |row| row.get(0))?)
+}
+
+fn migrate_from_1(database: &Connection) -> Result<()> {
+    let transaction = Transaction::new_unchecked(database, TransactionBehavior::Immediate)?;
+    // Another process may have been first.
+    if format_of(database)? == 1 {
+        database.execute_batch(include_str!("from_format_1.sql"))?;
+    }
+    Ok(transaction.commit()?)
 }
 
 impl Store {
@@ -79,7 +100,10 @@ impl Store {
         // A checkpoint waits for the disk, and leaving must not.
         database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         database.set_prepared_statement_cache_capacity(32);
-        match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
+        if format_of(&database)? == 1 {
+            migrate_from_1(&database)?;
+        }
+        match format_of(&database)? {
             format if format > FORMAT => Err(Fault::TooNew(format)),
             format => Ok((Self { database }, format == FORMAT)),
         }
@@ -139,7 +163,7 @@ impl Store {
                 (Kind::Folder, None) => Role::Unlisted,
                 _ => Role::Leaf,
             };
-            Ok((row.get::<_, Name>(0)?, Known { stamp: row.get(2)?, role }))
+            Ok((row.get::<_, Name>(0)?, Known { stamp: row.get(2)?, role, is_copied: version.content.is_some() }))
         })?;
         Ok((index, stored))
     }
@@ -155,6 +179,25 @@ impl Store {
 
     pub fn remove_entry(&self, path: &[u8]) -> Result<()> {
         self.run("DELETE FROM entry WHERE path = ?", [path]).map(drop)
+    }
+
+    pub fn entries(&self) -> Result<Vec<(Name, Version)>> {
+        self.rows("SELECT path, version FROM entry", [], |row| row.try_into())
+    }
+
+    pub fn built_folders(&self) -> Result<BTreeSet<Name>> {
+        self.rows("SELECT path FROM built", [], |row| row.get(0))
+    }
+
+    pub fn revision(&self) -> Result<Revision> {
+        let rows: Vec<(i64, Option<Name>)> =
+            self.rows("SELECT revision, revised_path FROM upkeep", [], |row| row.try_into())?;
+        let (number, path) = rows.into_iter().next().unwrap_or_default();
+        Ok(Revision { number: number as u64, changed_last: path.map(|path| name::text(&path)) })
+    }
+
+    pub fn advance_revision(&self, changed: &[u8]) -> Result<()> {
+        self.run("UPDATE upkeep SET revision = revision + 1, revised_path = ?", [changed]).map(drop)
     }
 
     pub fn pinned(&self, session: &str) -> Result<Option<Pinned>> {

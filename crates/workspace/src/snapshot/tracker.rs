@@ -1,6 +1,7 @@
 //! One session's view of the snapshots.
 
-use std::fs;
+use std::collections::HashSet;
+use std::fs::{self, File, TryLockError};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -8,13 +9,19 @@ use std::sync::{Arc, Mutex};
 use encoding_rs::UTF_8;
 use signoff_protocol::{Change, FileDiff};
 
-use super::claim::Pulse;
-use super::history::{Chain, Chains};
-use super::ledger::{Ledger, Setting};
+use super::changed::{Changed, changed_files};
+use super::claim::{Ended, Pulse};
+use super::edit::{Author, Chain, Chains, Class, Edit, only};
+use super::ledger::Ledger;
 use super::name::{self, Name};
-use super::revert::Undone;
-use super::store::{self, Store};
-use super::{put_back, version};
+use super::put_back::PutBack;
+use super::report::{Report, Start, own_sources};
+use super::setting::{Planned, Setting};
+use super::store::{self, Revision, Store};
+use super::trail::Trail;
+use super::undo::Undo;
+use super::version::{Identity, Kind, same};
+use super::witness::{self, Watch, Witness};
 use crate::text::is_binary;
 use crate::workspace::lock;
 use crate::{Error, Result, Workspace};
@@ -22,13 +29,9 @@ use crate::{Error, Result, Workspace};
 /// Tells the agent's changes from the user's, durably. A `turn` is any number that grows with the session's turns.
 #[derive(Clone)]
 pub struct Tracker {
-    shared: Arc<Shared>,
-}
-
-struct Shared {
-    setting: Setting,
-    ledger: Mutex<Option<Ledger>>,
-    pulse: Mutex<Option<Pulse>>,
+    witness: Witness,
+    pulse: Arc<Mutex<Option<Pulse>>>,
+    planned: Arc<Mutex<Planned>>,
 }
 
 /// What a step can change.
@@ -36,20 +39,10 @@ struct Shared {
 pub enum Reach {
     /// Absolute and real. Those outside the workspace are not tracked.
     Paths(Vec<PathBuf>),
+    /// What the commands that it starts tell the [`Witness`].
+    Commands,
+    /// Anything, unwitnessed.
     Everything,
-}
-
-/// A file or link that a step changed.
-#[derive(Debug, Clone)]
-pub struct Changed {
-    pub path: String,
-    pub change: Change,
-    /// A command changed it, and it is ignored or lies in a folder that only tools write to.
-    pub by_product: bool,
-    pub(super) name: Name,
-    pub(super) chain: Chain,
-    /// The folders on the way to it that the step made or removed.
-    pub(super) folders: Vec<(Name, Chain)>,
 }
 
 impl Tracker {
@@ -58,190 +51,308 @@ impl Tracker {
     }
 
     pub(super) fn of(setting: Setting) -> Self {
-        Self { shared: Arc::new(Shared { setting, ledger: Mutex::default(), pulse: Mutex::default() }) }
+        let witness = Witness { setting: Arc::new(setting), ledger: Arc::default(), watch: Arc::default() };
+        Self { witness, pulse: Arc::default(), planned: Arc::default() }
+    }
+
+    pub fn witness(&self) -> Witness {
+        self.witness.clone()
     }
 
     /// Starts the first snapshot in the background. A failure shows when the snapshot is needed.
     pub fn warm(&self) {
         let tracker = self.clone();
         _ = std::thread::Builder::new()
-            .spawn(move || tracker.write(|ledger| ledger.look(None).and_then(|()| prune_if_due(ledger))));
+            .spawn(move || tracker.write(|ledger| ledger.look(None).and_then(|()| ledger.prune_if_due())));
     }
 
-    /// Call just before Signoff acts: what changed since the last look is the user's.
-    pub fn begin(&self, turn: u64, reach: Reach) -> Result<()> {
-        let paths = match reach {
-            Reach::Everything => None,
-            Reach::Paths(paths) => {
-                let inside =
-                    paths.iter().filter_map(|path| path.strip_prefix(self.shared.setting.workspace.root()).ok());
-                let mut names: Vec<Name> = inside.map(name::of).collect();
-                names.sort();
-                Some(names)
-            }
-        };
-        self.write(|ledger| {
-            // An earlier step that was never ended may have reached further than this one.
-            self.look_after_own_claim(ledger)?;
-            ledger.look(paths.as_deref())?;
-            self.claim(ledger, turn, paths.as_deref())
-        })
+    pub fn set_planned(&self, planned: Planned) {
+        *lock(&self.planned) = planned;
     }
 
-    /// What changed since `begin`, now booked as the agent's. Without an open step there is nothing, so this also
-    /// mends a session that was killed or interrupted in one.
-    pub fn end(&self) -> Result<Vec<Changed>> {
-        let Setting { session, .. } = &self.shared.setting;
-        let pulse_file = Pulse::file(&self.shared.setting.folder(), session);
-        if !pulse_file.exists() {
-            return Ok(Vec::new());
-        }
-        self.write(|ledger| {
-            self.look_after_own_claim(ledger)?;
-            let since = ledger.store.end_claim(session)?;
-            let chains = since.map(|since| ledger.store.chains_since(session, since)).transpose()?.unwrap_or_default();
-            ledger.store.secure()?;
-            *lock(&self.shared.pulse) = None;
-            _ = fs::remove_file(&pulse_file);
-            prune_if_due(ledger)?;
-
-            Ok(changed_files(&chains))
-        })
-    }
-
-    /// For while background tasks write: what changed since the last look is the agent's.
-    pub fn sweep(&self, turn: u64) -> Result<Vec<Changed>> {
-        self.write(|ledger| {
-            ledger.live_claims()?;
-            self.claim(ledger, turn, None)
-        })?;
-        self.end()
-    }
-
-    /// From now on, by-products are what is ignored at this moment, whatever ignore files come to say.
+    /// From now on, what is ignored is what is ignored at this moment, whatever ignore files come to say.
     pub fn pin_ignored(&self) -> Result<()> {
         self.write(Ledger::pin)
     }
 
-    pub fn diffs(&self, changed: &[Changed]) -> Vec<FileDiff> {
-        let shown = self.read(|store| {
-            Ok(changed.iter().map(|file| store.diff(&file.name, file.chain.before(), file.chain.after())).collect())
-        });
-        // A question about these files is still worth asking without their lines.
-        let bare = |file: &Changed| FileDiff { change: file.change, ..crate::diff(&file.path, None, None) };
-        shown.unwrap_or_else(|_| changed.iter().map(bare).collect())
+    /// Unwitnessed steps of two sessions cannot be told apart, so they take turns. `None` while it is another's.
+    pub fn try_take_turn(&self) -> Result<Option<File>> {
+        self.write(|ledger| {
+            let turn = File::create(ledger.setting.folder().join("turn"))?;
+            match turn.try_lock() {
+                Ok(()) => Ok(Some(turn)),
+                Err(TryLockError::WouldBlock) => Ok(None),
+                Err(TryLockError::Error(error)) => Err(error.into()),
+            }
+        })
     }
 
-    /// Reverts `changed`, and gives the folder in which the files were saved as they stood.
-    pub fn put_back(&self, changed: &[Changed]) -> Result<PathBuf> {
-        let (saved, left) = self.write(|ledger| put_back::put_back(ledger, changed))?;
-        if left.is_empty() { Ok(saved) } else { Err(Error::NotPutBack { left, saved }) }
+    /// Call just before Signoff acts: what changed since the last look is the user's.
+    pub fn begin(&self, turn: u64, reach: Reach) -> Result<Revision> {
+        let setting = self.setting();
+        let mut named: Vec<Name> = match &reach {
+            Reach::Paths(paths) => {
+                paths.iter().filter_map(|path| path.strip_prefix(setting.workspace.root()).ok()).map(name::of).collect()
+            }
+            Reach::Commands | Reach::Everything => Vec::new(),
+        };
+        named.sort();
+        let mut watch = lock(&self.witness.watch);
+        self.write(|ledger| {
+            // An earlier step may never have been ended, and background tasks may have written since.
+            self.close_step(ledger, &mut watch, turn)?;
+            let (claims, now) = (ledger.live_claims()?, witness::now());
+            ledger.observe_copying(matches!(reach, Reach::Paths(_)).then_some(&named), &claims, &named)?;
+            if reach == Reach::Commands {
+                let started = watch.take().map_or_else(|| Watch::start(setting, now), Ok)?;
+                watch.insert(started).admits_commands = true;
+            }
+            self.claim(ledger, turn, (reach != Reach::Everything).then_some(&named), true)?;
+            ledger.store.revision()
+        })
+    }
+
+    /// Books what the step and background tasks have changed, also after a kill. Gives all of the session's changes
+    /// that are still open: neither accepted, disowned nor put back.
+    pub fn end(&self, turn: u64) -> Result<Vec<Changed>> {
+        let Setting { session, .. } = self.setting();
+        let has_claim = Pulse::file(&self.setting().folder(), session).exists();
+        if !has_claim && self.read(|store| store.open_chains(session))?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut watch = lock(&self.witness.watch);
+        self.write(|ledger| {
+            let last_before = self.close_step(ledger, &mut watch, turn)?;
+            ledger.prune_if_due()?;
+            ledger.open_changes(last_before)
+        })
+    }
+
+    /// Whether a background task may have written since the last [`Self::end`].
+    pub fn is_watching_tasks(&self) -> bool {
+        lock(&self.witness.watch).is_some()
+    }
+
+    /// The tree as it is now, whoever changed it.
+    pub fn revision(&self) -> Result<Revision> {
+        self.write(|ledger| ledger.look(None).and_then(|()| ledger.store.revision()))
+    }
+
+    pub fn diffs(&self, changed: &[Changed]) -> Vec<FileDiff> {
+        let shown = self.read(|store| Ok(changed.iter().map(|file| store.diff_of(file)).collect()));
+        // A question about these files is still worth asking without their lines.
+        shown.unwrap_or_else(|error| changed.iter().map(|file| file.with_note(&error.to_string())).collect())
+    }
+
+    /// Lets `changed` stand, as far as it is known to be the agent's.
+    pub fn accept(&self, changed: &[Changed]) -> Result<()> {
+        self.for_each_chain(changed, |store, chain| store.update(&chain.0, "is_open = 0"))
+    }
+
+    /// Lets `changed` stand as the agent's, on a person's word.
+    pub fn adopt(&self, changed: &[Changed]) -> Result<()> {
+        self.for_each_chain(changed, |store, chain| {
+            let mut in_doubt = chain.0.iter().filter(|edit| edit.author.is_in_doubt());
+            in_doubt.try_for_each(|edit| store.set_author(edit, Author::Agent))?;
+            store.update(&chain.0, "is_open = 0")
+        })
     }
 
     /// Makes `changed` the user's own.
     pub fn disown(&self, changed: &[Changed]) -> Result<()> {
-        let mut chains =
-            changed.iter().flat_map(|file| file.folders.iter().map(|(_, chain)| chain).chain([&file.chain]));
-        self.write(|ledger| chains.try_for_each(|chain| ledger.store.forget(chain)))
+        self.for_each_chain(changed, Store::forget)
     }
 
-    /// The agent's net changes in `turns`, without by-products and what was undone.
-    pub fn changes(&self, turns: RangeInclusive<u64>) -> Result<Vec<FileDiff>> {
-        self.read(|store| {
-            let chains = store.chains_of_turns(&self.shared.setting.session, turns)?;
-            let files =
-                chains.iter().filter(|(_, chain)| !chain.is_by_product() && chain.change() != Change::Untouched);
-            Ok(files.map(|(path, chain)| store.diff(path, chain.before(), chain.after())).collect())
+    /// Opens what `turn` changed at `paths` again, for a question that the log shows to be unanswered.
+    pub fn reopen(&self, turn: u64, paths: &[String]) -> Result<()> {
+        self.write(|ledger| {
+            let chains = ledger.store.chains_of_turns(&self.setting().session, turn..=turn)?;
+            let asked = chains.iter().filter(|(path, _)| paths.contains(&name::text(path)));
+            let mut closed = asked.filter(|(_, chain)| chain.0.iter().all(|edit| edit.began.is_none()));
+            closed.try_for_each(|(_, chain)| ledger.store.update(&chain.0, "is_open = 1"))
         })
     }
 
-    /// All that the agent changed in one turn, as [`Self::end`] gives it for a step.
-    pub fn changed_in(&self, turn: u64) -> Result<Vec<Changed>> {
-        self.read(|store| Ok(changed_files(&store.chains_of_turns(&self.shared.setting.session, turn..=turn)?)))
+    pub fn put_back(&self, changed: &[Changed]) -> Result<PutBack> {
+        self.write(|ledger| ledger.put_back(changed))
     }
 
-    /// A file's text before the session changed it, and now. `None` where there is no file, or it is not text.
-    pub fn versions(&self, path: &str) -> Result<(Option<String>, Option<String>)> {
-        let Setting { workspace, session, .. } = &self.shared.setting;
+    pub fn undo_of(&self, turns: RangeInclusive<u64>) -> Undo {
+        Undo::turns(self.setting().clone(), turns)
+    }
+
+    /// The agent's net changes in `turns`, without what is ignored and what was undone.
+    pub fn changes(&self, turns: RangeInclusive<u64>) -> Result<Vec<FileDiff>> {
+        self.read(|store| store.own_diffs(&self.chains_in(store, turns)?))
+    }
+
+    pub fn report(&self, turns: RangeInclusive<u64>) -> Result<Report> {
+        self.read(|store| store.report(self.setting(), &self.chains_in(store, turns)?))
+    }
+
+    /// All that Signoff changed in one turn, or may have.
+    pub fn changed_in(&self, turn: u64) -> Result<Vec<Changed>> {
+        let is_ours = |edit: &Edit| edit.author != Author::Another;
+        self.read(|store| Ok(changed_files(&only(&self.chains_in(store, turn..=turn)?, is_ours))))
+    }
+
+    /// A file without what the agent did to it in `turns`, and now. `None` where there is no file.
+    pub fn contents(&self, path: &str, turns: RangeInclusive<u64>) -> Result<[Option<Vec<u8>>; 2]> {
+        let workspace = &self.setting().workspace;
         let place = workspace.resolve(path);
         let relative = place.real.strip_prefix(workspace.root()).map_err(|_| Error::Outside(path.to_owned()))?;
         let now = workspace.read_if_there(&place)?;
         let before = self.read(|store| {
-            let Some(chain) = store.chain_of_path(session, &name::of(relative))? else { return Ok(None) };
-            let file = chain.before().filter(|before| before.kind == version::Kind::File);
-            Ok(Some(file.map(|file| store.content(&file)).transpose()?.flatten()))
+            let Some(chain) = own_sources(&self.chains_in(store, turns)?).remove(&name::of(relative)) else {
+                return Ok(None);
+            };
+            let first = match store.own_start(&chain)? {
+                Start::Text(before, _) => return Ok(Some(Some(before))),
+                Start::Version(_) | Start::Unknown => chain.before().filter(|before| before.kind == Kind::File),
+            };
+            Ok(Some(first.map(|file| store.content(&file)).transpose()?.flatten()))
         })?;
-        let text = |bytes: &Option<Vec<u8>>| {
-            bytes.as_ref().filter(|bytes| !is_binary(bytes)).map(|bytes| UTF_8.decode(bytes).0.into_owned())
-        };
-        Ok((text(before.as_ref().unwrap_or(&now)), text(&now)))
+        Ok([before.unwrap_or_else(|| now.clone()), now])
     }
 
-    /// Reverts `turn` and all later ones.
-    pub fn rewind(&self, turn: u64) -> Result<Undone> {
-        let session = &self.shared.setting.session;
-        let undone = self.write(|ledger| {
-            ledger.live_claims()?;
-            if ledger.store.was_pruned(session, turn)? {
-                return Ok(None);
-            }
-            let reversal = ledger.plan(ledger.store.chains_of_turns(session, turn..=u64::MAX)?)?;
-            ledger.revert(reversal, None).map(Some)
-        });
-        undone?.ok_or(Error::Pruned)
+    /// A file's text before the session changed it, and now. `None` where there is no file, or it is not text.
+    pub fn versions(&self, path: &str) -> Result<(Option<String>, Option<String>)> {
+        let text =
+            |bytes: Option<Vec<u8>>| bytes.filter(|it| !is_binary(it)).map(|it| UTF_8.decode(&it).0.into_owned());
+        Ok(self.contents(path, 0..=u64::MAX)?.map(text).into())
     }
 
     /// What snapshots do not cover here besides what is ignored, a sentence each.
     pub fn gaps(&self) -> Vec<String> {
-        self.read(|store| store.gaps(&self.shared.setting.limits))
+        self.read(|store| store.gaps(&self.setting().limits))
             .unwrap_or_else(|error| vec![format!("Undo is off: {error}.")])
     }
 
-    fn claim(&self, ledger: &Ledger, turn: u64, paths: Option<&[Name]>) -> store::Result<()> {
-        let setting = &self.shared.setting;
-        *lock(&self.shared.pulse) = Some(Pulse::start(&setting.folder(), &setting.session, paths.is_none())?);
-        ledger.store.open_claim(&setting.session, turn, paths)
+    /// Ends the session's claim, if it has one. Gives the last edit before it.
+    fn close_step(&self, ledger: &mut Ledger, watch: &mut Option<Watch>, turn: u64) -> store::Result<i64> {
+        let setting = self.setting();
+        let (mut claims, now) = (ledger.live_claims()?, witness::now());
+        if let Some(own) = claims.iter().position(|claim| claim.session == setting.session) {
+            if !claims[own].in_step {
+                claims[own].turn = turn;
+            }
+            let named = claims[own].paths.clone().unwrap_or_default();
+            ledger.observe_copying(claims[own].extent(), &claims, &named)?;
+        }
+        let had_commands = Trail::file(&setting.folder(), &setting.session).exists();
+        let Some(ended) = ledger.store.end_claim(&setting.session)? else {
+            _ = fs::remove_file(Pulse::file(&setting.folder(), &setting.session));
+            return ledger.store.last_edit();
+        };
+        if had_commands {
+            ledger.store.share_copies_of_moved_files(&ledger.store.chains_since(&setting.session, ended.since)?)?;
+            ledger.consult_git(&ended)?;
+        }
+        ledger.store.secure()?;
+
+        if let Some(watch) = watch {
+            watch.admits_commands = false;
+            watch.release_all_but(&lost_versions(&ledger.store.chains_since(&setting.session, ended.since)?));
+            let statement = "UPDATE upkeep SET bytes_since_pruning = bytes_since_pruning + ?";
+            ledger.store.run(statement, [watch.copied_bytes() as i64])?;
+        }
+        match watch.as_mut().filter(|watch| watch.has_commands()) {
+            Some(watch) => {
+                watch.start_again(setting, now)?;
+                self.claim(ledger, turn, Some(&[]), false)?;
+            }
+            None => {
+                (*watch, *lock(&self.pulse)) = (None, None);
+                _ = fs::remove_file(Trail::file(&setting.folder(), &setting.session));
+                _ = fs::remove_file(Pulse::file(&setting.folder(), &setting.session));
+            }
+        }
+        Ok(ended.since)
     }
 
-    fn look_after_own_claim(&self, ledger: &mut Ledger) -> store::Result<()> {
-        let claims = ledger.live_claims()?;
-        let own = claims.iter().find(|claim| claim.session == self.shared.setting.session);
-        own.map_or(Ok(()), |own| ledger.observe(own.paths.as_deref(), &claims))
+    fn claim(&self, ledger: &Ledger, turn: u64, paths: Option<&[Name]>, in_step: bool) -> store::Result<()> {
+        let setting = self.setting();
+        let mut pulse = lock(&self.pulse);
+        if pulse.is_none() {
+            *pulse = Some(Pulse::start(&setting.folder(), &setting.session, paths.is_none_or(<[Name]>::is_empty))?);
+        }
+        let reflog = setting.workspace.git().map(|git| git.reflog_length());
+        ledger.store.open_claim(&setting.session, turn, paths, in_step, reflog)
+    }
+
+    fn for_each_chain(&self, changed: &[Changed], work: impl Fn(&Store, &Chain) -> store::Result<()>) -> Result<()> {
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let mut chains = changed.iter().flat_map(|file| file.chains.values());
+        self.write(|ledger| chains.try_for_each(|chain| work(&ledger.store, chain)))
+    }
+
+    fn chains_in(&self, store: &Store, turns: RangeInclusive<u64>) -> store::Result<Chains> {
+        store.chains_of_turns(&self.setting().session, turns)
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.witness.setting
     }
 
     pub(super) fn write<T>(&self, work: impl FnOnce(&mut Ledger) -> store::Result<T>) -> Result<T> {
-        Ledger::with(&mut lock(&self.shared.ledger), &self.shared.setting, work)
+        Ledger::with(&mut lock(&self.witness.ledger), self.setting(), |ledger| {
+            ledger.planned = lock(&self.planned).clone();
+            work(ledger)
+        })
     }
 
     /// Never waits for a snapshot that is being taken.
     fn read<T: Default>(&self, query: impl FnOnce(&Store) -> store::Result<T>) -> Result<T> {
-        let setting = &self.shared.setting;
+        let setting = self.setting();
         let answer = Store::open(&setting.folder()).and_then(|store| store.as_ref().map(query).transpose());
         answer.map(Option::unwrap_or_default).map_err(|fault| setting.error(fault))
     }
 }
 
-fn changed_files(chains: &Chains) -> Vec<Changed> {
-    let files = chains.iter().filter(|(_, chain)| chain.change() != Change::Untouched);
-    let changed = files.map(|(path, chain)| {
-        let folders = name::steps(name::split(path).0).filter_map(|folder| chains.get_key_value(folder));
-        let folders = folders.filter(|(_, chain)| chain.change() == Change::Untouched);
-        Changed {
-            path: name::text(path),
-            change: chain.change(),
-            by_product: chain.is_by_product(),
-            name: path.clone(),
-            chain: chain.clone(),
-            folders: folders.map(|(folder, chain)| (folder.clone(), chain.clone())).collect(),
+impl Ledger {
+    /// Corrects the edits of a step that ran commands by what the repository knows.
+    fn consult_git(&self, Ended { since, reflog }: &Ended) -> store::Result<()> {
+        let Some(git) = self.setting.workspace.git() else { return Ok(()) };
+        let step = || self.store.chains_since(&self.setting.session, *since);
+        for moved in reflog.map(|length| git.moves_since(length)).unwrap_or_default() {
+            self.store.credit_git(&git, &moved, &step()?)?;
         }
-    });
-    changed.collect()
+        self.store.mark_discards(&git, &step()?)
+    }
+
+    /// Closes the open edits that leave nothing to rule on, and gives the rest. Those up to `earlier` were open before.
+    fn open_changes(&mut self, earlier: i64) -> store::Result<Vec<Changed>> {
+        let mut open = self.store.open_chains(&self.setting.session)?;
+        let old = open.iter().filter(|(_, chain)| chain.0.iter().all(|edit| edit.id <= earlier));
+        let old: Vec<Name> = old.map(|(path, _)| path.clone()).collect();
+        if !old.is_empty() {
+            self.look(Some(&old))?;
+        }
+        for path in old {
+            // The user may have put it back by hand.
+            let (chain, now) = (&open[&path], self.store.entry(&path)?);
+            if same(now, chain.before()) || (chain.change() == Change::Deleted && now.is_some()) {
+                self.store.forget(chain)?;
+                open.remove(&path);
+            }
+        }
+        let mut changed = changed_files(&open);
+        changed.retain(|file| file.class != Class::Output);
+        let is_to_rule_on: HashSet<&Name> = changed.iter().flat_map(|file| file.chains.keys()).collect();
+        for (_, chain) in open.iter().filter(|(path, _)| !is_to_rule_on.contains(path)) {
+            self.store.update(&chain.0, "is_open = 0")?;
+        }
+        Ok(changed)
+    }
 }
 
-fn prune_if_due(ledger: &Ledger) -> store::Result<()> {
-    if ledger.store.is_due_for_pruning()? {
-        ledger.store.prune(&ledger.setting.limits)?;
-        put_back::prune(&ledger.setting);
-    }
-    Ok(())
+/// The versions that a step replaced or removed, and did not merely move.
+fn lost_versions(step: &Chains) -> HashSet<Identity> {
+    let before = step.values().flat_map(|chain| &chain.0).filter(|edit| edit.class != Class::Output);
+    let before = before.filter_map(|edit| edit.before).filter(|version| version.is_uncopied());
+    let mut lost: HashSet<_> = before.map(|version| version.identity()).collect();
+    step.values().filter_map(Chain::after).for_each(|version| _ = lost.remove(&version.identity()));
+    lost
 }

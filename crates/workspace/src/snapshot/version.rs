@@ -1,5 +1,6 @@
 //! One state of a file, link or folder.
 
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
@@ -10,7 +11,7 @@ use crate::Fingerprint;
 
 pub(super) const NANOS_PER_SECOND: i64 = 1_000_000_000;
 /// File times move in ticks of the kernel's clock, which last 10 ms at most.
-const TICK: i64 = 20_000_000;
+pub(super) const TICK: i64 = 20_000_000;
 /// The same on a file system that keeps whole seconds, or even ones.
 const COARSE_TICK: i64 = 2 * NANOS_PER_SECOND;
 
@@ -33,7 +34,29 @@ pub(super) enum Kind {
     Folder,
 }
 
+/// What a rename keeps and a write changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct Identity {
+    pub inode: u64,
+    pub size: u64,
+    pub modified: i64,
+}
+
 impl Version {
+    pub fn identity(&self) -> Identity {
+        Identity { inode: self.inode, size: self.size, modified: self.modified }
+    }
+
+    /// A file or link whose content is not in the database.
+    pub fn is_uncopied(&self) -> bool {
+        self.kind != Kind::Folder && self.content.is_none()
+    }
+
+    /// A folder whose entries are not known.
+    pub fn is_unlisted(&self) -> bool {
+        self.kind == Kind::Folder && self.content.is_none()
+    }
+
     /// What its copy takes in the store.
     pub fn stored_bytes(&self) -> u64 {
         if self.content.is_some() { self.size } else { 0 }
@@ -62,9 +85,15 @@ pub(super) struct Status {
     pub version: Version,
     /// The time that no program can set.
     pub changed: i64,
+    pub has_other_names: bool,
 }
 
 impl Status {
+    /// `None` if nothing that can be restored is there.
+    pub fn at(path: &Path) -> Option<Self> {
+        Self::of(&rustix::fs::lstat(path).ok()?)
+    }
+
     /// `None` for pipes, sockets and devices, which hold nothing to restore.
     #[allow(clippy::unnecessary_cast, reason = "the types of the fields differ between systems")]
     pub fn of(stat: &Stat) -> Option<Self> {
@@ -83,7 +112,8 @@ impl Status {
             modified: time(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
             inode: stat.st_ino as u64,
         };
-        Some(Self { version, changed: time(stat.st_ctime as i64, stat.st_ctime_nsec as i64) })
+        let changed = time(stat.st_ctime as i64, stat.st_ctime_nsec as i64);
+        Some(Self { version, changed, has_other_names: kind != Kind::Folder && stat.st_nlink > 1 })
     }
 
     /// Changes whenever the entry is written to. Never [`UNSETTLED`].

@@ -1,6 +1,6 @@
 //! Snapshots stay within their limits, and say what they do not cover.
 
-use super::{told, undone};
+use super::{rewind, told, undone};
 use crate::snapshot::limits::{LIMITS, Limits};
 use crate::tests::Scratch;
 use crate::{Error, Reach, Tracker};
@@ -20,9 +20,50 @@ fn gigabytes_of_data_are_watched_but_not_copied() {
         (stored_bytes(&agent), agent.gaps()),
         (8, vec!["Undo does not cover 1 file over 16.0 MB: moved.".to_owned()])
     );
-    let left = ["data (the snapshot holds no copy)", "moved (the snapshot holds no copy)"];
-    assert_eq!(scratch.undo(), undone(&["source"], &left));
-    assert!(matches!(agent.put_back(&changed[..1]), Err(Error::NotPutBack { left, .. }) if left.len() == 1));
+    assert_eq!(scratch.undo(), undone(&["data", "moved", "source"], &[]));
+    assert_eq!(scratch.sh("ls; wc -c < data"), "data\nsource\n5000000000\n");
+    assert_eq!(scratch.redo(), undone(&["data", "moved", "source"], &[]));
+    assert_eq!(scratch.sh("ls; wc -c < moved"), "moved\nsource\n5000000000\n");
+}
+
+#[test]
+fn a_large_file_that_was_made_is_moved_aside_and_comes_back() {
+    let scratch = Scratch::new("");
+    let agent = scratch.session("s");
+    scratch.command(&agent, 1, "truncate -s 5G made");
+    assert_eq!((scratch.undo(), scratch.sh("ls -A")), (undone(&["made"], &[]), String::new()));
+    scratch.redo();
+    assert_eq!(scratch.sh("wc -c < made"), "5368709120\n");
+
+    let saved = agent.put_back(&scratch.stray(&agent, 2, "truncate -s 4G stray")).unwrap().saved_in;
+    assert_eq!((scratch.sh("ls -A"), saved.join("stray").metadata().unwrap().len()), ("made\n".into(), 4 << 30));
+}
+
+#[test]
+fn a_moved_file_keeps_its_new_name_unless_it_can_have_its_old_one() {
+    for (command, user) in [("mv data moved", "echo mine > data"), ("mv data moved; echo more >> moved", "")] {
+        let scratch = Scratch::new("truncate -s 5G data");
+        scratch.command(&scratch.session("s"), 1, command);
+        scratch.sh(user);
+        assert_eq!(scratch.undo().conflicts[1], "moved (it cannot go back to data)");
+        assert!(scratch.path("moved").exists());
+    }
+    let scratch = Scratch::new("truncate -s 5G data");
+    scratch.command(&scratch.session("s"), 1, "mv data moved");
+    scratch.last_turn().carry_out(None, &["data".into()]).unwrap();
+    assert!(scratch.path("moved").exists());
+}
+
+#[test]
+fn a_folder_that_is_not_watched_is_moved_back_whole() {
+    for new_name in ["plain", "data.bak"] {
+        let scratch = Scratch::repository("echo 'data*' > .gitignore; mkdir data; cd data; touch $(seq 30)");
+        let (agent, before) = (scratch.session_within(Limits { ignored_entries: 5, ..LIMITS }), scratch.tree());
+        let put_back = agent.put_back(&scratch.stray(&agent, 1, &format!("mv data {new_name}"))).unwrap();
+        assert_eq!((put_back.left, scratch.tree()), (vec![], before.clone()), "{new_name}");
+        scratch.command(&agent, 2, &format!("mv data {new_name}"));
+        assert_eq!((scratch.undo().conflicts, scratch.tree()), (vec![], before), "{new_name}");
+    }
 }
 
 #[test]
@@ -53,7 +94,7 @@ fn signoffs_own_state_is_no_part_of_a_home_folder() {
     let agent = Tracker::new(scratch.workspace.clone(), &scratch.path("state/workspaces/home"), "s");
     agent.begin(1, Reach::Everything).unwrap();
     scratch.sh("touch state/memory.db notes");
-    assert_eq!(told(&agent.end().unwrap()), "created notes");
+    assert_eq!(told(&agent.end(1).unwrap()), "created notes");
 }
 
 #[test]
@@ -75,8 +116,8 @@ fn old_turns_and_their_objects_are_pruned() {
         scratch.command(&agent, 6, "true");
 
         assert_eq!(stored_bytes(&agent), 6);
-        assert!(matches!(agent.rewind(3), Err(Error::Pruned)));
-        agent.rewind(4).unwrap();
+        assert!(matches!(rewind(&agent, 3), Err(Error::Pruned)));
+        rewind(&agent, 4).unwrap();
         assert_eq!(scratch.text("f"), "3\n");
     }
 }

@@ -81,11 +81,11 @@ proptest! {
         for step in &steps {
             agent.begin(1, Reach::Everything).unwrap();
             perform(root, step);
-            agent.end().unwrap();
+            agent.accept(&agent.end(1).unwrap()).unwrap();
         }
         let after = scratch.tree();
-        for expected in [before, after] {
-            prop_assert_eq!(scratch.undo().conflicts, Vec::<String>::new());
+        for (go, expected) in [(Scratch::undo as fn(&Scratch) -> _, before), (Scratch::redo, after)] {
+            prop_assert_eq!(go(&scratch).conflicts, Vec::<String>::new());
             prop_assert_eq!(scratch.tree(), expected);
         }
     }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::time::SystemTime;
 
-use super::{told, undone};
+use super::{accepted, rewind, told, undone};
 use crate::snapshot::claim::{GRACE, Pulse};
 use crate::tests::Scratch;
 use crate::{Reach, snapshot_folder};
@@ -23,8 +23,10 @@ fn last_heartbeat(scratch: &Scratch, time: SystemTime) {
 fn a_step_that_was_killed_can_be_undone() {
     let scratch = Scratch::new("echo old > f");
     killed_in(&scratch, "echo new > f");
+    let resumed = scratch.session("s");
+    accepted(&resumed, resumed.end(1).unwrap());
     assert_eq!(scratch.undo(), undone(&["f"], &[]));
-    assert_eq!(told(&scratch.session("s").end().unwrap()), "");
+    assert_eq!(told(&resumed.end(1).unwrap()), "");
 }
 
 #[test]
@@ -33,8 +35,8 @@ fn a_resumed_session_learns_what_its_last_step_changed_whoever_looked_first() {
     killed_in(&scratch, "touch first");
     assert_eq!(told(&scratch.command(&scratch.session("other"), 1, "touch second")), "created second");
     let resumed = scratch.session("s");
-    assert_eq!(told(&resumed.end().unwrap()), "created first");
-    assert_eq!(told(&resumed.end().unwrap()), "");
+    assert_eq!(told(&accepted(&resumed, resumed.end(1).unwrap())), "created first");
+    assert_eq!(told(&resumed.end(1).unwrap()), "");
 }
 
 #[test]
@@ -43,7 +45,7 @@ fn what_is_written_long_after_a_kill_is_the_users() {
     killed_in(&scratch, "rm gone");
     last_heartbeat(&scratch, SystemTime::now() - 2 * GRACE);
     scratch.sh("touch user");
-    assert_eq!(scratch.undo(), undone(&["gone"], &[]));
+    assert_eq!(told(&scratch.session("s").end(1).unwrap()), "deleted gone");
 }
 
 #[test]
@@ -64,9 +66,9 @@ fn two_sessions_keep_their_changes_apart() {
     scratch.sh("touch early");
     assert_eq!(told(&scratch.tool(&two, 1, "edited", "")), "created edited");
     assert_eq!(told(&scratch.command(&two, 1, "touch commanded")), "created commanded");
-    assert_eq!(two.rewind(1).unwrap(), undone(&["commanded", "edited"], &[]));
+    assert_eq!(rewind(&two, 1).unwrap(), undone(&["commanded", "edited"], &[]));
     scratch.sh("touch late");
-    assert_eq!(told(&one.end().unwrap()), "created early, created late");
+    assert_eq!(told(&one.end(1).unwrap()), "created early, created late");
 }
 
 #[test]
@@ -83,7 +85,7 @@ fn sessions_can_work_at_the_same_time() {
             });
         }
     });
-    scratch.session("b").rewind(1).unwrap();
+    rewind(&scratch.session("b"), 1).unwrap();
     assert_eq!(scratch.sh("ls"), "a\nc\n");
 }
 
@@ -93,8 +95,8 @@ fn a_newer_or_damaged_store_is_refused_with_the_remedy() {
     let folder = snapshot_folder(&scratch.state);
     std::fs::create_dir_all(&folder).unwrap();
     let error = || scratch.session("s").begin(1, Reach::Everything).unwrap_err().to_string();
-    rusqlite::Connection::open(folder.join("snapshots.db")).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
-    assert!(error().ends_with("they have format 2, which a newer Signoff wrote; upgrade Signoff"));
+    rusqlite::Connection::open(folder.join("snapshots.db")).unwrap().execute_batch("PRAGMA user_version = 3").unwrap();
+    assert!(error().ends_with("they have format 3, which a newer Signoff wrote; upgrade Signoff"));
     std::fs::write(folder.join("snapshots.db"), "not a database, but long enough to be read as one").unwrap();
     assert!(error().ends_with("they are damaged; remove that folder to start afresh"));
 }

@@ -2,9 +2,9 @@
 
 use signoff_protocol::Change;
 
-use super::{told, undone};
+use super::{rewind, told, undone};
+use crate::Error;
 use crate::tests::Scratch;
-use crate::undo_preview;
 
 #[test]
 fn only_the_agents_changes_are_reverted() {
@@ -23,7 +23,7 @@ fn the_preview_leads_from_the_disk_and_changes_nothing() {
     let scratch = Scratch::new("echo old > f; touch run; chmod 644 run");
     scratch.command(&scratch.session("s"), 1, "echo new > f; chmod 755 run; mkdir empty");
     let before = scratch.tree();
-    let (files, conflicts) = undo_preview(&scratch.workspace, &scratch.state).unwrap();
+    let signoff_protocol::UndoPreview { files, conflicts, .. } = scratch.last_turn().preview().unwrap();
     let files: Vec<_> = files.iter().map(|file| (&*file.path, file.change, &*file.hunks)).collect();
     let expected = [
         ("empty/", Change::Deleted, ""),
@@ -41,9 +41,9 @@ fn a_file_that_the_user_changed_since_is_a_conflict() {
         1,
         "for f in a b c; do echo agent > $f; done; rm d; mkdir new; touch new/agent",
     );
-    scratch.sh("echo user >> a; echo old > c; echo user > d; touch new/user");
+    scratch.sh("echo user > a; echo old > c; echo user > d; touch new/user");
     assert_eq!(scratch.undo(), undone(&["b", "new/agent"], &["a", "d"]));
-    assert_eq!(scratch.sh("cat a b c d; ls new"), "agent\nuser\nold\nold\nuser\nuser\n");
+    assert_eq!(scratch.sh("cat a b c d; ls new"), "user\nold\nold\nuser\nuser\n");
 }
 
 #[test]
@@ -53,26 +53,55 @@ fn a_users_edit_between_two_of_the_agents_stays() {
     scratch.command(&agent, 1, "echo first >> f");
     scratch.sh("echo user >> f");
     scratch.command(&agent, 1, "echo second >> f");
-    assert_eq!(scratch.undo(), undone(&["f"], &["f"]));
-    assert_eq!(scratch.text("f"), "old\nfirst\nuser\n");
+    assert_eq!(agent.changes(1..=1).unwrap()[0].hunks, "@@ -1,2 +1,4 @@\n old\n+first\n user\n+second\n");
+    assert_eq!((scratch.undo(), scratch.text("f")), (undone(&["f"], &[]), "old\nuser\n".into()));
+    assert_eq!((scratch.redo(), scratch.text("f")), (undone(&["f"], &[]), "old\nfirst\nuser\nsecond\n".into()));
 }
 
 #[test]
-fn undo_can_be_undone() {
-    let scratch = Scratch::new("echo old > f");
+fn each_undo_goes_further_back_and_each_redo_returns() {
+    let scratch = Scratch::new("echo 0 > f");
     let agent = scratch.session("s");
-    scratch.tool(&agent, 1, "f", "new");
-    for (content, changes) in [("old\n", 0), ("new", 1), ("old\n", 0)] {
-        assert_eq!(scratch.undo(), undone(&["f"], &[]));
-        assert_eq!((&*scratch.text("f"), agent.changes(1..=1).unwrap().len()), (content, changes));
+    (1..=2).for_each(|turn| _ = scratch.tool(&agent, turn, "f", &format!("{turn}\n")));
+    let [undo, redo] = [Scratch::undo, Scratch::redo];
+    for (go, content) in [(undo, "1\n"), (undo, "0\n"), (undo, "0\n"), (redo, "1\n"), (redo, "2\n"), (undo, "1\n")] {
+        go(&scratch);
+        assert_eq!(scratch.text("f"), content);
     }
+}
+
+#[test]
+fn a_turn_that_cannot_be_undone_says_so_and_can_be_passed() {
+    let scratch = Scratch::new("echo old | tee a b");
+    let agent = scratch.session("s");
+    scratch.tool(&agent, 1, "a", "agent\n");
+    scratch.tool(&agent, 2, "b", "agent\n");
+    scratch.sh("echo user > b");
+    assert_eq!(scratch.undo(), undone(&[], &["b"]));
+    let preview = scratch.last_turn().preview().unwrap();
+    assert!(preview.blocked);
+    scratch.last_turn().skip(Some(&preview.token)).unwrap();
+    assert_eq!((scratch.undo(), scratch.sh("cat a b")), (undone(&["a"], &[]), "old\nuser\n".into()));
+}
+
+#[test]
+fn only_what_was_shown_is_done() {
+    let scratch = Scratch::new("touch a b c");
+    scratch.command(&scratch.session("one"), 1, "echo 1 | tee a b");
+    let shown = scratch.last_turn().preview().unwrap().token;
+    scratch.command(&scratch.session("two"), 1, "echo 2 > c");
+    assert!(matches!(scratch.last_turn().carry_out(Some(&shown), &[]), Err(Error::StalePreview)));
+    scratch.undo();
+    assert!(matches!(scratch.last_turn().carry_out(None, &["z".into()]), Err(Error::NotInPreview(_))));
+    assert_eq!(scratch.last_turn().carry_out(Some(&shown), &["./b".into()]).unwrap(), undone(&["a"], &[]));
+    assert_eq!((scratch.undo(), scratch.sh("cat a b c")), (undone(&[], &[]), "1\n".into()));
 }
 
 #[test]
 fn with_no_history_there_is_nothing_to_undo_and_nothing_is_stored() {
     let scratch = Scratch::new("touch f");
     assert_eq!(scratch.undo(), undone(&[], &[]));
-    assert!(scratch.session("s").end().unwrap().is_empty() && !scratch.state.exists());
+    assert!(scratch.session("s").end(1).unwrap().is_empty() && !scratch.state.exists());
 }
 
 #[test]
@@ -93,9 +122,9 @@ fn rewind_reverts_a_turn_and_the_later_ones_and_can_be_undone() {
     }
     assert_eq!(agent.versions("f").unwrap(), (Some("0\n".into()), Some("3\n".into())));
     assert_eq!(agent.versions("made1").unwrap(), (None, Some(String::new())));
-    assert_eq!(agent.rewind(2).unwrap(), undone(&["f", "made2", "made3"], &[]));
+    assert_eq!(rewind(&agent, 2).unwrap(), undone(&["f", "made2", "made3"], &[]));
     assert_eq!(scratch.sh("cat f; ls"), "1\nf\nmade1\n");
-    scratch.undo();
+    scratch.redo();
     assert_eq!(scratch.sh("cat f; ls"), "3\nf\nmade1\nmade2\nmade3\n");
 }
 
@@ -112,19 +141,19 @@ fn git_is_neither_touched_nor_relied_on() {
     assert_eq!(scratch.tree(), before);
 
     scratch.sh("rm -rf .git");
-    assert_eq!(scratch.undo().restored.len(), 4);
+    assert_eq!(scratch.redo().restored.len(), 4);
 }
 
 #[test]
-fn small_ignored_files_that_were_there_come_back() {
+fn ignored_files_that_were_there_come_back_or_are_named() {
     let scratch = Scratch::repository(
         r"printf '.env\nnotes/\ndata/\n*.bin\n' > .gitignore; mkdir notes data; echo KEY > .env; echo idea > notes/a
-          head -c 2000000 /dev/zero > big.bin; (cd data; touch $(seq 300))",
+          truncate -s 2M dev.bin; truncate -s 1G big.bin; (cd data; touch $(seq 2100))",
     );
     scratch.command(&scratch.session("s"), 1, "git clean -qfdx; touch new.bin");
     let lost = ["big.bin (the snapshot holds no copy)", "data (the snapshot holds no copy)"];
-    assert_eq!(scratch.undo(), undone(&[".env", "notes/a"], &lost));
-    assert_eq!(scratch.sh("cat .env notes/a; ls"), "KEY\nidea\nnew.bin\nnotes\n");
+    assert_eq!(scratch.undo(), undone(&[".env", "dev.bin", "notes/a"], &lost));
+    assert_eq!(scratch.sh("cat .env notes/a; ls"), "KEY\nidea\ndev.bin\nnew.bin\nnotes\n");
 }
 
 #[test]
@@ -166,6 +195,6 @@ fn an_undo_that_was_killed_halfway_is_finished_by_the_next() {
     scratch.sh("rm -r c; echo old > a");
     assert_eq!(scratch.undo(), undone(&["b", "c"], &[]));
     assert_eq!(scratch.tree(), before);
-    scratch.undo();
+    scratch.redo();
     assert_eq!(scratch.tree(), after);
 }

@@ -1,0 +1,125 @@
+//! Booking one difference: whose it is, what kind of file it concerns, and whether it makes a new revision.
+
+use std::os::fd::AsFd;
+use std::sync::LazyLock;
+
+use signoff_protocol::Change;
+
+use super::claim::Claim;
+use super::edit::{Author, Class, Edit, change, is_output_file};
+use super::ledger::Ledger;
+use super::name;
+use super::scan::{Role, Sighting};
+use super::store::Result;
+use super::version::{Kind, Status, UNSETTLED, Version, is_folder, same};
+
+/// How compiled programs start: ELF, and Mach-O for one and for several processors.
+const PROGRAM_STARTS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
+
+/// The inodes of the files that Signoff's own output is redirected to.
+static OWN_OUTPUT: LazyLock<Vec<u64>> = LazyLock::new(|| {
+    let streams = [rustix::fs::fstat(std::io::stdout().as_fd()), rustix::fs::fstat(std::io::stderr().as_fd())];
+    streams.iter().flatten().filter_map(Status::of).map(|status| status.version.inode).collect()
+});
+
+impl Ledger {
+    /// Records the difference if a claim answers for it. Says whether it advances the revision.
+    pub fn book(&mut self, path: &[u8], sighting: &Sighting, claims: &[Claim]) -> Result<bool> {
+        let after = sighting.status.map(|status| status.version);
+        let covering = Claim::covering(claims, &self.setting.session, path, sighting.status);
+        // A claim on named paths began with a look at them.
+        let is_named = covering.is_some_and(|(claim, _)| claim.names(path));
+        let is_own_output = after.is_some_and(|after| OWN_OUTPUT.contains(&after.inode));
+        if path.is_empty() || !(sighting.is_news || is_named) || is_own_output {
+            return Ok(false);
+        }
+        let before = self.store.entry(path)?;
+        if same(before, after) || (!is_named && self.is_gits_routine(path)) {
+            return Ok(false);
+        }
+        let class = if is_named { Class::Source } else { self.class_of(path, before, after)? };
+        let only_folders = [before, after].iter().all(|side| side.is_none() || is_folder(*side));
+
+        if let Some((claim, author)) = covering {
+            let is_worth_booking = match class {
+                Class::Source => !(only_folders && author == Author::Another),
+                Class::Data => author != Author::Another,
+                Class::Output => author.is_signoffs() && !(only_folders && self.ignored.output_folder(path).is_some()),
+            };
+            if is_worth_booking {
+                let is_open = author != Author::Another;
+                let edit = Edit { author, is_open, began: claim.began, ..Edit::new(before, after, class) };
+                self.store.record(&claim.session, claim.turn, path, edit)?;
+            }
+        }
+        // A server's log grows all day, and no check depends on it.
+        let is_others_log = path.ends_with(b".log") && !covering.is_some_and(|(_, author)| author == Author::Agent);
+        Ok(class == Class::Source && change(before, after) != Change::Untouched && !is_others_log)
+    }
+
+    /// What git does inside its folder is its own business, unless the repository is gone.
+    fn is_gits_routine(&self, path: &[u8]) -> bool {
+        let is_in_use = |git: &[u8]| git != path && self.setting.place(git).join("HEAD").exists();
+        name::git_folder(path).is_some_and(is_in_use)
+    }
+
+    fn class_of(&mut self, path: &[u8], before: Option<Version>, after: Option<Version>) -> Result<Class> {
+        let only_folders = [before, after].iter().all(|side| side.is_none() || is_folder(*side));
+        let folder = if only_folders { path } else { name::split(path).0 };
+        let is_ignored = if only_folders { self.ignored.covers_folder(path) } else { self.ignored.covers_file(path) };
+        if !is_ignored {
+            // Without a repository, what a command adds to `build` is output, and what was there may be source.
+            let build_folder = name::steps(folder).find(|step| self.ignored.is_built_by_name_alone(step));
+            let is_output = match (build_folder, before) {
+                (None, _) => false,
+                (Some(folder), None) => !folder.contains(&b'/') || is_output_file(path),
+                (Some(_), Some(before)) => self.was_built(path, before)?,
+            };
+            let is_planned = || self.planned.names(path, change(before, after));
+            return Ok(if is_output && !is_planned() { Class::Output } else { Class::Source });
+        }
+        let is_in_planned_folder =
+            self.planned.roots.iter().any(|root| name::is_within(path, root) && self.ignored.covers_folder(root));
+        if is_in_planned_folder || self.planned.names(path, change(before, after)) {
+            return Ok(Class::Source);
+        }
+        Ok(match before {
+            None => Class::Output,
+            Some(_) if name::git_folder(path).is_some() => Class::Data,
+            Some(before) if self.ignored.output_folder(folder).is_some() || self.was_built(path, before)? => {
+                Class::Output
+            }
+            Some(_) => Class::Data,
+        })
+    }
+
+    /// Whether a tool or one of Signoff's commands made this version.
+    fn was_built(&self, path: &[u8], version: Version) -> Result<bool> {
+        let made_it = |edit: Edit| edit.class == Class::Output && same(edit.after, Some(version));
+        if version.kind == Kind::Folder {
+            // What others have put into it since is not known.
+            return Ok(!version.is_unlisted() && self.store.last_edit_of(path)?.is_some_and(made_it));
+        }
+        let is_program = |bytes: Vec<u8>| PROGRAM_STARTS.iter().any(|start| bytes.starts_with(start));
+        Ok(is_output_file(path)
+            || self.store.last_edit_of(path)?.is_some_and(made_it)
+            || (version.permissions & 0o100 != 0 && self.store.content(&version)?.is_some_and(is_program)))
+    }
+
+    /// Adds what a claim's commands changed where nothing is watched, as it was before, so that the scan finds it.
+    pub fn index_what_was_found(&mut self, claim: &Claim) -> Result<()> {
+        for (path, &version) in claim.trail.iter().flat_map(|trail| &trail.found) {
+            let is_indexed = self.index.get(path).is_some_and(|known| known.role != Role::Unlisted);
+            let now = Status::at(&self.setting.place(path)).map(|status| status.version);
+            let is_still_there = same(now, Some(version)) || (is_folder(now) && version.kind == Kind::Folder);
+            if is_indexed || is_still_there || self.is_gits_routine(path) {
+                continue;
+            }
+            if self.store.last_edit_of(path)?.is_none_or(|edit| edit.id <= claim.since) {
+                let role = if version.kind == Kind::Folder { Role::Listed } else { Role::Leaf };
+                self.set_entry(path.clone(), version, role, UNSETTLED, None)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! A change that waits to be held to the plan, and how changes are shown.
+
+use signoff_protocol::{Change, FileDiff, counted};
+
+use super::edit::{Author, Chain, Chains, Class, bundle_of, change, leaf};
+use super::name::{self, Name};
+use super::store::Store;
+use super::version::{Kind, Version, is_folder};
+use crate::diff;
+
+/// A file or link, or a whole folder of ignored data, whose path then ends in a slash.
+#[derive(Debug, Clone)]
+pub struct Changed {
+    pub path: String,
+    pub change: Change,
+    pub class: Class,
+    /// The least certain among its edits.
+    pub author: Author,
+    /// It took away uncommitted lines of the user's.
+    pub discards_lines: bool,
+    /// Ignored data was deleted or emptied.
+    pub loses_data: bool,
+    pub(super) name: Name,
+    /// Its own edits, those of what it stands for, and those of the folders that came or went with it.
+    pub(super) chains: Chains,
+}
+
+pub(super) fn changed_files(chains: &Chains) -> Vec<Changed> {
+    let mut files: Vec<Changed> = Vec::new();
+    for (path, chain) in chains.iter().filter(|(_, chain)| chain.change() != Change::Untouched) {
+        let bundle = bundle_of(path, chains).filter(|_| chain.class() == Class::Data);
+        let name = bundle.unwrap_or(path);
+        if bundle.is_some() && files.iter().rev().any(|file| *file.name == *name) {
+            continue;
+        }
+        let is_whole_folder = bundle.is_some() || (is_folder(chain.before()) && chain.after().is_none());
+        let above = name::steps(name::split(name).0).filter_map(|folder| chains.get_key_value(folder));
+        let above = above.filter(|(_, chain)| chain.change() == Change::Untouched);
+        let within = name::below(chains, name).filter(|_| bundle.is_some());
+        let has = |author: &Author| chain.0.iter().any(|edit| edit.author == *author);
+        let is_emptied =
+            chain.after().is_none_or(|after| after.size == 0 && chain.before().is_some_and(|it| it.size > 0));
+        files.push(Changed {
+            path: name::text(name) + if is_whole_folder { "/" } else { "" },
+            change: chain.change(),
+            class: chain.class(),
+            author: [Author::Contested, Author::Unseen, Author::Git].into_iter().find(has).unwrap_or(Author::Agent),
+            discards_lines: chain.0.iter().any(|edit| edit.discards),
+            loses_data: chain.class() == Class::Data && is_emptied,
+            name: name.into(),
+            chains: (above.chain(chains.get_key_value(name)).chain(within))
+                .map(|(path, chain)| (path.clone(), chain.clone()))
+                .collect(),
+        });
+    }
+    files
+}
+
+impl Changed {
+    pub(super) fn chain(&self) -> Option<&Chain> {
+        self.chains.get(&self.name)
+    }
+
+    /// The same without its lines.
+    pub(super) fn with_note(&self, note: &str) -> FileDiff {
+        FileDiff { change: self.change, hunks: format!("\\ {note}\n"), ..diff(&self.path, None, None) }
+    }
+}
+
+impl Store {
+    pub fn diff_of(&self, file: &Changed) -> FileDiff {
+        match file.chain().filter(|_| file.class != Class::Data && !file.path.ends_with('/')) {
+            Some(chain) => {
+                let mut shown = self.diff(&file.name, chain.before(), chain.after());
+                if file.discards_lines {
+                    shown.hunks.insert_str(0, "\\ This discards lines of yours that were not committed\n");
+                }
+                shown
+            }
+            // Ignored files hold keys and passwords.
+            None => file.with_note(&ignored_note(&file.name, &file.chains)),
+        }
+    }
+
+    /// What a line cannot show, such as a change of mode, goes in a note above the hunks.
+    pub fn diff(&self, path: &[u8], before: Option<Version>, after: Option<Version>) -> FileDiff {
+        let sides = [before, after].map(leaf);
+        let [old, new] = sides.map(|side| side.map_or(Some(Vec::new()), |side| self.content(&side).ok().flatten()));
+        let (mut file, mut notes) = match old.zip(new) {
+            Some((old, new)) => (diff(&name::text(path), Some(&old), Some(&new)), String::new()),
+            None => (diff(&name::text(path), None, None), "\\ Its content is not shown\n".to_owned()),
+        };
+        let describe = |side: Version| match side.kind {
+            Kind::Link => "a link".to_owned(),
+            _ => format!("mode {:o}", side.permissions),
+        };
+        match sides.map(|side| side.map(describe)) {
+            [Some(old), Some(new)] if old != new => notes += &format!("\\ Was {old}, is now {new}\n"),
+            _ if sides.iter().flatten().any(|side| side.kind == Kind::Link) => notes += "\\ A link\n",
+            _ => {}
+        }
+        file.hunks.insert_str(0, &notes);
+        FileDiff { change: change(before, after), ..file }
+    }
+}
+
+pub(super) fn ignored_note(path: &[u8], chains: &Chains) -> String {
+    match name::below(chains, path).filter(|(_, chain)| chain.change() != Change::Untouched).count() {
+        _ if name::split(path).1 == b".git" => "A repository's whole history".to_owned(),
+        0 => "Ignored, and not build output".to_owned(),
+        files => format!("{}, ignored and not build output", counted(files, "file")),
+    }
+}

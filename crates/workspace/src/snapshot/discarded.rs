@@ -1,0 +1,90 @@
+//! Noticing that a command threw away lines that the user had written and not committed.
+//!
+//! `git reset --hard`, `git checkout`, `git stash` and a copy over the file all look the same afterwards. A line that
+//! was only reformatted or reworded is still there.
+
+use std::collections::HashSet;
+
+use bstr::ByteSlice;
+
+use super::brought::in_batches;
+use super::edit::{Chains, Class, Edit};
+use super::name::Name;
+use super::store::{Result, Store};
+use super::version::Version;
+use crate::git::Repository;
+use crate::text::is_binary;
+
+/// From this likeness on, a new line is the old one, changed.
+const MIN_LIKENESS: f64 = 0.6;
+/// Bounds the search for a like line in a file that was rewritten.
+const MAX_COMPARED_LINES: usize = 2_000;
+
+impl Store {
+    pub fn mark_discards(&self, git: &Repository, step: &Chains) -> Result<()> {
+        let edits = step.iter().flat_map(|(path, chain)| chain.0.iter().map(move |edit| (path, *edit)));
+        let is_candidate = |(_, edit): &(&Name, Edit)| {
+            let is_copied = |side: Option<Version>| side.is_some_and(|side| side.stored_bytes() > 0);
+            edit.class == Class::Source && edit.author.is_signoffs() && is_copied(edit.before) && edit.after.is_some()
+        };
+        let files: Vec<_> = edits.filter(is_candidate).collect();
+        for batch in in_batches(&files) {
+            let paths: Vec<&[u8]> = batch.iter().map(|(path, _)| &***path).collect();
+            let committed = git.files_in("HEAD", &paths).unwrap_or_default();
+            for ((path, edit), committed) in batch.iter().zip(committed) {
+                if let Some(committed) = committed
+                    && self.discards(path, edit, &committed)?
+                {
+                    self.update(&[*edit], "discards = 1")?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn discards(&self, path: &[u8], edit: &Edit, committed: &[u8]) -> Result<bool> {
+        let (before, after) = (self.text_of(edit.before)?, self.text_of(edit.after)?);
+        if before == committed || before == after {
+            return Ok(false);
+        }
+        let earlier = self.chain_of_path(None, path)?.map(|chain| chain.0).unwrap_or_default();
+        let earlier: Vec<_> = earlier.iter().filter(|it| it.id < edit.id && it.author.is_signoffs()).collect();
+        if after == committed && earlier.is_empty() {
+            return Ok(!before.lines().eq(after.lines()));
+        }
+        let mut users: HashSet<&[u8]> = &lines_of(&before) - &lines_of(committed);
+        for own in earlier {
+            let (old, new) = (self.text_of(own.before)?, self.text_of(own.after)?);
+            let added = &lines_of(&new) - &lines_of(&old);
+            users.retain(|line| !added.contains(line));
+        }
+        Ok(!is_binary(&before) && is_any_lost(&users, &[&before, committed], &after))
+    }
+
+    fn text_of(&self, version: Option<Version>) -> Result<Vec<u8>> {
+        Ok(version.map(|version| self.content(&version)).transpose()?.flatten().unwrap_or_default())
+    }
+}
+
+fn lines_of(text: &[u8]) -> HashSet<&[u8]> {
+    text.lines().map(<[u8]>::trim_ascii).collect()
+}
+
+/// What a formatter leaves alone.
+fn letters_of(text: &[u8]) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// Whether one of `lines` is in `after` in no form. A line of the `known` texts is nobody's rewording.
+fn is_any_lost(lines: &HashSet<&[u8]>, known: &[&[u8]], after: &[u8]) -> bool {
+    let remaining = lines_of(after);
+    let known: HashSet<&[u8]> = known.iter().flat_map(|text| lines_of(text)).collect();
+    let new: Vec<_> = remaining.difference(&known).take(MAX_COMPARED_LINES).map(|line| line.to_str_lossy()).collect();
+    let letters = letters_of(after);
+    let is_lost = |line: &&[u8]| {
+        let is_reworded = || new.iter().any(|new| strsim::sorensen_dice(&line.to_str_lossy(), new) >= MIN_LIKENESS);
+        let is_reformatted = !new.is_empty() && letters.contains(&letters_of(line));
+        !letters_of(line).is_empty() && !is_reformatted && !is_reworded()
+    };
+    lines.difference(&remaining).take(MAX_COMPARED_LINES).any(is_lost)
+}

@@ -1,0 +1,403 @@
+//! Hearing of each write just before a command makes it: noting whose it is, and keeping what it would destroy.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use super::ignored::is_scratch;
+use super::kept::{self, Kept};
+use super::ledger::Ledger;
+use super::name::{self, Name};
+use super::scan::Role;
+use super::setting::Setting;
+use super::trail::{Mark, Note, Trail, TrailWriter, identity};
+use super::version::{Identity, Kind, Status, TICK, Version, nanos};
+use crate::Fingerprint;
+use crate::workspace::lock;
+
+/// A change that a command is about to make. Paths are absolute, and lead through no link.
+#[derive(Debug, Clone, Copy)]
+pub enum Touch<'a> {
+    /// Opens a file for writing. [`Attendance::completed`] follows when it is closed.
+    Open(&'a Path),
+    /// Changes a file's length or time by its name.
+    Alter(&'a Path),
+    SetMode(&'a Path),
+    /// Makes a folder or a link.
+    Make(&'a Path),
+    Remove(&'a Path),
+    Rename {
+        from: &'a Path,
+        to: &'a Path,
+    },
+}
+
+/// One session's witness. The sandbox holds a clone.
+#[derive(Clone)]
+pub struct Witness {
+    pub(super) setting: Arc<Setting>,
+    pub(super) ledger: Arc<Mutex<Option<Ledger>>>,
+    /// Locked before the ledger, by everyone.
+    pub(super) watch: Arc<Mutex<Option<Watch>>>,
+}
+
+/// Lasts from the start of a step until no command that began in a step runs any more.
+pub(super) struct Watch {
+    writer: TrailWriter,
+    kept: Kept,
+    /// Since when the index may be behind.
+    since: i64,
+    /// A command that starts now belongs to a step of the agent's.
+    pub admits_commands: bool,
+    commands: HashMap<u64, Command>,
+    last_command: u64,
+    /// The paths whose earlier content is safe.
+    saved: HashSet<Name>,
+    /// What was kept, in case it turns out to be needed.
+    kept_versions: Vec<Version>,
+    copied_bytes: u64,
+}
+
+#[derive(Default)]
+struct Command {
+    /// How many opens, removals and renames of each path have not completed yet.
+    pending: HashMap<Name, u32>,
+    notes: Vec<Note>,
+}
+
+/// The witness as one command has it.
+#[derive(Clone)]
+pub struct Attendance {
+    witness: Witness,
+    command: u64,
+}
+
+/// How much the snapshots know of a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Coverage {
+    /// Build output, dependencies, or Signoff's own.
+    Disposable,
+    Unwatched,
+    Watched {
+        is_copied: bool,
+    },
+}
+
+/// What becomes of the content that is at a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Stays,
+    Unlinked,
+    Overwritten,
+}
+
+impl Witness {
+    /// `None` for a command that is no part of a step, such as the user's own.
+    pub fn attend(&self) -> Option<Attendance> {
+        let mut watch = lock(&self.watch);
+        let watch = watch.as_mut().filter(|watch| watch.admits_commands)?;
+        watch.last_command += 1;
+        watch.commands.insert(watch.last_command, Command::default());
+        Some(Attendance { witness: self.clone(), command: watch.last_command })
+    }
+}
+
+impl Attendance {
+    /// The command must wait for this, and its call must fail if this does. Gives the folders in which to watch for
+    /// the call to complete.
+    pub fn before(&self, touch: Touch<'_>) -> io::Result<Vec<PathBuf>> {
+        self.visit(|mut visit| visit.before(touch).map(|()| visit.to_watch)).unwrap_or(Ok(Vec::new()))
+    }
+
+    /// Somebody has closed `path` after writing, removed it, or renamed something from or to it.
+    pub fn completed(&self, path: &Path) {
+        // Without this note the change is still the command's.
+        _ = self.visit(|mut visit| visit.completed(path));
+    }
+
+    /// Some of the command's writes go unseen.
+    pub fn lose_sight(&self) -> io::Result<()> {
+        self.note_for_life(Note::Blind)
+    }
+
+    /// The command can have other programs write for it.
+    pub fn is_unconfined(&self) -> io::Result<()> {
+        self.note_for_life(Note::Unconfined)
+    }
+
+    /// Nothing is left of the command.
+    pub fn leave(&self) {
+        lock(&self.witness.watch).as_mut().and_then(|watch| watch.commands.remove(&self.command));
+    }
+
+    fn note_for_life(&self, note: Note) -> io::Result<()> {
+        let noted = self.visit(|visit| {
+            let command = visit.watch.commands.entry(visit.command).or_default();
+            if command.notes.iter().any(|known| std::mem::discriminant(known) == std::mem::discriminant(&note)) {
+                return Ok(());
+            }
+            command.notes.push(note.clone());
+            visit.watch.writer.note(note)
+        });
+        noted.unwrap_or(Ok(()))
+    }
+
+    fn visit<T>(&self, work: impl FnOnce(Visit<'_>) -> T) -> Option<T> {
+        let mut watch = lock(&self.witness.watch);
+        let watch = watch.as_mut().filter(|watch| watch.commands.contains_key(&self.command))?;
+        Some(work(Visit { witness: &self.witness, watch, command: self.command, to_watch: Vec::new() }))
+    }
+}
+
+impl Watch {
+    pub fn start(setting: &Setting, since: i64) -> io::Result<Self> {
+        let (writer, kept) = (TrailWriter::create(&setting.folder(), &setting.session)?, Kept::of(setting));
+        let (commands, saved, kept_versions) = Default::default();
+        let admits_commands = false;
+        Ok(Self {
+            writer,
+            kept,
+            since,
+            admits_commands,
+            commands,
+            last_command: 0,
+            saved,
+            kept_versions,
+            copied_bytes: 0,
+        })
+    }
+
+    pub fn has_commands(&self) -> bool {
+        !self.commands.is_empty()
+    }
+
+    pub fn copied_bytes(&self) -> u64 {
+        self.copied_bytes
+    }
+
+    /// Lets go of what was kept and is not among what the step `lost`.
+    pub fn release_all_but(&mut self, lost: &HashSet<Identity>) {
+        let unneeded = self.kept_versions.drain(..).filter(|version| !lost.contains(&version.identity()));
+        unneeded.for_each(|version| self.kept.release(&version));
+    }
+
+    /// After a look at `since`, only what running commands are still writing stays on the trail.
+    pub fn start_again(&mut self, setting: &Setting, since: i64) -> io::Result<()> {
+        let fresh = TrailWriter::create(&setting.folder(), &setting.session)?;
+        let Trail { inodes, .. } = std::mem::replace(&mut self.writer, fresh).trail;
+        for command in self.commands.values_mut() {
+            command.pending.retain(|_, count| *count > 0);
+            let writes = command.pending.keys().cloned().map(Note::Writes);
+            writes.chain(command.notes.iter().cloned()).try_for_each(|note| self.writer.note(note))?;
+        }
+        inodes.into_iter().try_for_each(|inode| self.writer.note(Note::WritesInode(inode)))?;
+        (self.since, self.copied_bytes) = (since, 0);
+        self.saved.clear();
+        Ok(())
+    }
+}
+
+/// One call of one command.
+struct Visit<'a> {
+    witness: &'a Witness,
+    watch: &'a mut Watch,
+    command: u64,
+    to_watch: Vec<PathBuf>,
+}
+
+impl Visit<'_> {
+    fn before(&mut self, touch: Touch<'_>) -> io::Result<()> {
+        match touch {
+            Touch::Open(place) => {
+                self.note_other_names(place)?;
+                self.touch_and_await(place, Fate::Overwritten, 1)
+            }
+            Touch::Alter(place) => {
+                self.note_other_names(place)?;
+                self.touch(place, Fate::Overwritten).map(drop)
+            }
+            Touch::SetMode(place) => {
+                self.note_other_names(place)?;
+                let is_idle = self.name_of(place).is_some_and(|path| self.mark(&path) != Some(Mark::Writing));
+                // The mode is no part of a file's identity, so this is how the command leaves it.
+                let touched = self.touch(place, Fate::Stays)?.filter(|_| is_idle);
+                touched.map_or(Ok(()), |(path, _)| self.note_as_left(path))
+            }
+            Touch::Make(place) => self.touch(place, Fate::Stays).map(drop),
+            Touch::Remove(place) => self.touch_and_await(place, Fate::Unlinked, 1),
+            Touch::Rename { from, to } if from.symlink_metadata().is_ok_and(|found| found.is_dir()) => {
+                self.move_folder(from, to, &mut { self.witness.setting.limits.entries })
+            }
+            Touch::Rename { from, to } => {
+                // A file that is still open will be closed under its new name.
+                let open = self.name_of(from).and_then(|from| self.pending().remove(&from)).unwrap_or(0);
+                self.touch_and_await(from, Fate::Unlinked, 1)?;
+                self.touch_and_await(to, Fate::Unlinked, 1 + open)
+            }
+        }
+    }
+
+    fn completed(&mut self, place: &Path) -> io::Result<()> {
+        let (Some(path), is_alone) = (self.name_of(place), self.watch.commands.len() == 1) else { return Ok(()) };
+        match self.pending().get_mut(&path) {
+            Some(0) if is_alone => self.watch.writer.note(Note::Contested(path)),
+            None | Some(0) => Ok(()),
+            Some(count) => {
+                *count -= 1;
+                if *count == 0 { self.note_as_left(path) } else { Ok(()) }
+            }
+        }
+    }
+
+    fn touch_and_await(&mut self, place: &Path, fate: Fate, completions: u32) -> io::Result<()> {
+        if let Some((path, Coverage::Watched { .. })) = self.touch(place, fate)? {
+            *self.pending().entry(path).or_default() += completions;
+            self.to_watch.extend(place.parent().map(Path::to_owned));
+        }
+        Ok(())
+    }
+
+    /// `None` for a path that is of no interest.
+    fn touch(&mut self, place: &Path, fate: Fate) -> io::Result<Option<(Name, Coverage)>> {
+        let Some(path) = self.name_of(place) else { return Ok(None) };
+        let mut coverage = self.coverage(&path);
+        if coverage == Coverage::Disposable {
+            return Ok(None);
+        }
+        let (status, mark) = (Status::at(place), self.mark(&path));
+        let is_first = mark.is_none() && !self.watch.writer.trail.covers_all_at(&path);
+        if is_first && coverage != Coverage::Unwatched && self.may_be_behind(&path, status) {
+            // What somebody saved since the step began is theirs, and is what the command's change starts from.
+            let Witness { ledger, setting, .. } = self.witness;
+            let look = |ledger: &mut Ledger| ledger.look(Some(std::slice::from_ref(&path)));
+            Ledger::with(&mut lock(ledger), setting, look).map_err(io::Error::other)?;
+            coverage = self.coverage(&path);
+        }
+        if matches!(mark, Some(Mark::Left(left)) if left != identity(status.map(|status| status.version))) {
+            self.watch.writer.note(Note::Contested(path.clone()))?;
+        }
+        if (fate != Fate::Stays || status.is_none())
+            && self.watch.saved.insert(path.clone())
+            && let Some(status) = status
+        {
+            self.save(&path, place, status.version, coverage, fate)?;
+        }
+        if mark != Some(Mark::Writing) {
+            self.watch.writer.note(Note::Writes(path.clone()))?;
+        }
+        Ok(Some((path, coverage)))
+    }
+
+    fn save(&mut self, path: &Name, place: &Path, version: Version, coverage: Coverage, fate: Fate) -> io::Result<()> {
+        if version.kind == Kind::Folder {
+            // Everything that was in it has been noted by now.
+            let emptied = Version { content: Some(Fingerprint::of(b"")), ..version };
+            return self.watch.writer.note(Note::Found(path.clone(), emptied));
+        }
+        if coverage == (Coverage::Watched { is_copied: true }) {
+            return Ok(());
+        }
+        // What cannot be kept is named on the receipt, and is no reason to stop the command.
+        let Watch { kept, copied_bytes, kept_versions, writer, .. } = &mut *self.watch;
+        let is_linked = fate == Fate::Unlinked && kept.link(place, &version).is_ok();
+        let is_in_git = name::git_folder(path).is_some();
+        let fits = *copied_bytes + version.size <= self.witness.setting.limits.kept_bytes;
+        if !is_linked && fits && !(is_in_git && fate == Fate::Overwritten) && kept.copy(place, &version).is_ok() {
+            *copied_bytes += version.size;
+        }
+        kept_versions.push(version);
+        if coverage == Coverage::Unwatched { writer.note(Note::Found(path.clone(), version)) } else { Ok(()) }
+    }
+
+    /// Each entry goes from one name to the other, and may be removed there.
+    fn move_folder(&mut self, from: &Path, to: &Path, room: &mut usize) -> io::Result<()> {
+        let is_of_interest = self.touch(from, Fate::Unlinked)?.is_some() | self.touch(to, Fate::Stays)?.is_some();
+        let entries = is_of_interest.then(|| fs::read_dir(from).ok()).flatten();
+        let is_listed = entries.is_some();
+        for entry in entries.into_iter().flatten().flatten() {
+            let (from, to) = (entry.path(), to.join(entry.file_name()));
+            *room = room.saturating_sub(1);
+            if *room == 0 {
+                break;
+            } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                self.move_folder(&from, &to, room)?;
+            } else {
+                self.touch(&from, Fate::Unlinked)?;
+                self.touch(&to, Fate::Stays)?;
+            }
+        }
+        if *room == 0 || (is_of_interest && !is_listed) {
+            let folders: Vec<Name> = [from, to].into_iter().filter_map(|folder| self.name_of(folder)).collect();
+            folders.into_iter().try_for_each(|folder| self.watch.writer.note(Note::WritesAllIn(folder)))?;
+        }
+        Ok(())
+    }
+
+    fn note_other_names(&mut self, place: &Path) -> io::Result<()> {
+        match Status::at(place).filter(|status| status.has_other_names).map(|status| status.version.inode) {
+            Some(inode) if !self.watch.writer.trail.inodes.contains(&inode) => {
+                self.watch.writer.note(Note::WritesInode(inode))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn note_as_left(&mut self, path: Name) -> io::Result<()> {
+        let now = Status::at(&self.witness.setting.place(&path)).map(|status| status.version);
+        self.watch.writer.note(Note::Left(path, identity(now)))
+    }
+
+    fn may_be_behind(&self, path: &[u8], status: Option<Status>) -> bool {
+        let known = lock(&self.witness.ledger).as_ref().and_then(|ledger| ledger.index.get(path).copied());
+        match status {
+            Some(status) if status.version.kind == Kind::Folder => known.is_none(),
+            Some(status) => known.is_none() || status.changed + TICK >= self.watch.since,
+            None => known.is_some(),
+        }
+    }
+
+    fn coverage(&self, path: &[u8]) -> Coverage {
+        lock(&self.witness.ledger).as_mut().map_or(Coverage::Unwatched, |ledger| coverage_in(ledger, path))
+    }
+
+    fn name_of(&self, place: &Path) -> Option<Name> {
+        let relative = place.strip_prefix(self.witness.setting.workspace.root()).ok()?;
+        Some(name::of(relative)).filter(|path| !path.is_empty())
+    }
+
+    fn mark(&self, path: &[u8]) -> Option<Mark> {
+        self.watch.writer.trail.marks.get(path).copied()
+    }
+
+    fn pending(&mut self) -> &mut HashMap<Name, u32> {
+        &mut self.watch.commands.entry(self.command).or_default().pending
+    }
+}
+
+fn coverage_in(ledger: &mut Ledger, path: &[u8]) -> Coverage {
+    if let Some(known) = ledger.index.get(path) {
+        return Coverage::Watched { is_copied: known.is_copied };
+    }
+    let folder = name::split(path).0;
+    let is_signoffs = ledger.own.as_ref().is_some_and(|own| name::is_within(path, own)) || kept::holds(path);
+    let is_planned =
+        |root: &Name| **root == *path || (name::is_within(path, root) && ledger.ignored.covers_folder(root));
+    if ledger.planned.roots.iter().any(is_planned) || ledger.ignored.tracked.contains(path) {
+        return Coverage::Watched { is_copied: false };
+    }
+    if is_signoffs || is_scratch(path) || ledger.ignored.output_folder(folder).is_some() {
+        return Coverage::Disposable;
+    }
+    let nearest = name::steps(folder).filter_map(|step| ledger.index.get(step)).last();
+    match nearest.map(|known| known.role) {
+        Some(Role::Unlisted) => Coverage::Unwatched,
+        _ if name::git_folder(path).is_some() => Coverage::Unwatched,
+        _ => Coverage::Watched { is_copied: false },
+    }
+}
+
+pub(super) fn now() -> i64 {
+    nanos(SystemTime::now())
+}
