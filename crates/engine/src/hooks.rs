@@ -1,30 +1,33 @@
-//! The session's side of hooks: showing what they say, and lending them models, agents and MCP servers.
+//! The session's side of hooks: showing what they say, and ending the turn when they say so.
 
-use std::path::Path;
+use std::sync::{Arc, OnceLock, Weak};
 
-use async_trait::async_trait;
-use serde_json::Value;
 use signoff_config::HookEvent;
-use signoff_gate::Proposal;
-use signoff_hooks::{Judge, Occasion, Outcome, ToolCall};
+use signoff_hooks::{Judge, Occasion, Outcome};
 use signoff_protocol::{ErrorCode, Mode};
 
-use crate::agent::{Agent, Helper};
 use crate::halt::{Flow, Halt};
-use crate::prompt;
-use crate::session::Session;
+use crate::journal::Journal;
 
 /// How often in a row a hook may send an agent back to work.
 pub(crate) const MAX_STOP_OBJECTIONS: u32 = 8;
 
-impl Session {
-    pub async fn hook(&self, occasion: Occasion<'_>) -> Flow<Outcome> {
-        self.hook_in(self.mode(), occasion).await
+pub(crate) struct Hooks {
+    pub configured: signoff_hooks::Hooks,
+    pub journal: Arc<Journal>,
+    /// Lends hooks a model, an agent or an MCP server. Agents run hooks themselves, so this is set once they exist.
+    pub judge: OnceLock<Weak<dyn Judge + Send>>,
+}
+
+impl Hooks {
+    pub async fn run(&self, occasion: Occasion<'_>) -> Flow<Outcome> {
+        self.run_in(self.journal.mode(), occasion).await
     }
 
-    pub async fn hook_in(&self, mode: Mode, occasion: Occasion<'_>) -> Flow<Outcome> {
-        let outcome = self.hooks.run(occasion, mode, self).await;
-        outcome.messages.iter().try_for_each(|message| self.inform(message))?;
+    pub async fn run_in(&self, mode: Mode, occasion: Occasion<'_>) -> Flow<Outcome> {
+        let judge = self.judge.get().and_then(Weak::upgrade).ok_or(signoff_protocol::Outcome::Interrupted)?;
+        let outcome = self.configured.run(occasion, mode, &*judge).await;
+        outcome.messages.iter().try_for_each(|message| self.journal.inform(message))?;
         match (outcome.stop.as_ref(), occasion.event()) {
             (None, _) => Ok(outcome),
             // These come when there is no turn to end, or it is ending anyway.
@@ -35,33 +38,12 @@ impl Session {
         }
     }
 
-    pub fn has_approving_hooks(&self) -> bool {
-        self.hooks.has(HookEvent::PreToolUse) || self.hooks.has(HookEvent::PermissionRequest)
-    }
-}
-
-#[async_trait]
-impl Judge for Session {
-    fn matches(&self, rule: &str, anchor: &Path, ToolCall { tool, arguments, effect, .. }: ToolCall<'_>) -> bool {
-        self.gate.read().matches(rule, anchor, &Proposal { tool, arguments, effect })
+    pub fn can_approve(&self) -> bool {
+        self.configured.has(HookEvent::PreToolUse) || self.configured.has(HookEvent::PermissionRequest)
     }
 
-    async fn prompt(&self, prompt: &str, model: Option<&str>) -> Result<String, String> {
-        let answer = async { self.consult("hook", &self.model_or_own(model).await?, "", prompt.to_owned()).await };
-        answer.await.map_err(|halt| halt.message())
-    }
-
-    async fn agent(&self, task: &str, model: Option<&str>) -> Result<String, String> {
-        let model = self.model_or_own(model).await.map_err(|halt| halt.message())?;
-        let mut helper = Helper::new(self, "hook", model, prompt::EXPLORER, task.to_owned());
-        helper.runs_hooks = false;
-        Agent::helper(self, helper).run().await.map_err(|halt| halt.message())
-    }
-
-    async fn mcp_tool(&self, server: &str, tool: &str, input: Value) -> Result<String, String> {
-        let tool = self.mcp.tool(server, tool).await.map_err(|error| error.to_string())?;
-        let arguments = if let Value::Object(arguments) = input { arguments } else { Default::default() };
-        let content = self.mcp.call(&tool, arguments).await.map_err(|error| error.to_string())?;
-        if content.is_error { Err(content.text) } else { Ok(content.text) }
+    /// Whether running this event's hooks is a change to the worksite.
+    pub fn may_write_at(&self, event: HookEvent) -> bool {
+        self.configured.has(event) && !self.journal.mode().is_read_only()
     }
 }

@@ -1,5 +1,6 @@
 //! The engine as front ends see it: a way to open sessions.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
@@ -7,23 +8,13 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use signoff_config::{ApiKey, Dirs, Overrides, Settings};
 use signoff_gate::Gate;
-use signoff_protocol::{ErrorCode, Host, Mode, Open, Query, Refusal, Reply, Which};
+use signoff_protocol::{ErrorCode, Host, Open, Query, Refusal, Reply, Which};
 
+use crate::models::find_model;
+use crate::policy::Policy;
 use crate::queries::{self, sessions_of, store_refusal};
-use crate::session::{Handle, Session, find_model, new_gate};
-
-/// What the command line has settled ahead of time.
-#[derive(Debug, Clone, Default)]
-pub struct Policy {
-    /// A person is there to answer questions.
-    pub attended: bool,
-    /// Proposed plans are approved into this mode, without their `network_commands`.
-    pub approve: Option<Mode>,
-    /// Amendments that match these patterns are accepted.
-    pub scope: Vec<String>,
-    /// Checks that no plan can drop.
-    pub checks: Vec<String>,
-}
+use crate::session::{self, Handle, Opening, Session};
+use crate::worksite::new_gate;
 
 pub struct Engine {
     overrides: Overrides,
@@ -32,6 +23,10 @@ pub struct Engine {
     /// The first session uses the settings that were just read. Later ones read them again.
     unused: Mutex<Option<(Arc<Settings>, Gate)>>,
     open: tokio::sync::Mutex<Vec<Weak<Session>>>,
+    /// The earlier session that the command line names, until it has been opened.
+    named: Mutex<Option<Which>>,
+    /// The logs of the sessions that were started with the flags.
+    started_here: Mutex<HashSet<PathBuf>>,
 }
 
 impl Engine {
@@ -49,7 +44,31 @@ impl Engine {
         }
         let settings = Arc::new(settings);
         let unused = Mutex::new(Some((settings.clone(), new_gate(&settings)?)));
-        Ok(Self { overrides, policy, settings: Mutex::new(settings), unused, open: Default::default() })
+        let (open, named, started_here) = Default::default();
+        Ok(Self { overrides, policy, settings: Mutex::new(settings), unused, open, named, started_here })
+    }
+
+    /// The flags hold for new sessions and for this one. Any other keeps what its user chose.
+    pub fn resuming(self, named: Which) -> Self {
+        Self { named: Mutex::new(Some(named)), ..self }
+    }
+
+    fn opening(&self, settings: Arc<Settings>, gate: Gate, earlier: Option<PathBuf>, which: &Which) -> Opening {
+        let is_named = self.named.lock().as_ref() == Some(which);
+        let takes_flags = earlier.is_none() || is_named;
+        let policy = match takes_flags || earlier.as_ref().is_some_and(|log| self.started_here.lock().contains(log)) {
+            true => self.policy.clone(),
+            false => Policy { attended: self.policy.attended, ..Policy::default() },
+        };
+        let mode = self.overrides.mode.filter(|_| takes_flags);
+        Opening {
+            settings,
+            gate,
+            policy,
+            earlier,
+            mode,
+            overrides_model: takes_flags && self.overrides.model.is_some(),
+        }
     }
 
     pub fn settings(&self) -> Arc<Settings> {
@@ -98,11 +117,15 @@ impl Host for Engine {
         // Held throughout, so that two tabs which open one session at once get the same one.
         let mut known = self.open.lock().await;
         known.retain(|session| session.upgrade().is_some_and(|session| !session.is_closed()));
-        let joined = known.iter().filter_map(Weak::upgrade).find(|it| Some(it.ledger.path()) == path.as_deref());
+        let joined = known.iter().filter_map(Weak::upgrade).find(|it| Some(it.parts.journal.path()) == path.as_deref());
         let session = match joined {
             Some(session) => session,
             None => {
-                let session = Session::open(settings, gate, &self.overrides, self.policy.clone(), path, &open).await?;
+                let is_new = path.is_none();
+                let session = session::open(self.opening(settings, gate, path, &open.which), &open).await?;
+                if self.named.lock().take_if(|named| *named == open.which).is_some() || is_new {
+                    self.started_here.lock().insert(session.parts.journal.path().to_owned());
+                }
                 known.push(Arc::downgrade(&session));
                 session
             }

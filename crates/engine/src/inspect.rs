@@ -10,7 +10,7 @@ use signoff_protocol::{Effect, Mode, Refusal, RuleEntry, Tier, tool_named};
 use signoff_tools::{BUILT_IN, Context};
 
 use crate::queries::state_of;
-use crate::session::{new_gate, tool_context};
+use crate::worksite::{new_gate, tool_context};
 
 pub struct Inspector {
     settings: Arc<Settings>,

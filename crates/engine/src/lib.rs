@@ -3,49 +3,48 @@
 //! The log is the session: every step is an event that is written before it is acted on, and [`state::State`] is a fold
 //! over those events. A turn is therefore cancelled by dropping its future, and an interrupt leaves behind exactly what
 //! a crash does.
+//!
+//! Each part holds the parts that it uses, and no file imports one that leads back to it. ARCHITECTURE.md has the map.
 
 mod agent;
+mod approver;
 mod architect;
-mod changes;
+mod background;
+mod budget;
 mod checks;
-mod compaction;
+mod context;
 mod dispatch;
 mod export;
-mod feed;
 mod halt;
-mod holes;
 mod hooks;
 mod host;
 mod input;
 mod inspect;
-mod ledger;
+mod journal;
+mod models;
+mod openings;
+mod parts;
 mod planning;
+mod policy;
+mod project;
 mod prompt;
 mod queries;
 mod receipt;
-mod request;
-mod requests;
+mod scope_guard;
 mod session;
 mod state;
-mod status_line;
-mod system_prompt;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod turn;
+mod user_command;
+mod worksite;
 mod writer;
 
-pub use architect::builds_directly;
 pub use export::markdown as export;
-pub use host::{Engine, Policy};
+pub use host::Engine;
 pub use input::MAX_MESSAGE_BYTES;
 pub use inspect::Inspector;
+pub use models::builds_directly;
+pub use policy::Policy;
 pub use queries::store_refusal;
-
-/// Runs file or process work off the runtime's threads.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop this future.
-        Err(Err(_)) => std::future::pending().await,
-    }
-}

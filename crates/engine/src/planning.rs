@@ -1,15 +1,23 @@
 //! From a proposed plan to one that is in force: vetting, the card, and the approver's ruling.
 
+use std::sync::Arc;
+
+use signoff_config::Settings;
 use signoff_protocol::{
-    ErrorCode, Event, Finding, Message, Mode, Outcome, Place, Plan, PlanResponse, Resolver, calls_of,
+    ErrorCode, Event, Finding, Message, Mode, Outcome, Place, Plan, PlanResponse, Resolver, calls_of, some_of,
 };
 
+use crate::approver::Approver;
+use crate::background::blocking;
+use crate::checks::Checks;
 use crate::halt::{Flow, Halt};
-use crate::session::Session;
+use crate::journal::Journal;
+use crate::policy::Policy;
+use crate::prompt;
 use crate::state::{Response, State, Subject};
-use crate::{blocking, prompt};
+use crate::worksite::Worksite;
 
-pub(crate) enum Ruling {
+pub(crate) enum PlanDecision {
     Approved,
     /// With the feedback, which may be empty.
     Rejected(String),
@@ -17,7 +25,7 @@ pub(crate) enum Ruling {
     Saved,
 }
 
-impl Ruling {
+impl PlanDecision {
     pub fn unless_saved(self) -> Flow<Self> {
         if matches!(self, Self::Saved) { Err(Outcome::AwaitingApproval.into()) } else { Ok(self) }
     }
@@ -29,12 +37,22 @@ pub(crate) fn errors_in(findings: &[Finding]) -> String {
     errors.map(|finding| format!("- {}", finding.message)).collect::<Vec<_>>().join("\n")
 }
 
-impl Session {
+pub(crate) struct Planner {
+    pub settings: Arc<Settings>,
+    pub policy: Arc<Policy>,
+    pub journal: Arc<Journal>,
+    pub worksite: Arc<Worksite>,
+    pub approver: Arc<Approver>,
+    pub checks: Arc<Checks>,
+}
+
+impl Planner {
     /// The plan with its paths made plain and the `--check` commands added, and what was found.
     pub async fn vet(&self, mut plan: Plan) -> (Plan, Vec<Finding>) {
-        let (workspace, messages) = (self.workspace().clone(), self.read(|state| state.history.messages().clone()));
+        let (workspace, messages) =
+            (self.worksite.workspace().clone(), self.journal.read(|state| state.history.messages().clone()));
         let places = plan.target_files.iter().map(|target| workspace.resolve(&target.path));
-        let seen: Vec<Place> = places.filter(|place| self.tools.seen.last(place).is_some()).collect();
+        let seen: Vec<Place> = places.filter(|place| self.worksite.tools.seen.last(place).is_some()).collect();
         plan.checks.retain(|check| !self.policy.checks.contains(check));
         let (mut plan, mut findings) = blocking(move || {
             // A command may have read it, or an earlier process.
@@ -60,10 +78,10 @@ impl Session {
 
     /// The plan that this call, or with `None` the program, had already put to the approver when the process ended.
     pub fn plan_in_question(&self, call: Option<&str>) -> Option<(Plan, Vec<Finding>)> {
-        let request = self.read(|state| state.request.clone())?;
-        match request.subject {
+        let inquiry = self.journal.read(|state| state.inquiry.clone())?;
+        match inquiry.subject {
             Subject::Plan { plan, findings, call_id } if call_id.as_deref() == call => {
-                (call.is_some() || request.response.is_none()).then_some((plan, findings))
+                (call.is_some() || inquiry.response.is_none()).then_some((plan, findings))
             }
             _ => None,
         }
@@ -71,17 +89,23 @@ impl Session {
 
     /// `--continue --approve` takes up the plan that the last turn saved. Says whether one is now in force.
     pub async fn approve_saved_plan(&self) -> Flow<bool> {
-        let saved = self.read(|state| state.proposal.clone().filter(|_| state.proposal_is_saved));
+        let saved = self.journal.read(|state| state.proposal.clone().filter(|_| state.proposal_is_saved));
         let Some(plan) = saved.filter(|_| self.policy.approve.is_some()) else { return Ok(false) };
         let (plan, findings) = self.vet(plan).await;
         Ok(!findings.iter().any(Finding::is_error)
-            && matches!(self.seek_approval(plan, findings, None).await?, Ruling::Approved))
+            && matches!(self.seek_approval(plan, findings, None).await?, PlanDecision::Approved))
     }
 
-    pub async fn seek_approval(&self, mut plan: Plan, findings: Vec<Finding>, call_id: Option<&str>) -> Flow<Ruling> {
+    pub async fn seek_approval(
+        &self,
+        mut plan: Plan,
+        findings: Vec<Finding>,
+        call_id: Option<&str>,
+    ) -> Flow<PlanDecision> {
         // Under the flag, a second plan would otherwise be a way round the first one's failing checks.
-        if self.policy.approve.is_some() && self.read(State::was_approved_this_turn) {
-            let owed = self.checks().into_iter().map(|(check, _)| check).filter(|check| !plan.checks.contains(check));
+        if self.policy.approve.is_some() && self.journal.read(State::was_approved_this_turn) {
+            let owed =
+                self.checks.all().into_iter().map(|(check, _)| check).filter(|check| !plan.checks.contains(check));
             plan.checks.extend(owed.collect::<Vec<_>>());
         }
         let by_flag = self.policy.approve.map(|mode| {
@@ -94,20 +118,21 @@ impl Session {
         let (by, response) = self.present(&plan, subject, by_flag).await?;
         if response.approved {
             if by == Resolver::Flag && response.plan.is_some() {
-                self.warn(
+                self.journal.warn(
                     "--approve does not cover the plan's network_commands; allow each with --allow 'Network(...)'.",
                 )?;
             }
-            return self.prepare_to_build().await.map(|()| Ruling::Approved);
+            return Ok(PlanDecision::Approved);
         }
         if by != Resolver::Nobody {
-            return Ok(Ruling::Rejected(feedback_on(&plan, response)));
+            return Ok(PlanDecision::Rejected(feedback_on(&plan, response)));
         }
         // Among the main checkout's plans, since a worktree that holds no work is removed.
         let state = self.settings.dirs.workspace_state(&self.settings.project.folder);
-        let saved = signoff_plan::save(&plan, self.workspace(), &state);
-        self.record(Event::PlanSaved { path: saved.map_err(|error| Halt::failed(ErrorCode::Storage, error))? })?;
-        Ok(Ruling::Saved)
+        let saved = signoff_plan::save(&plan, self.worksite.workspace(), &state);
+        self.journal
+            .record(Event::PlanSaved { path: saved.map_err(|error| Halt::failed(ErrorCode::Storage, error))? })?;
+        Ok(PlanDecision::Saved)
     }
 
     /// Puts in force a plan that a person has approved by applying it.
@@ -121,8 +146,9 @@ impl Session {
         }
         findings.retain(|finding| finding.code != "not_read");
         let response = PlanResponse { approved: true, mode: Some(mode), ..PlanResponse::default() };
-        self.present(&plan, Subject::Plan { plan: plan.clone(), findings, call_id: None }, Some(response)).await?;
-        self.prepare_to_build().await
+        self.present(&plan, Subject::Plan { plan: plan.clone(), findings, call_id: None }, Some(response))
+            .await
+            .map(drop)
     }
 
     /// The card appears at once, and the checks' results follow. A person need not wait for them.
@@ -132,37 +158,37 @@ impl Session {
         subject: Subject,
         by_flag: Option<PlanResponse>,
     ) -> Flow<(Resolver, PlanResponse)> {
-        let _floor = self.floor.lock().await;
-        let id = self.ledger.lock().raise(subject)?;
+        let _asking = self.approver.asking.lock().await;
+        let id = self.journal.lock().raise(subject)?;
         if by_flag.is_some() || self.policy.attended {
-            self.changes.warm();
+            self.worksite.warm();
         }
         let has_person = self.policy.attended && by_flag.is_none();
         let try_then_settle = async {
-            let tried = self.read(|state| state.request.as_ref().map(|it| it.trial.clone())).unwrap_or_default();
+            let tried = self.journal.read_turn(|turn| turn.baselines.clone());
             for check in plan.checks.iter().filter(|check| !tried.contains_key(*check)) {
-                self.try_check(check).await?;
+                self.checks.try_before(check).await?;
             }
             match by_flag {
-                Some(response) => self.ledger.lock().resolve_plan(id.clone(), Resolver::Flag, response)?,
+                Some(response) => self.journal.lock().resolve_plan(id.clone(), Resolver::Flag, response)?,
                 None if has_person => {}
-                None => self.ledger.lock().settle_unanswered(Resolver::Nobody)?,
+                None => self.journal.lock().settle_unanswered(Resolver::Nobody)?,
             }
             std::future::pending().await
         };
         let ruling = async {
             if !has_person {
-                self.ledger.until(|state| state.open_request().is_none().then_some(())).await;
+                self.journal.until(|state| state.open_inquiry().is_none().then_some(())).await;
             }
-            self.response_to(&id, "A plan is ready for your approval").await
+            self.approver.response_to(&id, "A plan is ready for your approval").await
         };
         let answered = tokio::select! {
             biased;
             answered = ruling => answered,
             failed = try_then_settle => return failed,
         };
-        self.sandbox().settle().await;
-        self.ledger.lock().close_open_check()?;
+        self.worksite.sandbox().settle().await;
+        self.journal.lock().close_open_check()?;
         match answered {
             (by, Response::Plan(response)) => Ok((by, response)),
             (by, Response::Approval(_)) => Ok((by, PlanResponse::default())),
@@ -171,32 +197,32 @@ impl Session {
 
     /// What must come between approval and the first edit.
     pub async fn prepare_to_build(&self) -> Flow {
-        if !self.changes_to_report().await?.is_empty() {
+        if !self.worksite.changes_to_report().await?.is_empty() {
             return Ok(());
         }
-        self.changes.with(|tracker| tracker.pin_ignored()).await?;
-        self.take_missing_baselines().await
+        self.worksite.with_tracker(|tracker| tracker.pin_ignored()).await?;
+        self.checks.take_baselines().await
     }
 
     /// For the model whose plan it was.
     pub fn approval_notice(&self) -> String {
         let was_edited =
-            self.read(|state| match state.request.as_ref().and_then(|request| request.response.as_ref()) {
+            self.journal.read(|state| match state.inquiry.as_ref().and_then(|inquiry| inquiry.response.as_ref()) {
                 Some((_, Response::Plan(response))) => response.plan.is_some(),
                 _ => false,
             });
-        if was_edited { self.carried_plan() } else { prompt::APPROVED.trim_end().to_owned() }
+        if was_edited { self.journal.read(carried_plan) } else { prompt::APPROVED.trim_end().to_owned() }
     }
+}
 
-    /// For a model that has not seen the plan as it stands.
-    pub fn carried_plan(&self) -> String {
-        let Some(contract) = self.read(|state| state.contract.clone()) else { return String::new() };
-        let mut text = format!("{}\n{}", prompt::APPROVED, signoff_plan::to_markdown(&contract.plan));
-        if !contract.amendments.is_empty() {
-            text += &format!("\nThe user has also accepted changes to: {}", prompt::some_of(&contract.amendments));
-        }
-        text
+/// The approved plan, for a model that has not seen it as it stands.
+pub(crate) fn carried_plan(state: &State) -> String {
+    let Some(contract) = &state.contract else { return String::new() };
+    let mut text = format!("{}\n{}", prompt::APPROVED, signoff_plan::to_markdown(&contract.plan));
+    if !contract.amendments.is_empty() {
+        text += &format!("\nThe user has also accepted changes to: {}", some_of(&contract.amendments));
     }
+    text
 }
 
 fn feedback_on(plan: &Plan, response: PlanResponse) -> String {

@@ -53,9 +53,6 @@ pub(crate) const CUT_BODY: &str = "The output limit cut the file off. Continue f
 pub(crate) const INIT_REVISE: &str = "These commands from your draft failed. Correct or remove those that are wrong, \
     keep those that are right and only show a fault in the project, and send the whole file again.";
 
-/// Enough to see what kind of paths they are.
-const MAX_NAMED: usize = 20;
-
 /// Marks words as the program's own.
 pub(crate) fn reminder(text: &str) -> String {
     format!("<system-reminder>\n{}\n</system-reminder>", text.trim())
@@ -90,9 +87,4 @@ pub(crate) fn command(name: &str) -> Option<&'static str> {
         "pr" => Some(include_str!("prompts/pr.md")),
         _ => None,
     }
-}
-
-pub(crate) fn some_of(paths: &[String]) -> String {
-    let named = paths[..paths.len().min(MAX_NAMED)].join(", ");
-    if paths.len() > MAX_NAMED { format!("{named} and {} more", paths.len() - MAX_NAMED) } else { named }
 }

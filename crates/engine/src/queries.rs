@@ -8,8 +8,8 @@ use signoff_protocol::{Query, Refusal, RefusalCode, Reply, Status, Usage};
 use signoff_store::{Memories, Sessions, StoreError};
 use signoff_workspace::{Undo, Workspace};
 
-use crate::blocking;
-use crate::session::find_model;
+use crate::background::blocking;
+use crate::models::find_model;
 
 pub(crate) async fn answer(settings: Arc<Settings>, query: Query) -> Result<Reply, Refusal> {
     Ok(match query {

@@ -1,55 +1,73 @@
 //! Gathering the evidence for a turn's receipt. It covers all that was done since the plan in force was approved.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use signoff_plan::Evidence;
-use signoff_protocol::{Event, ReceiptCheck, ReceiptStatus};
+use signoff_protocol::{Receipt, ReceiptCheck, Waiver, some_of};
+use signoff_workspace::Report;
 
 use crate::halt::Flow;
-use crate::session::Session;
+use crate::journal::Journal;
 use crate::state::{State, Tally};
+use crate::worksite::Worksite;
 
-impl Session {
-    /// `None` for a turn that neither built a plan, changed a file nor ran a check.
-    pub async fn issue_receipt(&self) -> Flow<Option<ReceiptStatus>> {
-        let ran_checks = self.read_turn(|turn| !turn.checked.is_empty());
-        if !(ran_checks || self.read(State::was_approved_this_turn) || self.turn_changed_files().await?) {
-            return Ok(None);
-        }
-        let files = self.changes_to_report().await?;
-        let gaps = self.changes.with(|tracker| Ok(tracker.gaps())).await?;
-        let (contract, scope) = (self.read(|state| state.contract_in_force().cloned()), self.scope());
-
-        let mut tally = contract.as_ref().map(|contract| contract.tally.clone()).unwrap_or_default();
-        tally += self.read_turn(|turn| turn.tally_at(jiff::Timestamp::now().as_millisecond()));
-        let Tally { usage, refusals, unconfined_commands, repair_rounds, seconds } = tally;
-        let (before, after) = self.read_turn(|turn| (turn.before.clone(), turn.checked.clone()));
-        let check = |(command, waiver): (String, _)| ReceiptCheck {
-            before: match &contract {
-                Some(contract) => contract.before.get(&command).copied(),
-                None => before.get(&command).copied().flatten(),
-            },
-            after: after.get(&command).copied().flatten(),
-            waiver,
-            command,
-        };
-
-        let receipt = signoff_plan::receipt(Evidence {
-            plan: contract.as_ref().map(|contract| &contract.plan),
-            scope: scope.as_ref(),
-            files: &files,
-            checks: self.checks().into_iter().map(check).collect(),
-            outran_checks: self.changes.outran_checks.swap(false, Relaxed),
-            amendments: contract.as_ref().map(|contract| contract.amendments.clone()).unwrap_or_default(),
-            refusals,
-            unconfined_commands,
-            gaps,
-            repair_rounds,
-            usage,
-            seconds,
-        });
-        let status = receipt.status;
-        self.record(Event::Receipt(receipt))?;
-        Ok(Some(status))
+/// `None` for a turn that neither built a plan, changed a file nor ran a check. `unresolved` is what lies in the tree
+/// without anybody's consent.
+pub(crate) async fn receipt(
+    journal: &Journal,
+    worksite: &Worksite,
+    checks: Vec<(String, Option<Waiver>)>,
+    unresolved: &[String],
+) -> Flow<Option<Receipt>> {
+    let (runs, ruled_on_changes) = journal.read_turn(|turn| (turn.checked.clone(), turn.ruled_on_changes));
+    let has_news = !runs.is_empty() || ruled_on_changes || journal.read(State::was_approved_this_turn);
+    if !(has_news || worksite.turn_changed_files().await?) {
+        return Ok(None);
     }
+    let revision = if runs.is_empty() { Default::default() } else { worksite.revision().await? };
+    let (contract, turns) = journal.read(|state| (state.contract_in_force().cloned(), state.turns_to_report()));
+    let (report, gaps) = worksite.ask_tracker(move |tracker| Ok((tracker.report(turns)?, tracker.gaps()))).await?;
+    let scope = worksite.scope().filter(|_| contract.is_some());
+
+    let mut tally = contract.as_ref().map(|contract| contract.tally.clone()).unwrap_or_default();
+    tally += journal.read_turn(|turn| turn.tally_at(jiff::Timestamp::now().as_millisecond()));
+    let Tally { usage, refusals, unconfined_commands, repair_rounds, seconds } = tally;
+    let baselines = journal.read(State::baselines);
+    let check = |(command, waiver): (String, _)| ReceiptCheck {
+        before: baselines.get(&command).and_then(|run| run.exit_code()),
+        after: runs.get(&command).filter(|run| !run.is_outdated_at(revision.number)).and_then(|run| run.exit_code()),
+        waiver,
+        command,
+    };
+    let outdated = runs.iter().filter(|(_, run)| run.is_outdated_at(revision.number));
+
+    Ok(Some(signoff_plan::receipt(Evidence {
+        plan: contract.as_ref().map(|contract| &contract.plan),
+        scope: scope.as_ref(),
+        files: &report.files,
+        checks: checks.into_iter().map(check).collect(),
+        outdated_checks: outdated.map(|(command, _)| command.clone()).collect(),
+        changed_last: revision.changed_last.clone(),
+        amendments: contract.as_ref().map(|contract| contract.amendments.clone()).unwrap_or_default(),
+        refusals,
+        unconfined_commands,
+        remarks: [remarks(&report, unresolved), gaps].concat(),
+        repair_rounds,
+        usage,
+        seconds,
+    })))
+}
+
+/// What else happened to the tree, a sentence for each kind.
+fn remarks(report: &Report, unresolved: &[String]) -> Vec<String> {
+    let kinds = [
+        ("Still in the tree, though nobody has accepted it", unresolved),
+        ("Undo cannot restore this, since no copy is held", &report.beyond_undo),
+        ("Lines that you had not committed were discarded, and undo brings them back", &report.discarded),
+        ("Ignored data was deleted", &report.ignored_deleted),
+        ("Ignored data was changed", &report.ignored_changed),
+        ("It cannot be told who changed this, so undo leaves it", &report.contested),
+        ("Somebody else changed this while a command ran, and it was left alone", &report.by_others),
+        ("This came with other commits, and undo leaves it", &report.brought_by_git),
+    ];
+    let present = kinds.into_iter().filter(|(_, paths)| !paths.is_empty());
+    present.map(|(what, paths)| format!("{what}: {}", some_of(paths))).collect()
 }

@@ -12,13 +12,14 @@ pub struct Evidence<'a> {
     pub files: &'a [FileDiff],
     /// One with no `after` did not run, and vouches for nothing.
     pub checks: Vec<ReceiptCheck>,
-    /// Files changed each time that the checks ran.
-    pub outran_checks: bool,
+    /// Those that passed on a tree that has changed since, and the path that changed last.
+    pub outdated_checks: Vec<String>,
+    pub changed_last: Option<String>,
     pub amendments: Vec<String>,
     pub refusals: Vec<String>,
     pub unconfined_commands: Vec<String>,
-    /// What the snapshots could not see, a sentence each.
-    pub gaps: Vec<String>,
+    /// What else happened to the tree, and what the snapshots could not see, a sentence each.
+    pub remarks: Vec<String>,
     pub repair_rounds: u32,
     pub usage: Usage,
     pub seconds: f64,
@@ -30,7 +31,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         status,
         title: evidence.plan.map(|plan| plan.title.clone()),
         files: files(&evidence),
-        flags: [flags::raise(&evidence, status), evidence.gaps].concat(),
+        flags: [flags::raise(&evidence, status), evidence.remarks].concat(),
         manual_checks: evidence.plan.map(|plan| plan.manual_checks.clone()).unwrap_or_default(),
         checks: evidence.checks,
         amendments: evidence.amendments,
@@ -63,7 +64,7 @@ fn status(evidence: &Evidence<'_>) -> ReceiptStatus {
     let is_idle = evidence.plan_changed_nothing() && !evidence.a_check_failed_before();
     if results.iter().flatten().any(|&code| code != 0) {
         ReceiptStatus::Failed
-    } else if results.is_empty() || results.contains(&None) || is_idle || evidence.outran_checks {
+    } else if results.is_empty() || results.contains(&None) || is_idle {
         ReceiptStatus::Unverified
     } else {
         ReceiptStatus::Passed

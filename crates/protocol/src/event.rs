@@ -81,7 +81,24 @@ pub enum Event {
         /// A hash of each file that the model has just come to know, by its path.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         seen: BTreeMap<String, String>,
+        /// It is the oldest of the queued messages.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        was_queued: bool,
     },
+    /// The user spoke during a turn. It becomes a `user_message` at the next step, in this process or a later one.
+    MessageQueued {
+        text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
+    },
+    /// The oldest queued message was refused. A notice or an error says why.
+    QueuedMessageDropped,
+    /// A skill's allow rules hold until `skill_ended`, and so does its model, in the place of `own_model`.
+    SkillStarted {
+        rules: Vec<String>,
+        own_model: Option<String>,
+    },
+    SkillEnded,
     /// Words of the program to the model. Front ends do not show them.
     Reminder {
         text: String,
@@ -179,6 +196,15 @@ pub enum Event {
         paths: Vec<String>,
         saved_in: PathBuf,
     },
+    /// Changes outside the plan stay in the tree, though nobody has accepted them. The next turn asks again.
+    ChangesLeft {
+        paths: Vec<String>,
+    },
+    /// Commands may reach this port on the host, or read this `.env` file, for the rest of the session.
+    SandboxOpened {
+        port: Option<u16>,
+        env_file: Option<PathBuf>,
+    },
     /// Allow rules that last for this session.
     RulesAdded {
         rules: Vec<String>,
@@ -201,6 +227,9 @@ pub enum Event {
         phase: CheckPhase,
         exit_code: Option<i32>,
         output: String,
+        /// The user ended it with `skip_check`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        skipped: bool,
     },
     RepairStarted {
         round: u32,

@@ -69,7 +69,7 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
 async fn interact(launch: Launch, prompt: Option<String>) -> Result<Exit, Failure> {
     let options = signoff_tui::Options { which: launch.flags.which(), prompt };
     let (engine, _worktree) = launch.engine(true).await?;
-    match signoff_tui::run(Arc::new(engine), options).await {
+    match signoff_tui::run(Arc::new(engine.resuming(options.which.clone())), options).await {
         Ok(()) => Ok(Exit::Done),
         Err(signoff_tui::Error::Refused(refusal)) => Err(refusal.into()),
         Err(error @ signoff_tui::Error::NotATerminal) => Err(Failure::usage(error)),

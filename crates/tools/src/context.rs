@@ -22,14 +22,27 @@ pub struct Context {
     /// The rules on reading, for tools that come across files which the call did not name.
     pub may_read: MayRead,
     pub seen: Seen,
-    github: OnceLock<Github>,
-    named_repositories: Mutex<HashSet<Repository>>,
+    github: Arc<OnceLock<Github>>,
+    named_repositories: Arc<Mutex<HashSet<Repository>>>,
 }
 
 impl Context {
     pub fn new(workspace: Workspace, sandbox: Sandbox, memories: Memories, may_read: MayRead) -> Self {
         let (github, named_repositories, seen) = Default::default();
         Self { workspace, sandbox, memories, may_read, seen, github, named_repositories }
+    }
+
+    /// The same, for an agent beside the main one.
+    pub fn for_helper(&self) -> Self {
+        Self {
+            workspace: self.workspace.clone(),
+            sandbox: self.sandbox.clone(),
+            memories: self.memories.clone(),
+            may_read: self.may_read.clone(),
+            seen: self.seen.for_helper(),
+            github: self.github.clone(),
+            named_repositories: self.named_repositories.clone(),
+        }
     }
 
     pub fn github(&self) -> &Github {

@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use signoff_protocol::Place;
 use signoff_workspace::Fingerprint;
 
 #[derive(Default)]
-pub struct Seen(Mutex<Files>);
+pub struct Seen {
+    files: Arc<Mutex<Files>>,
+    is_helpers: bool,
+}
 
 #[derive(Default)]
 struct Files {
@@ -17,8 +20,17 @@ struct Files {
 }
 
 impl Seen {
+    /// The main agent does not see what a helper reads. It may go by a helper's report of a file that it has never
+    /// read, so a change after that counts. But a helper's reading never brings what the main agent knows up to date.
+    pub fn for_helper(&self) -> Self {
+        Self { files: self.files.clone(), is_helpers: true }
+    }
+
     pub fn note(&self, place: &Place, fingerprint: Fingerprint) {
         let mut files = self.files();
+        if self.is_helpers && files.all.contains_key(&place.real) {
+            return;
+        }
         if files.all.insert(place.real.clone(), fingerprint) != Some(fingerprint) {
             files.unlogged.insert(place.real.to_string_lossy().into_owned(), fingerprint.to_hex());
         }
@@ -39,6 +51,6 @@ impl Seen {
     }
 
     fn files(&self) -> MutexGuard<'_, Files> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,13 +1,13 @@
 //! What to do when a reply is cut, empty or malformed, or goes in circles. Each remedy fits its cause, and is bounded.
 
-use signoff_protocol::{Call, ErrorCode, Part, ResetCause, ToolSpec, calls_of, text_of};
+use signoff_protocol::{Call, ErrorCode, Part, ToolSpec, calls_of, text_of};
 use signoff_provider::{Failure, Model, is_call_as_text};
 
-use super::Agent;
 use super::circles::Circles;
-use crate::compaction::Trigger;
+use super::conversation::{Conversation, Reset};
 use crate::dispatch::Done;
 use crate::halt::{Fault, Flow, Halt};
+use crate::journal::Journal;
 use crate::prompt;
 
 /// A model that is told three times to be shorter, and is not, will not be.
@@ -22,8 +22,8 @@ const REMIND_AT_REPEAT: usize = 3;
 const STOP_AT_REPEAT: usize = 6;
 
 /// The counts are of faults in a row.
-#[derive(Default)]
-pub(super) struct Recovery {
+pub(super) struct Recovery<'a> {
+    journal: &'a Journal,
     streak: Streak,
     malformed: u32,
     circles: Circles,
@@ -52,7 +52,12 @@ fn spend(count: &mut u32, limit: u32) -> bool {
     *count <= limit
 }
 
-impl Recovery {
+impl<'a> Recovery<'a> {
+    pub fn new(journal: &'a Journal) -> Self {
+        let (streak, circles, answer_so_far) = Default::default();
+        Self { journal, streak, malformed: 0, circles, dropped_reasoning: false, answer_so_far }
+    }
+
     pub fn whole_answer(self, last_words: String) -> String {
         self.answer_so_far + &last_words
     }
@@ -69,54 +74,56 @@ impl Recovery {
         None
     }
 
-    pub fn ask_again(&mut self, agent: &mut Agent<'_>, model: &Model, objection: Objection, text: &str) -> Flow {
+    pub fn ask_again(
+        &mut self,
+        conversation: &mut impl Conversation,
+        model: &Model,
+        objection: Objection,
+        text: &str,
+    ) -> Flow {
         let (problem, correction) = match objection {
             Objection::Empty => ("gave an empty reply", prompt::EMPTY_REPLY),
             Objection::CallAsText => ("wrote a tool call as text", prompt::CALL_AS_TEXT),
         };
         let fault = Fault::new(ErrorCode::UnusableReply, format!("{} {problem}", model.name())).quoting(model, text);
-        self.correct(agent, fault, correction)
+        self.correct(conversation, fault, correction)
     }
 
-    fn correct(&mut self, agent: &mut Agent<'_>, mut fault: Fault, correction: &str) -> Flow {
-        agent.discard_text();
+    fn correct(&mut self, conversation: &mut impl Conversation, mut fault: Fault, correction: &str) -> Flow {
+        conversation.discard_text();
         if !spend(&mut self.streak.unusable, MAX_UNUSABLE) {
             fault.message += "; asking again did not help, so try another model, or strategy = \"direct\"";
             return Err(fault.into());
         }
-        agent.session.record(fault.into_event(true))?;
-        agent.remind(correction)
+        self.journal.record(fault.into_event(true))?;
+        conversation.remind(correction)
     }
 
-    pub async fn recover(&mut self, agent: &mut Agent<'_>, model: &Model, failure: Failure) -> Flow {
-        let (session, is_main) = (agent.session, agent.helper.is_none());
-        let note = || session.record(Fault::from(&failure).into_event(true));
+    pub async fn recover(&mut self, conversation: &mut impl Conversation, model: &Model, failure: Failure) -> Flow {
         let is_too_long = failure.code == ErrorCode::ContextOverflow || failure.window_full;
-
         if is_too_long
-            && is_main
-            && session.can_compact(Trigger::Overflow)
             && spend(&mut self.streak.compactions, MAX_COMPACTIONS)
+            && conversation.reset(Reset::Compact, &failure).await?
         {
-            agent.discard_text();
-            note()?;
-            return session.compact(Trigger::Overflow, None).await;
+            return Ok(());
         }
-        if failure.reasoning_rejected && is_main && !std::mem::replace(&mut self.dropped_reasoning, true) {
-            note()?;
-            return session.drop_reasoning(ResetCause::ReasoningRejected);
+        if failure.reasoning_rejected
+            && !std::mem::replace(&mut self.dropped_reasoning, true)
+            && conversation.reset(Reset::DropReasoning, &failure).await?
+        {
+            return Ok(());
         }
         match failure.code {
-            ErrorCode::Truncated => self.mend_cut(agent, model, failure),
-            ErrorCode::UnusableReply => self.correct(agent, Fault::from(&failure), prompt::CALL_AS_TEXT),
+            ErrorCode::Truncated => self.recover_from_cut(conversation, model, failure),
+            ErrorCode::UnusableReply => self.correct(conversation, Fault::from(&failure), prompt::CALL_AS_TEXT),
             _ => Err(failure.into()),
         }
     }
 
     /// Prose is continued. A cut call is neither run nor sent back, and nor is any other call of that reply.
-    fn mend_cut(&mut self, agent: &mut Agent<'_>, model: &Model, failure: Failure) -> Flow {
+    fn recover_from_cut(&mut self, conversation: &mut impl Conversation, model: &Model, failure: Failure) -> Flow {
         let (text, cut_call) = (text_of(&failure.partial), calls_of(&failure.partial).last());
-        let is_json = agent.schema().is_some();
+        let is_json = conversation.schema().is_some();
         let is_prose = cut_call.is_none() && !text.trim().is_empty() && !is_json;
         let (count, limit) = match is_prose {
             true => (&mut self.streak.continuations, MAX_CONTINUATIONS),
@@ -127,12 +134,12 @@ impl Recovery {
         }
         if is_prose {
             self.answer_so_far += &text;
-            agent.add_reply(model, vec![Part::text(text)])?;
+            conversation.add_reply(model, vec![Part::text(text)])?;
         } else {
-            agent.discard_text();
+            conversation.discard_text();
         }
-        agent.session.record(Fault::from(&failure).into_event(true))?;
-        agent.remind(match cut_call.map(|call| call.name.as_str()) {
+        self.journal.record(Fault::from(&failure).into_event(true))?;
+        conversation.remind(match cut_call.map(|call| call.name.as_str()) {
             _ if is_prose => prompt::CUT_PROSE,
             _ if is_json => prompt::CUT_PLAN,
             Some("propose_plan") => prompt::CUT_PLAN,
@@ -141,7 +148,7 @@ impl Recovery {
         })
     }
 
-    pub fn watch_calls(&mut self, agent: &mut Agent<'_>, calls: &[Call], results: &[Done]) -> Flow {
+    pub fn watch_calls(&mut self, conversation: &mut impl Conversation, calls: &[Call], results: &[Done]) -> Flow {
         if results.iter().any(|result| result.was_valid) {
             self.malformed = 0;
         } else if !spend(&mut self.malformed, MAX_MALFORMED - 1) {
@@ -151,7 +158,7 @@ impl Recovery {
             };
             let message = format!("the model made no valid call in {MAX_MALFORMED} replies; try another model");
             let arguments = calls.last().map_or("", |call| &call.arguments);
-            return Err(Fault::new(code, message).quoting(&agent.session.model(), arguments).into());
+            return Err(Fault::new(code, message).quoting(&conversation.model(), arguments).into());
         }
 
         let is_poll = |(call, done): (&Call, &Done)| call.name == "shell_task_output" && !done.output.is_error;
@@ -159,7 +166,7 @@ impl Recovery {
             self.circles = Circles::default();
         }
         match self.circles.rounds_after(calls) {
-            Some(REMIND_AT_REPEAT) => agent.remind(prompt::REPEATED_CALL),
+            Some(REMIND_AT_REPEAT) => conversation.remind(prompt::REPEATED_CALL),
             Some(STOP_AT_REPEAT) => {
                 let message = format!("the model made the same calls {STOP_AT_REPEAT} times in a row; give it a hint");
                 Err(Halt::failed(ErrorCode::RepeatedCall, message))

@@ -3,8 +3,8 @@
 use signoff_plan::Survey;
 use signoff_provider::Model;
 
-use crate::blocking;
-use crate::session::Session;
+use crate::background::blocking;
+use crate::worksite::Worksite;
 
 /// The survey takes a third of the window, up to about 30,000 tokens.
 const MAX_SURVEY_BYTES: u64 = 120_000;
@@ -15,12 +15,14 @@ pub(super) struct Briefing {
 }
 
 impl Briefing {
-    pub async fn take(session: &Session, model: &Model, task: String) -> Self {
+    pub async fn take(worksite: &Worksite, model: &Model, task: String) -> Self {
         let max_bytes = (model.context_window().saturating_mul(4) / 3).min(MAX_SURVEY_BYTES) as usize;
-        let (workspace, may_read, about) = (session.workspace().clone(), session.tools.may_read.clone(), task.clone());
+        let (workspace, may_read, about) =
+            (worksite.workspace().clone(), worksite.tools.may_read.clone(), task.clone());
         let survey = blocking(move || Survey::take(&workspace, &about, max_bytes, &*may_read)).await;
+        let seen = worksite.tools.seen.for_helper();
         for file in &survey.shown {
-            session.tools.seen.note(&session.workspace().resolve(&file.path), file.fingerprint);
+            seen.note(&worksite.workspace().resolve(&file.path), file.fingerprint);
         }
         Self { task, survey }
     }

@@ -1,24 +1,24 @@
 //! The direct strategy, for models that cannot drive tools: a plan, then one plain-text request for each of its files.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::json;
-use signoff_config::{Settings, Strategy};
 use signoff_gate::PathPattern;
-use signoff_protocol::{Action, ErrorCode, Message, Mode, Outcome, Plan, Target, head_and_tail};
-use signoff_provider::{Model, Request};
+use signoff_protocol::{Action, ErrorCode, Message, Plan, Target, head_and_tail};
+use signoff_provider::Request;
 
 use super::briefing::{Briefing, quoted};
 use super::small_plan::is_housekeeping;
-use crate::checks::Failure;
-use crate::dispatch::Dispatcher;
+use crate::agent::Agents;
+use crate::checks::FailedChecks;
 use crate::halt::{Fault, Flow};
+use crate::journal::Journal;
+use crate::models::Models;
 use crate::prompt;
-use crate::session::Session;
+use crate::worksite::Worksite;
 use crate::writer::{Writer, wrapped_file};
 
-/// With a window this small, the tools' descriptions and results leave no room to work.
-const MAX_DIRECT_WINDOW: u64 = 8_192;
 const NAME: &str = "writer";
 /// A file that takes more is a model repeating itself.
 const MAX_REQUESTS: usize = 4;
@@ -28,44 +28,27 @@ const MAX_ASSERTIONS: usize = 6;
 const FRESH_ROUND: u32 = 2;
 
 /// Each file's text before it was first written; `None` for a new one.
-type Originals = HashMap<String, Option<String>>;
+pub(crate) type Originals = HashMap<String, Option<String>>;
 
-pub fn builds_directly(settings: &Settings, model: &Model) -> bool {
-    match settings.strategy {
-        Strategy::Auto => !model.takes_tools() || model.context_window() <= MAX_DIRECT_WINDOW,
-        strategy => strategy == Strategy::Direct,
-    }
+pub(crate) struct DirectBuilder {
+    pub journal: Arc<Journal>,
+    pub worksite: Arc<Worksite>,
+    pub models: Arc<Models>,
+    pub agents: Arc<Agents>,
 }
 
-impl Session {
-    /// In the modes that need no approved plan, the plan only says which files to write.
-    pub async fn work_directly(&self) -> Flow {
-        if self.read(|state| state.was_approved_this_turn()) {
-            self.prepare_to_build().await?;
-        } else if !matches!(self.mode(), Mode::Plan | Mode::Build) {
-            return self.build(Some(&self.draft_plan("").await?.0)).await;
-        } else if !self.plan_until_approved().await? {
-            return Ok(());
-        }
-        self.build_approved_plan_directly().await
-    }
-
-    pub async fn build_approved_plan_directly(&self) -> Flow {
-        let contract = self.read(|state| state.contract.clone()).ok_or(Outcome::Interrupted)?;
-        self.build(Some(&contract.plan)).await
-    }
-
+impl DirectBuilder {
     /// A repair round writes every file again. The first round leaves those that are done, so it can be taken up.
-    pub async fn write_targets(&self, plan: &Plan, failure: Option<&Failure>, originals: &mut Originals) -> Flow {
-        let turn = self.turn_seq();
-        let changed = self.changes.with(move |tracker| tracker.changed_in(turn)).await?;
-        let dispatcher = Dispatcher::new(self, NAME);
+    pub async fn write_targets(&self, plan: &Plan, failure: Option<&FailedChecks>, originals: &mut Originals) -> Flow {
+        let turn = self.journal.turn_seq();
+        let changed = self.worksite.ask_tracker(move |tracker| tracker.changed_in(turn)).await?;
         let is_unnamed = |target: &&Target| target.action == Action::Create && target.path.contains('*');
         for Target { path, .. } in plan.target_files.iter().filter(is_unnamed).filter(|_| failure.is_none()) {
-            self.warn(format!("{path} was not created: the direct strategy needs a file's name, not a pattern."))?;
+            self.journal
+                .warn(format!("{path} was not created: the direct strategy needs a file's name, not a pattern."))?;
         }
         for Target { path, action, to, .. } in self.literal_targets(plan) {
-            let exists = self.workspace().root().join(&path).exists();
+            let exists = self.worksite.workspace().root().join(&path).exists();
             let quote = |path: &str| shlex::try_quote(path).unwrap_or_default().into_owned();
             let (tool, arguments) = match (action, to) {
                 _ if failure.is_none() && changed.iter().any(|file| file.path == path) => continue,
@@ -81,22 +64,23 @@ impl Session {
                     None => continue,
                 },
             };
-            dispatcher.run_one(tool, arguments).await?;
+            self.agents.call(NAME, tool, arguments).await?;
         }
         Ok(())
     }
 
     fn literal_targets(&self, plan: &Plan) -> Vec<Target> {
-        let spelt_out =
-            |target: &Target| match target.path.contains('*') && !self.workspace().root().join(&target.path).exists() {
-                true => {
-                    let (pattern, files) = (PathPattern::new(&target.path), self.workspace().files());
-                    let matching =
-                        files.into_iter().filter(|path| target.action != Action::Create && pattern.matches(path));
-                    matching.map(|path| Target { path, ..target.clone() }).collect()
-                }
-                false => vec![target.clone()],
-            };
+        let spelt_out = |target: &Target| match target.path.contains('*')
+            && !self.worksite.workspace().root().join(&target.path).exists()
+        {
+            true => {
+                let (pattern, files) = (PathPattern::new(&target.path), self.worksite.workspace().files());
+                let matching =
+                    files.into_iter().filter(|path| target.action != Action::Create && pattern.matches(path));
+                matching.map(|path| Target { path, ..target.clone() }).collect()
+            }
+            false => vec![target.clone()],
+        };
         plan.target_files.iter().flat_map(spelt_out).collect()
     }
 
@@ -105,28 +89,28 @@ impl Session {
         &self,
         plan: &Plan,
         path: &str,
-        failure: Option<&Failure>,
+        failure: Option<&FailedChecks>,
         originals: &mut Originals,
     ) -> Flow<Option<String>> {
-        let (model, place) = (self.model(), self.workspace().resolve(path));
-        let old = match (place.real.exists(), (self.tools.may_read)(&place)) {
+        let (model, place) = (self.models.current(), self.worksite.workspace().resolve(path));
+        let old = match (place.real.exists(), (self.worksite.tools.may_read)(&place)) {
             (false, _) => None,
             (true, false) => {
-                return self.warn(format!("{path} may not be read, so it was left as it is.")).map(|()| None);
+                return self.journal.warn(format!("{path} may not be read, so it was left as it is.")).map(|()| None);
             }
-            (true, true) => match self.workspace().read_text(&place) {
+            (true, true) => match self.worksite.workspace().read_text(&place) {
                 Ok((text, fingerprint)) => {
-                    self.tools.seen.note(&place, fingerprint);
+                    self.worksite.tools.seen.note(&place, fingerprint);
                     Some(text)
                 }
-                Err(error) => return self.warn(error.to_string()).map(|()| None),
+                Err(error) => return self.journal.warn(error.to_string()).map(|()| None),
             },
         };
-        let round = self.read_turn(|turn| turn.tally.repair_rounds);
+        let round = self.journal.read_turn(|turn| turn.tally.repair_rounds);
         let first = originals.entry(path.to_owned()).or_insert_with(|| old.clone());
         let (old, failure) = if round == FRESH_ROUND { (first.clone(), None) } else { (old, failure) };
-        let request = self.read(|state| state.latest_request());
-        let briefing = Briefing::take(self, &model, format!("{request}\n{}", plan.instructions)).await;
+        let request = self.journal.read(|state| state.latest_request());
+        let briefing = Briefing::take(&self.worksite, &model, format!("{request}\n{}", plan.instructions)).await;
         // Its own plan may be what led it astray.
         let instructions = (round != FRESH_ROUND || request.is_empty()).then_some(plan.instructions.as_str());
         let question = question(&briefing, &request, instructions, path, old.as_deref(), failure);
@@ -138,17 +122,24 @@ impl Session {
             max_output_tokens: Some(old.as_ref().map_or(0, |old| old.len() as u64 / 2) + 1_000),
             ..Request::default()
         };
-        let writer = Writer { session: self, model: &model, path, request, max_requests: MAX_REQUESTS };
+        let writer = Writer {
+            journal: &self.journal,
+            models: &self.models,
+            model: &model,
+            path,
+            request,
+            max_requests: MAX_REQUESTS,
+        };
         let reply = match writer.write(vec![Message::user(question)]).await {
             Err(halt) if matches!(halt.code(), Some(ErrorCode::Truncated | ErrorCode::UnusableReply)) => {
-                return self.survive(halt).map(|_| None);
+                return self.journal.record_recovered(halt).map(|_| None);
             }
             reply => reply?,
         };
         let content = format!("{}\n", wrapped_file(&reply, path).unwrap_or(&reply).trim_end());
         if content.trim().is_empty() {
             let fault = Fault::new(ErrorCode::UnusableReply, format!("{} gave no text for {path}", model.name()));
-            return self.record(fault.quoting(&model, &reply).into_event(true)).map(|()| None);
+            return self.journal.record(fault.quoting(&model, &reply).into_event(true)).map(|()| None);
         }
         Ok(Some(content))
     }
@@ -160,7 +151,7 @@ fn question(
     instructions: Option<&str>,
     path: &str,
     old: Option<&str>,
-    failure: Option<&Failure>,
+    failure: Option<&FailedChecks>,
 ) -> String {
     let others = briefing.survey.shown.iter().filter(|file| file.path != path && !is_housekeeping(&file.path));
     let (tests, sources): (Vec<_>, Vec<_>) = others.partition(|file| file.is_test);

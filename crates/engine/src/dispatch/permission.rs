@@ -1,136 +1,191 @@
 //! From a call to its final verdict: the gate, then the classifier, hooks and the approver.
 
-use signoff_gate::{Grounds, Verdict};
+use signoff_gate::{Grounds, Scope, Verdict};
 use signoff_hooks::{Occasion, Outcome};
 use signoff_protocol::{Answer, Decision, Effect, FileDiff, Mode, Question, Resolver, Source};
 
-use super::{Dispatcher, Step};
+use super::brief::expand_brief;
+use super::caller::Caller;
+use super::classifier::classify;
+use super::step::Step;
 use crate::halt::Flow;
 
-/// A verdict that is never `ask`, or what is wrong with the call itself.
-type Admission = Result<Verdict, String>;
+/// What one stage makes of a call.
+enum Passage {
+    Go(Verdict),
+    /// Something that the verdict rests on has changed: the call, the mode or the plan's scope.
+    Rejudge,
+    Refuse(Verdict),
+    /// What is wrong with the call itself.
+    Invalid(String),
+}
 
-impl Dispatcher<'_> {
-    pub(super) fn judge(&self, step: &Step) -> Verdict {
-        if let Some(offered) = self.offered.filter(|offered| offered.iter().all(|tool| tool.name != step.tool)) {
-            let names: Vec<_> = offered.iter().map(|tool| tool.name.as_str()).collect();
-            let reason = format!("You are read-only, and have only these tools: {}.", names.join(", "));
-            return Verdict::settled(Decision::PlanBlocked, Source::Mode, reason);
-        }
-        self.session.judge(self.mode(), &step.proposal())
+#[derive(Clone, Copy)]
+enum Stage {
+    Brief,
+    Classifier,
+    Hooks,
+    Approver,
+}
+
+/// What follows the gate.
+const STAGES: [Stage; 4] = [Stage::Brief, Stage::Classifier, Stage::Hooks, Stage::Approver];
+
+impl From<Verdict> for Passage {
+    fn from(verdict: Verdict) -> Self {
+        if verdict.is_refusal() { Self::Refuse(verdict) } else { Self::Go(verdict) }
     }
+}
 
-    /// Starts again whenever something that the verdict rests on changes: the call, the mode or the plan's scope.
-    pub(super) async fn admit(&self, step: &mut Step) -> Flow<Admission> {
-        let session = self.session;
-        let mut heard: Option<Outcome> = None;
-        loop {
-            let (mode, verdict) = (self.mode(), self.judge(step));
-            if verdict.is_refusal() {
-                return Ok(Ok(verdict));
-            }
-            if step.brief().is_some() && self.may_come_to_run(&verdict, mode, step) {
-                match self.expand_brief(step).await? {
-                    Ok(()) => continue,
-                    Err(problem) => return Ok(Err(problem)),
-                }
-            }
-            let verdict = self.classify(verdict, step).await?;
-            if heard.is_none() && !verdict.is_refusal() {
-                let outcome = heard.insert(self.hook(Occasion::PreToolUse(step.for_hooks())).await?);
-                if let Some(arguments) = outcome.updated_arguments.take() {
-                    match step.rewrite(session, arguments).await {
-                        Ok(()) => continue,
-                        Err(problem) => return Ok(Err(format!("A hook rewrote the call wrongly. {problem}"))),
-                    }
-                }
-            }
-            let (decision, reason) = heard.as_ref().map_or((None, ""), |heard| (heard.decision, &heard.reason));
-            let mut verdict = verdict.after_hooks(decision, reason).settle(mode);
+pub(super) fn judge(caller: &Caller<'_>, step: &Step) -> Verdict {
+    if let Some(tools) = caller.spec.only_tools.as_ref().filter(|tools| tools.iter().all(|it| it.name != step.tool)) {
+        let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
+        let reason = format!("You are read-only, and have only these tools: {}.", names.join(", "));
+        return Verdict::settled(Decision::PlanBlocked, Source::Mode, reason);
+    }
+    caller.toolbox().worksite.judge(caller.mode(), &step.proposal())
+}
 
-            if verdict.decision == Decision::Ask {
-                let diff = match step.action.preview(session) {
-                    Ok(diff) => diff,
-                    Err(_) if step.brief().is_some() => None,
-                    // Nobody should be asked about an edit that cannot be made.
-                    Err(error) => return Ok(Err(error.to_string())),
-                };
-                let outcome = self.hook(Occasion::PermissionRequest(step.for_hooks())).await?;
-                if let Some(arguments) = outcome.updated_arguments.filter(|new| *new != step.arguments) {
-                    let rewritten = step.rewrite(session, arguments).await;
-                    verdict = match rewritten {
-                        Ok(()) => self.judge(step).after_hooks(decision, reason),
-                        Err(problem) => return Ok(Err(format!("A hook rewrote the call wrongly. {problem}"))),
-                    };
-                }
-                verdict = verdict.after_hooks(outcome.decision, &outcome.reason);
-                if verdict.decision == Decision::Ask {
-                    let Some(answered) = self.put_to_approver(verdict, step, diff).await? else { continue };
-                    verdict = answered;
-                }
-            }
-            if verdict.is_refusal() || self.mode() == mode {
-                return Ok(Ok(verdict));
-            }
+/// A verdict that is never `ask`, or what is wrong with the call itself.
+pub(super) async fn admit(caller: &Caller<'_>, step: &mut Step) -> Flow<Result<Verdict, String>> {
+    let mut admission = Admission { caller, step, mode: caller.mode(), heard: None };
+    loop {
+        admission.mode = caller.mode();
+        let mut passage = Passage::from(judge(caller, admission.step));
+        for stage in STAGES {
+            let Passage::Go(verdict) = passage else { break };
+            passage = match stage {
+                Stage::Brief => admission.write_body(verdict).await?,
+                Stage::Classifier => classify(caller, verdict, admission.step).await?.into(),
+                Stage::Hooks => admission.ask_hooks(verdict).await?,
+                Stage::Approver => admission.ask_approver(verdict).await?,
+            };
         }
+        match passage {
+            Passage::Go(verdict) if caller.mode() == admission.mode => return Ok(Ok(verdict)),
+            Passage::Refuse(verdict) => return Ok(Ok(verdict)),
+            Passage::Invalid(problem) => return Ok(Err(problem)),
+            Passage::Go(_) | Passage::Rejudge => {}
+        }
+    }
+}
+
+struct Admission<'a> {
+    caller: &'a Caller<'a>,
+    step: &'a mut Step,
+    mode: Mode,
+    /// `PreToolUse` hooks hear of a call once, however often it is judged.
+    heard: Option<Outcome>,
+}
+
+impl Admission<'_> {
+    async fn write_body(&mut self, verdict: Verdict) -> Flow<Passage> {
+        if self.step.brief().is_none() || !self.may_come_to_run(&verdict) {
+            return Ok(Passage::Go(verdict));
+        }
+        Ok(expand_brief(self.caller, self.step).await?.map_or_else(Passage::Invalid, |()| Passage::Rejudge))
     }
 
     /// Writing a file's body costs a request, which is wasted if nobody could say yes.
-    fn may_come_to_run(&self, verdict: &Verdict, mode: Mode, step: &Step) -> bool {
-        let session = self.session;
+    fn may_come_to_run(&self, verdict: &Verdict) -> bool {
+        let (policy, hooks) = (&self.caller.dispatch.policy, &self.caller.dispatch.hooks);
         verdict.decision == Decision::Allow
-            || (session.policy.attended && mode != Mode::DontAsk)
-            || (verdict.grounds == Grounds::Amendment && session.is_in_given_scope(&self.path_of(step)))
-            || matches!(verdict.grounds, Grounds::Classify)
-            || (self.runs_hooks && session.has_approving_hooks())
+            || (policy.attended && self.mode != Mode::DontAsk)
+            || (verdict.grounds == Grounds::Amendment && policy.accepts_amendment(&self.path()))
+            || verdict.grounds == Grounds::Classify
+            || (self.caller.spec.runs_hooks && hooks.can_approve())
     }
 
-    fn path_of(&self, step: &Step) -> String {
-        match &step.effect {
+    async fn ask_hooks(&mut self, verdict: Verdict) -> Flow<Passage> {
+        if self.heard.is_none() {
+            let outcome = self.caller.hook(Occasion::PreToolUse(self.step.for_hooks())).await?;
+            if let Some(arguments) = self.heard.insert(outcome).updated_arguments.take() {
+                return Ok(self.rewrite(arguments).await.err().unwrap_or(Passage::Rejudge));
+            }
+        }
+        Ok(self.after_hooks(verdict).settle(self.mode).into())
+    }
+
+    fn after_hooks(&self, verdict: Verdict) -> Verdict {
+        let (decision, reason) = self.heard.as_ref().map_or((None, ""), |heard| (heard.decision, &heard.reason));
+        verdict.after_hooks(decision, reason)
+    }
+
+    async fn rewrite(&mut self, arguments: serde_json::Value) -> Result<(), Passage> {
+        let rewritten = self.step.rewrite(self.caller.toolbox(), arguments).await;
+        rewritten.map_err(|problem| Passage::Invalid(format!("A hook rewrote the call wrongly. {problem}")))
+    }
+
+    /// `PermissionRequest` hooks may answer in the person's place.
+    async fn ask_approver(&mut self, mut verdict: Verdict) -> Flow<Passage> {
+        if verdict.decision != Decision::Ask {
+            return Ok(Passage::Go(verdict));
+        }
+        let diff = match self.step.action.preview(self.caller.context()) {
+            Ok(diff) => diff,
+            Err(_) if self.step.brief().is_some() => None,
+            // Nobody should be asked about an edit that cannot be made.
+            Err(error) => return Ok(Passage::Invalid(error.to_string())),
+        };
+        let outcome = self.caller.hook(Occasion::PermissionRequest(self.step.for_hooks())).await?;
+        if let Some(arguments) = outcome.updated_arguments.filter(|new| *new != self.step.arguments) {
+            if let Err(invalid) = self.rewrite(arguments).await {
+                return Ok(invalid);
+            }
+            verdict = self.after_hooks(judge(self.caller, self.step));
+        }
+        match verdict.after_hooks(outcome.decision, &outcome.reason) {
+            verdict if verdict.decision == Decision::Ask => self.ask_person(verdict, diff).await,
+            verdict => Ok(verdict.into()),
+        }
+    }
+
+    async fn ask_person(&self, verdict: Verdict, diff: Option<FileDiff>) -> Flow<Passage> {
+        let (dispatch, path) = (self.caller.dispatch, self.path());
+        let amend = |patterns| dispatch.guard.amend(patterns).map(|()| Passage::Rejudge);
+        let is_amendment = verdict.grounds == Grounds::Amendment;
+        if is_amendment && dispatch.policy.accepts_amendment(&path) {
+            return amend(vec![path]);
+        }
+        let folders = Scope::folders_for(&[&path]);
+        let question = match is_amendment {
+            true => {
+                let files = vec![diff.unwrap_or_else(|| signoff_workspace::diff(&path, None, Some(&[])))];
+                let call_id = Some(self.step.id.clone());
+                Question::Amendment { call_id, files, made_by: None, folders: folders.clone() }
+            }
+            false => self.question_about(&verdict, diff),
+        };
+
+        let (by, response) = dispatch.toolbox.approver.ask(question).await?;
+        let settled = |decision, source, reason: String| Ok(verdict.clone().overruled(decision, source, reason).into());
+        match (by, response.answer) {
+            (Resolver::Withdrawn, _) => Ok(Passage::Rejudge),
+            (Resolver::Nobody, _) => settled(Decision::Deny, verdict.source, unanswered(&verdict, &path)),
+            (_, Answer::No) => {
+                let why = match response.text.filter(|text| !text.trim().is_empty()) {
+                    Some(why) => format!("They said: {why}"),
+                    None => "Do not try another way; ask what they would like.".into(),
+                };
+                settled(Decision::Deny, Source::User, format!("{} The user declined this call. {why}", verdict.reason))
+            }
+            (_, Answer::AcceptFolder) => amend(folders),
+            _ if is_amendment => amend(vec![path]),
+            _ => settled(Decision::Allow, Source::User, "The user allowed this call.".into()),
+        }
+    }
+
+    fn path(&self) -> String {
+        match &self.step.effect {
             Effect::Write { place, .. } | Effect::Directory { place, .. } => {
-                self.session.workspace().display(&place.real)
+                self.caller.context().workspace.display(&place.real)
             }
             _ => String::new(),
         }
     }
 
-    /// `None` if the call is to be judged again.
-    async fn put_to_approver(&self, verdict: Verdict, step: &Step, diff: Option<FileDiff>) -> Flow<Option<Verdict>> {
-        let (session, path) = (self.session, self.path_of(step));
-        let is_amendment = verdict.grounds == Grounds::Amendment;
-        if is_amendment && session.is_in_given_scope(&path) {
-            return session.amend(vec![path]).map(|()| None);
-        }
-        let folders = signoff_gate::Scope::folders_for(&[&path]);
-        let question = match is_amendment {
-            true => {
-                let bare = || signoff_workspace::diff(&path, None, Some(&[]));
-                let files = vec![diff.unwrap_or_else(bare)];
-                Question::Amendment { call_id: Some(step.id.clone()), files, made_by: None, folders: folders.clone() }
-            }
-            false => self.question_about(step, &verdict, diff),
-        };
-
-        let (by, response) = session.ask(question).await?;
-        let settled = |decision, source, reason: String| Some(verdict.clone().overruled(decision, source, reason));
-        Ok(match (by, response.answer) {
-            (Resolver::Withdrawn, _) => None,
-            (Resolver::Nobody, _) => settled(Decision::Deny, verdict.source, unanswered(&verdict, &path)),
-            (_, Answer::No) => {
-                let why = response.text.filter(|text| !text.trim().is_empty());
-                let why = why.map_or("Do not try another way; ask what they would like.".into(), |why| {
-                    format!("They said: {why}")
-                });
-                let reason = format!("{} The user declined this call. {why}", verdict.reason);
-                settled(Decision::Deny, Source::User, reason)
-            }
-            (_, Answer::AcceptFolder) => session.amend(folders).map(|()| None)?,
-            _ if is_amendment => session.amend(vec![path]).map(|()| None)?,
-            _ => settled(Decision::Allow, Source::User, "The user allowed this call.".into()),
-        })
-    }
-
-    fn question_about(&self, step: &Step, verdict: &Verdict, diff: Option<FileDiff>) -> Question {
+    fn question_about(&self, verdict: &Verdict, diff: Option<FileDiff>) -> Question {
+        let step = &*self.step;
         let (call_id, said) = (step.id.clone(), |name: &str| step.arguments[name].as_str().map(str::to_owned));
         let (command, access) = match &step.effect {
             Effect::Directory { place, writable } => {
@@ -145,7 +200,7 @@ impl Dispatcher<'_> {
         Question::Tool {
             call_id,
             tool: step.tool.clone(),
-            summary: step.action.summary(self.session),
+            summary: step.action.summary(self.caller.context()),
             description: said("description").filter(|_| access.is_some()),
             reason: verdict.reason.clone(),
             command,
@@ -153,17 +208,6 @@ impl Dispatcher<'_> {
             diff,
             rules: verdict.rules.clone(),
         }
-    }
-
-    pub(super) async fn hook(&self, occasion: Occasion<'_>) -> Flow<Outcome> {
-        if !self.runs_hooks {
-            return Ok(Outcome::default());
-        }
-        let mut outcome = self.session.hook_in(self.mode(), occasion).await?;
-        if self.offered.is_none() && matches!(occasion, Occasion::PreToolUse(_)) && !outcome.context.is_empty() {
-            self.session.remind(&std::mem::take(&mut outcome.context))?;
-        }
-        Ok(outcome)
     }
 }
 

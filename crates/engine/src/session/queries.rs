@@ -3,65 +3,66 @@
 use signoff_protocol::{ContextShare, Message, Query, Refusal, Reply, Status, TurnSummary};
 use signoff_store::Reader;
 
-use super::Session;
+use super::control::Session;
+use super::rewind::undo_target;
+use super::status_line::status_line;
+use crate::background::blocking;
+use crate::parts::Parts;
 use crate::queries::store_refusal;
 use crate::state::{State, tokens_in, weight};
-use crate::{blocking, export, queries};
+use crate::{export, queries};
 
-impl Session {
-    pub(super) async fn answer(&self, query: Query) -> Result<Reply, Refusal> {
-        Ok(match query {
-            Query::Status => {
-                let running = self.control.lock().is_running();
-                Reply::Status(self.read(|state| Status {
-                    mode: state.mode,
-                    model: state.model.clone(),
-                    running,
-                    plan: state.contract.as_ref().map(|contract| contract.plan.clone()),
-                    usage: state.usage,
-                    seq: state.seq,
-                    opened_at: state.opened_at,
-                }))
-            }
-            Query::Diff { receipt } => {
-                let turns = self.read(|state| state.turns_of_receipt(receipt));
-                let turns = turns.ok_or_else(|| Refusal::invalid("that event is not a receipt"))?;
-                Reply::Diff { files: self.changes.with(move |tracker| tracker.changes(turns)).await? }
-            }
-            Query::UndoPreview { receipt } => {
-                let undo = self.undo_target(receipt)?;
-                Reply::UndoPreview(blocking(move || undo.preview()).await.map_err(queries::undo_refusal)?)
-            }
-            Query::FileVersions { path } => {
-                let (before, after) = self.changes.with(move |tracker| tracker.versions(&path)).await?;
-                Reply::FileVersions { before, after }
-            }
-            Query::Context => Reply::Context { window: self.model().context_window(), shares: self.read(shares) },
-            Query::Turns => Reply::Turns { turns: self.turns().await? },
-            Query::Tasks => Reply::Tasks { tasks: self.sandbox().tasks() },
-            Query::McpServers => Reply::McpServers { servers: self.mcp.summaries() },
-            Query::Commands => {
-                Reply::Commands { commands: [self.settings.library.commands(), self.mcp.commands()].concat() }
-            }
-            Query::Permissions => Reply::Permissions { rules: self.gate.read().entries() },
-            Query::StatusLine => self.status_line().await,
-            Query::Export => {
-                let log = Reader::open(self.ledger.path()).map_err(store_refusal)?;
-                Reply::Export { markdown: blocking(move || export::markdown(log.records())).await }
-            }
-            query => queries::answer(self.settings.clone(), query).await?,
-        })
-    }
+pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Refusal> {
+    let parts @ Parts { settings, journal, worksite, models, mcp, .. } = &session.parts;
+    Ok(match query {
+        Query::Status => {
+            let running = session.is_running();
+            Reply::Status(journal.read(|state| Status {
+                mode: state.mode,
+                model: state.model.clone(),
+                running,
+                plan: state.contract.as_ref().map(|contract| contract.plan.clone()),
+                usage: state.usage,
+                seq: state.seq,
+                opened_at: state.opened_at,
+            }))
+        }
+        Query::Diff { receipt } => {
+            let turns = journal.read(|state| state.turns_of_receipt(receipt));
+            let turns = turns.ok_or_else(|| Refusal::invalid("that event is not a receipt"))?;
+            Reply::Diff { files: worksite.ask_tracker(move |tracker| tracker.changes(turns)).await? }
+        }
+        Query::UndoPreview { receipt } => {
+            let undo = undo_target(parts, receipt).await?;
+            Reply::UndoPreview(blocking(move || undo.preview()).await.map_err(queries::undo_refusal)?)
+        }
+        Query::FileVersions { path } => {
+            let (before, after) = worksite.ask_tracker(move |tracker| tracker.versions(&path)).await?;
+            Reply::FileVersions { before, after }
+        }
+        Query::Context => Reply::Context { window: models.current().context_window(), shares: journal.read(shares) },
+        Query::Turns => Reply::Turns { turns: turns(parts).await? },
+        Query::Tasks => Reply::Tasks { tasks: worksite.sandbox().tasks() },
+        Query::McpServers => Reply::McpServers { servers: mcp.summaries() },
+        Query::Commands => Reply::Commands { commands: [settings.library.commands(), mcp.commands()].concat() },
+        Query::Permissions => Reply::Permissions { rules: worksite.gate.read().entries() },
+        Query::StatusLine => status_line(parts, session.opened).await,
+        Query::Export => {
+            let log = Reader::open(journal.path()).map_err(store_refusal)?;
+            Reply::Export { markdown: blocking(move || export::markdown(log.records())).await }
+        }
+        query => queries::answer(settings.clone(), query).await?,
+    })
+}
 
-    async fn turns(&self) -> Result<Vec<TurnSummary>, Refusal> {
-        let marks: Vec<_> = self.read(|state| state.marks.iter().map(|mark| (mark.turn, mark.title.clone())).collect());
-        let summaries = self.changes.with(move |tracker| {
-            let summary =
-                |(turn, request)| Ok(TurnSummary { turn, request, files_changed: tracker.changes(turn..=turn)?.len() });
-            marks.into_iter().map(summary).collect()
-        });
-        Ok(summaries.await?)
-    }
+async fn turns(Parts { journal, worksite, .. }: &Parts) -> Result<Vec<TurnSummary>, Refusal> {
+    let marks: Vec<_> = journal.read(|state| state.marks.iter().map(|mark| (mark.turn, mark.title.clone())).collect());
+    let summaries = worksite.ask_tracker(move |tracker| {
+        let summary =
+            |(turn, request)| Ok(TurnSummary { turn, request, files_changed: tracker.changes(turn..=turn)?.len() });
+        marks.into_iter().map(summary).collect()
+    });
+    Ok(summaries.await?)
 }
 
 fn shares(state: &State) -> Vec<ContextShare> {

@@ -28,10 +28,28 @@ pub(crate) struct History {
 }
 
 impl History {
-    pub fn replaced_by(messages: Vec<Message>) -> Self {
-        let bytes = messages.iter().map(weight).sum();
-        let compacted_bytes = if messages.len() == 1 { bytes } else { 0 };
-        Self { messages: Arc::new(messages), bytes, was_reset: true, compacted_bytes, ..Self::default() }
+    /// A reset can come while calls are open. Those that the new messages still hold go on waiting for their results.
+    pub fn replace(&mut self, messages: Vec<Message>) {
+        let earlier = std::mem::replace(self, Self { was_reset: true, ..Self::default() });
+        let is_summary = messages.len() == 1;
+        for message in messages {
+            match message {
+                Message::Assistant { model, parts } => self.reply(&model, &parts),
+                Message::Tool { call_id, output, is_error, images, .. } => {
+                    self.answer(&call_id, &output, is_error, &images);
+                }
+                message => {
+                    self.close_calls();
+                    self.push(message);
+                }
+            }
+        }
+        self.compacted_bytes = if is_summary { self.bytes } else { 0 };
+        let calls = |history: &Self| history.awaited.iter().map(|(call, _)| call.id.clone()).collect::<Vec<_>>();
+        match calls(self) == calls(&earlier) {
+            true => (self.awaited, self.deferred) = (earlier.awaited, earlier.deferred),
+            false => self.close_calls(),
+        }
     }
 
     pub fn messages(&self) -> &Arc<Vec<Message>> {
@@ -194,6 +212,19 @@ mod tests {
         history.answer("a/child", "not ours", false, &[]);
         history.answer("a", "first", false, &[]);
         assert_eq!(after_the_reply(&history), ["first", "second", "reminder"]);
+    }
+
+    #[test]
+    fn a_reset_leaves_no_call_without_its_result() {
+        let mut history = calling(&["a", "b"]);
+        history.answer("a", "first", false, &[]);
+        let messages = history.messages().to_vec();
+        history.replace(messages.clone());
+        history.answer("b", "second", false, &[]);
+        assert_eq!(after_the_reply(&history), ["first", "second"]);
+
+        history.replace([messages, vec![Message::user("later")]].concat());
+        assert_eq!(after_the_reply(&history), ["The result was lost.", "The result was lost.", "later"]);
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! What has happened in the running turn.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
 use signoff_protocol::{CUT_SHORT, CheckPhase, Decision, Event, Question, Resolver, Task, Usage, first_line};
+
+use super::check_runs::{CheckOutcome, CheckRun, CheckRuns};
 
 /// A receipt lists this many refusals and unconfined commands; the log has the rest.
 const MAX_LISTED: usize = 50;
@@ -12,9 +14,6 @@ const LISTED_CHARS: usize = 200;
 /// The reasons of calls that were not run, though nobody refused them.
 pub(crate) const INVALID_CALL: &str = "The call is not valid.";
 pub(crate) const NOT_RUN: &str = "Not run: the turn ended first.";
-
-/// By check command.
-pub(crate) type ExitCodes = BTreeMap<String, i32>;
 
 #[derive(Default)]
 pub(crate) struct Turn {
@@ -25,11 +24,15 @@ pub(crate) struct Turn {
     pub tally: Tally,
     /// Every agent's calls that have no result yet.
     pub calls: Vec<OpenCall>,
-    /// The checks that have run since the last call; `None` for one that could not, or was skipped.
-    pub checked: BTreeMap<String, Option<i32>>,
-    /// The same, before the change.
-    pub before: BTreeMap<String, Option<i32>>,
-    pub open_check: Option<(String, CheckPhase)>,
+    /// The checks that have run since the last call.
+    pub checked: CheckRuns,
+    /// Those that ran before the change: since the latest plan was proposed, if one was.
+    pub baselines: CheckRuns,
+    pub open_check: Option<OpenCheck>,
+    /// Changes outside the plan that were asked about, and that stay without having been accepted.
+    pub left: BTreeSet<String>,
+    /// Changes outside the plan were accepted, put back or left.
+    pub ruled_on_changes: bool,
     /// The main agent has said something.
     pub has_reply: bool,
     pub has_fatal_error: bool,
@@ -38,6 +41,13 @@ pub(crate) struct Turn {
     pub unanswered_amendment: bool,
     pub unanswered_question: bool,
     asking_amendment: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct OpenCheck {
+    pub command: String,
+    pub phase: CheckPhase,
+    revision: Option<u64>,
 }
 
 pub(crate) struct OpenCall {
@@ -66,7 +76,7 @@ pub(crate) struct Tally {
 impl AddAssign for Tally {
     fn add_assign(&mut self, later: Self) {
         self.usage += later.usage;
-        later.refusals.iter().for_each(|line| list(&mut self.refusals, line));
+        later.refusals.into_iter().for_each(|line| list_whole(&mut self.refusals, line));
         later.unconfined_commands.iter().for_each(|line| list(&mut self.unconfined_commands, line));
         self.repair_rounds += later.repair_rounds;
         self.seconds += later.seconds;
@@ -74,8 +84,12 @@ impl AddAssign for Tally {
 }
 
 fn list(lines: &mut Vec<String>, line: &str) {
+    list_whole(lines, first_line(line, LISTED_CHARS));
+}
+
+fn list_whole(lines: &mut Vec<String>, line: String) {
     const MORE: &str = "and more, which the session's log lists";
-    let line = if lines.len() < MAX_LISTED { first_line(line, LISTED_CHARS) } else { MORE.to_owned() };
+    let line = if lines.len() < MAX_LISTED { line } else { MORE.to_owned() };
     if !lines.contains(&line) {
         lines.push(line);
     }
@@ -89,6 +103,11 @@ impl Turn {
     /// `now` is in milliseconds since the Unix epoch.
     pub fn tally_at(&self, now: i64) -> Tally {
         Tally { seconds: now.saturating_sub(self.started_at).max(0) as f64 / 1000.0, ..self.tally.clone() }
+    }
+
+    /// The user's own command and a compaction stand beside the work. Neither is taken up again after a crash.
+    pub fn is_aside(&self) -> bool {
+        matches!(self.task, Task::Shell { .. } | Task::Compact { .. })
     }
 
     pub fn stage_of(&self, call_id: &str) -> Option<Stage> {
@@ -119,16 +138,30 @@ impl Turn {
             }
             Event::ToolFinished { call_id, .. } => self.calls.retain(|call| call.id != *call_id),
             Event::RanUnconfined { command } => list(&mut self.tally.unconfined_commands, command),
-            Event::ChangesPutBack { paths, .. } => {
-                list(&mut self.tally.refusals, &format!("Changes to {} (put back)", paths.join(", ")));
+            Event::ChangesPutBack { paths, saved_in } => {
+                let line = format!("Changes to {} (put back", first_line(&paths.join(", "), LISTED_CHARS));
+                list_whole(&mut self.tally.refusals, format!("{line}; kept in {})", saved_in.display()));
+                self.ruled_on_changes = true;
             }
+            Event::ChangesLeft { paths } => {
+                self.left.extend(paths.iter().cloned());
+                self.ruled_on_changes = true;
+            }
+            Event::ScopeAmended { .. } => self.ruled_on_changes = true,
             Event::ModelUsed { usage, .. } => self.tally.usage += *usage,
-            Event::CheckStarted { command, phase, .. } => self.open_check = Some((command.clone(), *phase)),
+            Event::CheckStarted { command, phase, revision } => {
+                if *phase == CheckPhase::After {
+                    self.checked.remove(command);
+                }
+                self.open_check = Some(OpenCheck { command: command.clone(), phase: *phase, revision: *revision });
+            }
             Event::CheckFinished { exit_code: None, output, .. } if output == CUT_SHORT => self.open_check = None,
-            Event::CheckFinished { command, phase, exit_code, .. } => {
-                self.open_check = None;
-                let results = if *phase == CheckPhase::After { &mut self.checked } else { &mut self.before };
-                results.insert(command.clone(), *exit_code);
+            Event::CheckFinished { command, phase, exit_code, skipped, .. } => {
+                let without_code = if *skipped { CheckOutcome::Skipped } else { CheckOutcome::NotTried };
+                let outcome = exit_code.map_or(without_code, CheckOutcome::Exited);
+                let revision = self.open_check.take().and_then(|check| check.revision);
+                let runs = if *phase == CheckPhase::After { &mut self.checked } else { &mut self.baselines };
+                runs.insert(command.clone(), CheckRun { revision, outcome });
             }
             Event::AssistantMessage { .. } => self.has_reply = true,
             Event::Error { recovered: false, .. } => self.has_fatal_error = true,

@@ -5,13 +5,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use signoff_gate::Proposal;
-use signoff_mcp::Content;
+use signoff_mcp::{Content, Mcp};
 use signoff_protocol::{Decision, Effect, Mode};
-use signoff_tools::{Output, ToolError};
+use signoff_tools::{Context, Output, ToolError};
 
-use super::{Action, Run};
+use super::action::{Action, Run, Toolbox, Yield};
 use crate::halt::Flow;
-use crate::session::Session;
+use crate::worksite::Worksite;
 
 pub(super) struct Call {
     tool: signoff_mcp::Tool,
@@ -19,32 +19,33 @@ pub(super) struct Call {
 }
 
 impl Call {
-    pub async fn find(session: &Session, server: &str, tool: &str, arguments: &Value) -> Result<Self, String> {
+    pub async fn find(servers: &Mcp, server: &str, tool: &str, arguments: &Value) -> Result<Self, String> {
         let arguments = arguments.as_object().ok_or("The arguments must be a JSON object.")?.clone();
-        Ok(Self { tool: session.mcp.tool(server, tool).await.map_err(|error| error.to_string())?, arguments })
+        Ok(Self { tool: servers.tool(server, tool).await.map_err(|error| error.to_string())?, arguments })
     }
 }
 
 #[async_trait]
 impl Action for Call {
-    fn summary(&self, _: &Session) -> String {
+    fn summary(&self, _: &Context) -> String {
         format!("Call {}", self.tool.full_name())
     }
 
-    async fn effect(&self, _: &Session) -> Result<Effect, ToolError> {
+    async fn effect(&self, _: &Toolbox) -> Result<Effect, ToolError> {
         Ok(self.tool.effect())
     }
 
-    async fn run(&self, run: Run<'_>) -> Flow<Output> {
-        Ok(match run.session().mcp.call(&self.tool, self.arguments.clone()).await {
-            Ok(Content { text, images, is_error }) if images.is_empty() || run.dispatcher.model.takes_images() => {
+    async fn run(&self, run: Run<'_>) -> Flow<Yield> {
+        let output = match run.toolbox.mcp.call(&self.tool, self.arguments.clone()).await {
+            Ok(Content { text, images, is_error }) if images.is_empty() || run.takes_images => {
                 Output { is_error, images, ..Output::text(text) }
             }
             Ok(Content { text, is_error, .. }) => {
                 Output { is_error, ..Output::text(text + "\n[Images were left out; this model cannot see them.]") }
             }
             Err(error) => Output::error(error),
-        })
+        };
+        Ok(output.into())
     }
 }
 
@@ -56,13 +57,13 @@ pub(super) struct Search {
 
 #[async_trait]
 impl Action for Search {
-    fn summary(&self, _: &Session) -> String {
+    fn summary(&self, _: &Context) -> String {
         format!("Search MCP servers for {}", self.query)
     }
 
-    async fn run(&self, run: Run<'_>) -> Flow<Output> {
-        let session = run.session();
-        Ok(Output::text(session.mcp.search(&self.query, |tool| session.is_worth_offering(tool)).await))
+    async fn run(&self, run: Run<'_>) -> Flow<Yield> {
+        let Toolbox { mcp, worksite, .. } = run.toolbox;
+        Ok(Output::text(mcp.search(&self.query, |tool| is_worth_offering(worksite, tool)).await).into())
     }
 }
 
@@ -85,19 +86,18 @@ pub(crate) fn unwrap_mcp_call(tool: &str, arguments: Value) -> (String, Value) {
 /// Only a call that names no server's tool is still `mcp_call` by now.
 #[async_trait]
 impl Action for ByName {
-    fn summary(&self, _: &Session) -> String {
+    fn summary(&self, _: &Context) -> String {
         format!("Call {}", self.name)
     }
 
-    async fn run(&self, _: Run<'_>) -> Flow<Output> {
-        Ok(Output::error(format!("`{}` is not of the form mcp__SERVER__TOOL. Find it with mcp_search.", self.name)))
+    async fn run(&self, _: Run<'_>) -> Flow<Yield> {
+        Ok(Output::error(format!("`{}` is not of the form mcp__SERVER__TOOL. Find it with mcp_search.", self.name))
+            .into())
     }
 }
 
-impl Session {
-    /// A tool that a rule denies outright would only waste the model's time.
-    pub fn is_worth_offering(&self, tool: &signoff_mcp::Tool) -> bool {
-        let proposal = Proposal { tool: &tool.full_name(), arguments: &Value::Null, effect: &tool.effect() };
-        self.judge(Mode::Full, &proposal).decision != Decision::Deny
-    }
+/// A tool that a rule denies outright would only waste the model's time.
+pub(crate) fn is_worth_offering(worksite: &Worksite, tool: &signoff_mcp::Tool) -> bool {
+    let proposal = Proposal { tool: &tool.full_name(), arguments: &Value::Null, effect: &tool.effect() };
+    worksite.judge(Mode::Full, &proposal).decision != Decision::Deny
 }

@@ -2,12 +2,11 @@
 
 use async_trait::async_trait;
 use signoff_protocol::{Effect, Finding, Plan};
-use signoff_tools::{Definition, Output, ToolError};
+use signoff_tools::{Context, Definition, Output, ToolError};
 
-use super::{Action, Run};
+use super::action::{Action, Run, Toolbox, Yield};
 use crate::halt::Flow;
-use crate::planning::{Ruling, errors_in};
-use crate::session::Session;
+use crate::planning::{PlanDecision, errors_in};
 
 pub(super) const DEFINITION: Definition<dyn Action> = Definition {
     name: "propose_plan",
@@ -23,37 +22,39 @@ struct ProposePlan(Plan);
 
 #[async_trait]
 impl Action for ProposePlan {
-    fn summary(&self, _: &Session) -> String {
+    fn summary(&self, _: &Context) -> String {
         format!("Propose a plan: {}", self.0.title)
     }
 
-    async fn effect(&self, _: &Session) -> Result<Effect, ToolError> {
+    async fn effect(&self, _: &Toolbox) -> Result<Effect, ToolError> {
         Ok(Effect::ProposePlan)
     }
 
-    async fn run(&self, run: Run<'_>) -> Flow<Output> {
-        let session = run.session();
-        let (plan, findings) = match session.plan_in_question(Some(run.id)) {
+    async fn run(&self, run: Run<'_>) -> Flow<Yield> {
+        let planner = &run.toolbox.planner;
+        let (plan, findings) = match planner.plan_in_question(Some(run.id)) {
             Some(proposed) => proposed,
-            None => session.vet(self.0.clone()).await,
+            None => planner.vet(self.0.clone()).await,
         };
         if findings.iter().any(Finding::is_error) {
             let errors = errors_in(&findings);
             return Ok(Output::error(format!(
                 "The plan was not shown to the user. Fix this and propose it again:\n{errors}"
-            )));
+            ))
+            .into());
         }
-        Ok(Output::text(match session.seek_approval(plan, findings, Some(run.id)).await? {
-            Ruling::Approved => session.approval_notice(),
-            Ruling::Saved => "The plan is saved, awaiting approval.".to_owned(),
-            Ruling::Rejected(feedback) if feedback.is_empty() => {
+        let said = match planner.seek_approval(plan, findings, Some(run.id)).await? {
+            PlanDecision::Approved => planner.prepare_to_build().await.map(|()| planner.approval_notice())?,
+            PlanDecision::Saved => "The plan is saved, awaiting approval.".to_owned(),
+            PlanDecision::Rejected(feedback) if feedback.is_empty() => {
                 "The user did not approve the plan, and gave no reason. Ask what they would like instead.".to_owned()
             }
-            Ruling::Rejected(feedback) => {
+            PlanDecision::Rejected(feedback) => {
                 format!(
                     "The user did not approve the plan. Revise it and propose it again. Their feedback:\n{feedback}"
                 )
             }
-        }))
+        };
+        Ok(Output::text(said).into())
     }
 }

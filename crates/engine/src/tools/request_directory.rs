@@ -4,11 +4,10 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use signoff_protocol::{Effect, Event};
-use signoff_tools::{Output, PathArgument, ToolError};
+use signoff_tools::{Context, Output, PathArgument, ToolError};
 
-use super::{Action, Run};
+use super::action::{Action, Run, Toolbox, Yield};
 use crate::halt::Flow;
-use crate::session::Session;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -22,24 +21,23 @@ pub(super) struct RequestDirectory {
 
 #[async_trait]
 impl Action for RequestDirectory {
-    fn summary(&self, session: &Session) -> String {
-        format!("Ask for the folder {}", self.path.display(&session.tools))
+    fn summary(&self, context: &Context) -> String {
+        format!("Ask for the folder {}", self.path.display(context))
     }
 
-    async fn effect(&self, session: &Session) -> Result<Effect, ToolError> {
-        let place = self.path.place(&session.tools).clone();
+    async fn effect(&self, toolbox: &Toolbox) -> Result<Effect, ToolError> {
+        let place = self.path.place(&toolbox.worksite.tools).clone();
         if !place.real.is_dir() {
             return Err(ToolError::Arguments(format!("{} is not a folder", place.named.display())));
         }
         Ok(Effect::Directory { place, writable: self.writable })
     }
 
-    async fn run(&self, run: Run<'_>) -> Flow<Output> {
-        let session = run.session();
-        let folder = &self.path.place(&session.tools).real;
-        session.record(Event::DirectoryGranted { path: folder.clone(), writable: self.writable })?;
-        session.grant(folder, self.writable);
+    async fn run(&self, run: Run<'_>) -> Flow<Yield> {
+        let folder = &self.path.place(run.context).real;
+        run.toolbox.journal.record(Event::DirectoryGranted { path: folder.clone(), writable: self.writable })?;
+        run.toolbox.worksite.grant(folder, self.writable);
         let rights = if self.writable { "read and change" } else { "read" };
-        Ok(Output::text(format!("You may now {rights} {}.", folder.display())))
+        Ok(Output::text(format!("You may now {rights} {}.", folder.display())).into())
     }
 }

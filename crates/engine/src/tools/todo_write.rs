@@ -4,11 +4,10 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use signoff_protocol::{Event, Todo, TodoStatus};
-use signoff_tools::Output;
+use signoff_tools::{Context, Output};
 
-use super::{Action, Run};
+use super::action::{Action, Run, Yield};
 use crate::halt::Flow;
-use crate::session::Session;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -18,13 +17,13 @@ pub(super) struct TodoWrite {
 
 #[async_trait]
 impl Action for TodoWrite {
-    fn summary(&self, _: &Session) -> String {
+    fn summary(&self, _: &Context) -> String {
         "Update the todo list".into()
     }
 
-    async fn run(&self, run: Run<'_>) -> Flow<Output> {
-        run.session().record(Event::TodosChanged { todos: self.todos.clone() })?;
+    async fn run(&self, run: Run<'_>) -> Flow<Yield> {
+        run.toolbox.journal.record(Event::TodosChanged { todos: self.todos.clone() })?;
         let done = self.todos.iter().filter(|todo| todo.status == TodoStatus::Completed).count();
-        Ok(Output::text(format!("{done} of {} done.", self.todos.len())))
+        Ok(Output::text(format!("{done} of {} done.", self.todos.len())).into())
     }
 }

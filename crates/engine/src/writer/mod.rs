@@ -7,14 +7,16 @@ use signoff_provider::{Model, Request, is_call_as_text};
 
 pub(crate) use self::fences::wrapped_file;
 use crate::halt::{Fault, Flow};
+use crate::journal::Journal;
+use crate::models::Models;
 use crate::prompt;
-use crate::session::Session;
 
 /// A shorter start of a line recurs by chance too often to ask about.
 const MIN_REPEATED_CHARS: usize = 8;
 
 pub(crate) struct Writer<'a> {
-    pub session: &'a Session,
+    pub journal: &'a Journal,
+    pub models: &'a Models,
     pub model: &'a Model,
     pub path: &'a str,
     /// Without its messages.
@@ -25,12 +27,12 @@ pub(crate) struct Writer<'a> {
 impl Writer<'_> {
     /// The whole reply, however many pieces it came in.
     pub async fn write(&self, mut messages: Vec<Message>) -> Flow<String> {
-        let Self { session, model, path, .. } = *self;
+        let Self { journal, models, model, path, .. } = *self;
         let (mut pieces, mut has_objected) = (Pieces::default(), false);
         for number in 1..=self.max_requests {
-            session.show_activity(format!("Writing {path}"));
+            journal.show_activity(format!("Writing {path}"));
             let asked = [messages.clone(), pieces.as_messages(model)].concat();
-            let answer = session.ask_model("writer", model, Request { messages: &asked, ..self.request }).await?;
+            let answer = models.ask("writer", model, Request { messages: &asked, ..self.request }).await?;
             let (parts, is_last) = match answer {
                 Ok(parts) => (parts, true),
                 Err(failure) if failure.code != ErrorCode::Truncated || failure.window_full => {
@@ -40,7 +42,7 @@ impl Writer<'_> {
                     return Err(failure.into());
                 }
                 Err(failure) => {
-                    session.record(Fault::from(&failure).into_event(true))?;
+                    journal.record(Fault::from(&failure).into_event(true))?;
                     (failure.partial, false)
                 }
             };

@@ -30,16 +30,16 @@ pub(crate) fn raise(evidence: &Evidence<'_>, status: ReceiptStatus) -> Vec<Strin
     if evidence.plan_changed_nothing() {
         flags.push("The plan changed no file".to_owned());
     }
-    if evidence.outran_checks {
-        flags.push("Files changed each time that the checks ran, so none has seen the final tree".to_owned());
-    }
     if status == ReceiptStatus::Passed && !evidence.a_check_failed_before() {
         flags.push("No check failed before the change, so the checks only guard against regressions".to_owned());
     }
     for ReceiptCheck { command, waiver, after, .. } in &evidence.checks {
+        let changed = evidence.changed_last.as_deref().unwrap_or("a file");
+        let is_outdated = format!("passed before {changed} changed, so it has not seen the final tree");
         let why = match (waiver, after) {
             (Some(Waiver::Skip), _) => "was skipped",
             (Some(Waiver::KnownToFail), _) => "is known to fail",
+            (None, None) if evidence.outdated_checks.contains(command) => &is_outdated,
             (None, None) => "did not run",
             (None, Some(_)) => continue,
         };

@@ -87,7 +87,7 @@ impl Printer {
                 self.flush_answer()?;
                 self.wait_for(&format!("Checking: {command}"));
             }
-            Event::CheckFinished { command, phase, exit_code, output } => {
+            Event::CheckFinished { command, phase, exit_code, output, .. } => {
                 self.show_check(command, *phase, *exit_code, output)?
             }
             Event::RepairStarted { round, of } => self.note(&format!("Repair round {round} of {of}"))?,

@@ -23,7 +23,7 @@ pub struct Ended {
 pub async fn drive(launch: Launch, command: Command, purpose: Purpose) -> Result<Ended, Failure> {
     let (which, printer) = (launch.flags.which(), (!launch.json).then(|| Printer::new(purpose)));
     let (engine, _worktree) = launch.engine(false).await?;
-    let session = engine.open(which.into()).await?;
+    let session = engine.resuming(which.clone()).open(which.into()).await?;
     let ended = follow(&*session, command, printer).await;
     session.close().await;
     ended

@@ -141,7 +141,7 @@ impl Transcript {
             }
             Event::PlanResolved { by, response, .. } => self.resolve_plan(*by, response),
             Event::CheckStarted { command, phase, .. } => self.start_check(command, *phase),
-            Event::CheckFinished { command, phase, exit_code, output } => {
+            Event::CheckFinished { command, phase, exit_code, output, .. } => {
                 self.finish_check(command, *phase == CheckPhase::Before, *exit_code, output);
             }
             Event::Receipt(receipt) => self.print(view::receipt::card(receipt, &self.workspace, self.width)),

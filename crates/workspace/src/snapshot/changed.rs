@@ -57,6 +57,11 @@ pub(super) fn changed_files(chains: &Chains) -> Vec<Changed> {
 }
 
 impl Changed {
+    /// Whether a receipt must tell of it.
+    pub fn is_of_substance(&self) -> bool {
+        self.class != Class::Output
+    }
+
     pub(super) fn chain(&self) -> Option<&Chain> {
         self.chains.get(&self.name)
     }

@@ -1,15 +1,22 @@
 //! Replacing a long history by a summary. What must not be paraphrased is carried over by the program.
 
+use std::sync::Arc;
+
 use signoff_hooks::Occasion;
 use signoff_protocol::{
     Decision, ErrorCode, Event, Message, Part, ResetCause, TodoStatus, calls_of, head_and_tail, text_of,
 };
 use signoff_provider::{Failure, Model, Request};
 
-use crate::dispatch::batch_budget;
+use super::prefix::Prefixes;
+use crate::budget::batch_budget;
 use crate::halt::Flow;
+use crate::hooks::Hooks;
+use crate::journal::Journal;
+use crate::models::Models;
+use crate::planning::carried_plan;
+use crate::project::Project;
 use crate::prompt;
-use crate::session::Session;
 use crate::state::State;
 
 const FULL_AT_PERCENT: u64 = 80;
@@ -45,47 +52,57 @@ fn fills(tokens: u64, model: &Model, percent: u64) -> bool {
     tokens.saturating_mul(100) >= model.context_window().saturating_mul(percent)
 }
 
-impl Session {
+pub(crate) struct Compactor {
+    pub journal: Arc<Journal>,
+    pub models: Arc<Models>,
+    pub hooks: Arc<Hooks>,
+    pub project: Arc<Project>,
+    pub prefixes: Arc<Prefixes>,
+}
+
+impl Compactor {
     /// The request in hand is never summarised, so there must be a reply, or an earlier request that got none.
     pub fn can_compact(&self, trigger: Trigger) -> bool {
-        self.read(|state| state.history.has_reply() || (trigger != Trigger::Manual && state.history.has_earlier_turn()))
+        self.journal
+            .read(|state| state.history.has_reply() || (trigger != Trigger::Manual && state.history.has_earlier_turn()))
     }
 
     pub async fn compact(&self, trigger: Trigger, focus: Option<&str>) -> Flow {
         let is_manual = trigger == Trigger::Manual;
         if !self.can_compact(trigger) {
-            return if is_manual { self.inform("There is nothing to compact yet.") } else { Ok(()) };
+            return if is_manual { self.journal.inform("There is nothing to compact yet.") } else { Ok(()) };
         }
         let label = if is_manual { "manual" } else { "auto" };
-        let before = self.hook(Occasion::PreCompact { trigger: label }).await?;
+        let before = self.hooks.run(Occasion::PreCompact { trigger: label }).await?;
         if is_manual && before.decision == Some(Decision::Deny) {
-            return self.warn(format!("A hook blocked the compaction: {}", before.reason));
+            return self.journal.warn(format!("A hook blocked the compaction: {}", before.reason));
         }
 
-        self.show_activity("Compacting the conversation");
-        let model = self.model();
+        self.journal.show_activity("Compacting the conversation");
+        let model = self.models.current();
         let ask = [prompt::COMPACT, focus.unwrap_or_default(), &before.context].join("\n");
         let summary = self.summarize(&model, ask.trim_end(), trigger).await?;
         let recent_bytes = (model.context_window() * 2 / 5).min(MAX_RECENT_BYTES) as usize;
         // After an overflow the window is smaller than was thought, and those results may be the cause.
         let unread_bytes = if trigger == Trigger::Overflow { 0 } else { batch_budget(&model) };
-        let recent = self.read(|state| latest_steps(state.history.messages(), recent_bytes, unread_bytes));
+        let recent = self.journal.read(|state| latest_steps(state.history.messages(), recent_bytes, unread_bytes));
         let account = format!("{}\n# Summary\n{summary}\n\n# The latest steps\n{recent}", prompt::COMPACTED);
         let text = format!("{}\n\n{}", prompt::reminder(&account), self.carried_over());
-        self.record(Event::ContextReset { cause: ResetCause::Compaction, messages: vec![Message::user(text)] })?;
+        self.journal
+            .record(Event::ContextReset { cause: ResetCause::Compaction, messages: vec![Message::user(text)] })?;
 
-        self.hook(Occasion::PostCompact { trigger: label, summary: &summary }).await?;
-        let restarted = self.hook(Occasion::SessionStart { source: "compact" }).await?;
-        if restarted.context.is_empty() { Ok(()) } else { self.remind(&restarted.context) }
+        self.hooks.run(Occasion::PostCompact { trigger: label, summary: &summary }).await?;
+        let restarted = self.hooks.run(Occasion::SessionStart { source: "compact" }).await?;
+        if restarted.context.is_empty() { Ok(()) } else { self.journal.remind(&restarted.context) }
     }
 
     /// First as one more message, which the provider's cache makes cheap. Then from an excerpt that is sure to fit.
     async fn summarize(&self, model: &Model, ask: &str, trigger: Trigger) -> Flow<String> {
         let window = model.context_window();
         let limits = Request { max_output_tokens: Some((window / 8).min(MAX_SUMMARY_TOKENS)), ..Request::default() };
-        if !fills(self.read(State::tokens), model, UNSENDABLE_AT_PERCENT) && trigger != Trigger::Overflow {
-            let prefix = self.prefix_for(model).await?;
-            let mut messages = self.read(|state| state.history.messages().to_vec());
+        if !fills(self.journal.read(State::tokens), model, UNSENDABLE_AT_PERCENT) && trigger != Trigger::Overflow {
+            let prefix = self.prefixes.for_model(model).await?;
+            let mut messages = self.journal.read(|state| state.history.messages().to_vec());
             messages.push(Message::user(prompt::reminder(ask)));
             let request = Request {
                 system: &prefix.system,
@@ -94,22 +111,23 @@ impl Session {
                 forbid_calls: true,
                 ..limits
             };
-            match usable(self.ask_model("compactor", model, request).await?) {
+            match usable(self.models.ask("compactor", model, request).await?) {
                 Ok(Some(summary)) => return Ok(summary),
                 Err(failure) if is_beyond_a_shorter_request(&failure) => return Err((*failure).into()),
                 _ => {}
             }
         }
-        let excerpt = self.read(|state| {
+        let excerpt = self.journal.read(|state| {
             let whole = latest_as_text(state.history.messages(), usize::MAX);
             head_and_tail(&whole, window.saturating_mul(3) as usize / 2).into_owned()
         });
         let request =
             Request { messages: &[Message::user(format!("{excerpt}\n\n{}", prompt::reminder(ask)))], ..limits };
-        match usable(self.ask_model("compactor", model, request).await?).map_err(|failure| *failure)? {
+        match usable(self.models.ask("compactor", model, request).await?).map_err(|failure| *failure)? {
             Some(summary) => Ok(summary),
             None => {
-                self.warn("The model gave no summary, so only the start and the end of the conversation are kept.")?;
+                self.journal
+                    .warn("The model gave no summary, so only the start and the end of the conversation are kept.")?;
                 Ok(head_and_tail(&excerpt, (window / 2).min(MAX_RECENT_BYTES) as usize).into_owned())
             }
         }
@@ -117,11 +135,11 @@ impl Session {
 
     /// Word for word. The project's own instructions are in the system prompt, which stays.
     pub fn carried_over(&self) -> String {
-        let seen: Vec<_> = self.read(|state| state.seen.keys().cloned().collect());
-        let nested = self.instructions.lock().nested_so_far(&seen);
-        let mut sections = vec![nested, self.carried_plan()];
+        let seen: Vec<_> = self.journal.read(|state| state.seen.keys().cloned().collect());
+        let nested = self.project.instructions.lock().nested_so_far(&seen);
+        let mut sections = vec![nested, self.journal.read(carried_plan)];
         let (proposal, todos, request) =
-            self.read(|state| (state.proposal.clone(), state.todos.clone(), state.latest_request()));
+            self.journal.read(|state| (state.proposal.clone(), state.todos.clone(), state.latest_request()));
         sections.extend(proposal.map(|plan| format!("{}\n{}", prompt::UNAPPROVED, signoff_plan::to_markdown(&plan))));
         let todos = todos.iter().map(|todo| match todo.status {
             TodoStatus::Pending => format!("\n- [ ] {}", todo.content),

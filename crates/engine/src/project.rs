@@ -1,15 +1,18 @@
 //! The system prompt: fixed text, then what is particular to this project. It is made once for a context.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use signoff_config::Settings;
 use signoff_protocol::Memory;
 use signoff_workspace::{Fingerprint, Workspace};
 use tokio::task::JoinHandle;
 
 use crate::halt::Flow;
+use crate::journal::Journal;
 use crate::prompt;
-use crate::session::Session;
+use crate::worksite::Worksite;
 
 /// Memories are in every request. Past this, the oldest are left out.
 const MAX_MEMORY_BYTES: usize = 8 << 10;
@@ -52,21 +55,35 @@ pub(crate) fn summarize_git(workspace: &Workspace) -> JoinHandle<Option<String>>
     tokio::task::spawn_blocking(move || git.map(|git| git.summary()))
 }
 
-impl Session {
+/// What models are told of the project.
+pub(crate) struct Project {
+    pub settings: Arc<Settings>,
+    pub journal: Arc<Journal>,
+    pub worksite: Arc<Worksite>,
+    pub instructions: Mutex<Instructions>,
+    pub git_summary: Mutex<Option<JoinHandle<Option<String>>>>,
+}
+
+impl Project {
     pub async fn system_prompt(&self, is_lean: bool, mcp_guide: &str) -> Flow<String> {
         let started = self.git_summary.lock().take();
-        let git = started.unwrap_or_else(|| summarize_git(self.workspace())).await.unwrap_or_default();
-        let memories = self.tools.memories.list().or_else(|error| self.warn(error.to_string()).map(|()| Vec::new()))?;
+        let git = started.unwrap_or_else(|| summarize_git(self.worksite.workspace())).await.unwrap_or_default();
+        let memories = self
+            .worksite
+            .tools
+            .memories
+            .list()
+            .or_else(|error| self.journal.warn(error.to_string()).map(|()| Vec::new()))?;
         let sections = [
             prompt::SYSTEM.to_owned(),
             if is_lean { String::new() } else { prompt::SYSTEM_FULL.to_owned() },
             format!(
                 "{}\nSandbox: {}\n{}",
                 self.environment(),
-                self.tier,
+                self.worksite.tier,
                 git.as_deref().unwrap_or("Not a git repository")
             ),
-            self.project_instructions(),
+            self.titled_instructions(),
             titled("Memories", &listed(&memories)),
             self.settings.library.listing(if is_lean { MAX_SKILLS_BYTES / 4 } else { MAX_SKILLS_BYTES }),
             titled("MCP servers", mcp_guide),
@@ -76,11 +93,11 @@ impl Session {
     }
 
     /// What helpers are told of the project.
-    pub fn project_brief(&self) -> String {
-        format!("{}\n\n{}", self.environment(), self.project_instructions()).trim_end().to_owned()
+    pub fn brief(&self) -> String {
+        format!("{}\n\n{}", self.environment(), self.titled_instructions()).trim_end().to_owned()
     }
 
-    pub fn project_instructions(&self) -> String {
+    pub fn titled_instructions(&self) -> String {
         titled("Project instructions", self.instructions.lock().files.text())
     }
 

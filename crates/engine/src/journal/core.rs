@@ -8,16 +8,16 @@ use signoff_protocol::{Event, Outcome, Record};
 use signoff_store::{Line, Log, Reader, StoreError};
 use tokio::sync::Notify;
 
-use crate::feed::{Listener, Live};
+use super::listener::{Listener, Live};
 use crate::halt::Flow;
 use crate::state::State;
 
-pub(crate) struct Ledger {
+pub(crate) struct Journal {
     path: PathBuf,
-    book: Mutex<Book>,
+    inner: Mutex<LockedJournal>,
 }
 
-pub(crate) struct Book {
+pub(crate) struct LockedJournal {
     pub state: State,
     /// `None` once the session is closed.
     log: Option<Log>,
@@ -32,7 +32,7 @@ pub(crate) struct Damage {
     pub torn_line: Option<PathBuf>,
 }
 
-impl Ledger {
+impl Journal {
     pub fn open(path: &Path) -> Result<(Self, Damage), StoreError> {
         let (mut state, mut damage) = (State::default(), Damage::default());
         let log = Log::open(path, |line| match line {
@@ -44,8 +44,8 @@ impl Ledger {
         })?;
         damage.torn_line = log.torn_line().map(Path::to_owned);
         state.seq = log.seq();
-        let book = Book { state, log: Some(log), listeners: Vec::new(), changed: Arc::default() };
-        Ok((Self { path: path.to_owned(), book: Mutex::new(book) }, damage))
+        let locked = LockedJournal { state, log: Some(log), listeners: Vec::new(), changed: Arc::default() };
+        Ok((Self { path: path.to_owned(), inner: Mutex::new(locked) }, damage))
     }
 
     pub fn path(&self) -> &Path {
@@ -57,8 +57,8 @@ impl Ledger {
     }
 
     /// For a decision and its event that nothing may come between.
-    pub fn lock(&self) -> MutexGuard<'_, Book> {
-        self.book.lock()
+    pub fn lock(&self) -> MutexGuard<'_, LockedJournal> {
+        self.inner.lock()
     }
 
     /// Waits until `ready` finds what it looks for in the state.
@@ -76,29 +76,29 @@ impl Ledger {
 
     /// A reader for the stored events after `seq`, the last of them, and the events from then on.
     pub fn follow(&self, seq: u64) -> (Option<Reader>, u64, Option<Live>) {
-        let mut book = self.lock();
-        let reader = (seq < book.state.seq).then(|| match &book.log {
+        let mut locked = self.lock();
+        let reader = (seq < locked.state.seq).then(|| match &locked.log {
             Some(log) => log.reader(seq),
             None => Reader::open(&self.path),
         });
-        let (listener, live) = book.log.is_some().then(Listener::new).unzip();
-        book.listeners.extend(listener);
-        (reader.and_then(Result::ok), book.state.seq, live)
+        let (listener, live) = locked.log.is_some().then(Listener::new).unzip();
+        locked.listeners.extend(listener);
+        (reader.and_then(Result::ok), locked.state.seq, live)
     }
 
     /// Releases the log and ends every feed.
     pub fn close(&self) {
-        let mut book = self.lock();
-        book.listeners.clear();
-        if let Some(log) = book.log.take()
-            && book.state.is_unused()
+        let mut locked = self.lock();
+        locked.listeners.clear();
+        if let Some(log) = locked.log.take()
+            && locked.state.is_unused()
         {
             log.discard();
         }
     }
 }
 
-impl Book {
+impl LockedJournal {
     /// Stores the event, unless it is transient, and then tells the listeners.
     pub fn record(&mut self, event: Event) -> Flow {
         if event.is_transient() {

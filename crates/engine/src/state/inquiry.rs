@@ -1,16 +1,12 @@
-//! What a person was last asked, and what they said. There is one request at a time.
+//! What a person was last asked, and what they said. One thing is asked at a time.
 
 use signoff_protocol::{ApprovalResponse, Event, Finding, Plan, PlanResponse, Question, Resolver};
 
-use super::ExitCodes;
-
 #[derive(Clone)]
-pub(crate) struct Request {
+pub(crate) struct Inquiry {
     pub id: String,
     pub subject: Subject,
     pub response: Option<(Resolver, Response)>,
-    /// For a plan: how its checks did while it waited.
-    pub trial: ExitCodes,
 }
 
 #[derive(Clone, PartialEq)]
@@ -37,15 +33,14 @@ impl Subject {
     }
 }
 
-impl Request {
+impl Inquiry {
     pub fn is_open_plan(&self) -> bool {
         self.response.is_none() && matches!(self.subject, Subject::Plan { .. })
     }
 
     pub(super) fn apply(latest: &mut Option<Self>, event: &Event) {
         let mut raise = |id: &str, subject: Subject| {
-            let trial = latest.take().filter(|earlier| earlier.id == id).map(|earlier| earlier.trial);
-            *latest = Some(Self { id: id.to_owned(), subject, response: None, trial: trial.unwrap_or_default() });
+            *latest = Some(Self { id: id.to_owned(), subject, response: None });
         };
         let (id, by, response) = match event {
             Event::ApprovalRequested { request_id, question } => {
@@ -63,7 +58,7 @@ impl Request {
             _ => return,
         };
         match latest {
-            Some(request) if request.id == *id => request.response = Some((*by, response)),
+            Some(inquiry) if inquiry.id == *id => inquiry.response = Some((*by, response)),
             // The request's own line was damaged, so the answer must not be taken for an earlier one's.
             _ => *latest = None,
         }

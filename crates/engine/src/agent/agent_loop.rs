@@ -1,0 +1,64 @@
+//! Asking the model and carrying out its calls, until it has nothing left to answer.
+
+use signoff_protocol::{Part, text_of};
+use signoff_provider::Request;
+
+use super::conversation::{Conversation, NextRequest};
+use super::recovery::Recovery;
+use crate::dispatch::{self, AgentSpec, Caller, Dispatch, Helpers};
+use crate::halt::Flow;
+use crate::state::History;
+
+pub(crate) struct Agent<'a, C> {
+    pub spec: AgentSpec,
+    pub conversation: C,
+    pub dispatch: &'a Dispatch,
+    pub helpers: &'a dyn Helpers,
+}
+
+impl<C: Conversation> Agent<'_, C> {
+    /// Gives the model's last words.
+    pub async fn run(&mut self) -> Flow<String> {
+        let Self { spec, conversation, dispatch, helpers } = self;
+        let mut recovery = Recovery::new(&dispatch.toolbox.journal);
+        loop {
+            let calls = conversation.history(History::open_calls);
+            if !calls.is_empty() {
+                let model = conversation.model();
+                let caller = Caller { dispatch, helpers: *helpers, spec, model, calls_in_reply: calls.len() };
+                let results = dispatch::run_all(&caller, &calls).await?;
+                conversation.add_results(&calls, &results)?;
+                recovery.watch_calls(conversation, &calls, &results)?;
+            }
+            conversation.catch_up().await?;
+            if !conversation.history(History::awaits_reply) {
+                return Ok(recovery.whole_answer(conversation.history(History::last_words)));
+            }
+
+            let NextRequest { model, prefix, is_closing } = conversation.next_request().await?;
+            let messages = conversation.history(|history| history.messages().clone());
+            let request = Request {
+                system: &prefix.system,
+                tools: &prefix.tools,
+                messages: &messages,
+                forbid_calls: is_closing,
+                schema: conversation.schema().filter(|_| is_closing),
+                ..Request::default()
+            };
+            let reply = dispatch.models.ask(&spec.name, &model, request).await?;
+            // While this copy lives, adding a message would copy the whole history.
+            drop(messages);
+
+            match reply {
+                Ok(mut parts) => {
+                    parts.retain(|part| !(is_closing && matches!(part, Part::Call(_))));
+                    match recovery.objection_to(&parts, &prefix.tools) {
+                        None => conversation.add_reply(&model, parts)?,
+                        Some(objection) => recovery.ask_again(conversation, &model, objection, &text_of(&parts))?,
+                    }
+                }
+                Err(failure) => recovery.recover(conversation, &model, failure).await?,
+            }
+        }
+    }
+}

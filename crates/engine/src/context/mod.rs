@@ -1,0 +1,7 @@
+//! The main agent's context: what every request starts with, and the resets that keep it within the window.
+
+mod compaction;
+mod prefix;
+
+pub(crate) use self::compaction::{Compactor, Trigger, is_nearly_full, needs_compacting};
+pub(crate) use self::prefix::Prefixes;

@@ -1,0 +1,65 @@
+//! The system prompt and the tools. They stay the same until the model or the project's instructions change.
+
+use std::sync::Arc;
+
+use signoff_config::Settings;
+use signoff_mcp::Mcp;
+use signoff_protocol::{Event, Message, Part, ResetCause};
+use signoff_provider::Model;
+
+use crate::halt::Flow;
+use crate::journal::Journal;
+use crate::models::builds_directly;
+use crate::project::Project;
+use crate::state::Prefix;
+use crate::tools::{self, is_worth_offering};
+use crate::worksite::Worksite;
+
+/// Below this, the full prompt and tools would take too much of the window.
+const LEAN_WINDOW: u64 = 32_768;
+/// MCP tools may take a twentieth of the window, counted at four bytes a token, up to this.
+const MAX_MCP_BYTES: u64 = 24 << 10;
+
+pub(crate) struct Prefixes {
+    pub settings: Arc<Settings>,
+    pub journal: Arc<Journal>,
+    pub worksite: Arc<Worksite>,
+    pub project: Arc<Project>,
+    pub mcp: Arc<Mcp>,
+}
+
+impl Prefixes {
+    pub async fn for_model(&self, model: &Model) -> Flow<Arc<Prefix>> {
+        let instructions = self.project.instructions.lock().hash.clone();
+        match self.journal.read(|state| state.prefix.clone()) {
+            Some(prefix) if prefix.model != model.name() => self.drop_reasoning(ResetCause::ModelChange)?,
+            Some(prefix) if self.journal.read(|state| state.instructions == instructions) => return Ok(prefix),
+            Some(_) => self.drop_reasoning(ResetCause::InstructionsChange)?,
+            None => {}
+        }
+        let is_lean = model.context_window() <= LEAN_WINDOW;
+        let mcp_bytes = (model.context_window() / 5).min(MAX_MCP_BYTES) as usize;
+        let offer = self.mcp.offer(mcp_bytes, |tool| is_worth_offering(&self.worksite, tool)).await;
+        self.mcp.problems().into_iter().try_for_each(|problem| self.journal.warn(problem))?;
+
+        let system = self.project.system_prompt(is_lean, &offer.guide).await?;
+        let tools = match builds_directly(&self.settings, model) {
+            true => Vec::new(),
+            false => [tools::for_main(is_lean, !self.mcp.is_empty()), offer.tools].concat(),
+        };
+        let prefix = Prefix::new(system.clone(), tools.clone(), model.name().to_owned());
+        self.journal.record(Event::ContextStarted { system, tools, instructions })?;
+        Ok(Arc::new(prefix))
+    }
+
+    /// Signed reasoning is bound to its maker and to all that came before it.
+    pub fn drop_reasoning(&self, cause: ResetCause) -> Flow {
+        let mut messages = self.journal.read(|state| state.history.messages().to_vec());
+        for message in &mut messages {
+            if let Message::Assistant { parts, .. } = message {
+                parts.retain(|part| !matches!(part, Part::Reasoning { .. }));
+            }
+        }
+        self.journal.record(Event::ContextReset { cause, messages })
+    }
+}

@@ -1,0 +1,50 @@
+//! A well-formed call on its way.
+
+use serde_json::Value;
+use signoff_gate::Proposal;
+use signoff_hooks::ToolCall;
+use signoff_protocol::Effect;
+
+use crate::tools::{self, Action, Toolbox};
+
+pub(super) struct Step {
+    pub id: String,
+    pub tool: String,
+    pub arguments: Value,
+    pub action: Box<dyn Action>,
+    pub effect: Effect,
+}
+
+impl Step {
+    /// The error is for the model.
+    pub async fn new(
+        toolbox: &Toolbox,
+        id: String,
+        tool: String,
+        arguments: Value,
+        action: Result<Box<dyn Action>, String>,
+    ) -> Result<Self, String> {
+        let action = action?;
+        let effect = action.effect(toolbox).await.map_err(|error| error.to_string())?;
+        Ok(Self { id, tool, arguments, action, effect })
+    }
+
+    pub async fn rewrite(&mut self, toolbox: &Toolbox, arguments: Value) -> Result<(), String> {
+        let action = tools::parse(&toolbox.mcp, &self.tool, &arguments).await;
+        *self = Self::new(toolbox, self.id.clone(), self.tool.clone(), arguments, action).await?;
+        Ok(())
+    }
+
+    pub fn proposal(&self) -> Proposal<'_> {
+        Proposal { tool: &self.tool, arguments: &self.arguments, effect: &self.effect }
+    }
+
+    pub fn for_hooks(&self) -> ToolCall<'_> {
+        ToolCall { id: &self.id, tool: &self.tool, arguments: &self.arguments, effect: &self.effect }
+    }
+
+    /// What the file must hold, if its text is still to be written.
+    pub fn brief(&self) -> Option<&str> {
+        self.arguments["content_brief"].as_str().filter(|_| self.tool == "write_file")
+    }
+}

@@ -1,0 +1,78 @@
+//! Raising and settling what a person is asked. Each is a decision and its event, with nothing between them.
+
+use signoff_protocol::{Answer, CUT_SHORT, Event, PlanResponse, Question, Refusal, RefusalCode, Resolver};
+
+use super::core::LockedJournal;
+use crate::halt::Flow;
+use crate::state::{Inquiry, Subject};
+
+impl LockedJournal {
+    /// Returns the request's id. One that an earlier process raised keeps its id, and its answer if it got one.
+    pub fn raise(&mut self, subject: Subject) -> Flow<String> {
+        let earlier = self.state.inquiry.as_ref().filter(|inquiry| inquiry.subject == subject);
+        let request_id = match earlier.map(|inquiry| (inquiry.id.clone(), &inquiry.response)) {
+            Some((id, Some((by, _)))) if *by != Resolver::Withdrawn && subject.call_id().is_some() => return Ok(id),
+            Some((id, None)) => id,
+            _ => {
+                self.withdraw_request()?;
+                format!("request-{}", self.state.seq + 1)
+            }
+        };
+        let id = request_id.clone();
+        self.record(match subject {
+            Subject::Question(question) => Event::ApprovalRequested { request_id, question },
+            Subject::Plan { plan, findings, call_id } => Event::PlanProposed { request_id, plan, findings, call_id },
+        })?;
+        Ok(id)
+    }
+
+    pub fn resolve_plan(&mut self, request_id: String, by: Resolver, response: PlanResponse) -> Flow {
+        let approved = response.approved;
+        self.close_open_check()?;
+        self.record(Event::PlanResolved { request_id, by, response })?;
+        if approved { self.record(Event::ModeChanged { mode: self.state.mode }) } else { Ok(()) }
+    }
+
+    /// Says no to the open request, if there is one.
+    pub fn settle_unanswered(&mut self, by: Resolver) -> Flow {
+        match self.state.open_inquiry().map(|inquiry| (inquiry.id.clone(), inquiry.is_open_plan())) {
+            Some((request_id, true)) => self.resolve_plan(request_id, by, PlanResponse::default()),
+            Some((request_id, _)) => {
+                self.record(Event::ApprovalResolved { request_id, by, response: Answer::No.into() })
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn withdraw_request(&mut self) -> Flow {
+        self.settle_unanswered(Resolver::Withdrawn)
+    }
+
+    /// After a change of mode, the call is judged again.
+    pub fn withdraw_question_about_a_call(&mut self) -> Flow {
+        use Question::{Amendment, Directory, Tool};
+        match self.state.open_inquiry().map(|inquiry| &inquiry.subject) {
+            Some(Subject::Question(Tool { .. } | Directory { .. } | Amendment { made_by: None, .. })) => {
+                self.withdraw_request()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn open_subject(&self, id: &str) -> Result<Subject, Refusal> {
+        match self.state.open_inquiry() {
+            Some(Inquiry { id: open, subject, .. }) if open == id => Ok(subject.clone()),
+            _ => Err(Refusal::new(
+                RefusalCode::StaleRequest,
+                format!("`{id}` is not an open request; it may have been answered"),
+            )),
+        }
+    }
+
+    /// Ends the record of a check whose run is dropped, by an early approval, an interrupt or a crash.
+    pub fn close_open_check(&mut self) -> Flow {
+        let Some(check) = self.state.turn.as_ref().and_then(|turn| turn.open_check.clone()) else { return Ok(()) };
+        let (command, phase, output) = (check.command, check.phase, CUT_SHORT.into());
+        self.record(Event::CheckFinished { command, phase, exit_code: None, output, skipped: false })
+    }
+}

@@ -1,0 +1,35 @@
+//! What running a check showed, and of which tree.
+
+use std::collections::BTreeMap;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct CheckRun {
+    /// The state of the tree that it started from. `None` for a try in a throwaway view.
+    pub revision: Option<u64>,
+    pub outcome: CheckOutcome,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CheckOutcome {
+    Exited(i32),
+    Skipped,
+    /// It could not be tried without writing.
+    NotTried,
+}
+
+/// The latest run of each check, by its command.
+pub(crate) type CheckRuns = BTreeMap<String, CheckRun>;
+
+impl CheckRun {
+    pub fn exit_code(&self) -> Option<i32> {
+        match self.outcome {
+            CheckOutcome::Exited(code) => Some(code),
+            CheckOutcome::Skipped | CheckOutcome::NotTried => None,
+        }
+    }
+
+    /// A pass vouches only for the tree that it saw. A failure stands until the check is run again.
+    pub fn is_outdated_at(&self, revision: u64) -> bool {
+        self.exit_code() == Some(0) && self.revision != Some(revision)
+    }
+}

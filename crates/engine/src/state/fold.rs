@@ -1,0 +1,335 @@
+//! The state, and what each event does to it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use signoff_protocol::{
+    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Record, Resolver, Task, Todo,
+    ToolSpec, Usage, Waiver, first_line,
+};
+use signoff_sandbox::Hole;
+
+use super::check_runs::CheckRuns;
+use super::history::History;
+use super::inquiry::{Inquiry, Subject};
+use super::turn::{self, Tally, Turn};
+use crate::prompt;
+
+/// The title of the plan that `/init` makes. Once that is saved as a plan file, nothing else marks it.
+pub(crate) const INSTRUCTIONS_TITLE: &str = "Write this text to AGENTS.md";
+/// Enough to recognise a turn in a list.
+const TURN_TITLE_CHARS: usize = 120;
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub seq: u64,
+    pub opened_at: u64,
+    pub mode: Mode,
+    pub model: String,
+    pub prefix: Option<Arc<Prefix>>,
+    /// The hash of the project's instructions in `prefix`.
+    pub instructions: Option<String>,
+    pub history: History,
+    /// The model has been told the mode since it last changed and since the user last spoke.
+    pub knows_mode: bool,
+    /// The approver asked to build from the plan alone, and the history has not been reset yet.
+    pub wants_fresh_context: bool,
+    pub latest_message: String,
+    /// What the program added to it, such as the issues that it names.
+    latest_context: String,
+    /// The latest plan, while it is not approved.
+    pub proposal: Option<Plan>,
+    /// It was saved for want of an approver, and nothing has been said since.
+    pub proposal_is_saved: bool,
+    /// What `--check` gave.
+    pub given_checks: Vec<String>,
+    pub todos: Vec<Todo>,
+    /// The approved plan.
+    pub contract: Option<Arc<Contract>>,
+    /// What a person was last asked in this turn, open or answered.
+    pub inquiry: Option<Inquiry>,
+    /// What the user said during a turn, and the model has not been told yet.
+    pub queued: VecDeque<(String, Vec<Image>)>,
+    pub skill: Option<SkillInUse>,
+    /// The turn that has started and not finished.
+    pub turn: Option<Turn>,
+    pub marks: Vec<Mark>,
+    /// The turns that each receipt covers, by its `seq`.
+    receipts: BTreeMap<u64, RangeInclusive<u64>>,
+    pub usage: Usage,
+    /// The hash of each file as the model last knew it.
+    pub seen: BTreeMap<String, String>,
+    pub rules: Vec<String>,
+    pub directories: Vec<(PathBuf, bool)>,
+    pub openings: Vec<Hole>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct SkillInUse {
+    pub rules: Vec<String>,
+    /// The session's own model, while the skill's stands in its place.
+    pub own_model: Option<String>,
+}
+
+/// What every request starts with.
+pub(crate) struct Prefix {
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    /// The model that it was made for.
+    pub model: String,
+    tool_bytes: usize,
+}
+
+impl Prefix {
+    pub fn new(system: String, tools: Vec<ToolSpec>, model: String) -> Self {
+        let tool_bytes = serde_json::to_string(&tools).map_or(0, |json| json.len());
+        Self { system, tools, model, tool_bytes }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.system.len() + self.tool_bytes
+    }
+
+    pub fn tool_bytes(&self) -> usize {
+        self.tool_bytes
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Contract {
+    pub plan: Plan,
+    /// The turn in which it was approved.
+    pub turn: u64,
+    pub waivers: BTreeMap<String, Waiver>,
+    pub amendments: Vec<String>,
+    pub baselines: CheckRuns,
+    /// Its instructions are the text of `AGENTS.md`.
+    pub is_instructions: bool,
+    /// Its checks are due even in a turn that changes nothing.
+    pub owes_checks: bool,
+    /// At its latest receipt.
+    pub checks_failed: bool,
+    /// A flag approved it, and no person has read it.
+    pub is_unread: bool,
+    /// Of the finished turns since approval.
+    pub tally: Tally,
+}
+
+/// Where a turn began: what a rewind restores besides the history, which is read from the log again.
+pub(crate) struct Mark {
+    pub turn: u64,
+    pub title: String,
+    mode: Mode,
+    contract: Option<Arc<Contract>>,
+    todos: Vec<Todo>,
+}
+
+impl State {
+    /// Nothing was ever asked of this session.
+    pub fn is_unused(&self) -> bool {
+        self.marks.is_empty() && self.usage.requests == 0 && !self.history.has_been_reset()
+    }
+
+    /// The approved plan, unless a read-only mode suspends it.
+    pub fn contract_in_force(&self) -> Option<&Arc<Contract>> {
+        self.contract.as_ref().filter(|_| !self.mode.is_read_only())
+    }
+
+    pub fn was_approved_this_turn(&self) -> bool {
+        self.contract.as_ref().zip(self.turn.as_ref()).is_some_and(|(contract, turn)| contract.turn == turn.seq)
+    }
+
+    /// The user's latest message, as the model got it.
+    pub fn latest_request(&self) -> String {
+        format!("{}\n\n{}", self.latest_message, self.latest_context).trim().to_owned()
+    }
+
+    /// What a receipt would cover now: all since the plan in force was approved, or else the latest turn.
+    pub fn turns_to_report(&self) -> RangeInclusive<u64> {
+        let latest = self.marks.last().map_or(0, |mark| mark.turn);
+        self.contract_in_force().map_or(latest, |contract| contract.turn)..=latest
+    }
+
+    /// Without a receipt, the whole session.
+    pub fn turns_of_receipt(&self, receipt: Option<u64>) -> Option<RangeInclusive<u64>> {
+        receipt.map_or(Some(0..=self.seq), |seq| self.receipts.get(&seq).cloned())
+    }
+
+    /// The size of the main agent's next request.
+    pub fn tokens(&self) -> u64 {
+        self.history.tokens(self.prefix.as_ref().map_or(0, |prefix| prefix.bytes()))
+    }
+
+    pub fn open_inquiry(&self) -> Option<&Inquiry> {
+        self.inquiry.as_ref().filter(|inquiry| inquiry.response.is_none())
+    }
+
+    /// How the checks did before the change.
+    pub fn baselines(&self) -> CheckRuns {
+        let of_turn = || self.turn.as_ref().map(|turn| turn.baselines.clone()).unwrap_or_default();
+        self.contract_in_force().map_or_else(of_turn, |contract| contract.baselines.clone())
+    }
+
+    /// An event was lost. It may have been a switch to a stricter mode, so the strictest working one is assumed.
+    pub fn distrust(&mut self) {
+        if !self.mode.is_read_only() {
+            self.set_mode(Mode::Plan);
+        }
+        self.history.mark_reset();
+    }
+
+    pub fn apply(&mut self, record: &Record) {
+        self.seq = record.seq.unwrap_or(self.seq);
+        if let Some(turn) = &mut self.turn {
+            if let Event::PlanProposed { request_id, .. } = &record.event
+                && self.inquiry.as_ref().is_none_or(|earlier| earlier.id != *request_id)
+            {
+                turn.baselines.clear();
+            }
+            turn.apply(&record.event);
+        }
+        Inquiry::apply(&mut self.inquiry, &record.event);
+        self.apply_to_history(&record.event);
+
+        match &record.event {
+            Event::SessionStarted { mode, model, checks, .. } => {
+                self.opened_at = self.seq;
+                self.given_checks.clone_from(checks);
+                self.set_mode(*mode);
+                self.model.clone_from(model);
+            }
+            Event::ModeChanged { mode } => self.set_mode(*mode),
+            Event::ModelChanged { model, .. } => self.model.clone_from(model),
+            Event::ContextStarted { system, tools, instructions } => {
+                self.prefix = Some(Arc::new(Prefix::new(system.clone(), tools.clone(), self.model.clone())));
+                self.instructions.clone_from(instructions);
+            }
+            Event::TurnStarted { task } => {
+                self.turn = Some(Turn::new(self.seq, record.at.unwrap_or_default(), task.clone()));
+                let (mode, contract, todos) = (self.mode, self.contract.clone(), self.todos.clone());
+                self.marks.push(Mark { turn: self.seq, title: turn::title(task), mode, contract, todos });
+            }
+            Event::MessageQueued { text, images } => self.queued.push_back((text.clone(), images.clone())),
+            Event::QueuedMessageDropped => _ = self.queued.pop_front(),
+            Event::SkillStarted { rules, own_model } => {
+                let skill = self.skill.get_or_insert_default();
+                skill.rules.extend_from_slice(rules);
+                skill.own_model = skill.own_model.take().or_else(|| own_model.clone());
+            }
+            Event::SkillEnded => self.skill = None,
+            Event::SandboxOpened { port, env_file } => {
+                self.openings.extend(port.map(Hole::Port).into_iter().chain(env_file.clone().map(Hole::EnvFile)));
+            }
+            Event::UserMessage { text, context, seen, was_queued, .. } => {
+                if *was_queued {
+                    self.queued.pop_front();
+                }
+                self.seen.extend(seen.clone());
+                (self.latest_message, self.latest_context) = (text.clone(), context.clone());
+                self.proposal_is_saved = false;
+                if let Some(mark) = self.marks.last_mut().filter(|mark| mark.title.is_empty()) {
+                    mark.title = first_line(text, TURN_TITLE_CHARS);
+                }
+            }
+            Event::ToolFinished { seen, .. } => self.seen.extend(seen.clone()),
+            Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome, record.at.unwrap_or_default()),
+            Event::Rewound { to } => self.rewind(*to),
+            Event::ModelUsed { usage, .. } => self.usage += *usage,
+            Event::PlanProposed { plan, .. } => (self.proposal, self.proposal_is_saved) = (Some(plan.clone()), false),
+            Event::PlanSaved { .. } => self.proposal_is_saved = true,
+            Event::PlanResolved { by, response, .. } if response.approved => self.approve(*by, response),
+            Event::ScopeAmended { patterns } => self.amend(|contract| contract.amendments.extend_from_slice(patterns)),
+            Event::CheckFinished { command, phase: CheckPhase::Before, .. }
+                if !self.inquiry.as_ref().is_some_and(Inquiry::is_open_plan) =>
+            {
+                let run = self.turn.as_ref().and_then(|turn| turn.baselines.get(command).copied());
+                self.amend(|contract| contract.baselines.extend(run.map(|run| (command.clone(), run))));
+            }
+            Event::Receipt(_) => _ = self.receipts.insert(self.seq, self.turns_to_report()),
+            Event::TodosChanged { todos } => self.todos.clone_from(todos),
+            Event::RulesAdded { rules } => self.rules.extend_from_slice(rules),
+            Event::DirectoryGranted { path, writable } => self.directories.push((path.clone(), *writable)),
+            _ => {}
+        }
+    }
+
+    fn apply_to_history(&mut self, event: &Event) {
+        match event {
+            Event::UserMessage { text, images, context, .. } => {
+                let text = if context.is_empty() { text.clone() } else { format!("{text}\n\n{context}") };
+                self.history.say(Message::User { text, images: images.clone() });
+                self.knows_mode = false;
+            }
+            Event::Reminder { text } => {
+                self.history.say(Message::user(text));
+                self.knows_mode |= *text == prompt::mode_reminder(self.mode);
+            }
+            Event::AssistantMessage { model, parts } => self.history.reply(model, parts),
+            Event::ToolFinished { call_id, is_error, output, images, .. } => {
+                self.history.answer(call_id, output, *is_error, images);
+            }
+            Event::ModelUsed { agent, usage, .. } if agent == MAIN_AGENT => self.history.measured(usage.input_tokens),
+            Event::TurnStarted { .. } => self.history.start_turn(),
+            Event::ContextReset { messages, .. } => {
+                self.history.replace(messages.clone());
+                (self.knows_mode, self.wants_fresh_context) = (false, false);
+            }
+            _ => {}
+        }
+    }
+
+    fn set_mode(&mut self, mode: Mode) {
+        self.knows_mode &= self.mode == mode;
+        self.mode = mode;
+    }
+
+    fn amend(&mut self, change: impl FnOnce(&mut Contract)) {
+        if let Some(contract) = &mut self.contract {
+            change(Arc::make_mut(contract));
+        }
+    }
+
+    /// One event both puts the plan in force and switches the mode, so a crash cannot part the two.
+    fn approve(&mut self, by: Resolver, response: &PlanResponse) {
+        let Some(Inquiry { subject: Subject::Plan { plan, .. }, .. }) = &self.inquiry else { return };
+        let is_init = self.turn.as_ref().is_some_and(|turn| turn.task == Task::Init);
+        let is_applied = self.turn.as_ref().is_some_and(|turn| matches!(turn.task, Task::Apply { .. }));
+        self.contract = Some(Arc::new(Contract {
+            plan: response.plan.as_ref().unwrap_or(plan).clone(),
+            turn: self.turn.as_ref().map_or(self.seq, |turn| turn.seq),
+            waivers: response.waivers.clone(),
+            amendments: Vec::new(),
+            baselines: self.turn.as_ref().map(|turn| turn.baselines.clone()).unwrap_or_default(),
+            is_instructions: is_init || plan.title == INSTRUCTIONS_TITLE,
+            owes_checks: true,
+            checks_failed: false,
+            is_unread: by == Resolver::Flag && !is_applied,
+            tally: Tally::default(),
+        }));
+        self.set_mode(response.mode.unwrap_or(Mode::Build));
+        (self.wants_fresh_context, self.proposal) = (response.fresh_context, None);
+    }
+
+    fn finish_turn(&mut self, outcome: Outcome, at: i64) {
+        let Some(turn) = self.turn.take().filter(|_| self.contract_in_force().is_some()) else { return };
+        self.amend(|contract| {
+            contract.tally += turn.tally_at(at);
+            if turn.has_receipt {
+                contract.owes_checks = !matches!(outcome, Outcome::Done | Outcome::ChecksFailed | Outcome::NeedsPerson);
+                contract.checks_failed = outcome == Outcome::ChecksFailed;
+            }
+        });
+    }
+
+    fn rewind(&mut self, to: u64) {
+        let kept = self.marks.partition_point(|mark| mark.turn < to);
+        let Some(mark) = self.marks.drain(kept..).next() else { return };
+        // The approval that opened the present mode is gone.
+        if self.contract.as_ref().is_some_and(|contract| contract.turn >= to) {
+            self.set_mode(mark.mode);
+        }
+        (self.contract, self.todos, self.proposal) = (mark.contract, mark.todos, None);
+    }
+}

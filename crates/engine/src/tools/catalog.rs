@@ -1,0 +1,113 @@
+//! Which tools there are, and finding the one that a call names.
+
+use async_trait::async_trait;
+use serde_json::Value;
+use signoff_gate::Proposal;
+use signoff_mcp::Mcp;
+use signoff_protocol::{Decision, Effect, Event, FileDiff, ToolSpec, tool_named};
+use signoff_tools::{BUILT_IN, Context, Definition, Output, Permit, Tool, ToolError, definition};
+
+use super::action::{Action, Run, Toolbox, Yield};
+use super::{ask_user, explore, mcp, propose_plan, request_directory, todo_write};
+use crate::halt::Flow;
+
+const OWN: &[Definition<dyn Action>] = &[
+    propose_plan::DEFINITION,
+    definition!("todo_write", todo_write::TodoWrite),
+    definition!("ask_user", ask_user::AskUser),
+    definition!("request_directory", request_directory::RequestDirectory),
+    definition!("explore", explore::Explore),
+    definition!("mcp_search", mcp::Search),
+    definition!("mcp_call", mcp::ByName),
+];
+
+/// All that a small window is told of. The others still work if they are called.
+const LEAN: [&str; 9] = [
+    "read_file",
+    "list_files",
+    "grep",
+    "edit_file",
+    "write_file",
+    "run_shell",
+    "shell_task_output",
+    "propose_plan",
+    "todo_write",
+];
+const FOR_HELPERS: [&str; 4] = ["read_file", "list_files", "grep", "github_read"];
+/// Below this likeness a suggestion misleads.
+const MIN_LIKENESS: f64 = 0.8;
+
+pub(crate) fn for_main(is_lean: bool, has_mcp: bool) -> Vec<ToolSpec> {
+    specs(is_lean, |name| if name.starts_with("mcp_") { has_mcp } else { !is_lean || LEAN.contains(&name) })
+}
+
+pub(crate) fn for_helpers() -> Vec<ToolSpec> {
+    specs(false, |name| FOR_HELPERS.contains(&name))
+}
+
+fn specs(is_lean: bool, wanted: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
+    let plain = BUILT_IN.iter().filter(|tool| wanted(tool.name)).map(|tool| tool.spec(is_lean));
+    plain.chain(OWN.iter().filter(|tool| wanted(tool.name)).map(|tool| tool.spec(is_lean))).collect()
+}
+
+/// The error tells the model what to send instead.
+pub(crate) async fn parse(servers: &Mcp, name: &str, arguments: &Value) -> Result<Box<dyn Action>, String> {
+    let explained = |error: ToolError, parameters: fn() -> Value| format!("{error}. {name} takes {}", parameters());
+    if let Some(tool) = BUILT_IN.iter().find(|tool| tool.name == name) {
+        let parsed = (tool.parse)(arguments).map_err(|error| explained(error, tool.parameters))?;
+        return Ok(Box::new(Plain { name: tool.name, tool: parsed }));
+    }
+    if let Some(tool) = OWN.iter().find(|tool| tool.name == name) {
+        return (tool.parse)(arguments).map_err(|error| explained(error, tool.parameters));
+    }
+    match signoff_mcp::split_name(name) {
+        Some((server, tool)) => Ok(Box::new(mcp::Call::find(servers, server, tool, arguments).await?)),
+        None => Err(unknown(name)),
+    }
+}
+
+fn unknown(name: &str) -> String {
+    let names = || BUILT_IN.iter().map(|tool| tool.name).chain(OWN.iter().map(|tool| tool.name));
+    let likeness = |known: &str| strsim::jaro_winkler(&name.to_lowercase(), known);
+    let nearest = names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|it| likeness(it) >= MIN_LIKENESS);
+    let hint = tool_named(name).or(nearest).map(|meant| format!(" Did you mean {meant}?")).unwrap_or_default();
+    let usual: Vec<_> = names().filter(|name| LEAN.contains(name)).collect();
+    format!("There is no tool `{name}`.{hint} The tools include {}.", usual.join(", "))
+}
+
+struct Plain {
+    name: &'static str,
+    tool: Box<dyn Tool>,
+}
+
+#[async_trait]
+impl Action for Plain {
+    fn summary(&self, context: &Context) -> String {
+        self.tool.summary(context)
+    }
+
+    async fn effect(&self, toolbox: &Toolbox) -> Result<Effect, ToolError> {
+        self.tool.effect(&toolbox.worksite.tools).await
+    }
+
+    fn preview(&self, context: &Context) -> Result<Option<FileDiff>, ToolError> {
+        self.tool.preview(context)
+    }
+
+    async fn run(&self, run: Run<'_>) -> Flow<Yield> {
+        let Toolbox { journal, worksite, .. } = run.toolbox;
+        let allows = |effect: &Effect| {
+            let proposal = Proposal { tool: self.name, arguments: &Value::Null, effect };
+            worksite.judge(run.mode, &proposal).decision == Decision::Allow
+        };
+        let mut show = |text: &str| journal.announce(Event::ToolOutput { call_id: run.id.into(), text: text.into() });
+        let permit = Permit {
+            confinement: run.confinement,
+            allows: &allows,
+            show_output: &mut show,
+            max_bytes: run.max_bytes,
+            takes_images: run.takes_images,
+        };
+        Ok(self.tool.run(run.context, permit).await.unwrap_or_else(Output::error).into())
+    }
+}

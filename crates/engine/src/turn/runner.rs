@@ -1,0 +1,198 @@
+//! Running a turn's phases, one after another.
+
+use std::sync::Arc;
+
+use signoff_config::{HookEvent, Settings};
+use signoff_hooks::Occasion;
+use signoff_protocol::{Decision, Event, Outcome, Plan};
+
+use super::ending::close_calls_of_helpers;
+use super::init::Init;
+use super::phase::{self, Author, Builder, MAX_REPAIR_ROUNDS, Phase, Progress};
+use crate::agent::Agents;
+use crate::architect::{Architect, DirectBuilder, Originals};
+use crate::budget::result_budget;
+use crate::checks::{Checks, FailedChecks};
+use crate::context::{Compactor, Trigger};
+use crate::halt::Flow;
+use crate::hooks::{Hooks, MAX_STOP_OBJECTIONS};
+use crate::input::{Inbox, Input};
+use crate::journal::Journal;
+use crate::models::{Models, builds_directly};
+use crate::planning::{Planner, carried_plan};
+use crate::prompt;
+use crate::scope_guard::ScopeGuard;
+use crate::state::State;
+use crate::user_command::run_users_command;
+use crate::worksite::{Origin, Worksite};
+
+/// How a turn's task comes by its turn.
+pub(crate) enum Start {
+    New(Option<Input>),
+    /// A new one, for the oldest queued message.
+    Queued,
+    /// The log holds one that an earlier process left unfinished.
+    Resumed,
+    /// A new one, with nothing new said.
+    Again,
+}
+
+pub(crate) struct TurnRunner {
+    pub settings: Arc<Settings>,
+    pub journal: Arc<Journal>,
+    pub worksite: Arc<Worksite>,
+    pub models: Arc<Models>,
+    pub hooks: Arc<Hooks>,
+    pub inbox: Arc<Inbox>,
+    pub guard: Arc<ScopeGuard>,
+    pub checks: Arc<Checks>,
+    pub planner: Arc<Planner>,
+    pub compactor: Arc<Compactor>,
+    pub agents: Arc<Agents>,
+    pub architect: Architect,
+    pub direct: DirectBuilder,
+    pub init: Init,
+}
+
+/// What the direct builder carries from one round to the next.
+#[derive(Default)]
+struct DirectRounds {
+    plan: Option<Plan>,
+    failed: Option<FailedChecks>,
+    originals: Originals,
+}
+
+impl TurnRunner {
+    pub async fn run(&self, start: Start) -> Flow {
+        self.open(start).await?;
+        let (mut progress, mut rounds) = (Progress::Started, DirectRounds::default());
+        loop {
+            let is_direct = self.is_direct();
+            progress = match self.journal.read(|state| phase::next(state, is_direct, progress)) {
+                Phase::UsersCommand(command) => {
+                    return run_users_command(&self.journal, self.worksite.sandbox(), &command).await;
+                }
+                Phase::Compact(focus) => return self.compactor.compact(Trigger::Manual, focus.as_deref()).await,
+                Phase::Plan(author) => self.plan(author).await?,
+                Phase::Prepare => self.prepare().await?,
+                Phase::Build(builder) => self.build(builder, &mut rounds).await?,
+                Phase::Check => self.check().await?,
+                Phase::Repair(failed) => self.begin_repair(rounds.failed.insert(failed))?,
+                Phase::GiveUp(failed) => return self.give_up(&failed),
+                Phase::End => return Ok(()),
+            };
+        }
+    }
+
+    fn is_direct(&self) -> bool {
+        builds_directly(&self.settings, &self.models.current())
+    }
+
+    /// Takes in what starts the turn, and settles what earlier turns and processes left half done.
+    async fn open(&self, start: Start) -> Flow {
+        let is_first = !matches!(start, Start::Resumed) && self.journal.read(|state| state.marks.len() == 1);
+        if !matches!(start, Start::Resumed) {
+            self.inbox.skills.end().await?;
+        }
+        let is_again = matches!(start, Start::Again);
+        match start {
+            Start::New(Some(input)) => self.inbox.receive(input).await?,
+            Start::Queued => self.inbox.receive_queued().await?,
+            Start::Resumed => close_calls_of_helpers(&self.journal)?,
+            Start::New(None) | Start::Again => {}
+        }
+        self.worksite.workspace().require_in_place()?;
+        if !is_first && !self.journal.read_turn(|turn| turn.is_aside()) {
+            self.guard.review_what_was_left().await?;
+        }
+        if is_again && !self.planner.approve_saved_plan().await? && !self.journal.read(|it| it.history.awaits_reply()) {
+            self.journal.remind(prompt::GO_ON)?;
+        }
+        Ok(())
+    }
+
+    async fn plan(&self, author: Author) -> Flow<Progress> {
+        match author {
+            Author::Architect => self.architect.plan_until_decided().await?,
+            Author::Init => self.init.plan_until_decided().await?,
+            Author::User(plan, mode) => self.planner.adopt(*plan, mode).await?,
+        }
+        Ok(Progress::Planned)
+    }
+
+    async fn prepare(&self) -> Flow<Progress> {
+        let has_reply = self.journal.read_turn(|turn| turn.has_reply);
+        if self.journal.read(State::was_approved_this_turn) {
+            self.planner.prepare_to_build().await?;
+            let is_direct = self.is_direct();
+            if !has_reply && self.journal.read(|state| phase::builder(state, is_direct)) == Builder::MainAgent {
+                self.journal.remind(&self.journal.read(carried_plan))?;
+            }
+        } else if !has_reply && self.journal.read(|state| state.contract.is_none() && !state.mode.is_read_only()) {
+            self.checks.take_baselines().await?;
+        }
+        Ok(Progress::Prepared)
+    }
+
+    async fn build(&self, builder: Builder, rounds: &mut DirectRounds) -> Flow<Progress> {
+        match builder {
+            Builder::MainAgent => self.converse().await?,
+            Builder::Instructions => self.init.write_instructions().await?,
+            Builder::Direct => {
+                let approved = |state: &State| state.contract.clone().filter(|_| state.was_approved_this_turn());
+                let plan = match (self.journal.read(approved), rounds.plan.take()) {
+                    (Some(contract), _) => contract.plan.clone(),
+                    (None, Some(drafted)) => drafted,
+                    // In the modes that need no approval, the plan only says which files to write.
+                    (None, None) => self.architect.draft_plan("").await?.0,
+                };
+                let DirectRounds { plan: kept, failed, originals } = rounds;
+                self.direct.write_targets(kept.insert(plan), failed.as_ref(), originals).await?;
+            }
+        }
+        Ok(Progress::Built)
+    }
+
+    /// Runs the main agent until it stops and no hook objects.
+    async fn converse(&self) -> Flow {
+        for objections in 0.. {
+            let answer = self.agents.main().run().await?;
+            let hooks = self.hooks.run(Occasion::Stop { active: objections > 0, last_message: &answer });
+            let outcome = match self.hooks.may_write_at(HookEvent::Stop) {
+                true => {
+                    self.guard.review_background_tasks().await?;
+                    self.worksite.change(Origin::Hook, |_| hooks).await?
+                }
+                false => hooks.await?,
+            };
+            match outcome.decision {
+                Some(Decision::Deny) if objections < MAX_STOP_OBJECTIONS => {
+                    self.journal.inform(format!("A hook asks for more: {}", outcome.reason))?;
+                    self.journal.remind(&outcome.reason)?;
+                }
+                Some(Decision::Deny) => {
+                    return self.journal.warn("A Stop hook still objects, and the turn ends all the same.");
+                }
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    async fn check(&self) -> Flow<Progress> {
+        let failed = self.checks.run_due(result_budget(&self.models.current())).await?;
+        Ok(failed.map_or(Progress::Finished, Progress::Failed))
+    }
+
+    fn begin_repair(&self, failed: &FailedChecks) -> Flow<Progress> {
+        let round = self.journal.read_turn(|turn| turn.tally.repair_rounds) + 1;
+        self.journal.record(Event::RepairStarted { round, of: MAX_REPAIR_ROUNDS })?;
+        let told = format!("{}\nThis is round {round} of {MAX_REPAIR_ROUNDS}.\n\n{}", prompt::REPAIR, failed.report);
+        self.journal.remind(&told).map(|()| Progress::Prepared)
+    }
+
+    fn give_up(&self, failed: &FailedChecks) -> Flow {
+        self.journal.remind(&format!("{}\n{}", prompt::CHECKS_FAILED, failed.report))?;
+        Err(Outcome::ChecksFailed.into())
+    }
+}

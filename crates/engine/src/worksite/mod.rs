@@ -1,0 +1,7 @@
+//! One tree to work in: its files, the gate's view of them, a sandbox, and a record of who changed what.
+
+mod site;
+mod wiring;
+
+pub(crate) use self::site::{Origin, Worksite};
+pub(crate) use self::wiring::{new_gate, tool_context};

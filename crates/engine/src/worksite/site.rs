@@ -1,0 +1,249 @@
+//! The worksite, and the one way to change its files.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use parking_lot::{Mutex, RwLock};
+use signoff_gate::{Gate, PathPattern, Proposal, Scope, Situation, Verdict};
+use signoff_protocol::{Action, Change, Confinement, Event, FileDiff, Mode, Plan, Tier};
+use signoff_sandbox::{Hole, Sandbox};
+use signoff_tools::Context;
+use signoff_workspace::{Changed, Planned, Reach, Revision, Tracker, Workspace};
+
+use crate::background::blocking;
+use crate::halt::Flow;
+use crate::journal::Journal;
+
+/// How often a step that waits for another session's asks again.
+const TURN_POLL: Duration = Duration::from_millis(50);
+
+/// What is about to change files.
+pub(crate) enum Origin {
+    /// With the real path that it writes.
+    FileTool(PathBuf),
+    Command(Confinement),
+    McpServer,
+    /// The user's own, so it is not held to the plan.
+    Hook,
+}
+
+pub(crate) struct Worksite {
+    pub tools: Context,
+    /// Shared with the sandbox and the search tools, which ask it about paths.
+    pub gate: Arc<RwLock<Gate>>,
+    pub tier: Tier,
+    journal: Arc<Journal>,
+    tracker: Tracker,
+    /// Held by blocking work until that ends, so that nothing overtakes the work of a future that was dropped.
+    tracker_in_use: Arc<tokio::sync::Mutex<()>>,
+    warmed: Once,
+    /// Held during an unwitnessed step.
+    turn: Mutex<Option<File>>,
+    /// As of the last step's end.
+    open_changes: Mutex<Vec<Changed>>,
+}
+
+impl Worksite {
+    pub fn new(tools: Context, gate: Arc<RwLock<Gate>>, tier: Tier, tracker: Tracker, journal: Arc<Journal>) -> Self {
+        tools.sandbox.report_writes_to(tracker.witness());
+        let (tracker_in_use, turn, open_changes) = Default::default();
+        Self { tools, gate, tier, journal, tracker, tracker_in_use, warmed: Once::new(), turn, open_changes }
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.tools.workspace
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.tools.sandbox
+    }
+
+    /// Runs `work` between two looks at the tree, and books what it changed. It is given the revision that it starts
+    /// from. If this future is dropped, [`Self::finish_step`] or the next change does the booking.
+    pub async fn change<T, F: Future<Output = Flow<T>>>(&self, origin: Origin, work: impl FnOnce(u64) -> F) -> Flow<T> {
+        let (reach, is_witnessed) = match &origin {
+            Origin::FileTool(path) => (Reach::Paths(vec![path.clone()]), true),
+            Origin::Command(confinement) => (Reach::Commands, self.sandbox().witnesses(*confinement)),
+            Origin::McpServer | Origin::Hook => (Reach::Everything, false),
+        };
+        if !is_witnessed {
+            self.wait_for_turn().await?;
+        }
+        self.tracker.set_planned(self.planned());
+        let turn = self.journal.turn_seq();
+        let revision = self.with_tracker(move |tracker| tracker.begin(turn, reach)).await?;
+
+        let result = work(revision.number).await;
+        if matches!(origin, Origin::FileTool(_)) {
+            self.note_own_write();
+        }
+        let open_before = self.open_changes();
+        self.finish_step().await?;
+        if matches!(origin, Origin::Hook) {
+            let is_hooks = |file: &Changed| open_before.iter().all(|earlier| earlier.path != file.path);
+            self.settle(self.open_changes().into_iter().filter(is_hooks).collect(), Tracker::accept).await?;
+        }
+        result
+    }
+
+    /// Books what a step that was cut short, or a background task, has changed.
+    pub async fn finish_step(&self) -> Flow {
+        let turn = self.journal.turn_seq();
+        let ended = self.with_tracker(move |tracker| tracker.end(turn)).await;
+        *self.turn.lock() = None;
+        *self.open_changes.lock() = ended?;
+        Ok(())
+    }
+
+    /// What has been changed and not yet accepted, disowned or put back.
+    pub fn open_changes(&self) -> Vec<Changed> {
+        self.open_changes.lock().clone()
+    }
+
+    /// Rules on some of the open changes.
+    pub async fn settle<T: Send + 'static>(
+        &self,
+        changes: Vec<Changed>,
+        ruling: fn(&Tracker, &[Changed]) -> signoff_workspace::Result<T>,
+    ) -> Flow<T> {
+        let settled: std::collections::HashSet<String> = changes.iter().map(|file| file.path.clone()).collect();
+        let result = self.with_tracker(move |tracker| ruling(tracker, &changes)).await?;
+        self.open_changes.lock().retain(|file| !settled.contains(&file.path));
+        Ok(result)
+    }
+
+    pub fn has_background_writers(&self) -> bool {
+        self.tracker.is_watching_tasks()
+    }
+
+    /// Looks at the whole tree.
+    pub async fn revision(&self) -> Flow<Revision> {
+        self.with_tracker(Tracker::revision).await
+    }
+
+    pub async fn with_tracker<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Tracker) -> signoff_workspace::Result<T> + Send + 'static,
+    ) -> Flow<T> {
+        let (tracker, in_use) = (self.tracker.clone(), self.tracker_in_use.clone().lock_owned().await);
+        Ok(blocking(move || (work(&tracker), drop(in_use)).0).await?)
+    }
+
+    /// For questions about what is booked, which wait for no look.
+    pub async fn ask_tracker<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&Tracker) -> signoff_workspace::Result<T> + Send + 'static,
+    ) -> Flow<T> {
+        let tracker = self.tracker.clone();
+        Ok(blocking(move || question(&tracker)).await?)
+    }
+
+    /// Starts the first snapshot, once it is likely to be needed.
+    pub fn warm(&self) {
+        self.warmed.call_once(|| self.tracker.warm());
+    }
+
+    /// Signoff itself has changed files, so kept build output is stale, and protected files are as they should be.
+    pub fn note_own_write(&self) {
+        self.sandbox().discard_kept_output();
+        self.sandbox().accept_protected();
+    }
+
+    pub async fn turn_changed_files(&self) -> Flow<bool> {
+        let turn = self.journal.turn_seq();
+        let changed = self.ask_tracker(move |tracker| tracker.changed_in(turn)).await?;
+        Ok(changed.iter().any(Changed::is_of_substance))
+    }
+
+    /// The agent's changes since the plan in force was approved, or else in this turn.
+    pub async fn changes_to_report(&self) -> Flow<Vec<FileDiff>> {
+        let turns = self.journal.read(|state| state.turns_to_report());
+        self.ask_tracker(move |tracker| tracker.changes(turns)).await
+    }
+
+    pub fn judge(&self, mode: Mode, call: &Proposal<'_>) -> Verdict {
+        let scope = (!mode.is_read_only()).then(|| self.scope()).flatten();
+        self.gate.read().judge(&Situation { mode, tier: self.tier, scope: scope.as_ref() }, call)
+    }
+
+    /// What the approved plan permits.
+    pub fn scope(&self) -> Option<Scope> {
+        let contract = self.journal.read(|state| state.contract.clone())?;
+        let mut scope = Scope::new(&contract.plan, &|path| self.workspace().root().join(path).exists());
+        contract.amendments.iter().for_each(|pattern| scope.amend(pattern));
+        let targets = &contract.plan.target_files;
+        if targets.iter().any(|target| target.action == Action::Create && target.path.contains('*')) {
+            let files = self.tracker.changes(contract.turn..=u64::MAX).unwrap_or_default();
+            files.iter().filter(|file| file.change == Change::Created).for_each(|file| scope.note_created(&file.path));
+        }
+        Some(scope)
+    }
+
+    /// Lets tools and commands into a folder.
+    pub fn grant(&self, folder: &Path, writable: bool) {
+        self.gate.write().grant(folder, writable);
+        self.sandbox().grant(folder, writable);
+    }
+
+    pub fn open_sandbox(&self, hole: &Hole) {
+        match hole {
+            Hole::Port(port) => self.sandbox().allow_port(*port),
+            Hole::EnvFile(path) => {
+                self.sandbox().allow_env_file(path);
+                self.gate.write().allow_env_file(path);
+            }
+        }
+    }
+
+    /// Undo cannot reach what a command does outside the workspace, so the receipt names those that could.
+    pub fn note_confinement(&self, command: &str, confinement: Confinement) -> Flow {
+        match (confinement, self.tier) {
+            (Confinement::ReadOnly, _) => Ok(()),
+            (Confinement::Unconfined, _) | (_, Tier::None) => {
+                self.journal.record(Event::RanUnconfined { command: command.to_owned() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn wait_for_turn(&self) -> Flow {
+        let mut has_said_so = false;
+        while self.turn.lock().is_none() {
+            match self.with_tracker(Tracker::try_take_turn).await? {
+                Some(turn) => *self.turn.lock() = Some(turn),
+                None if std::mem::replace(&mut has_said_so, true) => tokio::time::sleep(TURN_POLL).await,
+                None => self.journal.show_activity("Waiting for another session's command to end"),
+            }
+        }
+        Ok(())
+    }
+
+    fn planned(&self) -> Planned {
+        self.journal.read(|state| state.contract_in_force().map(|it| planned_by(&it.plan))).unwrap_or_default()
+    }
+}
+
+/// A target singles an ignored file out if it says something of the file's name: `local.ini` or `*.db`, but not `src/**`.
+fn planned_by(plan: &Plan) -> Planned {
+    let targets = plan.target_files.iter().flat_map(|target| {
+        let destination = target.to.iter().map(|to| (to.as_str(), Action::Create));
+        [(target.path.as_str(), target.action)].into_iter().chain(destination)
+    });
+    let targets: Vec<(&str, Action)> = targets.collect();
+    let roots = targets.iter().map(|(path, _)| match path.find('*') {
+        Some(wildcard) => path[..wildcard].rsplit_once('/').map_or("", |(folder, _)| folder),
+        None => path.trim_end_matches('/'),
+    });
+    let named: Vec<_> =
+        (targets.iter().filter(|(path, _)| !path.ends_with("/*") && !path.ends_with("**") && *path != "*"))
+            .map(|&(path, action)| (path.to_owned(), path.contains('*').then(|| PathPattern::new(path)), action))
+            .collect();
+    Planned::new(roots, move |path, change| {
+        named.iter().any(|(text, pattern, action)| match pattern {
+            Some(pattern) => pattern.matches(path) && (change == Change::Created) == (*action == Action::Create),
+            None => text == path,
+        })
+    })
+}
