@@ -9,16 +9,17 @@ use futures_util::future::{AbortHandle, Abortable, BoxFuture, abortable};
 use futures_util::stream::{BoxStream, FuturesUnordered};
 use futures_util::{FutureExt, StreamExt};
 use signoff_protocol::{
-    Command, CommandEntry, ErrorCode, Event, Outcome, Query, Record, Refusal, Reply, Session, Status,
+    Command, CommandEntry, ErrorCode, Event, Outcome, Query, Record, Refusal, RefusalCode, Reply, Session, Status,
 };
 use tokio::sync::mpsc;
 
 use crate::permission::{AwaitedText, Choice, Permission};
 use crate::settings::{self, Settings};
+use crate::undo::{Direction, Offer, Step};
 use crate::updates::{self, Translator};
 use crate::{Editor, inbound, rpc_error};
 
-/// The row of `/undo` is this and the number of events so far, which no request's id is.
+/// How the rows of `/undo` and `/redo` start, and no request's id does.
 const UNDO_ROW: &str = "undo-";
 
 pub enum Order {
@@ -60,6 +61,7 @@ pub struct Conversation {
     /// The request that the next prompt answers.
     awaiting_text: Option<AwaitedText>,
     failure: Option<(ErrorCode, String)>,
+    undo_rows: u32,
 }
 
 impl Conversation {
@@ -83,6 +85,7 @@ impl Conversation {
             decisions: FuturesUnordered::new(),
             awaiting_text: None,
             failure: None,
+            undo_rows: 0,
         })
     }
 
@@ -229,6 +232,7 @@ impl Conversation {
                 return self.end_prompts(Ok(acp::StopReason::EndTurn));
             }
             Some(Choice::Send(command)) => self.session.send(*command).await,
+            Some(Choice::Undo(step)) => return self.take_undo_step(id, step).await,
             Some(Choice::Nothing) => Ok(()),
             None => self.session.send(Command::Interrupt).await.or(Ok(())),
         };
@@ -274,25 +278,44 @@ impl Conversation {
         let (word, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
         let command = match (self.awaiting_text.take(), word) {
             (Some(awaited), _) => (awaited.command)(&awaited.request_id, text),
-            (None, "/undo") => return self.offer_undo().await,
+            (None, "/undo") => return self.offer_undo(Direction::Undo).await,
+            (None, "/redo") => return self.offer_undo(Direction::Redo).await,
             (None, "/compact") => Command::Compact { focus: (!rest.is_empty()).then(|| rest.to_owned()) },
             (None, _) => Command::UserMessage { text, images },
         };
         self.session.send(command).await
     }
 
-    async fn offer_undo(&mut self) -> Result<(), Refusal> {
-        let Reply::UndoPreview(signoff_protocol::UndoPreview { files, conflicts, .. }) =
-            self.session.query(Query::UndoPreview { receipt: None }).await?
-        else {
-            return Err(Refusal::failed("the session did not say what undo would do"));
+    async fn offer_undo(&mut self, direction: Direction) -> Result<(), Refusal> {
+        let offer = Offer::fetch(&*self.session, direction).await?;
+        self.undo_rows += 1;
+        let row = format!("{UNDO_ROW}{}-{}", self.opened_at, self.undo_rows);
+        self.raise(&row, offer.permission(&row, &self.translator.workspace), false).map_err(Refusal::failed)
+    }
+
+    /// Asks on, until what was agreed to is what can be done.
+    async fn take_undo_step(&mut self, row: &str, step: Step) -> Result<()> {
+        let (direction, command) = match step {
+            Step::Ask(offer) => return self.raise(row, offer.permission(row, &self.translator.workspace), false),
+            Step::Send(direction, command) => (direction, *command),
         };
-        if files.is_empty() && conflicts.is_empty() {
-            return Err(Refusal::invalid("there is nothing to undo"));
+        let is_skip = matches!(command, Command::SkipUndo { .. });
+        let mut sent = self.session.send(command).await;
+        let is_stale = sent.as_ref().is_err_and(|refusal| refusal.code == RefusalCode::StaleRequest);
+        if is_stale {
+            self.notify(updates::aside("That has changed since it was shown, so nothing was done."))?;
         }
-        let row = format!("{UNDO_ROW}{}", status(&*self.session).await?.seq);
-        let permission = Permission::for_undo(row.clone(), &files, &conflicts, &self.translator.workspace);
-        self.raise(&row, permission, false).map_err(Refusal::failed)
+        if is_stale || (is_skip && sent.is_ok()) {
+            self.translator.close_own_row(row, is_skip).into_iter().try_for_each(|update| self.notify(update))?;
+            sent = self.offer_undo(direction).await;
+            if sent.is_ok() {
+                return Ok(());
+            }
+        }
+        if let Err(refusal) = &sent {
+            self.notify(updates::aside(&refusal.message))?;
+        }
+        self.end_undo(row, sent.is_ok())
     }
 
     /// Undo is no turn, so its prompt ends here, after the events that it caused.
@@ -358,7 +381,8 @@ fn stop_reason(outcome: Outcome, failure: Option<(ErrorCode, String)>) -> Result
 
 fn available_commands(listed: Vec<CommandEntry>) -> acp::SessionUpdate {
     let own = [
-        acp::AvailableCommand::new("undo", "Revert what the last turn that changed files changed"),
+        acp::AvailableCommand::new("undo", "Revert the last turn that changed files, further back each time"),
+        acp::AvailableCommand::new("redo", "Take back the last undo"),
         acp::AvailableCommand::new("compact", "Summarise the conversation to free the context window"),
     ];
     let listed = listed.into_iter().map(|entry| {

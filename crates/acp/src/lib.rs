@@ -6,6 +6,7 @@ mod conversation;
 mod inbound;
 mod permission;
 mod settings;
+mod undo;
 mod updates;
 
 use std::sync::Arc;

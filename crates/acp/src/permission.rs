@@ -7,7 +7,7 @@ use signoff_protocol::{
     Access, Answer, ApprovalResponse, Command, FileDiff, Finding, Mode, Plan, PlanResponse, Question, counted,
 };
 
-use crate::cards;
+use crate::{cards, undo};
 
 #[derive(Clone)]
 pub struct Permission {
@@ -23,6 +23,7 @@ pub enum Choice {
     Send(Box<Command>),
     /// The protocol has no text field, so the next prompt is the answer.
     Type(AwaitedText),
+    Undo(undo::Step),
     Nothing,
 }
 
@@ -124,29 +125,6 @@ impl Permission {
         Self { row: row.to_owned().into(), title, content, choices }
     }
 
-    pub fn for_undo(row: String, files: &[FileDiff], conflicts: &[String], workspace: &Path) -> Self {
-        let mut content = listing("To be restored", files, workspace);
-        if !conflicts.is_empty() {
-            let kept = conflicts.iter().map(|path| cards::code(path));
-            content.push(cards::section("Changed since, and left as they are", kept).into());
-        }
-        let keep = (acp::PermissionOption::new("no", "Keep the changes", Kind::RejectOnce), Choice::Nothing);
-        Self {
-            row: row.into(),
-            title: format!("Undo the changes to {}", counted(files.len(), "file")),
-            content,
-            choices: vec![
-                choice(
-                    "undo",
-                    "Undo",
-                    Kind::AllowOnce,
-                    Command::Undo { receipt: None, token: None, except: Vec::new() },
-                ),
-                keep,
-            ],
-        }
-    }
-
     pub fn request(&self, session_id: acp::SessionId) -> acp::RequestPermissionRequest {
         let fields = acp::ToolCallUpdateFields::new().title(self.title.clone()).content(self.content.clone());
         let options = self.choices.iter().map(|(option, _)| option.clone()).collect();
@@ -164,7 +142,7 @@ fn outside_the_plan(files: &[FileDiff]) -> String {
     format!("Amend the plan with {}", counted(files.len(), "file"))
 }
 
-fn listing(heading: &str, files: &[FileDiff], workspace: &Path) -> Vec<acp::ToolCallContent> {
+pub fn listing(heading: &str, files: &[FileDiff], workspace: &Path) -> Vec<acp::ToolCallContent> {
     let list = cards::section(heading, files.iter().map(|file| cards::code(&file.path)));
     [list.into()].into_iter().chain(files.iter().flat_map(|file| cards::diffs(file, workspace))).collect()
 }

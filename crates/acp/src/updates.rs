@@ -162,11 +162,15 @@ fn remark(event: &Event) -> Option<String> {
                 saved_in.display()
             )
         }
-        Event::Undone { restored, conflicts, .. } if conflicts.is_empty() => {
-            format!("Restored {}.", counted(restored.len(), "file"))
-        }
-        Event::Undone { restored, conflicts, .. } => {
-            format!("Restored {}. Changed since, and left: {}.", counted(restored.len(), "file"), conflicts.join(", "))
+        Event::Undone { restored, conflicts, redo } => {
+            let files = counted(restored.len(), "file");
+            let done =
+                if *redo { format!("Redone: the changes to {files} are back.") } else { format!("Restored {files}.") };
+            if conflicts.is_empty() {
+                done
+            } else {
+                format!("{done} Conflicts, left as they are: {}.", conflicts.join(", "))
+            }
         }
         _ => return None,
     })

@@ -4,19 +4,20 @@
 
 import { picture } from "./call.js";
 import { el, fill, find, hasKeyboard, iconButton, isComposing } from "./dom.js";
-import { offerUndo } from "./receipt.js";
 import { session } from "./session.js";
 import { Refused, query, send } from "./socket.js";
 import { Suggestions } from "./suggestions.js";
 import { showQueued } from "./transcript.js";
 import { keepDraft } from "./typed.js";
+import { offerRedo, offerUndo } from "./undo.js";
 
 /** What every provider that takes images accepts. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /** @type {{ name: string, description: string, run(rest: string): Promise<void> }[]} */
 const COMMANDS = [
-  { name: "undo", description: "Revert what the last turn that changed files changed", run: offerUndo },
+  { name: "undo", description: "Revert the last turn that changed files", run: () => offerUndo() },
+  { name: "redo", description: "Take back the last undo", run: () => offerRedo() },
   { name: "plan", description: "Switch to Plan, and send a task", run: plan },
   {
     name: "architect",

@@ -1,11 +1,12 @@
-// Draws the receipt's view, with each file's diff, and undo.
+// Draws the receipt's view, with each file's diff.
 
 /** @import { FileDiff, Location, ReceiptRow, ReceiptSection, ViewedReceipt } from "./types.js" */
 
-import { diffView, fileList, fileRow, isShort } from "./diff.js";
+import { diffView, fileRow, isShort } from "./diff.js";
 import { badge, button, el, note, section, sentence } from "./dom.js";
 import { counted } from "./format.js";
-import { query, send } from "./socket.js";
+import { query } from "./socket.js";
+import { offerUndo } from "./undo.js";
 
 const TONES = /** @type {const} */ ({ good: "good", bad: "bad", caution: "warn", quiet: "" });
 
@@ -39,7 +40,7 @@ export function receiptCard({ seq, status, view }) {
       "div",
       "footer totals",
       el("p", "hint", view.totals),
-      files.count > 0 && button("Undo…", offerUndo, "small undo"),
+      files.count > 0 && button("Undo…", () => offerUndo(seq), "small undo"),
     ),
   );
 }
@@ -154,31 +155,4 @@ class Files {
     target.scrollIntoView({ block: "center" });
     target.focus({ preventScroll: true });
   }
-}
-
-/** Shows what undo would do, and does it if the person agrees. */
-export async function offerUndo() {
-  const { files, conflicts } = await query("undo_preview");
-  const dialog = el("dialog", { ariaLabel: "Undo", onclose: () => dialog.remove() });
-  const undo = () => {
-    dialog.close();
-    return send({ type: "undo" });
-  };
-  const keep = button(files.length > 0 ? "Keep the changes" : "Close", () => dialog.close());
-  keep.autofocus = true;
-  dialog.append(
-    el("h2", "", files.length > 0 ? "Undo the last turn that changed files?" : "There is nothing to undo"),
-    el(
-      "div",
-      "body",
-      files.length > 0 && fileList(files),
-      section(
-        "Changed since, so left as they are",
-        conflicts.map((path) => el("code", "", path)),
-      ),
-    ),
-    el("div", "actions", files.length > 0 && button(`Restore ${counted(files.length, "file")}`, undo, "primary"), keep),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
 }

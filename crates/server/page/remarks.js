@@ -39,8 +39,10 @@ export function remark(event) {
       return note("info", `Put back ${what}. The changed content is kept in `, el("code", "", event.saved_in));
     }
     case "undone": {
-      const kept = event.conflicts.length > 0 && ` Changed since, so left as they are: ${event.conflicts.join(", ")}.`;
-      return note(kept ? "warning" : "info", `Undone: restored ${counted(event.restored.length, "file")}.`, kept);
+      const kept = event.conflicts.length > 0 && ` Conflicts, left as they are: ${event.conflicts.join(", ")}.`;
+      const files = counted(event.restored.length, "file");
+      const done = event.redo ? `Redone: the changes to ${files} are back.` : `Undone: restored ${files}.`;
+      return note(kept ? "warning" : "info", done, kept);
     }
     default:
       return null;

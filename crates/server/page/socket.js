@@ -6,7 +6,16 @@ const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
 
 /** The server said no, and nothing changed. */
-export class Refused extends Error {}
+export class Refused extends Error {
+  /**
+   * @param {string} message
+   * @param {string} [code]
+   */
+  constructor(message, code) {
+    super(message);
+    this.code = code;
+  }
+}
 
 /** There is no connection, which the page is already saying. */
 export class Offline extends Error {}
@@ -73,7 +82,7 @@ function receive(frame) {
   if ("id" in frame) {
     const waiting = unanswered.get(frame.id);
     unanswered.delete(frame.id);
-    if ("refused" in frame) waiting?.reject(new Refused(frame.message));
+    if ("refused" in frame) waiting?.reject(new Refused(frame.message, frame.code));
     else waiting?.resolve(frame);
   } else if ("refused" in frame) {
     session = null;

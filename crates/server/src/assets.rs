@@ -37,6 +37,7 @@ const ASSETS: &[(&str, &str)] = embed![
     "transcript.css",
     "transcript.js",
     "typed.js",
+    "undo.js",
 ];
 
 pub async fn page() -> Html<&'static str> {

@@ -5,6 +5,7 @@ mod assets;
 mod frame;
 mod markdown;
 mod sessions;
+mod shown;
 mod socket;
 
 use std::io::Write;

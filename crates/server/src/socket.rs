@@ -8,12 +8,13 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 use serde::Deserialize;
 use serde_json::Value;
-use signoff_protocol::{Command, Record, Refusal, RefusalCode, Which};
+use signoff_protocol::{Command, Record, Refusal, RefusalCode, Reply, Which};
 use tokio::task::JoinSet;
 
 use crate::frame::{self, Ask, ClientFrame, MAX_MESSAGE_BYTES, Request, Response, ServerFrame};
 use crate::markdown;
 use crate::sessions::{Seat, Sessions};
+use crate::shown::Shown;
 
 /// A message up to this size is read to its end and refused, so that the socket survives. A longer one closes it.
 const MAX_READ_BYTES: usize = 8 * MAX_MESSAGE_BYTES;
@@ -47,13 +48,20 @@ struct Connection {
     seat: Option<Seat>,
     events: BoxStream<'static, Arc<Record>>,
     states: BoxStream<'static, Response>,
-    queries: JoinSet<ServerFrame>,
+    queries: JoinSet<Finished>,
+    shown: Shown,
+}
+
+/// Work that ran beside the socket's loop.
+enum Finished {
+    Markup(ServerFrame),
+    Query { id: Option<Value>, query: signoff_protocol::Query, reply: Box<Result<Reply, Refusal>> },
 }
 
 impl Connection {
     fn new(sessions: Arc<Sessions>) -> Self {
         let (events, states) = (stream::pending().boxed(), stream::pending().boxed());
-        Self { sessions, seat: None, events, states, queries: JoinSet::new() }
+        Self { sessions, seat: None, events, states, queries: JoinSet::new(), shown: Shown::default() }
     }
 
     async fn serve(mut self, mut socket: WebSocket, address: Address) {
@@ -90,7 +98,7 @@ impl Connection {
                     None => return Ok(()),
                 },
                 Some(states) = self.states.next() => Some(ServerFrame::answer(None, Ok(states))),
-                Some(answer) = self.queries.join_next() => answer.ok(),
+                Some(finished) = self.queries.join_next() => finished.ok().map(|finished| self.answer(finished)),
             };
             if let Some(frame) = frame
                 && !send(socket, &frame).await
@@ -123,7 +131,7 @@ impl Connection {
             }
             Ask::Request(Request::Markdown { text }) => {
                 let parse = move || ServerFrame::answer(id, Ok(Response::Markup { markup: markdown::markup(&text) }));
-                self.queries.spawn_blocking(parse);
+                self.queries.spawn_blocking(|| Finished::Markup(parse()));
                 return None;
             }
             Ask::Request(Request::Query(query)) => {
@@ -144,7 +152,11 @@ impl Connection {
             let why = "No request is open here. To answer one of an earlier session, connect with `&session=ID`.";
             return Err(Refusal::new(RefusalCode::StaleRequest, why));
         };
-        seat.session.send(command).await
+        let command = self.shown.complete(command);
+        let shown = self.shown.once_accepted(&command);
+        seat.session.send(command).await?;
+        self.shown = shown;
+        Ok(())
     }
 
     /// A query may wait on a provider or on git, and an `interrupt` must not queue behind it.
@@ -152,11 +164,21 @@ impl Connection {
         let (host, session) = (self.sessions.host.clone(), self.seat.as_ref().map(|seat| seat.session.clone()));
         self.queries.spawn(async move {
             let reply = match session {
-                Some(session) => session.query(query).await,
-                None => host.query(query).await,
+                Some(session) => session.query(query.clone()).await,
+                None => host.query(query.clone()).await,
             };
-            ServerFrame::answer(id, reply.map(Response::Reply))
+            Finished::Query { id, query, reply: Box::new(reply) }
         });
+    }
+
+    fn answer(&mut self, finished: Finished) -> ServerFrame {
+        match finished {
+            Finished::Markup(frame) => frame,
+            Finished::Query { id, query, reply } => {
+                let reply = reply.inspect(|reply| self.shown.note(&query, reply));
+                ServerFrame::answer(id, reply.map(Response::Reply))
+            }
+        }
     }
 
     fn watch_sessions(&mut self) {

@@ -107,7 +107,7 @@ impl App {
             Key::Ctrl('g') => drop(self.start(flow::edit_draft)),
             Key::Ctrl('r') => drop(self.start(flow::search_history)),
             Key::Ctrl('f') if receipt.is_some() => drop(self.start(|ui| flow::diff(ui, receipt))),
-            Key::Ctrl('x') if receipt.is_some() => drop(self.start(flow::undo)),
+            Key::Ctrl('x') if receipt.is_some() => drop(self.start(|ui| flow::undo(ui, receipt))),
             Key::Ctrl('s') if receipt.is_some() => drop(self.start(|ui| flow::submit(ui, "/commit".into()))),
             _ => self.composer.press(key, self.editor_width()),
         }

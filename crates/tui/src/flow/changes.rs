@@ -1,4 +1,4 @@
-//! Seeing what changed, and taking it back.
+//! Seeing what changed, and going back to before a message.
 
 use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, TurnSummary, counted, first_line};
 
@@ -18,26 +18,12 @@ pub async fn diff(ui: Ui, receipt: Option<u64>) -> Done {
 }
 
 /// Said before the user is made to read and choose.
-async fn require_idle(ui: &Ui) -> Done {
+pub async fn require_idle(ui: &Ui) -> Done {
     expect!(Reply::Status(status) = ui.query(Query::Status));
     match status.running {
         true => Err(Refusal::new(RefusalCode::Busy, "A turn is running. Esc interrupts it.")),
         false => Ok(()),
     }
-}
-
-pub async fn undo(ui: Ui) -> Done {
-    require_idle(&ui).await?;
-    expect!(Reply::UndoPreview(preview) = ui.query(Query::UndoPreview { receipt: None }));
-    let signoff_protocol::UndoPreview { files, conflicts, token, .. } = preview;
-    ui.print(view::diff::files(&files));
-    ui.print(conflicts.iter().flat_map(|path| view::conflict(path)).collect());
-    if files.is_empty() {
-        ui.note("There is nothing to undo.");
-    } else if ui.confirm(&format!("Restore {} as shown?", counted(files.len(), "file")), "Undo").await {
-        ui.send(Command::Undo { receipt: None, token: Some(token), except: Vec::new() }).await?;
-    }
-    Ok(())
 }
 
 pub async fn rewind(ui: &Ui) -> Done {

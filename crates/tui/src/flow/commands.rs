@@ -7,7 +7,7 @@ use crate::view::{self, reports};
 use crate::widget::Item;
 
 /// Name, arguments, and what it does.
-const BUILT_IN: [(&str, &str, &str); 25] = [
+const BUILT_IN: [(&str, &str, &str); 26] = [
     ("help", "", "List commands and keys"),
     ("mode", "[MODE]", "Choose how much the agent may do"),
     ("model", "[NAME]", "Choose the model"),
@@ -18,6 +18,7 @@ const BUILT_IN: [(&str, &str, &str); 25] = [
     ("commit", "[NOTE]", "Commit the changes"),
     ("pr", "[NOTE]", "Open a pull request"),
     ("undo", "", "Revert the last turn that changed files"),
+    ("redo", "", "Take back the last undo"),
     ("rewind", "", "Go back to before an earlier message"),
     ("continue", "", "Take up an unfinished turn"),
     ("skip", "", "Skip the check that is running"),
@@ -115,7 +116,8 @@ async fn run(ui: &Ui, name: &str, arguments: &str, text: &str) -> Done {
         }
         "diff" => changes::diff(ui.clone(), None).await,
         "review" | "commit" | "pr" | "init" => say(ui, text).await,
-        "undo" => changes::undo(ui.clone()).await,
+        "undo" => super::undo::undo(ui.clone(), None).await,
+        "redo" => super::undo::redo(ui).await,
         "rewind" => changes::rewind(ui).await,
         "continue" => ui.send(Command::Continue).await,
         "skip" => ui.send(Command::SkipCheck).await,

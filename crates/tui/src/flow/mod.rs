@@ -22,8 +22,9 @@ mod sessions;
 mod settings;
 mod setup;
 mod ui;
+mod undo;
 
-pub use changes::{diff, undo};
+pub use changes::diff;
 pub use commands::{complete_command, is_command, run_command, submit};
 pub use compose::{complete_file, edit_draft, search_history};
 pub use inspect::expand;
@@ -32,5 +33,6 @@ pub use question::answer_question;
 pub use sessions::start;
 pub use settings::cycle_mode;
 pub use ui::Ui;
+pub use undo::undo;
 
 pub type Done<T = ()> = Result<T, signoff_protocol::Refusal>;

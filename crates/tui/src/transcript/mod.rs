@@ -13,7 +13,7 @@ use signoff_protocol::{CheckPhase, Event, Level, Outcome, Plan, ResetCause, Task
 
 pub use calls::Detail;
 
-use crate::text::style::{DIM, GOOD, PLAIN};
+use crate::text::style::DIM;
 use crate::text::{Line, marked};
 use crate::view;
 use calls::Call;
@@ -175,13 +175,7 @@ impl Transcript {
             Event::ChangesPutBack { paths, saved_in } => {
                 self.print_step(&format!("Put back {}. A copy is in {}", paths.join(", "), saved_in.display()));
             }
-            Event::Undone { restored, conflicts, .. } => {
-                let mut lines =
-                    vec![Line::new("✓ ", GOOD).and(format!("Restored {}", counted(restored.len(), "file")), PLAIN)];
-                lines.extend(restored.iter().map(|path| Line::new(format!("  {path}"), DIM).verbatim()));
-                lines.extend(conflicts.iter().flat_map(|path| view::conflict(path)));
-                self.print(lines);
-            }
+            Event::Undone { restored, conflicts, redo } => self.print(view::undo::done(restored, conflicts, *redo)),
             _ => {}
         }
     }

@@ -6,6 +6,7 @@ pub mod plan;
 pub mod question;
 pub mod receipt;
 pub mod reports;
+pub mod undo;
 
 use std::time::{Duration, Instant};
 
@@ -59,11 +60,6 @@ pub fn warning(text: &str) -> Vec<Line> {
 
 pub fn error(text: &str) -> Vec<Line> {
     marked(Line::new("✗ ", BAD.bold()), text, PLAIN)
-}
-
-/// A file that undo will not touch.
-pub fn conflict(path: &str) -> Vec<Line> {
-    warning(&format!("{path} was changed again since, and stays as it is"))
 }
 
 /// What the user said.

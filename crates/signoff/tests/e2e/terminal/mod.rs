@@ -8,6 +8,7 @@ mod panic;
 mod prompts;
 mod pty;
 mod screen;
+mod undo;
 
 use super::*;
 use pty::Terminal;
