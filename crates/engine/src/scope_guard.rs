@@ -150,6 +150,9 @@ impl ScopeGuard {
             };
             place.push(file);
         }
+        // A move is ruled on whole, or putting its new name back would take the file out of the workspace.
+        let origins = Changed::take_origins(&mut sorted.permitted, &sorted.strays);
+        sorted.strays.extend(origins);
         // Tests write to databases, which is no amendment. But beside a stray, it may have been made from the stray.
         for file in written_data {
             let goes_with_strays = !sorted.strays.is_empty() && !file.author.is_in_doubt();

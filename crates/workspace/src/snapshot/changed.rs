@@ -1,5 +1,7 @@
 //! A change that waits to be held to the plan, and how changes are shown.
 
+use std::collections::HashSet;
+
 use signoff_protocol::{Change, FileDiff, counted};
 
 use super::edit::{Author, Chain, Chains, Class, bundle_of, change, leaf};
@@ -60,6 +62,13 @@ impl Changed {
     /// Whether a receipt must tell of it.
     pub fn is_of_substance(&self) -> bool {
         self.class != Class::Output
+    }
+
+    /// Takes those out of `others` that are gone only because they were moved to one of `changes`.
+    pub fn take_origins(others: &mut Vec<Self>, changes: &[Self]) -> Vec<Self> {
+        let arrived: HashSet<_> = changes.iter().filter_map(|file| Some(file.chain()?.after()?.identity())).collect();
+        let has_arrived = |chain: &Chain| chain.before().is_some_and(|before| arrived.contains(&before.identity()));
+        others.extract_if(.., |file| file.change == Change::Deleted && file.chain().is_some_and(has_arrived)).collect()
     }
 
     pub(super) fn chain(&self) -> Option<&Chain> {

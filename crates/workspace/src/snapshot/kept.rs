@@ -42,6 +42,11 @@ impl Kept {
         self.places(version.identity()).find(|place| Status::at(place).is_some_and(is_whole))
     }
 
+    /// Whether it is kept where no write to another name can reach it.
+    pub fn has_copy(&self, version: &Version) -> bool {
+        self.find(version).and_then(|place| Status::at(&place)).is_some_and(|found| !found.has_other_names)
+    }
+
     /// For a file whose name is about to go.
     pub fn link(&self, file: &Path, version: &Version) -> io::Result<()> {
         if self.find(version).is_some() {

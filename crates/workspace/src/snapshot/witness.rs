@@ -55,6 +55,8 @@ pub(super) struct Watch {
     last_command: u64,
     /// The paths whose earlier content is safe.
     saved: HashSet<Name>,
+    /// The same for files with several names, by inode.
+    saved_inodes: HashSet<u64>,
     /// What was kept, in case it turns out to be needed.
     kept_versions: Vec<Version>,
     copied_bytes: u64,
@@ -154,7 +156,7 @@ impl Attendance {
 impl Watch {
     pub fn start(setting: &Setting, since: i64) -> io::Result<Self> {
         let (writer, kept) = (TrailWriter::create(&setting.folder(), &setting.session)?, Kept::of(setting));
-        let (commands, saved, kept_versions) = Default::default();
+        let (commands, saved, saved_inodes, kept_versions) = Default::default();
         let admits_commands = false;
         Ok(Self {
             writer,
@@ -164,6 +166,7 @@ impl Watch {
             commands,
             last_command: 0,
             saved,
+            saved_inodes,
             kept_versions,
             copied_bytes: 0,
         })
@@ -195,6 +198,7 @@ impl Watch {
         inodes.into_iter().try_for_each(|inode| self.writer.note(Note::WritesInode(inode)))?;
         (self.since, self.copied_bytes) = (since, 0);
         self.saved.clear();
+        self.saved_inodes.clear();
         Ok(())
     }
 }
@@ -212,10 +216,12 @@ impl Visit<'_> {
         match touch {
             Touch::Open(place) => {
                 self.note_other_names(place)?;
+                self.save_shared_content(place);
                 self.touch_and_await(place, Fate::Overwritten, 1)
             }
             Touch::Alter(place) => {
                 self.note_other_names(place)?;
+                self.save_shared_content(place);
                 self.touch(place, Fate::Overwritten).map(drop)
             }
             Touch::SetMode(place) => {
@@ -299,16 +305,45 @@ impl Visit<'_> {
         if coverage == (Coverage::Watched { is_copied: true }) {
             return Ok(());
         }
-        // What cannot be kept is named on the receipt, and is no reason to stop the command.
-        let Watch { kept, copied_bytes, kept_versions, writer, .. } = &mut *self.watch;
-        let is_linked = fate == Fate::Unlinked && kept.link(place, &version).is_ok();
-        let is_in_git = name::git_folder(path).is_some();
+        let is_linked = fate == Fate::Unlinked && self.watch.kept.link(place, &version).is_ok();
+        let is_gits_bookkeeping = fate == Fate::Overwritten && name::git_folder(path).is_some();
+        if !is_linked && !is_gits_bookkeeping {
+            self.copy_aside(place, version);
+        }
+        self.watch.kept_versions.push(version);
+        match coverage {
+            Coverage::Unwatched => self.watch.writer.note(Note::Found(path.clone(), version)),
+            _ => Ok(()),
+        }
+    }
+
+    /// A write changes a file under all of its names. One of them may be the user's, or the link that keeps it.
+    fn save_shared_content(&mut self, place: &Path) {
+        let Some(Status { version, has_other_names: true, .. }) = Status::at(place) else { return };
+        if !self.watch.saved_inodes.insert(version.inode) {
+            return;
+        }
+        let Witness { ledger, setting, .. } = self.witness;
+        let is_same_file =
+            |path: &Name| Status::at(&setting.place(path)).is_some_and(|it| it.version.inode == version.inode);
+        let is_uncopied_elsewhere = || {
+            let ledger = lock(ledger);
+            let mut index = ledger.iter().flat_map(|ledger| &ledger.index);
+            index.any(|(path, known)| known.role == Role::Leaf && !known.is_copied && is_same_file(path))
+        };
+        if self.watch.kept.find(&version).is_some() || is_uncopied_elsewhere() {
+            self.copy_aside(place, version);
+            self.watch.kept_versions.push(version);
+        }
+    }
+
+    /// What cannot be kept is named on the receipt, and is no reason to stop the command.
+    fn copy_aside(&mut self, place: &Path, version: Version) {
+        let Watch { kept, copied_bytes, .. } = &mut *self.watch;
         let fits = *copied_bytes + version.size <= self.witness.setting.limits.kept_bytes;
-        if !is_linked && fits && !(is_in_git && fate == Fate::Overwritten) && kept.copy(place, &version).is_ok() {
+        if fits && !kept.has_copy(&version) && kept.copy(place, &version).is_ok() {
             *copied_bytes += version.size;
         }
-        kept_versions.push(version);
-        if coverage == Coverage::Unwatched { writer.note(Note::Found(path.clone(), version)) } else { Ok(()) }
     }
 
     /// Each entry goes from one name to the other, and may be removed there.
