@@ -1,1 +1,4 @@
-//! Tests of the parts without a session.
+//! Tests of the engine's shape: its parts work without a session, and its files form layers.
+
+mod alone;
+mod layers;

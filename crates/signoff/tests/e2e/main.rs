@@ -16,6 +16,8 @@ mod modes;
 mod ordinary_day;
 mod recovery;
 mod released;
+mod released_parked;
+mod safety;
 mod sandbox;
 mod scope;
 mod serve;

@@ -247,11 +247,11 @@ fn secrets_in_the_home_folder_and_the_environment_are_hidden() {
 }
 
 #[test]
-fn a_check_that_the_sandbox_stops_fails_at_once_with_the_remedy() {
+fn a_check_that_the_sandbox_seems_to_stop_names_the_remedy_and_is_still_repaired() {
     let server = Server::start(|_| Response::text("from the host"));
-    let project =
-        calc().script([propose(plan(&[("calc.py", "modify")], &[&fetch(server.port())])), fix_calc(), say("Done.")]);
+    let project = calc().script([propose(plan(&[("calc.py", "modify")], &[&fetch(server.port())])), fix_calc()]);
+    project.model.push([say("Done."), say("The port is closed."), say("Still."), say("Still closed.")]);
     let run = run(&project, &["--approve", "Go"]).exits(4);
     assert_contains!(run.event("check_finished")["output"], "sandbox_ports");
-    assert!(run.events_of("repair_started").is_empty());
+    assert_eq!(run.events_of("repair_started").len(), 3);
 }
