@@ -19,6 +19,9 @@ use crate::session::Session;
 use crate::view::Overlay;
 use crate::{PathRule, Policy, Sandbox, SandboxError, lock};
 
+/// In a draft's folder, once the process that made it holds the folder's lock.
+const CLAIMED: &str = "claimed";
+
 /// Its content is deleted when it is dropped.
 pub struct Draft {
     sandbox: Sandbox,
@@ -27,6 +30,7 @@ pub struct Draft {
     /// The workspace that this is a draft of.
     real: PathBuf,
     folder: PathBuf,
+    _claim: fs::File,
 }
 
 /// What a draft's commands stand on.
@@ -87,8 +91,8 @@ impl Draft {
         if session.draft.is_some() {
             return Err(SandboxError::Draft { path: real, source: io::Error::other("it is a draft already") });
         }
-        // What a crash leaves among the layers is deleted when the scratch folder is next used.
         let layers = session.scratch()?.layers();
+        remove_abandoned(&layers);
         let made = fs::create_dir_all(&layers).and_then(|()| tempfile::Builder::new().prefix("d").tempdir_in(&layers));
         let folder = made.map_err(|source| SandboxError::Scratch { path: layers, source })?.keep();
         let draft = Self::in_folder(session, &folder);
@@ -98,6 +102,7 @@ impl Draft {
     fn in_folder(session: &Arc<Session>, folder: &Path) -> Result<Self, SandboxError> {
         let real = session.policy.workspace.clone();
         let failed = |source| SandboxError::Draft { path: real.clone(), source };
+        let claim = claim(folder).map_err(failed)?;
         let (root, footing, lens) = match overlay_of(session, folder) {
             Some((footing, lens)) => (real.clone(), footing, lens),
             None => {
@@ -114,7 +119,7 @@ impl Draft {
         // Other folders that the session may write to are real, so a draft only reads them.
         let linked = Some(real.clone()).filter(|_| root != real);
         lock(&own.grants).readable = grants.writable.into_iter().chain(grants.readable).chain(linked).collect();
-        Ok(Self { sandbox: Sandbox::of(own), workspace, lens, real, folder: folder.into() })
+        Ok(Self { sandbox: Sandbox::of(own), workspace, lens, real, folder: folder.into(), _claim: claim })
     }
 }
 
@@ -124,6 +129,26 @@ impl Drop for Draft {
         if folder != Path::new("") {
             // Build output can take seconds to delete.
             std::thread::spawn(move || remove_tree(&folder));
+        }
+    }
+}
+
+fn claim(folder: &Path) -> io::Result<fs::File> {
+    let claim = fs::File::open(folder)?;
+    // Where there are no locks, nobody can tell that it was abandoned.
+    if claim.try_lock().is_ok() {
+        fs::write(folder.join(CLAIMED), "")?;
+    }
+    Ok(claim)
+}
+
+/// Deletes the drafts of processes that were killed, in the scratch folders beside the one that holds `layers`.
+fn remove_abandoned(layers: &Path) {
+    let inside = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let Some((all, name)) = layers.ancestors().nth(2).zip(layers.file_name()) else { return };
+    for folder in inside(all).flat_map(|scratch| inside(&scratch.join(name)).collect::<Vec<_>>()) {
+        if folder.join(CLAIMED).exists() && fs::File::open(&folder).is_ok_and(|claim| claim.try_lock().is_ok()) {
+            remove_tree(&folder);
         }
     }
 }
