@@ -11,6 +11,7 @@ mod book;
 mod brought;
 mod changed;
 mod claim;
+mod difference;
 mod discarded;
 mod edit;
 mod history;

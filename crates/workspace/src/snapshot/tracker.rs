@@ -22,6 +22,7 @@ use super::trail::Trail;
 use super::undo::Undo;
 use super::version::{Identity, Kind, same};
 use super::witness::{self, Watch, Witness};
+use crate::git::Difference;
 use crate::text::is_binary;
 use crate::workspace::lock;
 use crate::{Error, Result, Workspace};
@@ -188,6 +189,11 @@ impl Tracker {
 
     pub fn report(&self, turns: RangeInclusive<u64>) -> Result<Report> {
         self.read(|store| store.report(self.setting(), &self.chains_in(store, turns)?))
+    }
+
+    /// The files of [`Self::changes`], each without the agent's work and as it is now.
+    pub fn difference(&self, turns: RangeInclusive<u64>) -> Result<Difference> {
+        self.read(|store| store.own_difference(&self.setting().workspace, &self.chains_in(store, turns)?))
     }
 
     /// All that Signoff changed in one turn, or may have.
