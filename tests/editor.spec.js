@@ -7,7 +7,22 @@ import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { expect } from "@playwright/test";
 
-import { BROKEN, FIXED, PAUSE, PLAN_AND_BUILD, call, fix, propose, read, say, shell, stop, test } from "./stage.js";
+import {
+  BROKEN,
+  FIXED,
+  PAUSE,
+  PARTLY_PROVEN,
+  PLAN_AND_BUILD,
+  PROVING,
+  call,
+  fix,
+  propose,
+  read,
+  say,
+  shell,
+  stop,
+  test,
+} from "./stage.js";
 
 const { agent, client } = acp.methods;
 const NEVER = new Promise(() => {});
@@ -59,8 +74,8 @@ class Editor {
   }
 }
 
-async function open(stage, replies, answers) {
-  await stage.set(replies);
+async function open(stage, replies, answers, scene) {
+  await stage.set(replies, scene);
   const editor = await Editor.start(stage, answers);
   editor.session = await editor.newSession();
   return editor;
@@ -87,6 +102,18 @@ test("plan, approval, build and undo", async ({ stage }) => {
   expect(stage.file("calc.py")).toBe(BROKEN);
   const lastStatus = new Map(editor.updates.filter((it) => it.status).map((it) => [it.toolCallId, it.status]));
   for (const { toolCallId } of editor.of("tool_call")) expect(lastStatus.get(toolCallId)).toMatch(/completed|failed/);
+});
+
+test("proof has a row, and its findings link to their lines", async ({ stage }) => {
+  const editor = await open(stage, PARTLY_PROVEN, ["build"], { config: PROVING });
+  expect(await editor.prompt("Fix total")).toBe("end_turn");
+  const { toolCallId } = editor.of("tool_call").find(({ title }) => title.startsWith("Proving"));
+  const updates = editor.of("tool_call_update").filter((update) => update.toolCallId === toolCallId);
+  expect(JSON.stringify(updates[0])).toContain("Experiment 1 of");
+  expect(updates.at(-1).status).toBe("completed");
+  expect(editor.text()).toContain("## Receipt: passed\n\n**Partly proven**");
+  expect(editor.text()).toContain(`](file://${stage.cwd}/calc.py#L`);
+  expect(editor.text()).toContain("> It is \\<b\\>trivial\\</b\\>.");
 });
 
 test("a rejected plan is revised after the next prompt", async ({ stage }) => {

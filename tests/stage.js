@@ -35,6 +35,17 @@ export const propose = (changes) =>
 /** Reads, proposes, and once approved, fixes. */
 export const PLAN_AND_BUILD = [[read("calc.py")], [propose()], [fix], [say("Fixed.")]];
 
+/** The test kit turns proof off unless it is given this. */
+export const PROVING = "proof_seconds = 600";
+/** Fixes `total` and adds a function that nothing tests, and then explains that away. */
+export const PARTLY_PROVEN = [
+  [read("calc.py")],
+  [propose()],
+  [write("calc.py", `${FIXED}\n\ndef mean(n):\n    return total(n) / n\n`)],
+  [say("Done.")],
+  [say("It is <b>trivial</b>.")],
+];
+
 function lineReader(child) {
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   return async () => (await lines.next()).value ?? Promise.reject(new Error(`${child.spawnfile} ended early`));

@@ -280,6 +280,7 @@ impl Conversation {
             (Some(awaited), _) => (awaited.command)(&awaited.request_id, text),
             (None, "/undo") => return self.offer_undo(Direction::Undo).await,
             (None, "/redo") => return self.offer_undo(Direction::Redo).await,
+            (None, "/skip") => Command::SkipCheck,
             (None, "/compact") => Command::Compact { focus: (!rest.is_empty()).then(|| rest.to_owned()) },
             (None, _) => Command::UserMessage { text, images },
         };
@@ -383,6 +384,7 @@ fn available_commands(listed: Vec<CommandEntry>) -> acp::SessionUpdate {
     let own = [
         acp::AvailableCommand::new("undo", "Revert the last turn that changed files, further back each time"),
         acp::AvailableCommand::new("redo", "Take back the last undo"),
+        acp::AvailableCommand::new("skip", "Skip the running check or experiments"),
         acp::AvailableCommand::new("compact", "Summarise the conversation to free the context window"),
     ];
     let listed = listed.into_iter().map(|entry| {

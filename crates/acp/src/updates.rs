@@ -6,10 +6,15 @@ use std::path::PathBuf;
 
 use agent_client_protocol::v1::schema::{self as acp, SessionUpdate as Update, ToolCallStatus as Status};
 use serde_json::Value;
-use signoff_protocol::{CheckPhase, Event, MAIN_AGENT, Part, Record, Todo, TodoStatus, Usage, counted, text_of};
+use signoff_protocol::{
+    CheckPhase, Event, MAIN_AGENT, Part, Record, Todo, TodoStatus, Usage, counted, findings_returned, result_before,
+    text_of,
+};
 
 use crate::cards;
 use crate::permission::Permission;
+
+const PROOF_TITLE: &str = "Proving the change (/skip ends this)";
 
 #[derive(Default)]
 pub struct Translator {
@@ -21,6 +26,8 @@ pub struct Translator {
     rows: HashMap<acp::ToolCallId, Row>,
     /// The row of each check that is running, by command.
     checks: HashMap<String, String>,
+    /// The row of the experiments, while they run.
+    proof: Option<String>,
     window: u64,
     usage: Usage,
 }
@@ -37,7 +44,7 @@ impl Translator {
         let update = match &record.event {
             Event::SessionStarted { workspace, context_window, .. } => {
                 (self.workspace, self.window) = (workspace.clone(), *context_window);
-                None
+                self.proof.take().map(|id| row_update(&id, Status::Failed, None))
             }
             Event::ModelChanged { context_window, .. } => {
                 self.window = *context_window;
@@ -82,14 +89,33 @@ impl Translator {
                 let call = acp::ToolCall::new(id, format!("Check{when}: {command}"));
                 Some(Update::ToolCall(call.kind(acp::ToolKind::Execute).status(Status::InProgress)))
             }
-            Event::CheckFinished { command, exit_code, output, .. } => self.checks.remove(command).map(|id| {
-                let report = format!("{}\n\n{}", cards::result(*exit_code), cards::fenced(output));
-                row_update(
-                    &id,
-                    finished(*exit_code == Some(0) || output == signoff_protocol::CUT_SHORT),
-                    Some(vec![report.into()]),
-                )
-            }),
+            Event::CheckFinished { command, exit_code, output, unwritten, .. } => {
+                self.checks.remove(command).map(|id| {
+                    let result = match (exit_code, unwritten) {
+                        (Some(code), Some(path)) => cards::plain(&result_before(*code, Some(path))),
+                        _ => cards::result(*exit_code),
+                    };
+                    let report = format!("{result}\n\n{}", cards::fenced(output));
+                    row_update(
+                        &id,
+                        finished(*exit_code == Some(0) || unwritten.is_some() || output == signoff_protocol::CUT_SHORT),
+                        Some(vec![report.into()]),
+                    )
+                })
+            }
+            Event::ProofStarted => {
+                let id = self.proof.insert(format!("proof-{}", record.seq.unwrap_or_default()));
+                let call = acp::ToolCall::new(id.clone(), PROOF_TITLE);
+                Some(Update::ToolCall(call.kind(acp::ToolKind::Execute).status(Status::InProgress)))
+            }
+            Event::ProofProgress { text, .. } => {
+                self.proof.as_ref().map(|id| row_update(id, Status::InProgress, Some(vec![cards::plain(text).into()])))
+            }
+            Event::ProofFinished { proof, .. } => {
+                let summary = vec![cards::plain(&proof.summary).into()];
+                self.proof.take().map(|id| row_update(&id, Status::Completed, Some(summary)))
+            }
+            Event::TurnFinished { .. } => self.proof.take().map(|id| row_update(&id, Status::Failed, None)),
             Event::Receipt(receipt) => Some(paragraph(&cards::receipt(receipt, &self.workspace))),
             event => remark(event).map(|text| aside(&text)),
         };
@@ -155,6 +181,7 @@ fn remark(event: &Event) -> Option<String> {
             format!("{reason} Trying again in {} s ({attempt} of {of}).", delay_ms.div_ceil(1000))
         }
         Event::RepairStarted { round, of } => format!("A check fails. Repair round {round} of {of}."),
+        Event::FindingsReturned { count } => format!("{}.", findings_returned(*count)),
         Event::ChangesPutBack { paths, saved_in } => {
             format!(
                 "Put back {}. The changed content is kept in `{}`.",

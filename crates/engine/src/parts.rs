@@ -23,6 +23,7 @@ use crate::openings::Openings;
 use crate::planning::Planner;
 use crate::policy::Policy;
 use crate::project::{Instructions, Project};
+use crate::proof::Prover;
 use crate::scope_guard::ScopeGuard;
 use crate::tools::Toolbox;
 use crate::turn::{Ending, Init, TurnRunner};
@@ -80,6 +81,10 @@ impl Parts {
             policy, journal, worksite, hooks, guard, openings;
             timeout: settings.check_timeout, running: Mutex::default()
         }));
+        let prover = Arc::new(sharing!(Prover {
+            journal, worksite, checks;
+            budget: settings.proof_time, drafting: Arc::default()
+        }));
         let planner = Arc::new(sharing!(Planner { settings, policy, journal, worksite, approver, checks }));
 
         let project = Arc::new(sharing!(Project {
@@ -100,12 +105,12 @@ impl Parts {
         hooks.judge.get_or_init(|| Arc::downgrade(&judge));
 
         let turns = sharing!(TurnRunner {
-            settings, journal, worksite, models, hooks, inbox, guard, checks, planner, compactor, agents;
+            settings, journal, worksite, models, hooks, inbox, guard, checks, prover, planner, compactor, agents;
             architect: sharing!(Architect { settings, journal, worksite, models, project, planner, agents }),
             direct: sharing!(DirectBuilder { journal, worksite, models, agents }),
             init: sharing!(Init { journal, models, checks, planner, agents })
         });
-        let ending = sharing!(Ending { policy, journal, worksite, models, skills, guard, checks });
+        let ending = sharing!(Ending { policy, journal, worksite, models, skills, guard, checks, prover });
         Self {
             settings,
             policy,

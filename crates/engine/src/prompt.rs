@@ -27,6 +27,10 @@ pub(crate) const COMPACTED: &str = "The conversation was too long, and this acco
 pub(crate) const REPAIR: &str =
     "Checks fail, so the work is not done. Find the cause and fix it. Never weaken a test or a check to make it pass.";
 pub(crate) const CHECKS_FAILED: &str = "Checks still fail, so the work has failed. A new plan can start from this:";
+pub(crate) const FINDINGS: &str = "The checks pass. Signoff then examined your change in a copy, to see whether they \
+    cover it, and found what follows. Cure what is a real gap, within the plan: add a test that fails without those \
+    lines, or finish the work. Never weaken a test, and never remove code that is wanted, to end a finding. If one \
+    should stay, change nothing for it and say why in a sentence. You are asked once, and the user reads your answer.";
 pub(crate) const INTERRUPTED: &str = "The user interrupted you here.";
 pub(crate) const UNANSWERED: &str = "The turn ended here, without an answer from the user.";
 pub(crate) const GO_ON: &str = "Go on from where you stopped.";

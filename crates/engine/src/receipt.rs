@@ -1,11 +1,14 @@
 //! Gathering the evidence for a turn's receipt. It covers all that was done since the plan in force was approved.
 
+use std::collections::HashSet;
+
 use signoff_plan::Evidence;
-use signoff_protocol::{Receipt, ReceiptCheck, Waiver, some_of};
+use signoff_protocol::{Proof, ProofCode, Receipt, ReceiptCheck, Waiver, some_of};
 use signoff_workspace::Report;
 
 use crate::halt::Flow;
 use crate::journal::Journal;
+use crate::proof::Prover;
 use crate::state::{State, Tally};
 use crate::worksite::Worksite;
 
@@ -14,6 +17,7 @@ use crate::worksite::Worksite;
 pub(crate) async fn receipt(
     journal: &Journal,
     worksite: &Worksite,
+    prover: &Prover,
     checks: Vec<(String, Option<Waiver>)>,
     unresolved: &[String],
 ) -> Flow<Option<Receipt>> {
@@ -26,6 +30,7 @@ pub(crate) async fn receipt(
     let (contract, turns) = journal.read(|state| (state.contract_in_force().cloned(), state.turns_to_report()));
     let (report, gaps) = worksite.ask_tracker(move |tracker| Ok((tracker.report(turns)?, tracker.gaps()))).await?;
     let scope = worksite.scope().filter(|_| contract.is_some());
+    let proof = prover.result_at(revision.number).await?;
 
     let mut tally = contract.as_ref().map(|contract| contract.tally.clone()).unwrap_or_default();
     tally += journal.read_turn(|turn| turn.tally_at(jiff::Timestamp::now().as_millisecond()));
@@ -35,6 +40,7 @@ pub(crate) async fn receipt(
         before: baselines.get(&command).and_then(|run| run.exit_code()),
         after: runs.get(&command).filter(|run| !run.is_outdated_at(revision.number)).and_then(|run| run.exit_code()),
         waiver,
+        unwritten: baselines.get(&command).and_then(|run| run.unwritten.clone()),
         command,
     };
     let outdated = runs.iter().filter(|(_, run)| run.is_outdated_at(revision.number));
@@ -49,21 +55,25 @@ pub(crate) async fn receipt(
         amendments: contract.as_ref().map(|contract| contract.amendments.clone()).unwrap_or_default(),
         refusals,
         unconfined_commands,
-        remarks: [remarks(&report, unresolved), gaps].concat(),
+        remarks: [remarks(&report, unresolved, proof.as_ref()), gaps].concat(),
         repair_rounds,
         usage,
         seconds,
+        proof,
     })))
 }
 
 /// What else happened to the tree, a sentence for each kind.
-fn remarks(report: &Report, unresolved: &[String]) -> Vec<String> {
+fn remarks(report: &Report, unresolved: &[String], proof: Option<&Proof>) -> Vec<String> {
+    let findings = proof.iter().flat_map(|proof| &proof.findings).filter(|it| it.code == ProofCode::IgnoredFileChanged);
+    let found: HashSet<&String> = findings.filter_map(|finding| finding.path.as_ref()).collect();
+    let unsaid = |paths: &[String]| paths.iter().filter(|path| !found.contains(path)).cloned().collect::<Vec<_>>();
     let kinds = [
         ("Still in the tree, though nobody has accepted it", unresolved),
         ("Undo cannot restore this, since no copy is held", &report.beyond_undo),
         ("Lines that you had not committed were discarded, and undo brings them back", &report.discarded),
-        ("Ignored data was deleted", &report.ignored_deleted),
-        ("Ignored data was changed", &report.ignored_changed),
+        ("Ignored data was deleted", &unsaid(&report.ignored_deleted)),
+        ("Ignored data was changed", &unsaid(&report.ignored_changed)),
         ("It cannot be told who changed this, so undo leaves it", &report.contested),
         ("Somebody else changed this while a command ran, and it was left alone", &report.by_others),
         ("This came with other commits, and undo leaves it", &report.brought_by_git),

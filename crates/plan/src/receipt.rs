@@ -1,7 +1,9 @@
 //! The receipt, computed from snapshots and exit codes and never from the model's account.
 
 use signoff_gate::{PathPattern, Scope};
-use signoff_protocol::{Change, FileDiff, Plan, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus, Usage};
+use signoff_protocol::{
+    Change, FileDiff, Plan, Proof, ProofCode, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus, Usage,
+};
 
 use crate::flags;
 
@@ -23,6 +25,7 @@ pub struct Evidence<'a> {
     pub repair_rounds: u32,
     pub usage: Usage,
     pub seconds: f64,
+    pub proof: Option<Proof>,
 }
 
 pub fn receipt(evidence: Evidence<'_>) -> Receipt {
@@ -40,7 +43,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         repair_rounds: evidence.repair_rounds,
         usage: evidence.usage,
         seconds: evidence.seconds,
-        proof: None,
+        proof: evidence.proof,
     }
 }
 
@@ -50,7 +53,18 @@ impl Evidence<'_> {
     }
 
     pub(crate) fn a_check_failed_before(&self) -> bool {
-        self.binding_checks().any(|check| check.before.is_some_and(|code| code != 0))
+        self.binding_checks().any(|check| check.unwritten.is_none() && check.before.is_some_and(|code| code != 0))
+    }
+
+    /// Whether proof has made all of its experiments, which then say exactly what a flag would guess at.
+    pub(crate) fn is_fully_tried(&self) -> bool {
+        let is_whole = |proof: &Proof| proof.findings.iter().all(|finding| finding.code != ProofCode::NotTried);
+        status(self) == ReceiptStatus::Passed && self.proof.as_ref().is_some_and(is_whole)
+    }
+
+    pub(crate) fn has_finding(&self, code: ProofCode, path: &str) -> bool {
+        let mut findings = self.proof.iter().flat_map(|proof| &proof.findings);
+        findings.any(|finding| finding.code == code && finding.path.as_deref() == Some(path))
     }
 
     pub(crate) fn plan_changed_nothing(&self) -> bool {

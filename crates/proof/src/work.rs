@@ -1,8 +1,14 @@
 //! What proof is given, and what it reports while it runs.
 
+use std::fmt;
 use std::time::Duration;
 
 use signoff_protocol::{Confinement, Plan};
+use signoff_sandbox::{Finished, Job};
+use signoff_workspace::git::Versions;
+
+/// The code of `timeout`, for a check that ran out of time.
+const TIMED_OUT: i32 = 124;
 
 /// A change that lies in the workspace, and what its checks said of it.
 #[derive(Debug, Clone, Default)]
@@ -30,6 +36,12 @@ pub struct ChangedFile {
     pub new: Option<Vec<u8>>,
 }
 
+impl From<Versions> for ChangedFile {
+    fn from(Versions { path, old, new }: Versions) -> Self {
+        Self { path, old, new }
+    }
+}
+
 /// A check, and its last run on the finished change.
 #[derive(Debug, Clone)]
 pub struct Check {
@@ -40,6 +52,18 @@ pub struct Check {
     pub exit_code: Option<i32>,
     pub output: String,
     pub took: Duration,
+}
+
+impl Check {
+    /// How a check is run, wherever that is.
+    pub fn job(command: &str, confinement: Confinement, timeout: Duration) -> Job {
+        Job { command: signoff_plan::check_command(command), confinement, timeout }
+    }
+
+    /// `None` if it was cancelled.
+    pub fn exit_code_of(finished: &Finished) -> Option<i32> {
+        finished.exit_code.or(finished.timed_out.map(|_| TIMED_OUT))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,4 +81,10 @@ pub struct Progress {
     /// From 1.
     pub number: usize,
     pub total: usize,
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Experiment {} of {}: {}", self.number, self.total, self.text)
+    }
 }

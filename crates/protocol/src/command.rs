@@ -74,7 +74,7 @@ pub enum Command {
         conversation: bool,
         files: bool,
     },
-    /// Ends the check that is running; it then vouches for nothing.
+    /// Ends the check that is running; it then vouches for nothing. During proof, it ends the experiments.
     SkipCheck,
     KillTask {
         task_id: String,

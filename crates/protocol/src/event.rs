@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    ApprovalResponse, CheckPhase, Decision, FileDiff, Finding, Image, Message, Mode, Part, Plan, PlanResponse,
+    ApprovalResponse, CheckPhase, Decision, FileDiff, Finding, Image, Message, Mode, Part, Plan, PlanResponse, Proof,
     Question, Receipt, Resolver, Source, Tier, Todo, ToolSpec, Usage,
 };
 
@@ -230,10 +230,24 @@ pub enum Event {
         /// The user ended it with `skip_check`.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         skipped: bool,
+        /// Before the change: the test file that the plan has yet to write, if the check failed for want of it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unwritten: Option<String>,
     },
     RepairStarted {
         round: u32,
         of: u32,
+    },
+    /// The experiments begin. `skip_check` ends them. If the turn is cut short, no `proof_finished` follows.
+    ProofStarted,
+    ProofFinished {
+        proof: Proof,
+        /// The state of the tree that it holds for.
+        revision: u64,
+    },
+    /// The builder is told of this many findings, once in a turn.
+    FindingsReturned {
+        count: usize,
     },
     Receipt(Receipt),
     /// `conflicts` were changed again since, and were left as they are.
@@ -286,6 +300,13 @@ pub enum Event {
     Activity {
         text: String,
     },
+    /// The experiment that is starting, counted from 1.
+    ProofProgress {
+        /// Such as `Experiment 2 of 5: without src/a.py:40`.
+        text: String,
+        number: usize,
+        total: usize,
+    },
     /// A failed request is sent again after `delay_ms`.
     Retrying {
         attempt: u32,
@@ -305,6 +326,7 @@ impl Event {
                 | Self::TextDiscarded
                 | Self::ToolOutput { .. }
                 | Self::Activity { .. }
+                | Self::ProofProgress { .. }
                 | Self::Retrying { .. }
         )
     }

@@ -77,6 +77,15 @@ impl Finding {
     }
 }
 
+/// What a card says of a check that ran before the change.
+pub fn result_before(exit_code: i32, unwritten: Option<&str>) -> String {
+    match (exit_code, unwritten) {
+        (0, _) => "passes already".to_owned(),
+        (_, None) => "fails now".to_owned(),
+        (_, Some(path)) => format!("cannot run until {path} is written"),
+    }
+}
+
 /// Why a check vouches for nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -24,6 +24,11 @@ impl Proof {
     pub const LIMIT: &str = "Proof shows that the tests cover the change, not that the change is right.";
 }
 
+/// What a front end says of the event `findings_returned`.
+pub fn findings_returned(count: usize) -> String {
+    format!("Proof has {}, which the builder now gets to cure or answer", crate::counted(count, "finding"))
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

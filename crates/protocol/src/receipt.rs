@@ -71,6 +71,9 @@ pub struct ReceiptCheck {
     pub after: Option<i32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiver: Option<Waiver>,
+    /// The test file for want of which it failed before, so that `before` says nothing about the old code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unwritten: Option<String>,
 }
 
 /// One file's change, for showing.

@@ -179,8 +179,11 @@ fn file(file: &ReceiptFile, had_plan: bool) -> ReceiptRow {
 }
 
 fn check(check: &ReceiptCheck) -> ReceiptRow {
-    let before =
-        check.before.map(|code| phrase(if code == 0 { "passed before" } else { "failed before" }, Tone::Quiet));
+    let before = check.before.map(|code| match (code, &check.unwritten) {
+        (0, _) => phrase("passed before", Tone::Quiet),
+        (_, None) => phrase("failed before", Tone::Quiet),
+        (_, Some(_)) => phrase("had no test file before", Tone::Quiet),
+    });
     let after = match (check.waiver, check.after) {
         (Some(Waiver::Skip), _) => phrase("skipped", Tone::Caution),
         (_, None) => phrase("did not run", Tone::Caution),

@@ -1,6 +1,6 @@
-// One line of work in the transcript, a tool call or a check, which opens to show its result.
+// One line of work in the transcript, a tool call, a check or the experiments, which opens to show its result.
 
-/** @import { Child, EventOf, Image } from "./types.js" */
+/** @import { Child, EventOf, Image, Proof } from "./types.js" */
 
 import { diffStat, diffView, isShort } from "./diff.js";
 import { badge, button, el, fill, icon, output, printable, sentence } from "./dom.js";
@@ -97,13 +97,42 @@ export class Check extends Row {
     fill(this.body, el("p", "hint", skip));
   }
 
-  /** @param {{ exit_code?: number | null, output: string }} result */
-  finish({ exit_code, output: text }) {
-    this.setState(exit_code === 0 ? "done" : exit_code == null ? "refused" : "failed");
-    this.node.open = exit_code !== 0;
-    fill(this.remark, checkResult(exit_code));
+  /** @param {{ exit_code?: number | null, output: string, unwritten?: string | null }} result */
+  finish({ exit_code, output: text, unwritten }) {
+    this.setState(exit_code === 0 ? "done" : exit_code == null || unwritten ? "refused" : "failed");
+    this.node.open = exit_code !== 0 && !unwritten;
+    fill(this.remark, unwritten ? unwrittenBadge(unwritten) : checkResult(exit_code));
     fill(this.body, output(text || "No output."));
   }
+}
+
+export class Experiments extends Row {
+  #progress = el("span");
+
+  constructor() {
+    super("Proving the change");
+    this.setState("running");
+    this.node.open = true;
+    const skip = button("Skip the experiments", () => send({ type: "skip_check" }), "small");
+    fill(this.body, el("p", "hint", skip, " ", this.#progress));
+  }
+
+  /** @param {string} text */
+  showProgress(text) {
+    fill(this.#progress, text);
+  }
+
+  /** @param {Proof} [proof] None if they were cut short. */
+  finish(proof) {
+    this.setState(proof ? "done" : "refused");
+    this.node.open = false;
+    fill(this.body, el("p", "hint", sentence(proof?.summary ?? "The experiments were cut short.")));
+  }
+}
+
+/** @param {string} path The test file that a check failed for want of. */
+export function unwrittenBadge(path) {
+  return badge(`cannot run until ${path} is written`);
 }
 
 /** @param {number | null | undefined} exitCode */

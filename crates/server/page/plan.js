@@ -2,6 +2,7 @@
 
 /** @import { Card, Child, CommandOf, EventOf, Finding, Mode, Plan, Target, Waiver } from "./types.js" */
 
+import { unwrittenBadge } from "./call.js";
 import { badge, button, el, fill, icon, note, output, section, sentence } from "./dom.js";
 import { Markdown } from "./markdown.js";
 import { Review, givenFeedback } from "./review.js";
@@ -81,8 +82,7 @@ export class PlanCard {
     if (check.type === "check_started") {
       fill(slot, el("span", "hint", icon("spinner"), " running now"));
     } else {
-      const result =
-        check.exit_code === 0 ? badge("passes already") : badge(check.exit_code ? "fails now" : "did not run", "warn");
+      const result = resultBefore(check);
       const verdict = check.output ? el("details", "", el("summary", "", result), output(check.output)) : result;
       fill(slot, verdict);
     }
@@ -265,6 +265,12 @@ export class PlanCard {
     const comments = this.#review.comments();
     return send({ type: "plan_response", request_id: this.#requestId, approved: false, feedback, comments });
   }
+}
+
+/** @param {EventOf<"check_finished">} check */
+function resultBefore({ exit_code, unwritten }) {
+  if (unwritten) return unwrittenBadge(unwritten);
+  return exit_code === 0 ? badge("passes already") : badge(exit_code ? "fails now" : "did not run", "warn");
 }
 
 /** @param {Target} target */

@@ -23,6 +23,8 @@ export function remark(event) {
       return divider(RESETS[event.cause]);
     case "repair_started":
       return divider(`A check fails. Repair round ${event.round} of ${event.of}`);
+    case "findings_returned":
+      return divider(`Proof has ${counted(event.count, "finding")}, which the builder now gets to cure or answer`);
     case "turn_finished":
       return divider(event.outcome === "interrupted" ? "Stopped" : undefined);
     case "notice":

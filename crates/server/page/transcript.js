@@ -1,8 +1,8 @@
 // The conversation on the page. Replayed and live events take the same path, so a reload shows the same thing.
 
-/** @import { Event, EventOf, Image, Part, ViewedReceipt } from "./types.js" */
+/** @import { Event, EventOf, Image, Part, Proof, ViewedReceipt } from "./types.js" */
 
-import { Call, Check, picture } from "./call.js";
+import { Call, Check, Experiments, picture } from "./call.js";
 import { el, fill, find, hasKeyboard } from "./dom.js";
 import { Markdown } from "./markdown.js";
 import { PlanCard } from "./plan.js";
@@ -22,6 +22,8 @@ const cards = new Map();
 let latestPlan;
 /** @type {Check | undefined} */
 let check;
+/** @type {Experiments | undefined} */
+let experiments;
 /** @type {Reply | undefined} The reply that is streaming in. */
 let draft;
 let isUsersCommand = false;
@@ -81,6 +83,12 @@ export function show(event) {
     case "check_started":
     case "check_finished":
       return showCheck(event);
+    case "proof_started":
+      return add((experiments = new Experiments()).node);
+    case "proof_progress":
+      return experiments?.showProgress(event.text);
+    case "proof_finished":
+      return endExperiments(event.proof);
 
     case "plan_proposed":
     case "approval_requested":
@@ -156,7 +164,14 @@ function dropLiveWork() {
   queued.replaceChildren();
   check?.finish({ output: "The check was cut short." });
   check = undefined;
+  endExperiments();
   for (const call of calls.values()) call.setState("waiting");
+}
+
+/** @param {Proof} [proof] */
+function endExperiments(proof) {
+  experiments?.finish(proof);
+  experiments = undefined;
 }
 
 /** @param {number} to */

@@ -174,6 +174,8 @@ impl Client {
             match self.socket.read() {
                 Ok(Message::Text(text)) => return serde_json::from_str(&text).unwrap(),
                 Ok(_) => {}
+                // A read with a timeout is not restarted after a signal.
+                Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::Interrupted => {}
                 Err(error) => {
                     let seen: String =
                         self.events.iter().map(|event| format!("{:.400}\n", event.to_string())).collect();

@@ -136,6 +136,10 @@ impl Project {
         if !keys.contains("\nmodel =") {
             keys += &format!("model = \"test/{MODEL}\"\n");
         }
+        // Proof runs each check several times more, so only its own tests turn it on.
+        if !keys.contains("\nproof_seconds =") {
+            keys += "proof_seconds = 0\n";
+        }
         let (dialect, url, more) = (self.dialect.name(), self.model.base_url(self.dialect), &self.provider_config);
         let provider = format!("dialect = \"{dialect}\"\nbase_url = \"{url}\"\napi_key_env = \"TEST_API_KEY\"\n{more}");
         self.write(self.state().join("config.toml"), format!("{keys}[provider.test]\n{provider}{tables}"));

@@ -57,6 +57,12 @@ impl Checks {
     }
 
     async fn are_due(&self) -> Flow<bool> {
+        // A builder that only answers proof's findings in words leaves the results as they are.
+        if self.journal.read_turn(|turn| turn.proof.is_being_answered)
+            && self.have_passed_at(self.worksite.revision().await?.number)
+        {
+            return Ok(false);
+        }
         let contract = self.journal.read(|state| state.contract_in_force().cloned());
         let is_owed = contract.as_ref().is_some_and(|contract| contract.owes_checks);
         // A script goes by the exit code, which must not turn to 0 by doing nothing.

@@ -19,9 +19,7 @@ pub(super) async fn judge_check(
     command: &str,
     is_unread: bool,
 ) -> Flow<Verdict> {
-    let scope = worksite.scope().filter(|_| !mode.is_read_only());
-    let situation = Situation { mode, tier: worksite.tier, scope: scope.as_ref() };
-    let verdict = worksite.gate.read().judge_check(&situation, command);
+    let verdict = judge_as_approved(worksite, mode, command);
     if verdict.is_refusal() || !is_unread {
         return Ok(verdict);
     }
@@ -33,6 +31,12 @@ pub(super) async fn judge_check(
         }
         _ => verdict,
     })
+}
+
+pub(super) fn judge_as_approved(worksite: &Worksite, mode: Mode, command: &str) -> Verdict {
+    let scope = worksite.scope().filter(|_| !mode.is_read_only());
+    let situation = Situation { mode, tier: worksite.tier, scope: scope.as_ref() };
+    worksite.gate.read().judge_check(&situation, command)
 }
 
 /// What the gate and the hooks would say if the model ran it.

@@ -5,21 +5,22 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use signoff_gate::Verdict;
+use signoff_proof::Check;
 use signoff_protocol::{CheckPhase, Confinement, Decision, Event, Mode, Refusal, RefusalCode, Waiver};
-use signoff_sandbox::{Finished, Hole, Job};
+use signoff_sandbox::{Finished, Hole};
 use tokio_util::sync::CancellationToken;
 
-use super::permission::{CALL_ID, judge_as_call, judge_check};
+use super::permission::{CALL_ID, judge_as_approved, judge_as_call, judge_check};
 use crate::halt::Flow;
 use crate::hooks::Hooks;
 use crate::journal::Journal;
 use crate::openings::Openings;
 use crate::policy::Policy;
 use crate::scope_guard::ScopeGuard;
+use crate::state::CheckRun;
 use crate::worksite::{Origin, Worksite};
 
-/// As `timeout` and a shell report these.
-const TIMED_OUT: i32 = 124;
+/// As a shell reports it.
 const CANNOT_RUN: i32 = 126;
 
 pub(crate) struct Checks {
@@ -38,12 +39,15 @@ pub(crate) struct RunningCheck {
     is_required: bool,
 }
 
-/// Takes the check off the list of what can be skipped, also when its future is dropped.
-struct Listed<'a>(&'a Checks);
+/// For as long as it lives, `skip_check` cancels its token.
+pub(crate) struct Skippable<'a> {
+    checks: &'a Checks,
+    pub token: CancellationToken,
+}
 
-impl Drop for Listed<'_> {
+impl Drop for Skippable<'_> {
     fn drop(&mut self) {
-        *self.0.running.lock() = None;
+        *self.checks.running.lock() = None;
     }
 }
 
@@ -68,6 +72,23 @@ impl Checks {
         let own = planned.filter(|check| !self.policy.requires(check));
         let own = own.map(|check| (check.clone(), contract.as_ref().and_then(|it| it.waivers.get(check).copied())));
         own.chain(self.policy.checks.iter().map(|check| (check.clone(), None))).collect()
+    }
+
+    /// Those that vouch for the change, so none that was waived.
+    pub fn binding(&self) -> Vec<String> {
+        self.all().into_iter().filter(|(_, waiver)| waiver.is_none()).map(|(check, _)| check).collect()
+    }
+
+    /// Whether there are binding checks, and each has passed on the tree at `revision`.
+    pub fn have_passed_at(&self, revision: u64) -> bool {
+        let (binding, passed) =
+            (self.binding(), |run: &CheckRun| run.exit_code() == Some(0) && !run.is_outdated_at(revision));
+        !binding.is_empty()
+            && self.journal.read_turn(|turn| binding.iter().all(|it| turn.checked.get(it).is_some_and(passed)))
+    }
+
+    pub fn confinement(&self, command: &str) -> Confinement {
+        judge_as_approved(&self.worksite, self.journal.mode(), command).confinement
     }
 
     /// Runs it on the real tree, and holds what it changes to the plan.
@@ -104,20 +125,44 @@ impl Checks {
             }
         };
         let ran = match ended {
-            Ok(ended) => {
-                Ran { exit_code: exit_code(&ended), output: ended.render(), hole: ended.hole, ..Ran::default() }
-            }
+            Ok(ended) => Ran {
+                exit_code: Check::exit_code_of(&ended),
+                output: ended.render(),
+                hole: ended.hole,
+                ..Ran::default()
+            },
             Err(why) => Ran { exit_code: Some(CANNOT_RUN), output: why, was_refused: true, ..Ran::default() },
         };
-        let (command, exit_code, output) = (command.to_owned(), ran.exit_code, ran.output.clone());
+        self.record_end(command, phase, ran.exit_code, ran.output.clone(), ran.exit_code.is_none())?;
+        Ok(ran)
+    }
+
+    fn record_end(
+        &self,
+        command: &str,
+        phase: CheckPhase,
+        exit_code: Option<i32>,
+        output: String,
+        skipped: bool,
+    ) -> Flow {
+        let failed_before = phase == CheckPhase::Before && exit_code.is_some_and(|code| code != 0);
+        let unwritten = failed_before.then(|| self.unwritten_test(&output)).flatten();
         self.journal.record(Event::CheckFinished {
-            command,
+            command: command.to_owned(),
             phase,
             exit_code,
             output,
-            skipped: exit_code.is_none(),
-        })?;
-        Ok(ran)
+            skipped,
+            unwritten,
+        })
+    }
+
+    /// By the plan on the card, or else the one in force.
+    fn unwritten_test(&self, output: &str) -> Option<String> {
+        let plan = self
+            .journal
+            .read(|state| state.proposal.clone().or_else(|| Some(state.contract.as_ref()?.plan.clone())))?;
+        signoff_plan::unwritten_test(&plan, self.worksite.workspace().root(), output)
     }
 
     /// Runs a command that nobody has approved, if the model itself could in `plan`. The inner error says why not.
@@ -138,9 +183,9 @@ impl Checks {
         let (phase, command) = (CheckPhase::Before, command.to_owned());
         self.journal.record(Event::CheckStarted { command: command.clone(), phase, revision: None })?;
         let tried = self.try_harmlessly(&command, self.timeout).await?;
-        let skipped = tried.as_ref().is_ok_and(|ran| exit_code(ran).is_none());
-        let (exit_code, output) = tried.map_or_else(|why| (None, why), |ran| (exit_code(&ran), ran.render()));
-        self.journal.record(Event::CheckFinished { command, phase, exit_code, output, skipped })
+        let skipped = tried.as_ref().is_ok_and(|ran| Check::exit_code_of(ran).is_none());
+        let (exit_code, output) = tried.map_or_else(|why| (None, why), |ran| (Check::exit_code_of(&ran), ran.render()));
+        self.record_end(&command, phase, exit_code, output, skipped)
     }
 
     async fn run_skippably(
@@ -149,13 +194,18 @@ impl Checks {
         confinement: Confinement,
         timeout: Duration,
     ) -> Result<Finished, String> {
-        let skip = CancellationToken::new();
-        *self.running.lock() = Some(RunningCheck { skip: skip.clone(), is_required: self.policy.requires(check) });
-        let _listed = Listed(self);
+        let skippable = self.skippable(self.policy.requires(check));
         let mut show =
             |text: &str| self.journal.announce(Event::ToolOutput { call_id: CALL_ID.into(), text: text.into() });
-        let job = Job { command: check.to_owned(), confinement, timeout };
-        self.worksite.sandbox().run(job, &mut show, &skip).await.map_err(|error| error.to_string())
+        let job = Check::job(check, confinement, timeout);
+        self.worksite.sandbox().run(job, &mut show, &skippable.token).await.map_err(|error| error.to_string())
+    }
+
+    /// What `is_required` refuses to be skipped.
+    pub fn skippable(&self, is_required: bool) -> Skippable<'_> {
+        let token = CancellationToken::new();
+        *self.running.lock() = Some(RunningCheck { skip: token.clone(), is_required });
+        Skippable { checks: self, token }
     }
 
     pub fn skip_running(&self) -> Result<(), Refusal> {
@@ -170,8 +220,4 @@ impl Checks {
             }
         }
     }
-}
-
-fn exit_code(finished: &Finished) -> Option<i32> {
-    finished.exit_code.or(finished.timed_out.map(|_| TIMED_OUT))
 }

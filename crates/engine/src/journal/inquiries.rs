@@ -73,6 +73,6 @@ impl LockedJournal {
     pub fn close_open_check(&mut self) -> Flow {
         let Some(check) = self.state.turn.as_ref().and_then(|turn| turn.open_check.clone()) else { return Ok(()) };
         let (command, phase, output) = (check.command, check.phase, CUT_SHORT.into());
-        self.record(Event::CheckFinished { command, phase, exit_code: None, output, skipped: false })
+        self.record(Event::CheckFinished { command, phase, exit_code: None, output, skipped: false, unwritten: None })
     }
 }

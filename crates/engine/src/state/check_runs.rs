@@ -1,12 +1,18 @@
 //! What running a check showed, and of which tree.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct CheckRun {
     /// The state of the tree that it started from. `None` for a try in a throwaway view.
     pub revision: Option<u64>,
     pub outcome: CheckOutcome,
+    /// Empty before the change, where nothing reads it.
+    pub output: String,
+    pub took: Duration,
+    /// The test file that the plan has yet to write, if it failed for want of that.
+    pub unwritten: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

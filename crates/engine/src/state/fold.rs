@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use signoff_protocol::{
-    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Record, Resolver, Task, Todo,
-    ToolSpec, Usage, Waiver, first_line,
+    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, ProofFinding, Record, Resolver,
+    Task, Todo, ToolSpec, Usage, Waiver, first_line,
 };
 use signoff_sandbox::Hole;
 
@@ -113,6 +113,8 @@ pub(crate) struct Contract {
     pub checks_failed: bool,
     /// A flag approved it, and no person has read it.
     pub is_unread: bool,
+    /// What proof had found when the builder last heard of it. A later turn does not ask about these again.
+    pub findings_heard: Vec<ProofFinding>,
     /// Of the finished turns since approval.
     pub tally: Tally,
 }
@@ -188,7 +190,7 @@ impl State {
             {
                 turn.baselines.clear();
             }
-            turn.apply(&record.event);
+            turn.apply(&record.event, record.at.unwrap_or_default());
         }
         Inquiry::apply(&mut self.inquiry, &record.event);
         self.apply_to_history(&record.event);
@@ -244,8 +246,12 @@ impl State {
             Event::CheckFinished { command, phase: CheckPhase::Before, .. }
                 if !self.inquiry.as_ref().is_some_and(Inquiry::is_open_plan) =>
             {
-                let run = self.turn.as_ref().and_then(|turn| turn.baselines.get(command).copied());
+                let run = self.turn.as_ref().and_then(|turn| turn.baselines.get(command).cloned());
                 self.amend(|contract| contract.baselines.extend(run.map(|run| (command.clone(), run))));
+            }
+            Event::FindingsReturned { .. } => {
+                let findings = self.turn.as_ref().map(|turn| turn.proof.findings()).unwrap_or_default();
+                self.amend(|contract| contract.findings_heard = findings);
             }
             Event::Receipt(_) => _ = self.receipts.insert(self.seq, self.turns_to_report()),
             Event::TodosChanged { todos } => self.todos.clone_from(todos),
@@ -306,6 +312,7 @@ impl State {
             owes_checks: true,
             checks_failed: false,
             is_unread: by == Resolver::Flag && !is_applied,
+            findings_heard: Vec::new(),
             tally: Tally::default(),
         }));
         self.set_mode(response.mode.unwrap_or(Mode::Build));

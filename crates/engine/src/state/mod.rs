@@ -4,6 +4,7 @@ mod check_runs;
 mod fold;
 mod history;
 mod inquiry;
+mod proof;
 mod turn;
 
 pub(crate) use self::check_runs::{CheckOutcome, CheckRun};

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
+use std::time::Duration;
 
 use signoff_protocol::{CUT_SHORT, CheckPhase, Decision, Event, Question, Resolver, Task, Usage, first_line};
 
 use super::check_runs::{CheckOutcome, CheckRun, CheckRuns};
+use super::proof::ProofSoFar;
 
 /// A receipt lists this many refusals and unconfined commands; the log has the rest.
 const MAX_LISTED: usize = 50;
@@ -29,6 +31,7 @@ pub(crate) struct Turn {
     /// Those that ran before the change: since the latest plan was proposed, if one was.
     pub baselines: CheckRuns,
     pub open_check: Option<OpenCheck>,
+    pub proof: ProofSoFar,
     /// Changes outside the plan that were asked about, and that stay without having been accepted.
     pub left: BTreeSet<String>,
     /// Changes outside the plan were accepted, put back or left.
@@ -48,6 +51,7 @@ pub(crate) struct OpenCheck {
     pub command: String,
     pub phase: CheckPhase,
     revision: Option<u64>,
+    started_at: i64,
 }
 
 pub(crate) struct OpenCall {
@@ -114,7 +118,8 @@ impl Turn {
         self.calls.iter().find(|call| call.id == call_id).map(|call| call.stage)
     }
 
-    pub(super) fn apply(&mut self, event: &Event) {
+    pub(super) fn apply(&mut self, event: &Event, at: i64) {
+        self.proof.apply(event);
         match event {
             Event::ToolProposed { call_id, summary, .. } => {
                 let (id, summary) = (call_id.clone(), first_line(summary, LISTED_CHARS / 2));
@@ -153,15 +158,23 @@ impl Turn {
                 if *phase == CheckPhase::After {
                     self.checked.remove(command);
                 }
-                self.open_check = Some(OpenCheck { command: command.clone(), phase: *phase, revision: *revision });
+                self.open_check =
+                    Some(OpenCheck { command: command.clone(), phase: *phase, revision: *revision, started_at: at });
             }
             Event::CheckFinished { exit_code: None, output, .. } if output == CUT_SHORT => self.open_check = None,
-            Event::CheckFinished { command, phase, exit_code, skipped, .. } => {
+            Event::CheckFinished { command, phase, exit_code, output, skipped, unwritten } => {
                 let without_code = if *skipped { CheckOutcome::Skipped } else { CheckOutcome::NotTried };
                 let outcome = exit_code.map_or(without_code, CheckOutcome::Exited);
-                let revision = self.open_check.take().and_then(|check| check.revision);
-                let runs = if *phase == CheckPhase::After { &mut self.checked } else { &mut self.baselines };
-                runs.insert(command.clone(), CheckRun { revision, outcome });
+                let (revision, began) = self.open_check.take().map_or((None, at), |it| (it.revision, it.started_at));
+                let took = Duration::from_millis(at.saturating_sub(began).try_into().unwrap_or_default());
+                let (runs, output) = match phase {
+                    CheckPhase::Before => (&mut self.baselines, String::new()),
+                    CheckPhase::After => (&mut self.checked, output.clone()),
+                };
+                runs.insert(
+                    command.clone(),
+                    CheckRun { revision, outcome, output, took, unwritten: unwritten.clone() },
+                );
             }
             Event::AssistantMessage { .. } => self.has_reply = true,
             Event::Error { recovered: false, .. } => self.has_fatal_error = true,

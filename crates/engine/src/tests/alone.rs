@@ -65,7 +65,7 @@ impl Bench {
 
     async fn has_passed_now(&self, check: &str) -> bool {
         let revision = self.parts.worksite.revision().await.unwrap().number;
-        let run = self.parts.journal.read_turn(|turn| turn.checked[check]);
+        let run = self.parts.journal.read_turn(|turn| turn.checked[check].clone());
         run.exit_code() == Some(0) && !run.is_outdated_at(revision)
     }
 }

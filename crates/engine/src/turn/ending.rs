@@ -12,6 +12,7 @@ use crate::journal::Journal;
 use crate::models::Models;
 use crate::policy::Policy;
 use crate::prompt;
+use crate::proof::Prover;
 use crate::receipt::receipt;
 use crate::scope_guard::ScopeGuard;
 use crate::state::{NOT_RUN, Stage};
@@ -25,6 +26,7 @@ pub(crate) struct Ending {
     pub skills: Arc<Skills>,
     pub guard: Arc<ScopeGuard>,
     pub checks: Arc<Checks>,
+    pub prover: Arc<Prover>,
 }
 
 impl Ending {
@@ -32,6 +34,7 @@ impl Ending {
     pub async fn wind_down(&self, worked: Flow) -> Halt {
         let halt = worked.err().unwrap_or(Outcome::Done.into());
         self.worksite.sandbox().settle().await;
+        self.prover.settle().await;
         match self.tidy(&halt).await {
             Ok(receipt) if halt.outcome == Outcome::Done => self.outcome_of_finished_work(receipt.as_ref()).into(),
             Ok(_) => halt.outcome.into(),
@@ -64,7 +67,8 @@ impl Ending {
             self.worksite.sandbox().kill_writing_tasks().await;
         }
         self.guard.review_unfinished_step().await?;
-        let receipt = receipt(journal, &self.worksite, self.checks.all(), &self.guard.unresolved()).await?;
+        let receipt =
+            receipt(journal, &self.worksite, &self.prover, self.checks.all(), &self.guard.unresolved()).await?;
         receipt.iter().try_for_each(|receipt| journal.record(Event::Receipt(receipt.clone())))?;
         Ok(receipt)
     }

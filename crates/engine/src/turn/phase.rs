@@ -2,13 +2,16 @@
 //!
 //! Each phase finds in the state how far it had come, so a turn that a crash cut short starts again from the top.
 
-use signoff_protocol::{Mode, Plan, Task};
+use signoff_protocol::{Mode, Plan, ProofFinding, Task};
 
 use crate::checks::FailedChecks;
+use crate::proof::Proved;
 use crate::state::State;
 
 /// A model that has not found the fault by then needs a new plan, not another try.
 pub(super) const MAX_REPAIR_ROUNDS: u32 = 3;
+/// One, one after the builder's cure, and one for a file that was saved meanwhile. Some trees never stop changing.
+const MAX_PROOFS: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Phase {
@@ -21,6 +24,10 @@ pub(super) enum Phase {
     Check,
     Repair(FailedChecks),
     GiveUp(FailedChecks),
+    /// Experiments in a draft, which show whether the checks cover the change.
+    Prove,
+    /// The builder cures these, or says why not.
+    ReturnFindings(Vec<ProofFinding>),
     End,
 }
 
@@ -51,7 +58,9 @@ pub(super) enum Progress {
     Prepared,
     Built,
     Failed(FailedChecks),
-    Finished,
+    /// No check failed.
+    Checked,
+    Proved(Proved),
 }
 
 /// `is_direct`: the model cannot drive tools.
@@ -61,6 +70,8 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
     let needs_plan = builder == Builder::Direct && matches!(state.mode, Mode::Plan | Mode::Build);
     let may_repair =
         turn.tally.repair_rounds < MAX_REPAIR_ROUNDS && state.mode != Mode::Discuss && builder != Builder::Instructions;
+    // Only the main agent can choose to write a test, or give a reason.
+    let may_answer = builder == Builder::MainAgent && !turn.proof.findings_returned && !state.mode.is_read_only();
     match (progress, &turn.task) {
         (Progress::Started, Task::Shell { command }) => Phase::UsersCommand(command.clone()),
         (Progress::Started, Task::Compact { focus }) => Phase::Compact(focus.clone()),
@@ -75,7 +86,12 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
         (Progress::Built, _) => Phase::Check,
         (Progress::Failed(checks), _) if may_repair && checks.is_repairable => Phase::Repair(checks),
         (Progress::Failed(checks), _) => Phase::GiveUp(checks),
-        (Progress::Finished, _) => Phase::End,
+        (Progress::Checked, _) => Phase::Prove,
+        (Progress::Proved(Proved::Outdated), _) if turn.proof.results < MAX_PROOFS => Phase::Check,
+        (Progress::Proved(Proved::Current(findings)), _) if may_answer && !findings.is_empty() => {
+            Phase::ReturnFindings(findings)
+        }
+        (Progress::Proved(_), _) => Phase::End,
     }
 }
 
@@ -89,7 +105,7 @@ pub(super) fn builder(state: &State, is_direct: bool) -> Builder {
 
 #[cfg(test)]
 mod tests {
-    use signoff_protocol::{Event, PlanResponse, Record, Resolver};
+    use signoff_protocol::{Event, PlanResponse, Proof, ProofCode, Record, Resolver};
 
     use super::*;
 
@@ -112,9 +128,13 @@ mod tests {
 
     #[test]
     fn each_phase_follows_from_the_state_and_the_last_one() {
-        use Progress::{Built, Failed, Finished, Planned, Prepared, Started};
+        use Progress::{Built, Checked, Failed, Planned, Prepared, Started};
         let failed = |is_repairable| FailedChecks { report: String::new(), is_repairable };
         let repaired = |rounds| [approved(Task::Chat), vec![Event::RepairStarted { round: 1, of: 3 }; rounds]].concat();
+        let finding = ProofFinding { code: ProofCode::UnnoticedLines, text: String::new(), path: None, line: None };
+        let found = |count| Progress::Proved(Proved::Current(vec![finding.clone(); count]));
+        let built = |then: Vec<Event>| [approved(Task::Chat), then].concat();
+        let proved = |times| built(vec![Event::ProofFinished { proof: Proof::default(), revision: 1 }; times]);
         let cases = [
             (turn(Mode::Plan, Task::Shell { command: "ls".into() }), false, Started, Phase::UsersCommand("ls".into())),
             (turn(Mode::Plan, Task::Chat), false, Started, Phase::Prepare),
@@ -132,7 +152,16 @@ mod tests {
             (repaired(3), false, Failed(failed(true)), Phase::GiveUp(failed(true))),
             (repaired(0), false, Failed(failed(false)), Phase::GiveUp(failed(false))),
             (approved(Task::Init), false, Failed(failed(true)), Phase::GiveUp(failed(true))),
-            (approved(Task::Chat), false, Finished, Phase::End),
+            (approved(Task::Chat), false, Checked, Phase::Prove),
+            (approved(Task::Chat), true, Checked, Phase::Prove),
+            (proved(1), false, found(0), Phase::End),
+            (proved(1), false, found(1), Phase::ReturnFindings(vec![finding.clone()])),
+            (proved(1), true, found(1), Phase::End),
+            (approved(Task::Init), false, found(1), Phase::End),
+            (built(vec![Event::FindingsReturned { count: 1 }]), false, found(1), Phase::End),
+            (built(vec![Event::ModeChanged { mode: Mode::Discuss }]), false, found(1), Phase::End),
+            (proved(2), false, Progress::Proved(Proved::Outdated), Phase::Check),
+            (proved(3), false, Progress::Proved(Proved::Outdated), Phase::End),
         ];
         for (number, (events, is_direct, progress, expected)) in cases.into_iter().enumerate() {
             assert_eq!(next(&after(events), is_direct, progress), expected, "case {number}");

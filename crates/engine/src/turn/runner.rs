@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use signoff_config::{HookEvent, Settings};
 use signoff_hooks::Occasion;
-use signoff_protocol::{Decision, Event, Outcome, Plan};
+use signoff_protocol::{Decision, Event, Outcome, Plan, ProofFinding};
 
 use super::ending::close_calls_of_helpers;
 use super::init::Init;
@@ -21,6 +21,7 @@ use crate::journal::Journal;
 use crate::models::{Models, builds_directly};
 use crate::planning::{Planner, carried_plan};
 use crate::prompt;
+use crate::proof::{self, Prover};
 use crate::scope_guard::ScopeGuard;
 use crate::state::State;
 use crate::user_command::run_users_command;
@@ -46,6 +47,7 @@ pub(crate) struct TurnRunner {
     pub inbox: Arc<Inbox>,
     pub guard: Arc<ScopeGuard>,
     pub checks: Arc<Checks>,
+    pub prover: Arc<Prover>,
     pub planner: Arc<Planner>,
     pub compactor: Arc<Compactor>,
     pub agents: Arc<Agents>,
@@ -79,6 +81,8 @@ impl TurnRunner {
                 Phase::Check => self.check().await?,
                 Phase::Repair(failed) => self.begin_repair(rounds.failed.insert(failed))?,
                 Phase::GiveUp(failed) => return self.give_up(&failed),
+                Phase::Prove => Progress::Proved(self.prover.prove().await?),
+                Phase::ReturnFindings(findings) => self.return_findings(&findings)?,
                 Phase::End => return Ok(()),
             };
         }
@@ -136,7 +140,16 @@ impl TurnRunner {
 
     async fn build(&self, builder: Builder, rounds: &mut DirectRounds) -> Flow<Progress> {
         match builder {
-            Builder::MainAgent => self.converse().await?,
+            Builder::MainAgent => match self.converse().await {
+                // The work had passed its checks, and a limit that only cuts the answer short does not fail it.
+                Err(halt)
+                    if halt.outcome == Outcome::LimitReached
+                        && self.journal.read_turn(|turn| turn.proof.is_being_answered) =>
+                {
+                    self.journal.record_recovered(halt)?;
+                }
+                conversed => conversed?,
+            },
             Builder::Instructions => self.init.write_instructions().await?,
             Builder::Direct => {
                 let approved = |state: &State| state.contract.clone().filter(|_| state.was_approved_this_turn());
@@ -181,7 +194,7 @@ impl TurnRunner {
 
     async fn check(&self) -> Flow<Progress> {
         let failed = self.checks.run_due(result_budget(&self.models.current())).await?;
-        Ok(failed.map_or(Progress::Finished, Progress::Failed))
+        Ok(failed.map_or(Progress::Checked, Progress::Failed))
     }
 
     fn begin_repair(&self, failed: &FailedChecks) -> Flow<Progress> {
@@ -189,6 +202,11 @@ impl TurnRunner {
         self.journal.record(Event::RepairStarted { round, of: MAX_REPAIR_ROUNDS })?;
         let told = format!("{}\nThis is round {round} of {MAX_REPAIR_ROUNDS}.\n\n{}", prompt::REPAIR, failed.report);
         self.journal.remind(&told).map(|()| Progress::Prepared)
+    }
+
+    fn return_findings(&self, findings: &[ProofFinding]) -> Flow<Progress> {
+        self.journal.record(Event::FindingsReturned { count: findings.len() })?;
+        self.journal.remind(&proof::for_builder(findings)).map(|()| Progress::Prepared)
     }
 
     fn give_up(&self, failed: &FailedChecks) -> Flow {

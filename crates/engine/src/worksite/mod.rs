@@ -4,4 +4,5 @@ mod site;
 mod wiring;
 
 pub(crate) use self::site::{Origin, Worksite};
+pub use self::wiring::lone_sandbox;
 pub(crate) use self::wiring::{new_gate, tool_context};

@@ -1,6 +1,6 @@
 //! Making the gate, the sandbox and the tools' context from the settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -30,7 +30,7 @@ pub(crate) fn tool_context(
     session_id: &str,
 ) -> Result<Context, Refusal> {
     let workspace = Workspace::open(&settings.workspace).map_err(Refusal::invalid)?;
-    let sandbox = new_sandbox(settings, &workspace, gate, session_id);
+    let sandbox = new_sandbox(settings, &workspace, gate, state_of(settings).join("scratch").join(session_id));
     for folder in settings.library.readable_folders().into_iter().chain([sandbox.output_folder()]) {
         gate.write().grant(&folder, false);
     }
@@ -38,7 +38,12 @@ pub(crate) fn tool_context(
     Ok(Context::new(workspace, sandbox, memories_of(settings), Arc::new(move |place| gate.read().may_read(place))))
 }
 
-fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gate>>, session_id: &str) -> Sandbox {
+/// Confines as a session's sandbox does, for commands that run outside any session.
+pub fn lone_sandbox(settings: &Settings, workspace: &Workspace, scratch: &Path) -> Result<Sandbox, Refusal> {
+    Ok(new_sandbox(settings, workspace, &Arc::new(RwLock::new(new_gate(settings)?)), scratch.into()))
+}
+
+fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gate>>, scratch: PathBuf) -> Sandbox {
     let asking = |question: fn(&Gate, &Place) -> bool| {
         let gate = gate.clone();
         Arc::new(move |path: &Path| question(&gate.read(), &Place { named: path.into(), real: path.into() }))
@@ -47,7 +52,7 @@ fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gat
         workspace: settings.workspace.clone(),
         git_folders: workspace.git().map(|git| vec![git.git_dir, git.common_dir]).unwrap_or_default(),
         home: settings.dirs.home.clone(),
-        scratch: state_of(settings).join("scratch").join(session_id),
+        scratch,
         preference: match settings.sandbox {
             SandboxSetting::Auto | SandboxSetting::Always => Preference::Best,
             SandboxSetting::Restricted => Preference::Restricted,

@@ -4,7 +4,7 @@ mod definitions;
 mod tests_changed;
 
 use regex::Regex;
-use signoff_protocol::{FileDiff, ReceiptCheck, ReceiptStatus, Waiver};
+use signoff_protocol::{FileDiff, ProofCode, ReceiptCheck, ReceiptStatus, Waiver};
 
 pub(crate) use self::tests_changed::is_test_file;
 use crate::Evidence;
@@ -12,25 +12,31 @@ use crate::Evidence;
 /// A sentence names this many paths, and counts the rest.
 const MAX_NAMED: usize = 10;
 
-fn pattern(text: &str) -> Regex {
+pub(crate) fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?x){text}")).expect("the pattern is valid")
 }
 
 pub(crate) fn raise(evidence: &Evidence<'_>, status: ReceiptStatus) -> Vec<String> {
-    let mut flags = Vec::new();
-    let mut flag_files = |what: &str, applies: &dyn Fn(&FileDiff) -> bool| {
-        let paths: Vec<&str> = evidence.files.iter().filter(|file| applies(file)).map(|file| &*file.path).collect();
+    let (mut flags, is_tried) = (Vec::new(), evidence.is_fully_tried());
+    let mut flag_files = |what: &str, code: ProofCode, applies: &dyn Fn(&FileDiff) -> bool| {
+        let unsaid = evidence.files.iter().filter(|file| !is_tried && !evidence.has_finding(code, &file.path));
+        let paths: Vec<&str> = unsaid.filter(|file| applies(file)).map(|file| &*file.path).collect();
         flags.extend((!paths.is_empty()).then(|| format!("{what}: {}", listed(&paths))));
     };
-    flag_files("Existing tests were changed", &tests_changed::in_test_file);
-    flag_files("Tests inside a source file were changed", &tests_changed::in_source_file);
+    flag_files("Existing tests were changed", ProofCode::ExpectationChanged, &tests_changed::in_test_file);
+    flag_files(
+        "Tests inside a source file were changed",
+        ProofCode::ExpectationChanged,
+        &tests_changed::in_source_file,
+    );
     let scripts = definitions::scripts_run_by(&evidence.checks);
-    flag_files("Check definitions were changed", &|file| definitions::are_changed(file, &scripts));
+    let defines_checks = |file: &FileDiff| definitions::are_changed(file, &scripts);
+    flag_files("Check definitions were changed", ProofCode::CheckDefinitionChanged, &defines_checks);
 
     if evidence.plan_changed_nothing() {
         flags.push("The plan changed no file".to_owned());
     }
-    if status == ReceiptStatus::Passed && !evidence.a_check_failed_before() {
+    if status == ReceiptStatus::Passed && !is_tried && !evidence.a_check_failed_before() {
         flags.push("No check failed before the change, so the checks only guard against regressions".to_owned());
     }
     for ReceiptCheck { command, waiver, after, .. } in &evidence.checks {

@@ -8,7 +8,7 @@ use signoff_workspace::diff;
 use crate::plan;
 
 fn check(command: &str, before: i32, after: i32) -> ReceiptCheck {
-    ReceiptCheck { command: command.into(), before: Some(before), after: Some(after), waiver: None }
+    ReceiptCheck { command: command.into(), before: Some(before), after: Some(after), waiver: None, unwritten: None }
 }
 
 fn edited(path: &str, before: &str, after: &str) -> FileDiff {

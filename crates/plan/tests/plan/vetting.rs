@@ -84,6 +84,32 @@ fn checks_must_be_runnable() {
 }
 
 #[test]
+fn a_check_that_lacks_its_test_file_is_told_from_one_that_fails() {
+    let (folder, _) = folder(&[("calc.py", ""), ("test_old.py", "")]);
+    let unwritten = |target: &str, output: &str| {
+        signoff_plan::unwritten_test(
+            &plan(&["create tool.py", &format!("create {target}")], &[]),
+            folder.path(),
+            output,
+        )
+    };
+    for (target, output) in [
+        ("test_new.py", "python3: can't open file '/work/test_new.py': [Errno 2] No such file or directory"),
+        ("test_new.py", "ModuleNotFoundError: No module named 'test_new'"),
+        ("tests/test_new.py", "ModuleNotFoundError: No module named 'tests'"),
+        ("tests/test_*.py", "no tests ran in 0.01s"),
+        ("tests/totals.rs", "error: no test target named `totals`"),
+        ("calc.test.js", "Could not find '/work/calc.test.js'"),
+    ] {
+        assert_eq!(unwritten(target, output).as_deref(), Some(target), "{output}");
+    }
+    for output in ["AssertionError: 3 != 6", "No module named 'tool'", "test_newer.py: No such file"] {
+        assert_eq!(unwritten("test_new.py", output), None, "{output}");
+    }
+    assert_eq!(unwritten("test_old.py", "no tests ran"), None);
+}
+
+#[test]
 fn a_plan_needs_words() {
     let (_folder, workspace) = project();
     let sound = plan(&["create new.py"], &["true"]);

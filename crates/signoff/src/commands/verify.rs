@@ -1,18 +1,16 @@
 //! `signoff verify`: the receipt for the work in the tree, whoever made it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use signoff_config::{SandboxSetting, Settings};
-use signoff_gate::Gate;
 use signoff_plan::Evidence;
 use signoff_proof::{ChangedFile, Check, Memory, Progress, Work};
-use signoff_protocol::{Confinement, Event, Place, Receipt, ReceiptCheck, ReceiptStatus, Tier, head_and_tail};
-use signoff_sandbox::{Draft, Job, Policy, Preference, Sandbox};
+use signoff_protocol::{Confinement, Event, Receipt, ReceiptCheck, ReceiptStatus, Tier, head_and_tail};
+use signoff_sandbox::{Draft, Sandbox};
+use signoff_workspace::Workspace;
 use signoff_workspace::git::{Base, Difference};
-use signoff_workspace::{Workspace, snapshot_folder};
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Flags;
@@ -27,8 +25,6 @@ const PROOF_TIME_WHEN_OFF: Duration = Duration::from_secs(60);
 const MAX_SHOWN_BYTES: usize = 4_000;
 /// As git abbreviates.
 const SHORT_COMMIT_CHARS: usize = 10;
-/// The code of `timeout`, for a check that ran out of time.
-const TIMED_OUT: i32 = 124;
 
 #[derive(Args)]
 pub struct Options {
@@ -137,34 +133,7 @@ fn checks(launch: &Launch, workspace: &Workspace) -> Vec<String> {
 
 /// Confines as a session's sandbox does, and never goes without unless the settings say so.
 fn sandbox(settings: &Settings, workspace: &Workspace, scratch: &Path) -> Result<Sandbox, Failure> {
-    let resolver = workspace.clone();
-    let gate = Gate::new(settings, Arc::new(move |path: &Path| resolver.resolve(path))).map_err(Failure::usage)?;
-    let gate = Arc::new(gate);
-    let asking = |question: fn(&Gate, &Place) -> bool| {
-        let gate = gate.clone();
-        Arc::new(move |path: &Path| question(&gate, &Place { named: path.into(), real: path.into() }))
-    };
-    let snapshots = snapshot_folder(&settings.dirs.workspace_state(&settings.workspace));
-    let sandbox = Sandbox::new(Policy {
-        workspace: settings.workspace.clone(),
-        git_folders: workspace.git().map(|git| vec![git.git_dir, git.common_dir]).unwrap_or_default(),
-        home: settings.dirs.home.clone(),
-        scratch: scratch.into(),
-        preference: match settings.sandbox {
-            SandboxSetting::Auto | SandboxSetting::Always => Preference::Best,
-            SandboxSetting::Restricted => Preference::Restricted,
-            SandboxSetting::Off => Preference::Off,
-        },
-        ports: settings.sandbox_ports.clone(),
-        env_files: settings.sandbox_env_files.clone(),
-        protected_paths: settings.protected_paths.clone(),
-        secret_variables: settings.secret_variables.clone(),
-        secret_paths: vec![settings.dirs.tokens.clone(), snapshots],
-        directories: settings.additional_directories.clone(),
-        may_read: asking(Gate::may_read),
-        may_write: asking(Gate::may_write),
-        denied_roots: gate.denied_roots(),
-    });
+    let sandbox = signoff_engine::lone_sandbox(settings, workspace, scratch).map_err(Failure::usage)?;
     if sandbox.tier() == Tier::None && settings.sandbox != SandboxSetting::Off {
         let remedy = "`signoff doctor` says how to get one, and -c sandbox=off runs them unconfined";
         return Err(Failure::usage(format!("there is no sandbox here for the checks; {remedy}")));
@@ -208,15 +177,13 @@ impl Verifier<'_> {
             before: None,
             after: check.exit_code,
             waiver: None,
+            unwritten: None,
         };
         let evidence = Evidence { files: &diffs, checks: checks.iter().map(row).collect(), ..Evidence::default() };
         let receipt = signoff_plan::receipt(evidence);
 
         let work = Work {
-            files: files
-                .into_iter()
-                .map(|file| ChangedFile { path: file.path, old: file.old, new: file.new })
-                .collect(),
+            files: files.into_iter().map(ChangedFile::from).collect(),
             checks,
             refactor,
             budget: self.settings.proof_time.unwrap_or(PROOF_TIME_WHEN_OFF),
@@ -224,8 +191,7 @@ impl Verifier<'_> {
             ..Work::default()
         };
         let place = signoff_proof::Place { workspace: self.workspace, sandbox: self.sandbox, draft: Some(draft) };
-        let mut report =
-            |Progress { text, number, total }| progress(&format!("Experiment {number} of {total}: {text}"));
+        let mut report = |step: Progress| progress(&step.to_string());
         let proof = signoff_proof::prove(work, place, &mut Memory::default(), &mut report, self.cancel).await;
         // The findings say more exactly what a session's flags would guess at.
         let flags =
@@ -236,15 +202,14 @@ impl Verifier<'_> {
     async fn check(&self, draft: &Draft, command: &str) -> Result<Check, Failure> {
         progress(&format!("Running {command}"));
         let (began, confinement) = (Instant::now(), Confinement::Workspace);
-        let job =
-            Job { command: signoff_plan::check_command(command), confinement, timeout: self.settings.check_timeout };
+        let job = Check::job(command, confinement, self.settings.check_timeout);
         let finished = draft.sandbox().run(job, &mut |_| {}, self.cancel).await.map_err(Failure::failed)?;
         if let Some(limit) = finished.timed_out {
             output::note(&output::warning(&format!("it took over {} s; see `check_timeout_seconds`", limit.as_secs())));
         } else if finished.exit_code.is_some_and(|code| code != 0) {
             output::note(&output::plain(&head_and_tail(&finished.render(), MAX_SHOWN_BYTES)));
         }
-        let exit_code = finished.exit_code.or(finished.timed_out.map(|_| TIMED_OUT));
+        let exit_code = Check::exit_code_of(&finished);
         Ok(Check { command: command.into(), confinement, exit_code, output: finished.output, took: began.elapsed() })
     }
 }

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 
-use signoff_protocol::{Finding, Plan};
+use signoff_protocol::{Finding, Plan, result_before};
 
 use crate::output::{BOLD, DIM, YELLOW, one_line, paint, plain};
+
+const NOT_TRIED: &str = "not tried yet";
 
 pub struct Card {
     pub plan: Plan,
     pub findings: Vec<Finding>,
-    /// Each check's exit code before the change.
-    pub tried: HashMap<String, Option<i32>>,
+    /// Each check's result before the change, in words.
+    pub tried: HashMap<String, String>,
 }
 
 fn row(label: &str, text: &str) -> String {
@@ -21,12 +23,8 @@ fn rows<'a>(label: &'a str, texts: &'a [String]) -> impl Iterator<Item = String>
     texts.iter().map(move |text| row(label, &one_line(text)))
 }
 
-pub fn before(exit_code: Option<i32>) -> &'static str {
-    match exit_code {
-        Some(0) => "passes already",
-        Some(_) => "fails now",
-        None => "not tried yet",
-    }
+pub fn before(exit_code: Option<i32>, unwritten: Option<&str>) -> String {
+    exit_code.map_or_else(|| NOT_TRIED.to_owned(), |code| one_line(&result_before(code, unwritten)))
 }
 
 impl Card {
@@ -46,7 +44,7 @@ impl Card {
     /// What trying the checks and vetting found.
     pub fn evidence(&self) -> String {
         let checks = self.plan.checks.iter().map(|check| {
-            let result = before(self.tried.get(check).copied().flatten());
+            let result = self.tried.get(check).map_or(NOT_TRIED, String::as_str);
             row("check", &format!("{}  {}", one_line(check), paint(DIM, format!("({result})"))))
         });
         let notes = self.findings.iter().map(|finding| row("note", &paint(YELLOW, one_line(&finding.message))));

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use signoff_protocol::{
-    CheckPhase, Event, Level, MAIN_AGENT, ResetCause, TodoStatus, calls_of, first_line, head_and_tail, text_of,
+    CheckPhase, Event, Level, MAIN_AGENT, ResetCause, TodoStatus, calls_of, findings_returned, first_line,
+    head_and_tail, text_of,
 };
 
 use super::cards::{self, Card};
@@ -68,8 +69,10 @@ impl Printer {
             Event::TurnStarted { .. } | Event::Reminder { .. } => self.wait_for("Waiting for the model"),
             Event::TextDelta { .. } => self.wait_for("Answering"),
             Event::ReasoningDelta { .. } => self.wait_for("Thinking"),
-            Event::Activity { text } if self.spinner.is_some() => self.wait_for(text),
-            Event::Activity { text } => self.note(&paint(DIM, text))?,
+            Event::Activity { text } | Event::ProofProgress { text, .. } if self.spinner.is_some() => {
+                self.wait_for(text)
+            }
+            Event::Activity { text } | Event::ProofProgress { text, .. } => self.note(&paint(DIM, text))?,
             Event::Retrying { attempt, of, delay_ms, reason } => {
                 let seconds = delay_ms.div_ceil(1000);
                 self.note(&output::warning(&format!("{reason}; retry {attempt} of {of} in {seconds} s")))?;
@@ -87,9 +90,11 @@ impl Printer {
                 self.flush_answer()?;
                 self.wait_for(&format!("Checking: {command}"));
             }
-            Event::CheckFinished { command, phase, exit_code, output, .. } => {
-                self.show_check(command, *phase, *exit_code, output)?
+            Event::CheckFinished { command, phase: CheckPhase::Before, exit_code, unwritten, .. } => {
+                self.show_baseline(command, cards::before(*exit_code, unwritten.as_deref()))?
             }
+            Event::CheckFinished { command, exit_code, output, .. } => self.show_check(command, *exit_code, output)?,
+            Event::FindingsReturned { count } => self.note(&findings_returned(*count))?,
             Event::RepairStarted { round, of } => self.note(&format!("Repair round {round} of {of}"))?,
             Event::Receipt(receipt) => self.print(&format!("\n{}", receipt::text(receipt, &self.workspace)))?,
             Event::TurnFinished { .. } => self.flush_answer()?,
@@ -142,15 +147,18 @@ impl Printer {
         self.print(&format!("\n{}\n", card.text()))
     }
 
-    fn show_check(&mut self, command: &str, phase: CheckPhase, exit_code: Option<i32>, output: &str) -> io::Result<()> {
+    fn show_baseline(&mut self, command: &str, result: String) -> io::Result<()> {
         if let Some(card) = &mut self.card {
-            card.tried.insert(command.to_owned(), exit_code);
+            card.tried.insert(command.to_owned(), result);
             return Ok(());
         }
+        self.note(&paint(DIM, format!("• Check {}: {result}", output::one_line(command))))
+    }
+
+    fn show_check(&mut self, command: &str, exit_code: Option<i32>, output: &str) -> io::Result<()> {
         let command = output::one_line(command);
-        self.note(&match (phase, exit_code) {
-            (CheckPhase::Before, _) => paint(DIM, format!("• Check {command}: {}", cards::before(exit_code))),
-            (_, Some(0)) => format!("{} Check {command}", paint(GREEN, "✓")),
+        self.note(&match exit_code {
+            Some(0) => format!("{} Check {command}", paint(GREEN, "✓")),
             _ => {
                 let lines: String =
                     head_and_tail(output, MAX_FAILURE_BYTES).lines().map(|line| format!("\n  {line}")).collect();

@@ -14,6 +14,7 @@ mod library;
 mod mcp;
 mod modes;
 mod ordinary_day;
+mod proof;
 mod recovery;
 mod released;
 mod released_parked;

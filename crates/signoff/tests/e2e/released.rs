@@ -66,7 +66,7 @@ fn the_memory_and_settings_of_0_1() {
     assert_eq!(project.run(&["memory"]).exits(0).stdout, "[#1] Be brief (global)\n");
     project.write(".signoff/config.toml", project.read(format!("{RELEASES}/0.1/config.toml")));
     let report = project.run(&["doctor", "--json", "--trust", "--model", "test/scripted"]).exits(0).events().remove(0);
-    assert_eq!((report["settings"].as_array().unwrap().len(), &report["warnings"]), (43, &json!([])), "{report:#}");
+    assert_eq!((report["settings"].as_array().unwrap().len(), &report["warnings"]), (44, &json!([])), "{report:#}");
 }
 
 /// Writes the fixtures of a new release: `RELEASE=0.2 cargo test record_a_release -- --ignored`.

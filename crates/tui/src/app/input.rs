@@ -104,6 +104,7 @@ impl App {
                 self.tip = (key != Key::Esc).then(|| LEAVE_TIP.to_owned());
             }
             Key::Ctrl('d') if is_empty => self.errands.push(Errand::Leave(Ok(()))),
+            Key::Ctrl('t') if running => drop(self.start(async |ui| ui.send(Command::SkipCheck).await)),
             Key::Ctrl('g') => drop(self.start(flow::edit_draft)),
             Key::Ctrl('r') => drop(self.start(flow::search_history)),
             Key::Ctrl('f') if receipt.is_some() => drop(self.start(|ui| flow::diff(ui, receipt))),

@@ -21,7 +21,7 @@ const BUILT_IN: [(&str, &str, &str); 26] = [
     ("redo", "", "Take back the last undo"),
     ("rewind", "", "Go back to before an earlier message"),
     ("continue", "", "Take up an unfinished turn"),
-    ("skip", "", "Skip the check that is running"),
+    ("skip", "", "Skip the running check or experiments"),
     ("compact", "[FOCUS]", "Summarise the conversation to make room"),
     ("context", "", "Show what fills the window"),
     ("cost", "", "Show tokens and cost"),
@@ -39,10 +39,11 @@ const BUILT_IN: [(&str, &str, &str); 26] = [
 /// These only print, so their names are printed too, as headings.
 const REPORTS: [&str; 7] = ["diff", "context", "cost", "memory", "mcp", "tasks", "permissions"];
 
-const KEYS: [(&str, &str); 11] = [
+const KEYS: [(&str, &str); 12] = [
     ("enter", "Send; during a turn, steer it"),
     ("ctrl+j", "New line; so are alt+enter and \\ enter"),
     ("esc", "Interrupt"),
+    ("ctrl+t", "Skip the running check or experiments"),
     ("shift+tab", "Cycle discuss, plan, ask, accept-edits"),
     ("@", "Attach a file or an image"),
     ("!", "Run a command yourself"),

@@ -1,6 +1,6 @@
 //! The open plan card and the checks. A card is printed at once, but its checks stay live until it is answered.
 
-use signoff_protocol::{CUT_SHORT, CheckPhase, Finding, Plan, PlanResponse, Resolver};
+use signoff_protocol::{CUT_SHORT, CheckPhase, Finding, Plan, PlanResponse, Resolver, result_before};
 
 use super::calls::TAIL_LINES;
 use super::{Detail, Last, Transcript};
@@ -18,7 +18,7 @@ pub struct Card {
 
 impl Card {
     pub fn checks(&self) -> Vec<Line> {
-        view::plan::checks(self.checks.iter().map(|(command, baseline)| (command.as_str(), *baseline)))
+        view::plan::checks(self.checks.iter().map(|(command, baseline)| (command.as_str(), baseline)))
     }
 
     fn record(&mut self, command: &str, baseline: Baseline) {
@@ -45,7 +45,7 @@ impl Transcript {
     pub fn revise_plan(&mut self, plan: &Plan) {
         let Some(mut card) = self.card.take() else { return };
         self.print(view::plan::card(plan, Some(&card.plan), &[], self.width));
-        let baseline = |command| card.checks.iter().find(|(known, _)| known == command).map(|check| check.1);
+        let baseline = |command| card.checks.iter().find(|(known, _)| known == command).map(|check| check.1.clone());
         let check = |command| (String::clone(command), baseline(command).unwrap_or(Baseline::NotRun));
         card.checks = plan.checks.iter().map(check).collect();
         card.plan = plan.clone();
@@ -72,24 +72,37 @@ impl Transcript {
         }
     }
 
-    pub(super) fn finish_check(&mut self, command: &str, before: bool, exit_code: Option<i32>, output: &str) {
-        if before && output == CUT_SHORT {
+    pub(super) fn finish_baseline(
+        &mut self,
+        command: &str,
+        exit_code: Option<i32>,
+        unwritten: Option<&str>,
+        output: &str,
+    ) {
+        if output == CUT_SHORT {
             return self.card.iter_mut().for_each(|card| card.record(command, Baseline::NotRun));
         }
+        match (&mut self.card, exit_code) {
+            (None, None) => return self.finish_check(command, None, output),
+            (None, Some(code)) => self.print_step(&format!("Check {command}: {}", result_before(code, unwritten))),
+            (Some(card), None) => card.record(command, Baseline::CouldNotRun),
+            (Some(card), Some(exit_code)) => {
+                card.record(command, Baseline::Ran { exit_code, unwritten: unwritten.map(str::to_owned) });
+            }
+        }
+        self.keep(Detail::text(&format!("Check {command}"), output));
+    }
+
+    pub(super) fn finish_check(&mut self, command: &str, exit_code: Option<i32>, output: &str) {
         let title = format!("Check {command}");
         self.keep(Detail::text(&title, output));
-        if let Some(card) = self.card.as_mut().filter(|_| before) {
-            return card.record(command, Baseline::Ran(exit_code));
-        }
-        let (mark, style, result) = match (exit_code, before) {
-            (Some(0), true) => ("• ", DIM, ": passes already"),
-            (Some(_), true) => ("• ", DIM, ": fails now"),
-            (Some(0), false) => ("✓ ", GOOD, ""),
-            (Some(_), false) => ("✗ ", BAD, ""),
-            (None, _) => ("⊘ ", CAUTION, ""),
+        let (mark, style) = match exit_code {
+            Some(0) => ("✓ ", GOOD),
+            Some(_) => ("✗ ", BAD),
+            None => ("⊘ ", CAUTION),
         };
-        let mut lines = vec![Line::new(mark, style).margin().and(title, DIM).and(result, DIM)];
-        if exit_code.is_none_or(|code| code != 0 && !before) {
+        let mut lines = vec![Line::new(mark, style).margin().and(title, DIM)];
+        if exit_code != Some(0) {
             lines.extend(view::tail(output, TAIL_LINES));
         }
         self.print_as(Last::Step, lines);

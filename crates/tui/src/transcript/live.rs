@@ -21,6 +21,8 @@ pub struct Turn {
     pub wait: Wait,
     pub is_users_command: bool,
     pub check_output: String,
+    /// A check or an experiment is running.
+    can_skip: bool,
     retry: Option<Retry>,
 }
 
@@ -34,7 +36,13 @@ struct Retry {
 impl Turn {
     pub fn new(task: &Task) -> Self {
         let is_users_command = matches!(task, Task::Shell { .. });
-        Self { wait: Wait::new(WAITING_FOR_MODEL), is_users_command, check_output: String::new(), retry: None }
+        Self {
+            wait: Wait::new(WAITING_FOR_MODEL),
+            is_users_command,
+            check_output: String::new(),
+            can_skip: false,
+            retry: None,
+        }
     }
 
     pub fn apply(&mut self, event: &Event) {
@@ -44,23 +52,27 @@ impl Turn {
                 self.retry = Some(Retry { at, attempt: *attempt, of: *of, reason: reason.clone() });
                 return;
             }
-            Event::Activity { text } => text.clone(),
+            Event::Activity { text } | Event::ProofProgress { text, .. } => text.clone(),
+            Event::ProofStarted => "Proving the change".into(),
             Event::ReasoningDelta { .. } => "Thinking".into(),
             Event::TextDelta { .. } => "Writing".into(),
             Event::ToolStarted { .. } => "Working".into(),
             Event::CheckStarted { command, .. } => format!("Checking {}", first_line(command, 60)),
             Event::ToolFinished { .. }
             | Event::CheckFinished { .. }
+            | Event::ProofFinished { .. }
             | Event::ContextReset { .. }
             | Event::PlanResolved { .. } => WAITING_FOR_MODEL.into(),
             _ => return,
         };
+        self.can_skip = matches!(event, Event::CheckStarted { .. } | Event::ProofStarted | Event::ProofProgress { .. });
         self.retry = None;
         self.check_output.clear();
     }
 
     fn lines(&self) -> Vec<Line> {
-        let mut lines = vec![self.wait.line().and(" · esc interrupts", DIM)];
+        let skip = if self.can_skip { " · ctrl+t skips" } else { "" };
+        let mut lines = vec![self.wait.line().and(skip, DIM).and(" · esc interrupts", DIM)];
         if let Some(Retry { at, attempt, of, reason }) = &self.retry {
             let when = match at.saturating_duration_since(Instant::now()).as_secs_f64().ceil() as u64 {
                 0 => "now".to_owned(),

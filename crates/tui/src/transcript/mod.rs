@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use signoff_protocol::{CheckPhase, Event, Level, Outcome, Plan, ResetCause, Task, Todo, counted};
+use signoff_protocol::{CheckPhase, Event, Level, Outcome, Plan, ResetCause, Task, Todo, counted, findings_returned};
 
 pub use calls::Detail;
 
@@ -141,9 +141,10 @@ impl Transcript {
             }
             Event::PlanResolved { by, response, .. } => self.resolve_plan(*by, response),
             Event::CheckStarted { command, phase, .. } => self.start_check(command, *phase),
-            Event::CheckFinished { command, phase, exit_code, output, .. } => {
-                self.finish_check(command, *phase == CheckPhase::Before, *exit_code, output);
+            Event::CheckFinished { command, phase: CheckPhase::Before, exit_code, output, unwritten, .. } => {
+                self.finish_baseline(command, *exit_code, unwritten.as_deref(), output);
             }
+            Event::CheckFinished { command, exit_code, output, .. } => self.finish_check(command, *exit_code, output),
             Event::Receipt(receipt) => self.print(view::receipt::card(receipt, &self.workspace, self.width)),
             Event::TodosChanged { todos } => self.todos.clone_from(todos),
             _ => self.remark(event),
@@ -172,6 +173,7 @@ impl Transcript {
             Event::ScopeAmended { patterns } => self.print_step(&format!("Added to the plan: {}", patterns.join(", "))),
             Event::RulesAdded { rules } => self.print_step(&format!("Now allowed: {}", rules.join(", "))),
             Event::RepairStarted { round, of } => self.print_step(&format!("Repair round {round} of {of}")),
+            Event::FindingsReturned { count } => self.print_step(&findings_returned(*count)),
             Event::ChangesPutBack { paths, saved_in } => {
                 self.print_step(&format!("Put back {}. A copy is in {}", paths.join(", "), saved_in.display()));
             }

@@ -1,7 +1,7 @@
 //! The plan card.
 
 use anstyle::Style;
-use signoff_protocol::{Action, Finding, Plan, PlanResponse, Resolver, Target, Waiver};
+use signoff_protocol::{Action, Finding, Plan, PlanResponse, Resolver, Target, Waiver, result_before};
 
 use super::{bullets, diff, note, rule, said, section};
 use crate::markdown;
@@ -9,12 +9,16 @@ use crate::text::Line;
 use crate::text::style::{self, ACCENT, BAD, BOLD, CAUTION, DIM, GOOD, PLAIN};
 
 /// What is known of a check before the change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Baseline {
     NotRun,
     Running,
-    /// No exit code: it could not run.
-    Ran(Option<i32>),
+    CouldNotRun,
+    /// `unwritten` is the test file for want of which it failed.
+    Ran {
+        exit_code: i32,
+        unwritten: Option<String>,
+    },
 }
 
 /// All but the checks, whose results come later. `earlier` is the plan that this one revises.
@@ -36,14 +40,16 @@ pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: us
     lines
 }
 
-pub fn checks<'a>(checks: impl IntoIterator<Item = (&'a str, Baseline)>) -> Vec<Line> {
-    let row = |(command, baseline)| {
+pub fn checks<'a>(checks: impl IntoIterator<Item = (&'a str, &'a Baseline)>) -> Vec<Line> {
+    let row = |(command, baseline): (&str, &Baseline)| {
         let (text, style) = match baseline {
-            Baseline::NotRun => ("not run yet", DIM),
-            Baseline::Running => ("running…", DIM),
-            Baseline::Ran(Some(0)) => ("passes already", DIM),
-            Baseline::Ran(Some(_)) => ("fails now", CAUTION),
-            Baseline::Ran(None) => ("could not run", BAD),
+            Baseline::NotRun => ("not run yet".to_owned(), DIM),
+            Baseline::Running => ("running…".to_owned(), DIM),
+            Baseline::CouldNotRun => ("could not run".to_owned(), BAD),
+            Baseline::Ran { exit_code, unwritten } => {
+                let is_evidence = *exit_code != 0 && unwritten.is_none();
+                (result_before(*exit_code, unwritten.as_deref()), if is_evidence { CAUTION } else { DIM })
+            }
         };
         Line::new("  ", PLAIN).and(command, PLAIN).and("  ", PLAIN).and(text, style).verbatim()
     };

@@ -69,6 +69,34 @@ fn plan_feedback_approval_amendment_receipt_and_undo() {
 }
 
 #[test]
+fn a_receipt_leads_with_its_proof_and_links_to_the_lines() {
+    let project = crate::proof::with_untested_code().script([say("`mean` is trivial.")]);
+    let mut terminal = Terminal::open(&project, &[]);
+    terminal.enter("Fix the total, and add mean");
+    wait_for_card(&terminal, "── Plan");
+    terminal.converse("", "ctrl+x undo");
+    let text = terminal.snapshot();
+    assert_snapshot!("proof", text[text.find("✓ Check").unwrap()..text.find("Files\n  modified").unwrap()]);
+    assert_contains!(terminal.received(), &format!("\x1b]8;;file://{}/calc.py#L", project.root().display()));
+}
+
+#[test]
+fn a_key_skips_the_experiments() {
+    let hold = Hold::new();
+    let project = crate::proof::held_in_an_experiment(&hold);
+    let mut terminal = Terminal::open(&project, &[]);
+    terminal.enter("Fix the total");
+    terminal.answer(BUILD_PLAN, "");
+    let held = hold.reached();
+    terminal.wait_for("Experiment 1 of");
+    terminal.wait_for("ctrl+t skips");
+    terminal.press(&ctrl('t'));
+    held.wait_until_ended();
+    terminal.wait_until_idle("Not proven");
+    assert_contains!(terminal.text(), "Receipt: passed");
+}
+
+#[test]
 fn a_card_and_a_failed_receipt_fit_60_columns_without_colour() {
     let project = calc().env("NO_COLOR", "1").script([read("calc.py"), propose(fix_plan())]);
     project.model.push([edit("calc.py", "range(n)", "range(n + 2)")]);

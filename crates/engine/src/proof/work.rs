@@ -1,0 +1,84 @@
+//! Gathering what proof is given: all that was done since the plan in force was approved, and what the checks said.
+
+use std::time::Duration;
+
+use signoff_proof::{ChangedFile, Check, IgnoredChange, Work};
+use signoff_protocol::{Proof, ProofCode, ProofFinding, ProofVerdict, some_of};
+
+use crate::checks::Checks;
+use crate::halt::Flow;
+use crate::state::State;
+
+/// What proof is not shown, and so must not vouch for.
+pub(super) struct Unseen {
+    /// The agent's own changes that cannot be compared.
+    passed_over: Vec<String>,
+    /// What came with other commits, and what may be the user's.
+    not_own: Vec<String>,
+    lacks_a_result: bool,
+}
+
+/// Of the tree at `revision`.
+pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> Flow<(Work, Unseen)> {
+    let Checks { journal, worksite, .. } = checks;
+    let turns = journal.read(State::turns_to_report);
+    let (report, difference) =
+        worksite.ask_tracker(move |tracker| Ok((tracker.report(turns.clone())?, tracker.difference(turns)?))).await?;
+    let plan = journal.read(|state| state.contract_in_force().map(|contract| contract.plan.clone()));
+
+    let check = |command: String| {
+        let run = journal.read_turn(|turn| turn.checked.get(&command).cloned());
+        let run = run.filter(|run| !run.is_outdated_at(revision));
+        let exit_code = run.as_ref().and_then(|run| run.exit_code());
+        let (output, took) = run.map(|run| (run.output, run.took)).unwrap_or_default();
+        Check { confinement: checks.confinement(&command), command, exit_code, output, took }
+    };
+    let ran: Vec<Check> = checks.binding().into_iter().map(check).collect();
+    let has_failed = ran.iter().any(|check| check.exit_code.is_some_and(|code| code != 0));
+    let unseen = Unseen {
+        passed_over: difference.passed_over,
+        not_own: [report.contested, report.brought_by_git].concat(),
+        lacks_a_result: !has_failed && ran.iter().any(|check| check.exit_code.is_none()),
+    };
+    let ignored = |paths: Vec<String>, is_lost| paths.into_iter().map(move |path| IgnoredChange { path, is_lost });
+    let work = Work {
+        files: difference.files.into_iter().map(ChangedFile::from).collect(),
+        checks: ran,
+        refactor: plan.as_ref().is_some_and(|plan| plan.refactor),
+        plan,
+        ignored: ignored(report.ignored_changed, false).chain(ignored(report.ignored_deleted, true)).collect(),
+        budget,
+        check_timeout: checks.timeout,
+    };
+    Ok((work, unseen))
+}
+
+impl Unseen {
+    pub fn qualify(self, mut proof: Proof) -> Proof {
+        if self.lacks_a_result {
+            proof.summary = "Not every check has passed on the final tree.".into();
+        }
+        // Beside the agent's own source, the receipt names these elsewhere, and the verdict is not about them.
+        let not_own = if proof.verdict == ProofVerdict::NotNeeded { self.not_own } else { Vec::new() };
+        let paths = [self.passed_over, not_own].concat();
+        if paths.is_empty() {
+            return proof;
+        }
+        let text = format!("This has changed too, and could not be tried: {}.", some_of(&paths));
+        proof.findings.push(not_tried(text));
+        match proof.verdict {
+            ProofVerdict::Proven => Proof { verdict: ProofVerdict::Partial, ..proof },
+            ProofVerdict::NotNeeded => untold(proof.findings),
+            ProofVerdict::Partial | ProofVerdict::Unproven => proof,
+        }
+    }
+}
+
+pub(super) fn not_tried(text: String) -> ProofFinding {
+    ProofFinding { code: ProofCode::NotTried, text, path: None, line: None }
+}
+
+pub(super) fn untold(findings: Vec<ProofFinding>) -> Proof {
+    let summary = "It could not be told whether the checks need this change.".into();
+    Proof { verdict: ProofVerdict::Unproven, summary, findings, ..Proof::default() }
+}
