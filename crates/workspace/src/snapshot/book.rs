@@ -1,17 +1,18 @@
 //! Booking one difference: whose it is, what kind of file it concerns, and whether it makes a new revision.
 
+use std::collections::{BTreeMap, HashSet};
 use std::os::fd::AsFd;
 use std::sync::LazyLock;
 
 use signoff_protocol::Change;
 
 use super::claim::Claim;
-use super::edit::{Author, Class, Edit, change, is_output_file};
+use super::edit::{Author, Class, Edit, change, is_output_file, leaf};
 use super::ledger::Ledger;
-use super::name;
+use super::name::{self, Name};
 use super::scan::{Role, Sighting};
 use super::store::Result;
-use super::version::{Kind, Status, UNSETTLED, Version, is_folder, same};
+use super::version::{Identity, Kind, Status, UNSETTLED, Version, is_folder, same};
 
 /// How compiled programs start: ELF, and Mach-O for one and for several processors.
 const PROGRAM_STARTS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
@@ -24,7 +25,14 @@ static OWN_OUTPUT: LazyLock<Vec<u64>> = LazyLock::new(|| {
 
 impl Ledger {
     /// Records the difference if a claim answers for it. Says whether it advances the revision.
-    pub fn book(&mut self, path: &[u8], sighting: &Sighting, claims: &[Claim]) -> Result<bool> {
+    /// `moved` is what [`Self::moved_files`] says of the same look.
+    pub fn book(
+        &mut self,
+        path: &[u8],
+        sighting: &Sighting,
+        claims: &[Claim],
+        moved: &HashSet<Identity>,
+    ) -> Result<bool> {
         let after = sighting.status.map(|status| status.version);
         let covering = Claim::covering(claims, &self.setting.session, path, sighting.status);
         // A claim on named paths began with a look at them.
@@ -37,7 +45,11 @@ impl Ledger {
         if same(before, after) || (!is_named && self.is_gits_routine(path)) {
             return Ok(false);
         }
-        let class = if is_named { Class::Source } else { self.class_of(path, before, after)? };
+        let class = match if is_named { Class::Source } else { self.class_of(path, before, after)? } {
+            // An ignored name does not make it something that a build can make again.
+            Class::Output if after.is_some_and(|after| moved.contains(&after.identity())) => Class::Data,
+            class => class,
+        };
         let only_folders = [before, after].iter().all(|side| side.is_none() || is_folder(*side));
 
         if let Some((claim, author)) = covering {
@@ -55,6 +67,21 @@ impl Ledger {
         // A server's log grows all day, and no check depends on it.
         let is_others_log = path.ends_with(b".log") && !covering.is_some_and(|(_, author)| author == Author::Agent);
         Ok(class == Class::Source && change(before, after) != Change::Untouched && !is_others_log)
+    }
+
+    /// The files, other than build output, that a look has `found` under a new name.
+    pub fn moved_files(&mut self, found: &BTreeMap<Name, Sighting>) -> Result<HashSet<Identity>> {
+        let (mut moved, mut present) = (HashSet::new(), None);
+        for (path, _) in found.iter().filter(|(_, sighting)| sighting.status.is_none()) {
+            let present: &HashSet<_> = present
+                .get_or_insert_with(|| found.values().filter_map(|it| Some(it.status?.version.identity())).collect());
+            if let Some(gone) = leaf(self.store.entry(path)?).filter(|gone| present.contains(&gone.identity()))
+                && self.class_of(path, Some(gone), None)? != Class::Output
+            {
+                moved.insert(gone.identity());
+            }
+        }
+        Ok(moved)
     }
 
     /// What git does inside its folder is its own business, unless the repository is gone.

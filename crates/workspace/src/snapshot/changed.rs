@@ -66,9 +66,20 @@ impl Changed {
 
     /// Takes those out of `others` that are gone only because they were moved to one of `changes`.
     pub fn take_origins(others: &mut Vec<Self>, changes: &[Self]) -> Vec<Self> {
-        let arrived: HashSet<_> = changes.iter().filter_map(|file| Some(file.chain()?.after()?.identity())).collect();
+        let chains = || changes.iter().filter_map(Self::chain);
+        let mut arrived: HashSet<_> = chains().filter_map(Chain::after).map(|after| after.identity()).collect();
+        // Of a file with several names, the one that was moved may be among them already.
+        chains().filter_map(Chain::before).for_each(|before| _ = arrived.remove(&before.identity()));
         let has_arrived = |chain: &Chain| chain.before().is_some_and(|before| arrived.contains(&before.identity()));
         others.extract_if(.., |file| file.change == Change::Deleted && file.chain().is_some_and(has_arrived)).collect()
+    }
+
+    /// What the agent is known to have done after the last edit whose author is in doubt, if there are both.
+    pub fn since_last_doubt(&self) -> Option<Self> {
+        let edits = &self.chain()?.0;
+        let later = &edits[edits.iter().rposition(|edit| edit.author.is_in_doubt())? + 1..];
+        let chain = (!later.is_empty()).then(|| Chain(later.to_vec()))?;
+        changed_files(&Chains::from([(self.name.clone(), chain)])).pop()
     }
 
     pub(super) fn chain(&self) -> Option<&Chain> {

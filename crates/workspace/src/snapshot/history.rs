@@ -8,7 +8,7 @@ use rusqlite::{Params, Row, params};
 use super::edit::{Author, Chain, Chains, Class, Edit};
 use super::name::Name;
 use super::store::{Result, Store};
-use super::version::Version;
+use super::version::{Identity, Version};
 
 /// The session under which undos are booked.
 pub(super) const UNDO: &str = "";
@@ -62,6 +62,27 @@ impl Store {
             let uncopied = edit.before.filter(Version::is_uncopied);
             if let Some((before, &content)) = uncopied.and_then(|it| Some((it, copies.get(&it.identity())?))) {
                 self.run("UPDATE edit SET before = ? WHERE id = ?", params![Version { content, ..before }, edit.id])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells every edit, undone or not, where the content of these uncopied versions is now.
+    pub fn replace_uncopied(&self, successors: &HashMap<Identity, Version>) -> Result<()> {
+        if successors.is_empty() {
+            return Ok(());
+        }
+        let replaced = |side: Option<Version>| {
+            side.map(|old| match successors.get(&old.identity()).filter(|_| old.is_uncopied()) {
+                Some(new) => Version { inode: new.inode, content: new.content, ..old },
+                None => old,
+            })
+        };
+        let edits: Vec<(i64, _, _)> = self.rows("SELECT id, before, after FROM edit", [], |row| row.try_into())?;
+        for (id, before, after) in edits {
+            if (replaced(before), replaced(after)) != (before, after) {
+                let row = params![replaced(before), replaced(after), id];
+                self.run("UPDATE edit SET before = ?, after = ? WHERE id = ?", row)?;
             }
         }
         Ok(())

@@ -125,13 +125,13 @@ impl Ledger {
         self.rules_changed |= found.keys().any(|path| ignored::holds_rules(path));
         self.capture(&mut found, wanted)?;
 
-        let mut revised = None;
+        let (moved, mut revised) = (self.moved_files(&found)?, None);
         for (path, sighting) in found {
             // A folder that was not listed just now has to be next time.
             let is_complete = paths.is_none() || sighting.role == Role::Leaf;
             let settled = sighting.status.filter(|status| is_complete && status.is_settled(now));
             let stamp = settled.map_or(UNSETTLED, |status| status.stamp());
-            if self.book(&path, &sighting, claims)? {
+            if self.book(&path, &sighting, claims, &moved)? {
                 revised = Some(path.clone());
             }
             // Git's own files are in the index only while they are being brought back.

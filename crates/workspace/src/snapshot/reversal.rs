@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
 
 use signoff_protocol::{Change, FileDiff};
 
@@ -127,6 +128,20 @@ impl Reversal {
         self.moves.retain(|(from, to)| self.steps.contains_key(from) && self.steps.contains_key(to));
     }
 
+    /// A folder in which something stays cannot go, and must not be shown as going.
+    fn keep_folders_in_use(&mut self, setting: &Setting) {
+        let is_moved = |path: &[u8]| self.moves.iter().any(|(from, _)| name::is_within(path, from));
+        let going = self.steps.iter().filter(|(path, it)| is_folder(it.from) && it.to.is_none() && !is_moved(path));
+        let innermost_first: Vec<Name> = going.rev().map(|(path, _)| path.clone()).collect();
+        for folder in innermost_first {
+            let entries = fs::read_dir(setting.place(&folder)).into_iter().flatten().flatten();
+            let mut paths = entries.map(|entry| name::join(&folder, entry.file_name().as_encoded_bytes()));
+            if paths.any(|path| self.steps.get(&path).is_none_or(|step| step.to.is_some())) {
+                self.steps.remove(&folder);
+            }
+        }
+    }
+
     fn find_moved_folders(&mut self) {
         let folder = |side: Option<Version>| side.filter(|side| side.kind == Kind::Folder);
         let going = self.steps.iter().filter(|(_, step)| step.to.is_none());
@@ -156,7 +171,9 @@ impl Ledger {
         for (path, chain) in chains {
             let from = self.store.entry(path)?;
             let (to, first) = self.unwind(chain, from)?;
-            if first > 0 && chain.change() != Change::Untouched && chain.class() != Class::Output {
+            // Edits that cancel out leave nothing behind, unless only the later ones are taken back.
+            let leaves_something = chain.change() != Change::Untouched || (first < chain.0.len() && !is_folder(to));
+            if first > 0 && leaves_something && chain.class() != Class::Output {
                 reversal.conflicts.insert(path.clone(), None);
             }
             if first < chain.0.len() {
@@ -182,6 +199,7 @@ impl Ledger {
             }
         }
         reversal.keep_what_cannot_move_back(chains);
+        reversal.keep_folders_in_use(&self.setting);
         Ok(reversal)
     }
 

@@ -29,6 +29,11 @@ pub struct Undone {
 impl Ledger {
     /// Changes the disk. A step that fails becomes a conflict.
     pub fn carry_out(&mut self, reversal: &mut Reversal) -> Result<()> {
+        let copied_since = reversal.steps.values().filter_map(|step| {
+            let (now, booked) = (step.from?, step.chain.after().filter(Version::is_uncopied)?);
+            (now.content.is_some() && now.identity() == booked.identity()).then_some((now.identity(), now))
+        });
+        self.store.replace_uncopied(&copied_since.collect())?;
         // What is about to be replaced must outlast a kill.
         self.store.secure()?;
         let mut paths: Vec<Name> = reversal.steps.keys().cloned().collect();
@@ -46,7 +51,21 @@ impl Ledger {
                 false => reversal.refuse(&path, error),
             }
         }
-        Ok(())
+        self.follow_restored_files(reversal)
+    }
+
+    /// Edits know an uncopied file by its identity alone. If it came back as a copy, or has now been copied into the
+    /// database, they could not find it again.
+    fn follow_restored_files(&self, reversal: &mut Reversal) -> Result<()> {
+        let (sources, mut successors) = (Sources::new(&self.store, &self.setting), HashMap::new());
+        for (path, step) in &mut reversal.steps {
+            let Some((to, now)) = step.to.filter(Version::is_uncopied).zip(self.store.entry(path)?) else { continue };
+            if same(Some(now), Some(to)) && now != to {
+                step.to = Some(now);
+                successors.extend((now.content.is_some() || !sources.has(&to)).then_some((to.identity(), now)));
+            }
+        }
+        self.store.replace_uncopied(&successors)
     }
 }
 

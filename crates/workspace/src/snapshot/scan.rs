@@ -125,7 +125,10 @@ impl Scan<'_> {
                     let mut sighting = Sighting::new(seen, watched || known.is_some() || parent == Role::Listed);
                     // The next full look lists it, and has to know whether what it finds there is news.
                     let was = known.map_or(parent, |known| known.role);
-                    if sighting.role == Role::Unlisted && was != Role::Unlisted {
+                    if sighting.role == Role::Unlisted
+                        && was != Role::Unlisted
+                        && (known.is_some() || self.is_worth_listing(step))
+                    {
                         sighting.role = Role::Listed;
                     }
                     let is_quiet_folder =

@@ -201,6 +201,9 @@ impl Ledger {
             }
             // An undo that was killed halfway had already done this step.
             let from = if same(*from, *to) || from.is_none() { chain.after() } else { *from };
+            // A folder that could be removed held nothing unknown, so redo can make it again.
+            let was_moved = reversal.moves.iter().any(|(folder, _)| name::is_within(path, folder));
+            let from = from.map(|from| if from.is_unlisted() && !was_moved { from.as_listed() } else { from });
             let class = if chain.class() == Class::Source { Class::Source } else { Class::Data };
             self.store.record(UNDO, undo as u64, path, Edit::new(from, *to, class))?;
         }

@@ -57,6 +57,11 @@ impl Version {
         self.kind == Kind::Folder && self.content.is_none()
     }
 
+    /// The same folder, with all its entries known.
+    pub fn as_listed(&self) -> Self {
+        Self { content: Some(Fingerprint::of(b"")), ..*self }
+    }
+
     /// What its copy takes in the store.
     pub fn stored_bytes(&self) -> u64 {
         if self.content.is_some() { self.size } else { 0 }

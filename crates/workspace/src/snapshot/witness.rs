@@ -14,7 +14,6 @@ use super::scan::Role;
 use super::setting::Setting;
 use super::trail::{Mark, Note, Trail, TrailWriter, identity};
 use super::version::{Identity, Kind, Status, TICK, Version, nanos};
-use crate::Fingerprint;
 use crate::workspace::lock;
 
 /// A change that a command is about to make. Paths are absolute, and lead through no link.
@@ -299,8 +298,7 @@ impl Visit<'_> {
     fn save(&mut self, path: &Name, place: &Path, version: Version, coverage: Coverage, fate: Fate) -> io::Result<()> {
         if version.kind == Kind::Folder {
             // Everything that was in it has been noted by now.
-            let emptied = Version { content: Some(Fingerprint::of(b"")), ..version };
-            return self.watch.writer.note(Note::Found(path.clone(), emptied));
+            return self.watch.writer.note(Note::Found(path.clone(), version.as_listed()));
         }
         if coverage == (Coverage::Watched { is_copied: true }) {
             return Ok(());

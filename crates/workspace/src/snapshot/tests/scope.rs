@@ -149,3 +149,12 @@ fn every_change_but_a_by_product_makes_a_new_revision() {
     scratch.sh("echo user > f");
     assert_eq!(agent.revision().unwrap(), crate::Revision { number: first + 1, changed_last: Some("f".into()) });
 }
+
+#[test]
+fn a_file_that_is_moved_to_an_ignored_name_is_data() {
+    let scratch = Scratch::repository("printf '*.db\\n*.o\\n' > .gitignore; echo 1 > notes; echo 22 > a.o");
+    let agent = scratch.session("s");
+    let changed = scratch.command(&agent, 1, "mv notes notes.db; mv a.o b.o");
+    assert_eq!(told(&changed), "deleted notes, created notes.db (ignored)");
+    assert!(scratch.command(&agent, 2, "rm notes.db")[0].loses_data);
+}

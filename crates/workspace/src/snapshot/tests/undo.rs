@@ -198,3 +198,29 @@ fn an_undo_that_was_killed_halfway_is_finished_by_the_next() {
     scratch.redo();
     assert_eq!(scratch.tree(), after);
 }
+
+#[test]
+fn a_folder_that_a_file_tool_made_comes_back_with_redo() {
+    let scratch = Scratch::new("");
+    scratch.tool(&scratch.session("s"), 1, "new/f", "agent");
+    assert_eq!([scratch.undo(), scratch.redo()], [(); 2].map(|()| undone(&["new/f"], &[])));
+}
+
+#[test]
+fn a_folder_that_has_to_stay_is_not_shown_as_going() {
+    let scratch = Scratch::new("");
+    scratch.command(&scratch.session("s"), 1, "mkdir -p new/er; echo agent > new/er/f");
+    scratch.sh("echo user > new/er/f");
+    let preview = scratch.last_turn().preview().unwrap();
+    assert!(preview.files.is_empty() && preview.blocked, "{preview:?}");
+}
+
+#[test]
+fn a_file_that_comes_back_only_because_the_user_wrote_to_it_is_named() {
+    let scratch = Scratch::new("");
+    let agent = scratch.session("s");
+    scratch.command(&agent, 1, "echo agent > f");
+    scratch.sh("echo user > f");
+    scratch.command(&agent, 1, "rm f");
+    assert_eq!((scratch.undo(), scratch.text("f")), (undone(&["f"], &["f"]), "user\n".into()));
+}

@@ -21,6 +21,15 @@ impl<'a> Command<'a> {
         self.1.completed(&self.0.path(path));
     }
 
+    fn rename(&self, from: &str, to: &str) {
+        let (from, to) = (self.0.path(from), self.0.path(to));
+        self.1.before(Touch::Rename { from: &from, to: &to }).unwrap();
+        fs::rename(&from, &to).unwrap();
+        if !to.is_dir() {
+            [from, to].iter().for_each(|path| self.1.completed(path));
+        }
+    }
+
     fn remove(&self, path: &std::path::Path) {
         fs::read_dir(path).into_iter().flatten().for_each(|entry| self.remove(&entry.unwrap().path()));
         self.1.before(Touch::Remove(path)).unwrap();
@@ -95,4 +104,60 @@ fn a_background_task_is_witnessed_between_steps() {
     task.1.leave();
     assert_eq!(told(&accepted(&agent, agent.end(2).unwrap())), "created late");
     assert!(agent.changes(2..=2).unwrap().len() == 1 && !agent.is_watching_tasks());
+}
+
+#[test]
+fn a_large_file_that_came_back_as_a_copy_is_still_known() {
+    let scratch = Scratch::new("echo old > data; truncate -s 17M data");
+    let agent = scratch.session("s");
+    scratch.command(&agent, 0, "mv data moved");
+    let command = Command::start(&scratch, &agent);
+    command.run("echo new >", "moved");
+    command.1.leave();
+    accepted(&agent, agent.end(1).unwrap());
+
+    assert_eq!([scratch.undo(), scratch.redo(), scratch.undo()], [(); 3].map(|()| undone(&["moved"], &[])));
+    assert_eq!(scratch.undo(), undone(&["data", "moved"], &[]));
+    assert_eq!(scratch.sh("head -1 data; wc -c *"), "old\n17825792 data\n");
+}
+
+#[test]
+fn a_large_file_that_is_moved_and_then_overwritten_is_kept() {
+    let scratch = Scratch::new("seq 99 > data");
+    let (agent, before) = (scratch.session_within(Limits { file_bytes: 9, ..LIMITS }), scratch.tree());
+    let command = Command::start(&scratch, &agent);
+    command.rename("data", "moved");
+    command.run("echo new >", "moved");
+    command.1.leave();
+    accepted(&agent, agent.end(1).unwrap());
+    assert_eq!((scratch.undo(), scratch.tree()), (undone(&["data", "moved"], &[]), before));
+}
+
+#[test]
+fn a_moved_repository_goes_back_and_forth_whole() {
+    let scratch = Scratch::new("git init -q --template= lib; touch lib/f");
+    let (agent, before) = (scratch.session("s"), scratch.tree());
+    let command = Command::start(&scratch, &agent);
+    command.rename("lib", "moved");
+    command.1.leave();
+    accepted(&agent, agent.end(1).unwrap());
+    let after = scratch.tree();
+    for _ in 0..2 {
+        assert_eq!((scratch.undo().conflicts, &scratch.tree()), (vec![], &before));
+        assert_eq!((scratch.redo().conflicts, &scratch.tree()), (vec![], &after));
+    }
+}
+
+#[test]
+fn a_deleted_repository_comes_back_after_every_redo() {
+    let scratch = Scratch::new("git init -q --template= lib; touch lib/f");
+    let (agent, before) = (scratch.session("s"), scratch.tree());
+    let command = Command::start(&scratch, &agent);
+    command.remove(&scratch.path("lib"));
+    command.1.leave();
+    accepted(&agent, agent.end(1).unwrap());
+    for _ in 0..2 {
+        assert_eq!((scratch.undo().conflicts, &scratch.tree()), (vec![], &before));
+        assert_eq!((scratch.redo().conflicts, scratch.sh("ls -A")), (vec![], String::new()));
+    }
 }
