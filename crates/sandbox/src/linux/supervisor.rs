@@ -147,7 +147,9 @@ impl Completions {
         if self.queue.is_none() {
             self.queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
         }
-        let events = WatchFlags::CLOSE_WRITE | WatchFlags::MOVE | WatchFlags::DELETE;
+        // The kernel merges like events that are still unread. `MODIFY` comes between the command's close and that of
+        // somebody who saves the file right after it, and so keeps them apart.
+        let events = WatchFlags::CLOSE_WRITE | WatchFlags::MOVE | WatchFlags::DELETE | WatchFlags::MODIFY;
         if let Some(watch) = self.queue.as_ref().and_then(|queue| inotify::add_watch(queue, &folder, events).ok()) {
             self.folders.insert(watch, folder);
         }
@@ -159,7 +161,9 @@ impl Completions {
         let mut events = inotify::Reader::new(queue, &mut buffer);
         while let Ok(event) = events.next() {
             let place = self.folders.get(&event.wd()).zip(event.file_name());
-            if let Some((folder, name)) = place.filter(|_| !event.events().contains(ReadFlags::ISDIR)) {
+            if let Some((folder, name)) =
+                place.filter(|_| !event.events().intersects(ReadFlags::ISDIR | ReadFlags::MODIFY))
+            {
                 witness.completed(&folder.join(OsStr::from_bytes(name.to_bytes())));
             }
         }
