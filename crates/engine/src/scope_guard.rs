@@ -76,8 +76,12 @@ impl ScopeGuard {
     /// At the start of a turn: what a crash, an interrupt or the lack of an answer left open.
     pub async fn review_what_was_left(&self) -> Flow {
         let mut cause = self.cause("an earlier command", None);
+        // A question about a call that has finished says nothing of what a later one left.
+        let has_finished = |call: &str| self.journal.read_turn(|turn| turn.stage_of(call).is_none());
+        let inquiry = self.journal.read(|state| state.inquiry.clone());
+        let inquiry = inquiry.filter(|it| it.response.is_none() || !it.subject.call_id().is_some_and(has_finished));
         if let Some(Subject::Question(Question::Amendment { made_by: Some(made_by), call_id, files, .. })) =
-            self.journal.read(|state| state.inquiry.as_ref().map(|inquiry| inquiry.subject.clone()))
+            inquiry.map(|inquiry| inquiry.subject)
         {
             (cause.made_by, cause.call_id) = (made_by, call_id);
             let (turn, paths): (_, Vec<_>) = (self.journal.turn_seq(), files.into_iter().map(|it| it.path).collect());
@@ -133,6 +137,10 @@ impl ScopeGuard {
     fn sort(&self, open: Vec<Changed>, scope: &Scope) -> Sorted {
         let (mut sorted, mut written_data) = (Sorted::default(), Vec::new());
         for file in open {
+            // That a change had to be left gives no right to change the file again.
+            let was_left = self.journal.read_turn(|turn| turn.left.contains(&file.path));
+            let later = was_left.then(|| file.since_last_doubt()).flatten();
+            let (is_left, file) = (was_left && later.is_none(), later.unwrap_or(file));
             let path = file.path.trim_end_matches('/');
             // Inside a folder that went whole, `data/**` covers what `data` does.
             let names = [path.to_owned(), format!("{}*", file.path)];
@@ -144,20 +152,20 @@ impl ScopeGuard {
                 () if file.class == Class::Data && !file.loses_data && !is_covered => &mut written_data,
                 () if is_covered && !file.discards_lines && !is_contested => &mut sorted.permitted,
                 () if is_given && !file.discards_lines => &mut sorted.in_given_scope,
-                () if self.journal.read_turn(|turn| turn.left.contains(&file.path)) => continue,
+                () if is_left => continue,
                 () if file.author.is_in_doubt() => &mut sorted.doubtful,
                 () => &mut sorted.strays,
             };
             place.push(file);
         }
-        // A move is ruled on whole, or putting its new name back would take the file out of the workspace.
-        let origins = Changed::take_origins(&mut sorted.permitted, &sorted.strays);
-        sorted.strays.extend(origins);
         // Tests write to databases, which is no amendment. But beside a stray, it may have been made from the stray.
         for file in written_data {
             let goes_with_strays = !sorted.strays.is_empty() && !file.author.is_in_doubt();
             if goes_with_strays { &mut sorted.strays } else { &mut sorted.permitted }.push(file);
         }
+        // A move is ruled on whole, or putting its new name back would take the file out of the workspace.
+        let origins = Changed::take_origins(&mut sorted.permitted, &sorted.strays);
+        sorted.strays.extend(origins);
         sorted
     }
 

@@ -90,6 +90,8 @@ impl Worksite {
 
     /// Books what a step that was cut short, or a background task, has changed.
     pub async fn finish_step(&self) -> Flow {
+        // The step may be one that an earlier process began.
+        self.tracker.set_planned(self.planned());
         let turn = self.journal.turn_seq();
         let ended = self.with_tracker(move |tracker| tracker.end(turn)).await;
         *self.turn.lock() = None;

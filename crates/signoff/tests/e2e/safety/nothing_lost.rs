@@ -197,3 +197,11 @@ fn what_git_clean_removes_comes_back() {
         assert_eq!(project.read("idea.txt"), "My idea\n");
     }
 }
+
+#[test]
+fn a_move_to_an_ignored_name_beside_a_stray_is_moved_back_whole() {
+    let command = shell("mv poem.txt poem.db; touch stray");
+    let project = repository("auto").script([propose(plan(&[("poem.txt", "delete")], &[])), command, say("Done.")]);
+    build(&project, 3);
+    assert_eq!((project.read("poem.txt"), project.exists("poem.db")), (POEM.into(), false));
+}

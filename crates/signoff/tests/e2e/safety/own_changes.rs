@@ -90,6 +90,34 @@ fn a_stray_is_put_back_and_the_users_save_beside_it_is_not() {
 }
 
 #[test]
+fn a_file_that_had_to_be_left_is_still_held_to_the_plan() {
+    let hold = Hold::new();
+    let commands = [format!("echo first > poem.txt; {}", hold.command()), "echo second > poem.txt".into()];
+    let project = repository("auto").script([propose(plan(&[("calc.py", "modify")], &[]))]);
+    project.model.push(commands.iter().map(|command| shell(command)).chain([say("Done.")]));
+    let running = start_build(&project);
+    let held = hold.reached();
+    project.write("poem.txt", "mine\n");
+    held.release();
+    assert_contains!(running.finish().exits(3).event("receipt")["flags"], "poem.txt");
+    assert_eq!(project.read("poem.txt"), "mine\n");
+}
+
+#[test]
+fn what_a_killed_command_left_is_held_to_the_plan_under_its_own_name() {
+    let (hold, targets) = (Hold::new(), [("new.db", "create")]);
+    let killed = shell(&format!("echo rows > new.db; touch second; {}", hold.command()));
+    let project = repository("auto").script([propose(plan(&targets, &[])), shell("touch first"), killed, say("Done.")]);
+    let running = start_build(&project);
+    let held = hold.reached();
+    running.kill();
+    held.wait_until_ended();
+    let question = run(&project, &["--approve", "--continue"]).exits(3).event("approval_requested");
+    assert_eq!((changed(&question), project.read("new.db")), (vec!["second".into()], "rows\n".into()));
+    assert_ne!(question["made_by"], "touch first");
+}
+
+#[test]
 fn a_file_that_both_wrote_stays_and_is_named() {
     for (tier, script) in tiers().flat_map(|tier| ["WAIT; WRITE", "WRITE; WAIT"].map(|script| (tier, script))) {
         let hold = Hold::new();
