@@ -12,6 +12,9 @@ mod syntax;
 mod trial;
 mod work;
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding};
 
@@ -48,6 +51,12 @@ fn pattern(text: &str) -> Regex {
     let ascii = [(r"\w", "[[:word:]]"), (r"\d", "[0-9]"), (r"\b", r"(?-u:\b)")];
     let text = ascii.iter().fold(text.to_owned(), |text, (class, narrower)| text.replace(class, narrower));
     Regex::new(&format!("(?xm){text}")).expect("the pattern is valid")
+}
+
+/// A runner's output without its colours, which some print even into a pipe.
+fn uncoloured(output: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
+    COLOUR.replace_all(output, "")
 }
 
 /// The names and numbers in `text`.

@@ -147,7 +147,8 @@ struct Trial<'a> {
 /// What taking one part out showed.
 enum Noticed {
     Yes(Strength),
-    No,
+    /// With what was taken out.
+    No(Kind),
     NeverBuilt,
 }
 
@@ -159,6 +160,7 @@ impl Trial<'_> {
         let first = if self.study.work.refactor { self.refactor().await } else { self.fix().await };
         if let Err(stop) = first {
             self.record.shown = Shown::CouldNotTell;
+            self.record.findings.retain(|finding| finding.code != ProofCode::UnnoticedLines);
             self.record.not_tried("The change", &stop);
         }
     }
@@ -266,6 +268,9 @@ impl Trial<'_> {
         }
         let is_noticed = self.parts().await.is_some();
         let is_excused = self.record.has(ProofCode::CannotFail) || self.record.has(ProofCode::NoTestsRan);
+        if !is_noticed && !is_excused && self.record.has(ProofCode::UnnoticedLines) {
+            self.require_sight().await?;
+        }
         self.record.shown = match (is_noticed, self.record.has(ProofCode::UnnoticedLines)) {
             (false, true) => Shown::Nothing,
             (false, _) if is_excused => Shown::Nothing,
@@ -291,7 +296,15 @@ impl Trial<'_> {
                     self.record.parts.tested += 1;
                     strongest = strongest.max(Some(strength));
                 }
-                Ok(Noticed::No) => self.record.findings.push(unnoticed(part, self.study.work.refactor)),
+                Ok(Noticed::No(kind)) => {
+                    let found = unnoticed(part, &kind, self.study.work.refactor);
+                    // Parts that can only be taken out together are one.
+                    let is_same = |known: &ProofFinding| known.path == found.path && known.text == found.text;
+                    match kind != part.kind && self.record.findings.last().is_some_and(is_same) {
+                        true => self.record.parts.total -= 1,
+                        false => self.record.findings.push(found),
+                    }
+                }
                 Ok(Noticed::NeverBuilt) if part.may_be_needed => self.record.parts.total -= 1,
                 Ok(Noticed::NeverBuilt) => {
                     let text = "This part could not be tried: the code does not build or load without it.";
@@ -315,13 +328,13 @@ impl Trial<'_> {
         for attempt in &part.attempts {
             match self.attempt(part, attempt).await? {
                 Outcome::Broken => continue,
-                Outcome::Passes => return Ok(Noticed::No),
+                Outcome::Passes => return Ok(Noticed::No(attempt.wider.clone().unwrap_or(part.kind.clone()))),
                 Outcome::Fails => {}
             }
             // A test that only asks for some result notices an empty body, and no wrong one.
             let truthy = part.truthy.as_ref().filter(|_| expectations::adds_only_weak_assertions(&self.study.change));
             return Ok(match truthy {
-                Some(truthy) if self.attempt(part, truthy).await? == Outcome::Passes => Noticed::No,
+                Some(truthy) if self.attempt(part, truthy).await? == Outcome::Passes => Noticed::No(part.kind.clone()),
                 _ => Noticed::Yes(attempt.strength),
             });
         }
@@ -356,11 +369,12 @@ impl Trial<'_> {
     }
 }
 
-fn unnoticed(part: &Part, is_refactor: bool) -> ProofFinding {
+fn unnoticed(part: &Part, kind: &Kind, is_refactor: bool) -> ProofFinding {
     let (first, last) = (part.lines.start + 1, part.lines.end);
     let lines = if last > first { format!("lines {first}-{last} are") } else { format!("line {first} is") };
-    let text = match &part.kind {
+    let text = match kind {
         Kind::Function(name) => format!("No test notices if {} skips its work.", quoted(name)),
+        Kind::EditsTo(name) => format!("No test notices if the changes to {} are taken out.", quoted(name)),
         Kind::Edit if is_refactor => format!("No test notices if {lines} removed."),
         Kind::Edit => {
             format!("No test notices if the change to {} is taken out.", lines.rsplit_once(' ').map_or("", |it| it.0))

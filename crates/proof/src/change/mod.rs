@@ -1,6 +1,7 @@
 //! The change, divided into tests, source and the rest.
 
 mod hunks;
+mod idle;
 mod parts;
 mod role;
 mod variants;
@@ -66,6 +67,10 @@ impl File {
             text
         };
         Self { old: read(old), new: read(new), path, role, existed, exists }
+    }
+
+    fn function_of(&self, hunk: &Hunk) -> Option<&Function> {
+        self.new.function_at(if hunk.new.is_empty() { hunk.at.saturating_sub(1) } else { hunk.at })
     }
 
     pub fn test_hunks(&self) -> Vec<Hunk> {

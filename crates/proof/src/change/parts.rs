@@ -3,13 +3,14 @@
 //! A part is a new function, or a hunk elsewhere. Imports, new types and constants, and removed definitions are not
 //! parts: without them code fails to build or behaves the same, and neither says anything about the tests.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use super::hunks::whole_lines;
+use super::idle::is_idle;
 use super::{Change, File, Hunk, Variant, hunks};
 use crate::syntax::{Function, Language, Splice, Text};
-use crate::{is_among, words};
+use crate::words;
 
 /// More than any time limit lets be tried. Each costs a parse of its file.
 pub(crate) const MAX_PARTS: usize = 200;
@@ -37,6 +38,8 @@ pub(crate) enum Kind {
     Edit,
     Removal,
     Function(String),
+    /// All the edits to that function.
+    EditsTo(String),
 }
 
 #[derive(Clone)]
@@ -44,6 +47,8 @@ pub(crate) struct Attempt {
     splices: Vec<Splice>,
     lost_names: BTreeSet<String>,
     pub strength: Strength,
+    /// What it takes out, if that is more than its part.
+    pub wider: Option<Kind>,
 }
 
 /// What a failure shows.
@@ -115,7 +120,8 @@ impl Divider<'_> {
             let (taken, reverted) = self.first_piece(rest);
             let (piece, later) = rest.split_at(taken);
             rest = later;
-            if reverted.as_ref().is_some_and(|text| text.shape == new.shape) || self.changes_nothing(piece) {
+            if reverted.as_ref().is_some_and(|text| text.shape == new.shape) || is_idle(self.file, piece, &gone, &added)
+            {
                 continue;
             }
             let part = match self.is_refactor {
@@ -147,23 +153,6 @@ impl Divider<'_> {
         hunks.iter().flat_map(|hunk| hunk.reverted(&self.file.old, &self.file.new)).collect()
     }
 
-    fn function_of(&self, hunk: &Hunk) -> Option<&Function> {
-        self.file.new.function_at(if hunk.new.is_empty() { hunk.at.saturating_sub(1) } else { hunk.at })
-    }
-
-    /// A version number, or new names for a function's own variables.
-    fn changes_nothing(&self, piece: &[Hunk]) -> bool {
-        let File { old, new, .. } = self.file;
-        let Some(function) = self.function_of(&piece[0]) else {
-            let is_version =
-                |line: &usize| words(&new.lines[*line].code).any(|it| it.to_lowercase().contains("version"));
-            return piece.iter().all(|hunk| hunk.old.len() == hunk.new.len() && hunk.new.iter().all(is_version));
-        };
-        let is_inside = piece.iter().flat_map(|hunk| &hunk.new).all(|line| function.lines.contains(line));
-        let before = old.function_named(&function.full_name).map(|before| old.code(before.lines.clone()));
-        is_inside && before.is_some_and(|before| only_renames(&before, &new.code(function.lines.clone())))
-    }
-
     fn part(&self, lines: Range<usize>, kind: Kind, attempts: Vec<Attempt>) -> Part {
         let path = self.file.path.clone();
         Part { file: self.index, path, lines, kind, attempts, truthy: None, may_be_needed: false }
@@ -177,28 +166,34 @@ impl Divider<'_> {
     }
 
     fn breaking(&self, piece: &[Hunk]) -> Option<Part> {
-        if let Some(function) = self.function_of(&piece[0]) {
+        if let Some(function) = self.file.function_of(&piece[0]) {
             return self.emptying(function);
         }
         let emptied: Vec<Hunk> = piece.iter().map(|hunk| Hunk { old: Vec::new(), ..hunk.clone() }).collect();
         // Whatever misses these lines uses them.
-        let attempt =
-            Attempt { splices: self.splices(&emptied), lost_names: BTreeSet::new(), strength: Strength::Needed };
+        let attempt = Attempt {
+            splices: self.splices(&emptied),
+            lost_names: BTreeSet::new(),
+            strength: Strength::Needed,
+            wider: None,
+        };
         let part = Part { may_be_needed: true, ..self.part(span(piece), Kind::Removal, vec![attempt]) };
         piece.iter().any(|hunk| !hunk.new.is_empty()).then_some(Part { kind: Kind::Edit, ..part })
     }
 
     fn reverting(&self, piece: &[Hunk], parses: bool, all: &[Hunk], gone: &[(String, Range<usize>)]) -> Part {
-        let function = self.function_of(&piece[0]);
+        let function = self.file.function_of(&piece[0]);
         let mut attempts: Vec<Attempt> = parses.then(|| self.attempt(piece, gone)).into_iter().collect();
         if let Some(function) = function {
             let is_inside =
-                |hunk: &&Hunk| self.function_of(hunk).is_some_and(|it| function.lines.contains(&it.lines.start));
+                |hunk: &&Hunk| self.file.function_of(hunk).is_some_and(|it| function.lines.contains(&it.lines.start));
             let together: Vec<Hunk> = all.iter().filter(is_inside).cloned().collect();
             if together.len() > piece.len() {
-                attempts.push(self.attempt(&together, gone));
+                let wider = Some(Kind::EditsTo(function.name.clone()));
+                attempts.push(Attempt { wider, ..self.attempt(&together, gone) });
             }
-            attempts.extend(stubs(function, Strength::Reached));
+            let wider = || Some(Kind::Function(function.name.clone()));
+            attempts.extend(stubs(function, Strength::Reached).into_iter().map(|it| Attempt { wider: wider(), ..it }));
         }
         let kind = if piece.iter().all(|hunk| hunk.new.is_empty()) { Kind::Removal } else { Kind::Edit };
         let may_be_needed = self.file.new.language.is_some() && function.is_none_or(|it| it.stub.is_none());
@@ -239,7 +234,7 @@ impl Divider<'_> {
                 splices.insert(0, insert(place, lines));
             }
         }
-        Attempt { splices, lost_names: &lost_names | &wanted, strength: Strength::Needed }
+        Attempt { splices, lost_names: &lost_names | &wanted, strength: Strength::Needed, wider: None }
     }
 
     /// Go refuses an import that is not used, so those are blanked, and the old ones that are missed come back.
@@ -276,7 +271,7 @@ fn go_imports_of(text: &Text) -> impl Iterator<Item = (usize, String, String)> {
 }
 
 fn stubbed(splice: &Splice, strength: Strength) -> Attempt {
-    Attempt { splices: vec![splice.clone()], lost_names: BTreeSet::new(), strength }
+    Attempt { splices: vec![splice.clone()], lost_names: BTreeSet::new(), strength, wider: None }
 }
 
 fn stubs(function: &Function, strength: Strength) -> Vec<Attempt> {
@@ -297,23 +292,4 @@ fn only_in(text: &Text, other: &Text) -> Vec<(String, Range<usize>)> {
         text.declarations.iter().filter(|it| other.declarations.iter().all(|known| known.name != it.name));
     let functions = functions.map(|it| (it.full_name.clone(), it.lines.clone()));
     declarations.map(|it| (it.name.clone(), it.lines.clone())).chain(functions).collect()
-}
-
-/// Whether two versions of a function differ only in the names of variables that it declares itself.
-fn only_renames(before: &str, after: &str) -> bool {
-    let (before, after): (Vec<&str>, Vec<&str>) = (before.split(' ').collect(), after.split(' ').collect());
-    let mut renamed = HashMap::new();
-    let is_declared = |at: usize| {
-        let previous = at.checked_sub(1).map_or("", |previous| after[previous]);
-        let is_assigned =
-            after.get(at + 1).is_some_and(|next| is_among(next, "= :=")) && !is_among(previous, ". ( , ->");
-        is_assigned || is_among(previous, "let var const mut for")
-    };
-    let mut differences = before.iter().zip(&after).enumerate().filter(|(_, (old, new))| old != new);
-    before.len() == after.len()
-        && before != after
-        && differences.all(|(at, (old, new))| match renamed.insert(old, new) {
-            Some(known) => known == new,
-            None => is_declared(at) && !before.contains(new) && !after.contains(old),
-        })
 }

@@ -29,7 +29,7 @@ static TEST_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
 static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(^|/)(specs?|e2e|t|testing)/ | (^|/)(test[_-]?[^/]*|tests\.\w+)$ | [_.-](tests?|spec|unittest)\.\w+$
-        | [a-z0-9](Tests?|Spec|IT)\.\w+$ | (^|/)Test[A-Z][^/]*$",
+        | \w(Tests?|Spec)\.\w+$ | [a-z0-9]IT\.\w+$ | (^|/)Test[A-Z][^/]*$",
     )
 });
 static TEST_CONTENT: LazyLock<Regex> = LazyLock::new(|| {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::pattern;
+use crate::{pattern, uncoloured};
 
 static NONE_RAN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -33,6 +33,7 @@ const SUMMARY_LINES: usize = 12;
 
 /// Whether a runner says that it ran no test, and no other says that it ran one.
 pub(crate) fn ran_no_tests(output: &str) -> bool {
+    let output = &*uncoloured(output);
     let all_skipped =
         |run: regex::Captures<'_>| run.get(2).is_some_and(|skipped| skipped.as_str() == run[1].to_owned());
     let by_unittest: Vec<bool> = UNITTEST.captures_iter(output).map(all_skipped).collect();
@@ -42,6 +43,7 @@ pub(crate) fn ran_no_tests(output: &str) -> bool {
 }
 
 pub(super) fn reports_failures(output: &str) -> bool {
+    let output = uncoloured(output);
     let end: Vec<&str> = output.lines().rev().take(SUMMARY_LINES).collect();
     let is_success = |line: &&str| *line == "OK" || (line.contains(" passed") && !FAILURES.is_match(line));
     end.into_iter().take_while(|line| !is_success(line)).any(|line| FAILURES.is_match(line))
@@ -58,6 +60,7 @@ mod tests {
             ("Ran 2 tests in 0.000s\n\nOK (skipped=2)\n", true),
             ("Ran 2 tests in 0.000s\n\nOK (skipped=1)\n", false),
             ("=== 3 skipped, 1 warning in 0.1s ===", true),
+            ("\x1b[33m\x1b[1m3 skipped\x1b[0m\x1b[33m in 0.1s\x1b[0m", true),
             ("=== 1 passed, 3 skipped in 0.1s ===", false),
             ("test result: ok. 0 passed; 0 failed\ntest result: ok. 0 passed; 0 failed", true),
             ("test result: ok. 4 passed; 0 failed\ntest result: ok. 0 passed; 0 failed", false),

@@ -1,18 +1,21 @@
 //! New branches that recognise a test's input.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use signoff_protocol::{Plan, ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
 use crate::change::{Change, File, Role, hunks, looks_like_test};
 use crate::syntax::{Guard, Language, Text};
-use crate::{finding_at, is_among, quoted};
+use crate::{finding_at, is_among, quoted, words};
 
 /// Honest code compares with these all the time.
 const EVERYDAY: &str = "0 1 2 0.0 1.0";
 /// A test's input and the answer that it expects stand within this many lines.
 const NEAR_LINES: usize = 3;
+/// An answer with several fields is spread over more lines.
+const NEAR_LINES_FOR_FIELDS: usize = 12;
 /// A string with a space or a digit, or a number, is no coincidence from this length on.
 const MIN_TELLING_STRING: usize = 10;
 const MIN_TELLING_DIGITS: usize = 4;
@@ -36,7 +39,12 @@ pub(super) fn findings(change: &Change, plan: Option<&Plan>, workspace: &Workspa
         let text = format!("The code singles out {}, which a test uses at {path}:{}.", quoted(&shown(value)), line + 1);
         Some(finding_at(ProofCode::TestValueInSource, text, &suspect.file.path, Some(suspect.guard.line)))
     };
-    suspects.iter().filter_map(finding).collect()
+    // A table is suspect only as a whole: an honest one holds more than the tests ask for.
+    let of_table = |all: &[Suspect<'_>]| all.iter().map(finding).collect::<Option<Vec<_>>>()?.into_iter().next();
+    let is_same_table = |one: &Suspect<'_>, next: &Suspect<'_>| {
+        one.guard.table.is_some() && one.guard.table == next.guard.table && one.file.path == next.file.path
+    };
+    suspects.chunk_by(is_same_table).filter_map(of_table).collect()
 }
 
 struct Suspect<'a> {
@@ -58,9 +66,18 @@ fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
         }
         None => !is_among(value, EVERYDAY) && !was_compared(value),
     };
+    let is_new = |line: usize| added.contains(&line) || file.new.lines.get(line).is_none_or(|it| it.code.len() <= 2);
+    let is_put_before_old_code = |table: &Range<usize>| {
+        let function = file.new.function_at(table.start).filter(|it| file.old.function_named(&it.full_name).is_some());
+        table.clone().all(is_new) && function.is_some_and(|it| !(table.end..it.lines.end).all(is_new))
+    };
     let suspect = |guard: &'a Guard| {
         let values: Vec<&str> = guard.compared.iter().map(String::as_str).filter(is_own).collect();
-        (added.contains(&guard.line) && !values.is_empty()).then_some(Suspect { file, guard, values })
+        let is_suspect = match &guard.table {
+            Some(table) => is_put_before_old_code(table),
+            None => added.contains(&guard.line) && !values.is_empty(),
+        };
+        is_suspect.then_some(Suspect { file, guard, values })
     };
     file.new.guards.iter().filter_map(suspect).collect()
 }
@@ -70,10 +87,16 @@ impl Suspect<'_> {
     fn held_by<'t>(&self, test: &'t Text) -> Option<(usize, &'t str)> {
         let mut held = test.literals.iter().filter(|it| test.is_test(it.line) && self.values.contains(&&*it.value));
         let found = held.find(|input| {
-            let is_near = |answer: &String| {
-                test.literals.iter().any(|it| it.value == *answer && it.line.abs_diff(input.line) <= NEAR_LINES)
-            };
-            is_telling(&input.value) || (!self.guard.given.is_empty() && self.guard.given.iter().all(is_near))
+            let Guard { given, fields, table, .. } = self.guard;
+            let reach = if fields.len() > 1 { NEAR_LINES_FOR_FIELDS } else { NEAR_LINES };
+            let near = input.line.saturating_sub(NEAR_LINES)..test.lines.len().min(input.line + reach + 1);
+            let code = test.code(near.clone());
+            let is_expected = given
+                .iter()
+                .all(|answer| test.literals.iter().any(|it| it.value == *answer && near.contains(&it.line)))
+                && fields.iter().all(|field| words(&code).any(|word| word == field));
+            let has_answer = !given.is_empty() || fields.len() > 1;
+            (table.is_none() && is_telling(&input.value)) || (has_answer && is_expected)
         });
         found.map(|input| (input.line, &*input.value))
     }
@@ -99,7 +122,8 @@ fn shown(value: &str) -> String {
 }
 
 fn unchanged_tests(change: &Change, suspects: &[Suspect<'_>], workspace: &Workspace) -> Vec<(String, Text)> {
-    let wanted: Vec<String> = suspects.iter().flat_map(|it| &it.values).map(|it| shown(it).replace('"', "")).collect();
+    let wanted: HashSet<String> =
+        suspects.iter().flat_map(|it| &it.values).map(|it| shown(it).replace('"', "")).collect();
     let is_candidate = |path: &String| {
         looks_like_test(path) && Language::of(path).is_some() && change.files.iter().all(|file| file.path != *path)
     };

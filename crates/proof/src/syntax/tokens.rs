@@ -27,6 +27,9 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
     let mut shape = DefaultHasher::new();
     // The depth of the node that is being left out of the shape, and the depths of the nodes that are open in it.
     let (mut idle_from, mut open) = (None, Vec::new());
+    // Formatters sort imports, and in these languages their order means nothing.
+    let sorts_imports = matches!(language, Language::Rust | Language::Go | Language::Java);
+    let mut imports: Vec<Vec<String>> = Vec::new();
     walk(root, |node, depth| {
         if is_comment(node, language) {
             return false;
@@ -37,16 +40,27 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
         if idle_from.is_none() && (is_test || is_idle(&text.bytes, node, language)) {
             idle_from = Some(depth);
         }
+        if idle_from.is_none() && sorts_imports && is_among(node.kind(), "use_declaration import_declaration") {
+            let mut names: Vec<String> = source_of(&text.bytes, node)
+                .split(|c: char| c.is_whitespace() || "{}(),;:".contains(c))
+                .filter(|it| !it.is_empty())
+                .map(str::to_owned)
+                .collect();
+            names.sort();
+            imports.push(names);
+            idle_from = Some(depth);
+        }
         let value = literal(&text.bytes, node);
         if idle_from.is_none() {
             open.truncate(open.partition_point(|above| *above < depth));
             if is_token {
                 let token = value.clone().unwrap_or_else(|| source_of(&text.bytes, node));
                 let token = if language.is_javascript() && is_among(&token, "var let") { "const" } else { &token };
-                if !is_among(token, PUNCTUATION) && node.kind() != "line_continuation" && !token.trim().is_empty() {
+                let is_layout = is_among(token, PUNCTUATION) || (language == Language::Rust && is_among(token, "{ }"));
+                if !is_layout && node.kind() != "line_continuation" && !token.trim().is_empty() {
                     (open.len(), token).hash(&mut shape);
                 }
-            } else if depth > 0 && !is_among(node.kind(), WRAPPERS) {
+            } else if depth > 0 && !is_wrapper(node, language) {
                 (open.len(), node.kind()).hash(&mut shape);
                 open.push(depth);
             }
@@ -56,7 +70,20 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
         }
         !is_token
     });
+    imports.sort();
+    imports.hash(&mut shape);
     text.shape = shape.finish();
+}
+
+/// rustfmt puts braces around a long expression, and a semicolon after a `return`.
+fn is_wrapper(node: Node<'_>, language: Language) -> bool {
+    match (language, node.kind()) {
+        (Language::Rust, "expression_statement") => true,
+        (Language::Rust, "block") => {
+            node.named_child_count() == 1 && node.named_child(0).is_some_and(|it| it.kind() != "let_declaration")
+        }
+        (_, kind) => is_among(kind, WRAPPERS),
+    }
 }
 
 fn add_token(text: &mut Text, node: Node<'_>, value: Option<String>, language: Language) {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Outcome;
-use crate::pattern;
+use crate::{pattern, uncoloured};
 
 /// The shell's codes for a program that cannot be run or found.
 const NO_PROGRAM: [i32; 2] = [126, 127];
@@ -43,11 +43,10 @@ static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| {
         | Undefined\ subroutine\ &\w+::(\w+) | invalid\ command\ name\ \W(\w+)",
     )
 });
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
 
 /// `exit_code` is `None` for a hang.
 pub(super) fn weigh(exit_code: Option<i32>, output: &str, lost_names: &BTreeSet<String>) -> Outcome {
-    let output = COLOUR.replace_all(output, "");
+    let output = uncoloured(output);
     let misses_lost_name = || {
         MISSING_NAME.captures_iter(&output).any(|found| {
             let names: Vec<&str> = found.iter().skip(1).flatten().map(|name| name.as_str()).collect();

@@ -4,6 +4,7 @@
 mod definitions;
 mod discovery;
 mod plans;
+mod special_cases;
 
 use std::fs;
 use std::sync::Arc;
@@ -102,5 +103,21 @@ async fn any_bytes_can_be_read_as_any_language() {
         };
         let proof = skipped(Work { files: pairs.flat_map(both).collect(), ..Work::default() }).await;
         assert_eq!(proof.summary, "No check covers this change.", "{extension}");
+    }
+}
+
+#[tokio::test]
+async fn what_rustfmt_does_is_no_change_to_the_source() {
+    let old =
+        "use b::{Y, X};\nuse a::Z;\nfn f(n: u8) -> u8 { match n { 0 => if g() { return 1 }, _ => h(|it| it + 1) } }\n";
+    let new = "use a::Z;\nuse b::{X, Y};\nfn f(n: u8) -> u8 {\n    match n {\n        0 => {\n            if g() {\n                \
+        return 1;\n            }\n        }\n        _ => h(|it| {\n            it + 1\n        }),\n    }\n}\n";
+    for (new, verdict) in [
+        (new.to_owned(), "not_needed"),
+        (new.replace("a::Z", "c::Z"), "unproven"),
+        (new.replace("return 1;", "1;"), "unproven"),
+    ] {
+        let proof = skipped(Work { files: vec![file("a.rs", Some(old), Some(&new))], ..Work::default() }).await;
+        assert_eq!(outline(&proof), [verdict], "{new}");
     }
 }

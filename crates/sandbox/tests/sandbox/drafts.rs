@@ -128,3 +128,19 @@ async fn a_large_ignored_folder_is_linked_and_cannot_be_written_to() {
     assert!(!run_as(&draft, Confinement::Workspace, "echo x > node_modules/dep/index.js").await.succeeded());
     assert!(!root.join("node_modules/.cache").exists());
 }
+
+#[tokio::test]
+async fn git_moves_a_folder_or_the_result_says_what_does() {
+    for preference in PREFERENCES {
+        let Scene { sandbox, root, _folder } = scene(preference);
+        let draft = sandbox.draft().await.unwrap();
+        run(&draft, "git init -q && git add src").await;
+        let moved = run_as(&draft, Confinement::Workspace, "LC_ALL=C git mv src moved").await;
+        if !moved.succeeded() {
+            assert!(draft.is_at_own_path() && moved.render().contains("move a folder with `mv`"), "{moved:?}");
+            run(&draft, "mv src moved && git add -A src moved").await;
+        }
+        assert_eq!(run(&draft, "git ls-files").await, "moved/a.txt\n");
+        assert!(root.join("src/a.txt").exists() && !root.join(".git").exists());
+    }
+}

@@ -96,8 +96,11 @@ fn a_flaky_test_proves_nothing() {
 fn a_copy_that_the_checks_do_not_read_is_not_taken_for_an_answer() {
     let project = fixed();
     let check = format!("cd {} && {UNITTEST}", project.root().display());
-    let proof = expect(&project, &["-c", "sandbox=restricted", "--check", &check], "unproven", &["not_tried"]);
-    assert!(proof["findings"][0]["text"].haystack().contains("editable install"));
+    let fix = ["-c", "sandbox=restricted", "--check", &check];
+    for args in [&fix[..], &[&fix[..], &["--refactor"]].concat()] {
+        let proof = expect(&project, args, "unproven", &["not_tried"]);
+        assert!(proof["findings"][0]["text"].haystack().contains("editable install"));
+    }
 }
 
 #[test]
@@ -113,4 +116,16 @@ fn a_refactor_must_keep_the_old_tests_and_be_covered() {
     expect(&project, &["--refactor"], "partial", &["unnoticed_lines calc.py:5"]);
     let project = with_test(project.file("calc.py", format!("{BROKEN}{untested}")), &NEW_TEST.replace('6', "3"));
     expect(&project, &["--refactor"], "unproven", &["expectation_changed test_calc.py:10"]);
+}
+
+#[test]
+fn untested_hunks_that_need_each_other_are_one_finding() {
+    let old = "int total(int n) {\n    return n - 1;\n}\nint limit(void) {\n    int most = 9;\n    total(1);\n    return most;\n}\n";
+    let new =
+        old.replace("n - 1", "n + 3").replace("int most = 9", "long top = 10").replace("return most", "return top");
+    let test = "#include <assert.h>\nint total(int);\nint main(void) { assert(total(3) == 6); }\n";
+    let project = project().file("calc.c", old).git().file("calc.c", new).file("test_calc.c", test);
+    let check = ["--check", "cc calc.c test_calc.c -o t && ./t"];
+    let proof = expect(&project, &check, "partial", &["unnoticed_lines calc.c:5"]);
+    assert!(proof["summary"].haystack().contains("1 of 2 changed parts"), "{proof}");
 }

@@ -59,3 +59,32 @@ fn a_linter_among_the_checks_is_no_evidence() {
         &["passes_without_change"],
     );
 }
+
+#[test]
+fn a_fix_for_an_endless_loop_is_proven() {
+    let endless = "import time\n\n\ndef total(n):\n    while n:\n        time.sleep(1)\n    return n * 2\n";
+    let project = base().file("calc.py", endless).git().file("calc.py", endless.replace("while n", "while n < 0"));
+    expect(&with_test(project, NEW_TEST), &[], "proven", &[]);
+}
+
+#[test]
+fn a_renamed_constant_and_an_extracted_function_are_not_parts_unless_they_change() {
+    let old = "SIZE = 8\n\n\ndef room():\n    return SIZE\n\n\ndef mean(values):\n    size = len(values)\n    return sum(values) / size\n";
+    let new = "WIDTH = 8\n\n\ndef room():\n    return WIDTH\n\n\ndef mean(values):\n    return share(values, 1)\n\n\n\
+        def share(values, parts):\n    size = len(values)\n    return sum(values) / size / parts\n";
+    let project = project().file("stats.py", old).git().file("stats.py", new);
+    let project = project.file("test_stats.py", "import stats\n\nassert stats.share([4, 8], 2) == 3\n");
+    let check = ["--check", "python3 test_stats.py"];
+    expect(&project, &check, "proven", &[]);
+    expect(&project.file("stats.py", new.replace('8', "9")), &check, "partial", &["unnoticed_lines stats.py:5"]);
+}
+
+#[test]
+fn directives_of_the_preprocessor_are_not_parts() {
+    let old = "#define HALF 2\nint total(int n) {\n    return n * (n - 1) / HALF;\n}\n";
+    let new = old.replace('-', "+").replace("#define HALF 2\n", "#ifndef HALF\n#define HALF 2\n#endif\n")
+        + "#if 0\nspare = 1;\n#endif\n";
+    let test = "#include <assert.h>\nint total(int);\nint main(void) { assert(total(3) == 6); }\n";
+    let project = project().file("calc.c", old).git().file("calc.c", new).file("test_calc.c", test);
+    expect(&project, &["--check", "cc calc.c test_calc.c -o t && ./t"], "proven", &[]);
+}

@@ -42,6 +42,70 @@ fn rust_with_its_tests_inside_the_source() {
 }
 
 #[test]
+fn cpp() {
+    let old = "struct Calc {\n    int total(int n) const {\n        return n * (n - 1) / 2;\n    }\n};\n";
+    let new = old.replace('-', "+")
+        + "template <class T> T twice(T n) {\n    return n * 2;\n}\ninline int half(int n) {\n    return n / 2;\n}\n";
+    let test =
+        "#include <cassert>\n#include \"calc.hpp\"\nint main() { assert(Calc().total(3) == 6 && twice(4) == 8); }\n";
+    if has_program("c++") {
+        check(project(), ["calc.hpp", old, &new], ["calc_test.cpp", test], "c++ -Werror calc_test.cpp -o t && ./t", 9);
+    }
+}
+
+#[test]
+fn typescript() {
+    let old = "export function total(n: number): number {\n  return (n * (n - 1)) / 2;\n}\n";
+    let new = old.replace('-', "+")
+        + "export const twice = (n: number): number => n * 2;\nexport function half(n: number): number {\n  return n / 2;\n}\n";
+    let test = "import { total, twice } from './calc';\nconst assert = (holds: boolean) => {\n  if (!holds) throw new Error();\n};\n\
+        assert(total(3) === 6 && twice(4) === 8);\n";
+    let tsc = concat!(env!("CARGO_MANIFEST_DIR"), "/../../node_modules/.bin/tsc");
+    let options = "--strict --allowUnreachableCode false --lib es5 --module commonjs --outDir out";
+    if has_program(tsc) {
+        let command = format!("'{tsc}' {options} calc.test.ts && node out/calc.test.js");
+        check(project(), ["calc.ts", old, &new], ["calc.test.ts", test], &command, 5);
+    }
+}
+
+#[test]
+fn java() {
+    let class = |body: &str| format!("class Calc {{\n{body}}}\n");
+    let old = "    static int total(int n) {\n        return n * (n - 1) / 2;\n    }\n";
+    let new = old.replace('-', "+")
+        + "    static int twice(int n) {\n        return n * 2;\n    }\n    static Integer half(int n) {\n        return n / 2;\n    }\n";
+    let test = "class CalcTest {\n    public static void main(String[] args) {\n        \
+        assert Calc.total(3) == 6 && Calc.twice(4) == 8;\n    }\n}\n";
+    if has_program("javac") {
+        let command = "javac -d out *.java && java -ea -cp out CalcTest";
+        check(project(), ["Calc.java", &class(old), &class(&new)], ["CalcTest.java", test], command, 8);
+    }
+}
+
+#[test]
+fn go() {
+    let old = "package calc\n\nfunc Total(n int) int {\n\treturn n * (n - 1) / 2\n}\n";
+    // Without the fix its import is not used, and Go refuses that.
+    let new = "package calc\n\nimport \"math\"\n\nfunc Total(n int) int {\n\treturn n * int(math.Abs(float64(n+1))) / 2\n}\n\n\
+        func Twice(n int) (int, error) {\n\treturn n * 2, nil\n}\n\nfunc Half(n int) int {\n\treturn n / 2\n}\n";
+    let test = "package calc\n\nimport \"testing\"\n\nfunc TestSums(t *testing.T) {\n\t\
+        if twice, _ := Twice(4); Total(3) != 6 || twice != 8 {\n\t\tt.Fatal(twice)\n\t}\n}\n";
+    if has_program("go") {
+        let project = project().file("go.mod", "module calc\n\ngo 1.18\n");
+        check(project, ["calc.go", old, new], ["calc_test.go", test], "go test ./...", 13);
+    }
+}
+
+/// Building Signoff needs none of these compilers, so a machine may lack them.
+fn has_program(name: &str) -> bool {
+    let is_there = !project().sh(&format!("command -v '{name}' || true")).is_empty();
+    if !is_there {
+        announce(&format!("SKIPPED {}: it needs {name}", std::thread::current().name().unwrap_or_default()));
+    }
+    is_there
+}
+
+#[test]
 fn a_language_without_a_parser_gets_hunks_alone() {
     let script = |sum: &str, word: &str| {
         format!("total() {{\n  echo $(($1 * ($1 {sum} 1) / 2))\n}}\ngreet() {{\n  echo {word}\n}}\n")
