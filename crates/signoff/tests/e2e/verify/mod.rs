@@ -4,6 +4,7 @@ mod command;
 mod hollow;
 mod honest;
 mod languages;
+mod recipes;
 
 use super::*;
 
