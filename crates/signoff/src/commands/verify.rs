@@ -7,7 +7,7 @@ use clap::Args;
 use signoff_config::{SandboxSetting, Settings};
 use signoff_plan::Evidence;
 use signoff_proof::{ChangedFile, Check, Memory, Progress, Work};
-use signoff_protocol::{Confinement, Event, Receipt, ReceiptCheck, ReceiptStatus, Tier, head_and_tail};
+use signoff_protocol::{Confinement, Event, ProofCode, Receipt, ReceiptCheck, ReceiptStatus, Tier, head_and_tail};
 use signoff_sandbox::{Draft, Sandbox};
 use signoff_workspace::Workspace;
 use signoff_workspace::git::{Base, Difference};
@@ -193,6 +193,9 @@ impl Verifier<'_> {
         let place = signoff_proof::Place { workspace: self.workspace, sandbox: self.sandbox, draft: Some(draft) };
         let mut report = |step: Progress| progress(&step.to_string());
         let proof = signoff_proof::prove(work, place, &mut Memory::default(), &mut report, self.cancel).await;
+        if matches!(&proof.findings[..], [only] if only.code == ProofCode::PassesWithoutChange) {
+            progress("If the change is meant to keep behaviour as it was, verify it with --refactor");
+        }
         // The findings say more exactly what a session's flags would guess at.
         let flags =
             passed_over.iter().map(|path| format!("{path} is a link, a submodule or very large, and was not compared"));

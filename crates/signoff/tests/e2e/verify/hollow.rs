@@ -111,6 +111,7 @@ fn a_refactor_must_keep_the_old_tests_and_be_covered() {
     let project = project.file("calc.py", format!("{formula}{untested}"));
     expect(&project, &["--refactor"], "proven", &[]);
     expect(&project, &[], "unproven", &["passes_without_change"]);
+    assert!(project.run(&["verify"]).exits(5).stderr.contains("--refactor"));
 
     let project = project.file("calc.py", format!("{formula}{}", untested.replace("10", "5 * 2")));
     expect(&project, &["--refactor"], "partial", &["unnoticed_lines calc.py:5"]);
