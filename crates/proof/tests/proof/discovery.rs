@@ -14,6 +14,8 @@ fn the_usual_command_follows_from_the_files() {
         (&[("tests/test_a.py", "import unittest")], Some("python3 -m unittest discover -s tests")),
         (&[("pom.xml", "")], Some("mvn --offline test")),
         (&[("Makefile", "all:\ncheck: all\n")], Some("make check")),
+        (&[("GNUmakefile", "test:\n")], Some("make test")),
+        (&[("Justfile", "test:\n")], Some("just test")),
     ] {
         let (_folder, workspace) = tree(files);
         assert_eq!(signoff_proof::usual_check(&workspace).map(|found| found.command).as_deref(), expected);
