@@ -419,3 +419,12 @@ fn a_builder_without_tools_gets_its_findings_on_the_receipt_and_no_further_round
     let receipt = project.run(&["apply", "--json", "--require-proof", "plan.md"]).exits(5).event("receipt");
     assert_eq!((codes(&receipt), project.model.requests().len()), (vec!["unnoticed_lines".to_owned()], 1));
 }
+
+#[test]
+fn proof_is_on_where_no_setting_names_it() {
+    let project = building(proving(), fixing(&[UNITTEST]), [fix_calc()]);
+    let settings = project.state().join("config.toml");
+    project.write(&settings, project.read(&settings).replace("proof_seconds = 600", ""));
+    assert!(!project.read(&settings).contains("proof_seconds"));
+    check_proven(&project);
+}
