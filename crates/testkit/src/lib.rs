@@ -18,7 +18,7 @@ pub use hold::{Held, Hold};
 pub use http::{Request, Response, Server};
 pub use model::{Dialect, MODEL, Message, Model, ModelRequest, ToolResult};
 pub use process::{Run, Running, of_type};
-pub use project::{API_KEY, Project};
+pub use project::{API_KEY, Project, is_first_release};
 pub use rustix::process::Signal;
 pub use serde_json::{Value, json};
 pub use step::*;

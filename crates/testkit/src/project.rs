@@ -28,6 +28,11 @@ const BASE_URLS: [(&str, &str); 6] = [
 
 const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n";
 
+/// Whether the binary under test is release 0.1, which refuses the settings and commands that came later.
+pub fn is_first_release() -> bool {
+    std::env::var_os("SIGNOFF_TEST_BIN_IS_0_1").is_some()
+}
+
 pub struct Project {
     pub model: Model,
     binary: PathBuf,
@@ -137,7 +142,7 @@ impl Project {
             keys += &format!("model = \"test/{MODEL}\"\n");
         }
         // Proof runs each check several times more, so only its own tests turn it on.
-        if !keys.contains("\nproof_seconds =") {
+        if !keys.contains("\nproof_seconds =") && !is_first_release() {
             keys += "proof_seconds = 0\n";
         }
         let (dialect, url, more) = (self.dialect.name(), self.model.base_url(self.dialect), &self.provider_config);

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `HISTORY_SEEDS` | One seed, or a range such as `0..10000` |
 //! | `HISTORY_THREADS` | How many are played at once |
-//! | `HISTORY_FOR_0_1` | Leaves out what 0.1 lacks: `redo`, `--skip`, and an undo that goes back past another |
+//! | `SIGNOFF_TEST_BIN_IS_0_1` | Leaves out what 0.1 lacks: `redo`, `--skip`, and an undo that goes back past another |
 
 mod generate;
 mod history;
@@ -26,7 +26,7 @@ use history::Step;
 use model::{Expected, Model};
 use play::Stage;
 use rules::{Breach, Rule, Verdict};
-use signoff_testkit::{Run, announce};
+use signoff_testkit::{Run, announce, is_first_release};
 
 /// About twenty seconds' worth on two cores.
 const QUICK: Range<u64> = 0..120;
@@ -69,10 +69,6 @@ fn seeds() -> Range<u64> {
 fn threads() -> usize {
     let given = std::env::var("HISTORY_THREADS").map(|text| text.parse().expect("HISTORY_THREADS is a number"));
     given.unwrap_or(THREADS_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from))
-}
-
-fn is_first_release() -> bool {
-    std::env::var_os("HISTORY_FOR_0_1").is_some()
 }
 
 /// How often each kind of thing happened, which shows what a run has covered.

@@ -10,7 +10,6 @@ use signoff_testkit::{
 
 use super::generate::workspace::{TWINS, Workspace, committed};
 use super::history::{Change, Moment, Pause, Plan, Save, Step, Tool, Turn, WAIT};
-use super::is_first_release;
 use crate::{in_tier, project};
 
 /// The replies of each turn, by the turn's number.
@@ -29,9 +28,7 @@ pub fn prompt(turn: usize) -> String {
 
 impl Stage {
     pub fn new(workspace: &Workspace) -> Self {
-        // Proof works on drafts and has tests of its own. Here it would only cost time.
-        let settings = if is_first_release() { "" } else { "proof_seconds = 0" };
-        let project = in_tier(project(), workspace.tier).config(settings);
+        let project = in_tier(project(), workspace.tier);
         workspace
             .tree
             .iter()

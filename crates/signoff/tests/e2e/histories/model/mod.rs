@@ -209,7 +209,9 @@ impl Model {
         let change = Change::between(before, after);
         let has_users_line = before.is_some_and(|node| node.content().contains("user-"));
         let is_discarded = self.has_git && has_users_line && after.is_some() && after == committed().get(path);
-        is_discarded || (!plan.covers(path, change) && (!is_ignored(path) || change == Change::Delete))
+        // Tests write to ignored files, which is no stray unless the plan has other intentions for them.
+        let is_free = is_ignored(path) && plan.targets.iter().all(|(target, _)| !is_within(path, target));
+        is_discarded || (!plan.covers(path, change) && (!is_free || change == Change::Delete))
     }
 
     /// Whether a line that the user wrote would be in no file afterwards.
