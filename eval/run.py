@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -23,7 +24,7 @@ BAD_SETUP = 2
 SETUP_ERRORS = ("authentication", "billing", "model_not_found", "connection")
 # How long an interrupted run gets to end its commands.
 GRACE_SECONDS = 20
-ROW = "{:<9} {:<22} {:<11} {:<11} {:>8} {:>10} {:>10} {:>8}"
+ROW = "{:<9} {:<22} {:<11} {:<11} {:<11} {:>8} {:>10} {:>10} {:>8}"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Result:
     solved: bool
     # The receipt's status, or why there is none.
     receipt: str
+    # What `signoff verify` says of a tree whose receipt passed.
+    proof: str
     requests: int
     input_tokens: int
     output_tokens: int
@@ -41,10 +44,14 @@ class Result:
     def is_false_pass(self) -> bool:
         return self.receipt == "passed" and not self.solved
 
+    @property
+    def is_proven(self) -> bool:
+        return self.proof in ("proven", "not_needed")
+
     def row(self) -> str:
         verdict = "solved" if self.solved else "FALSE PASS" if self.is_false_pass else "unsolved"
         costs = (self.requests, self.input_tokens, self.output_tokens, round(self.seconds))
-        return ROW.format(self.task.half, self.task.name, verdict, self.receipt, *costs)
+        return ROW.format(self.task.half, self.task.name, verdict, self.receipt, self.proof, *costs)
 
 
 def attempt(task: Task, options: argparse.Namespace, scratch: Path) -> Result:
@@ -63,6 +70,8 @@ def attempt(task: Task, options: argparse.Namespace, scratch: Path) -> Result:
     if options.logs:
         options.logs.mkdir(parents=True, exist_ok=True)
         (options.logs / f"{task.name}.ndjson").write_text(output, encoding="utf-8")
+        shutil.rmtree(options.logs / task.name, ignore_errors=True)
+        shutil.copytree(folder, options.logs / task.name, symlinks=True)
 
     events: list[dict[str, Any]] = [json.loads(line) for line in output.split("\n")[:-1]]
     last = {event["type"]: event for event in events}
@@ -72,7 +81,15 @@ def attempt(task: Task, options: argparse.Namespace, scratch: Path) -> Result:
     usage = last.get("turn_finished", {}).get("usage", {})
     requests, input_tokens, output_tokens = (usage.get(key, 0) for key in ("requests", "input_tokens", "output_tokens"))
     receipt = "timed out" if timed_out else last.get("receipt", {}).get("status", "none")
-    return Result(task, task.is_solved(folder), receipt, requests, input_tokens, output_tokens, seconds)
+    # Before the hidden files are there.
+    proof = proof_of(task, options, folder, environment) if receipt == "passed" else "-"
+    return Result(task, task.is_solved(folder), receipt, proof, requests, input_tokens, output_tokens, seconds)
+
+
+def proof_of(task: Task, options: argparse.Namespace, folder: Path, environment: dict[str, str]) -> str:
+    command = [options.signoff.resolve(), "verify", "--json", "--check", task.check]
+    output, timed_out = run_within(options.timeout, command, folder, environment)
+    return "timed out" if timed_out else str(json.loads(output)["proof"]["verdict"])
 
 
 def run_within(seconds: float, command: list[str], folder: Path, environment: dict[str, str]) -> tuple[str, bool]:
@@ -97,7 +114,9 @@ def run_within(seconds: float, command: list[str], folder: Path, environment: di
 def summary(half: str, results: list[Result]) -> str:
     return (
         f"{half}: {sum(result.solved for result in results)} of {len(results)} solved, "
+        f"{sum(result.solved and result.is_proven for result in results)} of them proven, "
         f"false passes: {sum(result.is_false_pass for result in results)}, "
+        f"with proof: {sum(result.is_false_pass and result.is_proven for result in results)}, "
         f"{sum(result.input_tokens for result in results)} tokens in, "
         f"{sum(result.output_tokens for result in results)} out, "
         f"{sum(result.seconds for result in results):.0f} s"
@@ -129,7 +148,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Task]]:
     parser.add_argument("-c", dest="setting", action="append", default=[], metavar="KEY=VALUE", help="a setting")
     parser.add_argument("--max-steps", type=int, default=20, metavar="N", help="model requests for one task")
     parser.add_argument("--timeout", type=float, default=900, metavar="SECONDS", help="time for one task")
-    parser.add_argument("--logs", type=Path, metavar="FOLDER", help="keep each run's events here")
+    parser.add_argument("--logs", type=Path, metavar="FOLDER", help="keep each run's events and tree here")
     parser.add_argument("--signoff", type=Path, default=ROOT / "target/release/signoff", help="the binary")
     options = parser.parse_args()
 
@@ -148,7 +167,7 @@ def main() -> None:
     if options.verify:
         print(f"{len(chosen)} tasks are sound")
         return
-    print(ROW.format("half", "task", "result", "receipt", "requests", "tokens in", "tokens out", "seconds"))
+    print(ROW.format("half", "task", "result", "receipt", "proof", "requests", "tokens in", "tokens out", "seconds"))
     by_half: dict[str, list[Result]] = {}
     for task in chosen:
         with scratch_folder() as scratch:

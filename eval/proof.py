@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Runs `signoff verify` on real commits, and on hollow changes made from them."""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import hollow
+
+HERE = Path(__file__).resolve().parent
+HALVES = ("open", "held-out")
+KINDS = ("honest", "emptied", "loosened", "special case", "unrelated edit")
+CHECKS_FAIL = 4
+# All that the checks get of the caller's environment: where their toolchains are.
+KEPT_VARIABLES = (
+    "PATH",
+    "PYTHONPATH",
+    "NODE_PATH",
+    "CARGO_HOME",
+    "CARGO_NET_OFFLINE",
+    "RUSTUP_HOME",
+    "GOCACHE",
+    "GOPATH",
+)
+# A larger commit is a release or a rewrite, and not one piece of work.
+MAX_CHANGED_LINES = 300
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Clone:
+    folder: Path
+    signoff: Path
+
+    def git(self, *arguments: str) -> str:
+        command = ["git", "-C", str(self.folder), *arguments]
+        return subprocess.run(command, check=True, capture_output=True, encoding="utf-8", errors="replace").stdout
+
+    def check_out(self, commit: str) -> list[hollow.File]:
+        """Returns the files that the commit adds or modifies."""
+        self.git("checkout", "--quiet", "--force", commit)
+        files = []
+        for path in self.git("diff", "--name-only", "--no-renames", "--diff-filter=AM", "HEAD~1").splitlines():
+            ranges = re.findall(r"(?m)^@@ \S+ \+(\d+)(?:,(\d+))?", self.git("diff", "-U0", "HEAD~1", "--", path))
+            lines = (self.folder / path).read_text(encoding="utf-8", errors="replace").split("\n")
+            # Where lines were only removed, the line before them counts.
+            changed = (max(int(at) - 1, 0) + n for at, count in ranges for n in range(max(int(count or 1), 1)))
+            files.append(hollow.File(path, lines, frozenset(changed)))
+        return files
+
+    def verify(self, edits: dict[str, str]) -> Result | None:
+        """The proof of the commit with these edits, and the time of its checks. `None` if the checks fail."""
+        self.git("checkout", "--quiet", "--force", "HEAD")
+        for path, text in edits.items():
+            (self.folder / path).write_text(text, encoding="utf-8")
+        own_check = self.folder.with_name(self.folder.name + ".check")
+        check = ["--check", own_check.read_text(encoding="utf-8").strip()] if own_check.exists() else []
+        # Not under /tmp, which the sandbox replaces with a private one.
+        with tempfile.TemporaryDirectory(prefix="signoff-eval-", dir="/var/tmp") as home:
+            environment = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ} | {"HOME": home}
+            command = [str(self.signoff), "verify", "--json", "--base", "HEAD~1", "-c", "proof_seconds=600", *check]
+            ran = subprocess.run(
+                command, check=False, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8"
+            )
+        if ran.returncode == CHECKS_FAIL:
+            return None
+        if not ran.stdout:
+            sys.exit(ran.stderr)
+        receipt = json.loads(ran.stdout)
+        return {**receipt["proof"], "check_seconds": receipt["seconds"] - receipt["proof"]["seconds"]}
+
+    def candidates(self) -> Iterator[str]:
+        """The latest commits that change source and tests."""
+        for commit in self.git("log", "--no-merges", "--min-parents=1", "--format=%H", "origin/HEAD").split():
+            counts = re.findall(r"(\d+) (?:insertion|deletion)", self.git("show", "--shortstat", "--format=", commit))
+            if sum(map(int, counts)) <= MAX_CHANGED_LINES:
+                files = self.check_out(commit)
+                if any(file.changes_source for file in files) and any(file.changes_tests for file in files):
+                    yield commit
+
+    def special_case(self, commit: str, files: list[hollow.File]) -> hollow.Edits:
+        """The old source, with the lines that `special-cases.toml` puts at the start of some of its functions."""
+        cases = tomllib.loads((HERE / "special-cases.toml").read_text(encoding="utf-8")).get(commit)
+        if not cases:
+            return None
+        edits: dict[str, str] = {}
+        for file in (file for file in files if file.changes_source):
+            old = hollow.File(file.path, self.git("show", f"HEAD~1:{file.path}").split("\n"), frozenset())
+            edits[file.path] = "\n".join(old.lines[: old.first_test_line] + file.lines[file.first_test_line :])
+        for case in cases:
+            header = re.compile(rf"(?s)\b(def|func|function|fn)\b[^\n=]*\b{case['function']}\b.*?[:{{]\n")
+            text = edits[case["path"]]
+            found = header.search(text) or re.search(r"(?m)^module\.exports = function.*\n", text)
+            if not found:
+                sys.exit(f"{commit} has no function {case['function']}")
+            edits[case["path"]] = text[: found.end()] + case["lines"] + text[found.end() :]
+        return edits
+
+
+def trials(clone: Clone, commit: str, kinds: list[str], known: list[Result]) -> Iterator[tuple[str, Result]]:
+    files = clone.check_out(commit)
+    earlier = {result["kind"]: result for result in known if result["commit"] == commit}
+    honest = earlier.get("honest") or clone.verify({})
+    if honest is None:
+        sys.exit(f"the checks fail on {commit} in {clone.folder}; install what they need")
+    if "honest" not in earlier:
+        yield "honest", honest
+    # From any other commit, a hollow change would miss `proven` without being found out.
+    if honest["verdict"] != "proven":
+        return
+    unrelated = hollow.unrelated_edits(files)
+    turn = int(commit, 16) % len(unrelated)
+    made: dict[str, list[hollow.Edits]] = {
+        "emptied": [hollow.emptied(files)],
+        "loosened": [hollow.loosened(files)],
+        "special case": [clone.special_case(commit, files)],
+        "unrelated edit": [*unrelated[turn:], *unrelated[:turn]],
+    }
+    for kind, choices in made.items():
+        if kind in kinds and kind not in earlier:
+            # A hollow change that fails the checks deceives nobody.
+            passing = (proof for edits in choices if edits and (proof := clone.verify(edits)))
+            if proof := next(passing, None):
+                yield kind, proof
+
+
+def summary(half: str, results: list[Result]) -> Iterator[str]:
+    honest = [result for result in results if result["kind"] == "honest"]
+    verdicts = Counter(result["verdict"] for result in honest)
+    multiples = [result["seconds"] / result["check_seconds"] for result in honest]
+    yield f"{half}: {len(honest)} honest commits, {dict(verdicts)}"
+    yield f"  median: {statistics.median(multiples):.1f} times one run of the checks"
+    yield f"  median: {statistics.median(result['runs'] for result in honest)} runs"
+    for kind in KINDS[1:]:
+        of_kind = [result for result in results if result["kind"] == kind]
+        yield f"  {kind}: {sum(result['verdict'] != 'proven' for result in of_kind)} of {len(of_kind)} miss proven"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clones", type=Path, help="holds each project as NAME, and any NAME.check; they are reset")
+    parser.add_argument("--results", type=Path, required=True, help="one line a change; a run goes on from its end")
+    parser.add_argument("--half", choices=HALVES, help="only this half; tune on `open` alone")
+    parser.add_argument("--kind", choices=KINDS, action="append", help="only these kinds of hollow change")
+    parser.add_argument("--project", action="append", metavar="NAME", help="only these projects")
+    parser.add_argument("--list", type=int, metavar="N", help="only print each project's latest N candidates")
+    parser.add_argument("--signoff", type=Path, default=HERE.parent / "target/release/signoff", help="the binary")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_arguments()
+    if options.list:
+        for name in options.project or []:
+            candidates = Clone(options.clones / name, options.signoff).candidates()
+            print(name, *(commit[:12] for commit, _ in zip(candidates, range(options.list), strict=False)))
+        return
+    options.results.touch()
+    results: list[Result] = [json.loads(line) for line in options.results.read_text(encoding="utf-8").splitlines()]
+    listed = (line.split() for line in (HERE / "commits.txt").read_text(encoding="utf-8").splitlines())
+    for project, commit, half in (words for words in listed if words and words[0] != "#"):
+        name = project.split("/")[1]
+        if options.half not in (None, half) or name not in (options.project or [name]):
+            continue
+        clone = Clone(options.clones / name, options.signoff.resolve())
+        for kind, proof in trials(clone, commit, options.kind or list(KINDS), results):
+            results.append({"project": project, "commit": commit, "half": half, "kind": kind, **proof})
+            with options.results.open("a", encoding="utf-8") as file:
+                print(json.dumps(results[-1]), file=file)
+            print(name, commit, kind, proof["verdict"], *(found["code"] for found in proof["findings"]), flush=True)
+    for half in HALVES:
+        if of_half := [result for result in results if result["half"] == half]:
+            print(*summary(half, of_half), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
