@@ -1,6 +1,7 @@
 // `signoff acp`, driven by the official client, which also checks every message against the protocol's schema.
 
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 
@@ -31,7 +32,7 @@ class Editor {
   updates = [];
   asked = [];
 
-  /** `answers` are the options that the person picks, in order. After them, the person is silent. */
+  /** `answers` are the options that the person picks, or functions that give them. After them, the person is silent. */
   static async start(stage, answers = []) {
     const editor = new Editor();
     editor.process = stage.start("acp");
@@ -39,9 +40,10 @@ class Editor {
     const connection = acp
       .client({ name: "test" })
       .onNotification(client.session.update, ({ params }) => void editor.updates.push(params.update))
-      .onRequest(client.session.requestPermission, ({ params }) => {
+      .onRequest(client.session.requestPermission, async ({ params }) => {
         editor.asked.push(params);
-        const optionId = answers.shift();
+        const answer = answers.shift();
+        const optionId = typeof answer === "function" ? await answer() : answer;
         if (!optionId) return NEVER;
         return { outcome: optionId === "cancelled" ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
       })
@@ -114,6 +116,25 @@ test("proof has a row, and its findings link to their lines", async ({ stage }) 
   expect(editor.text()).toContain("## Receipt: passed\n\n**Partly proven**");
   expect(editor.text()).toContain(`](file://${stage.cwd}/calc.py#L`);
   expect(editor.text()).toContain("> It is \\<b\\>trivial\\</b\\>.");
+});
+
+test("undo asks again if another turn ends meanwhile, leaves files out, and can be redone", async ({ stage }) => {
+  const writes = (...paths) => [paths.map((path) => call("write_file", { path, content: "New\n" })), [say("Done.")]];
+  const runTurn = async () => expect(await stage.run("run", "--mode", "accept-edits", "Go")).toBe(0);
+  const present = () => ["a", "b", "c"].filter((path) => existsSync(join(stage.cwd, path)));
+  const undoAfterAnotherTurn = () => runTurn().then(() => "undo");
+  const answers = [undoAfterAnotherTurn, "choose", "leave", "restore", "redo"];
+  const editor = await open(stage, [...writes("a"), ...writes("b", "c")], answers);
+  await runTurn();
+
+  expect(await editor.prompt("/undo")).toBe("end_turn");
+  const titles = ["Undo the changes to 1 file", "Undo the changes to 2 files", "Restore b?", "Restore c?"];
+  expect(editor.asked.map(({ toolCall }) => toolCall.title)).toEqual(titles);
+  expect(present()).toEqual(["a", "b"]);
+
+  expect(await editor.prompt("/redo")).toBe("end_turn");
+  expect(present()).toEqual(["a", "b", "c"]);
+  expect(editor.text()).toContain("Redone");
 });
 
 test("a rejected plan is revised after the next prompt", async ({ stage }) => {

@@ -40,7 +40,7 @@ test("a turn that ends while undo waits is shown before it is undone", async ({ 
 });
 
 test("a receipt's button takes back all of its turns but the files left out", async ({ person, page, stage }) => {
-  const created = ["<b>notes.txt", "more.txt"];
+  const created = ["&lt;notes.txt", "more.txt"];
   const target_files = [{ path: "calc.py", action: "modify" }, ...created.map((path) => ({ path, action: "create" }))];
   const notes = [created.map((path) => write(path, "Notes\n")), [say("Noted.")]];
   await person.open([[propose({ target_files })], ...FIX, ...notes, ...OTHER]);
@@ -53,7 +53,7 @@ test("a receipt's button takes back all of its turns but the files left out", as
 
   await person.press("Undo…");
   await expect(page.getByRole("dialog").getByRole("checkbox")).toHaveCount(3);
-  await page.getByRole("checkbox", { name: "Restore <b>notes.txt" }).uncheck();
+  await page.getByRole("checkbox", { name: "Restore &lt;notes.txt" }).uncheck();
   await person.inspect("undo-choosing");
   await person.press("Restore 2 files");
   await person.hears("Undone: restored 2 files");
