@@ -73,6 +73,7 @@ fn remarks(report: &Report, unresolved: &[String], proof: Option<&Proof>) -> Vec
         ("Undo cannot restore this, since no copy is held", &report.beyond_undo),
         ("Lines that you had not committed were discarded, and undo brings them back", &report.discarded),
         ("Ignored data was deleted", &unsaid(&report.ignored_deleted)),
+        ("Large files that look like output were deleted", &report.large_output_deleted),
         ("Ignored data was changed", &unsaid(&report.ignored_changed)),
         ("It cannot be told who changed this, so undo leaves it", &report.contested),
         ("Somebody else changed this while a command ran, and it was left alone", &report.by_others),

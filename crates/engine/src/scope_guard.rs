@@ -150,6 +150,8 @@ impl ScopeGuard {
             let is_contested = file.author == Author::Contested && file.class == Class::Source;
             let place = match () {
                 () if file.class == Class::Data && !file.loses_data && !is_covered => &mut written_data,
+                // A lockfile is made again from its manifest, and shares its fate.
+                () if file.discards_lines && scope.is_by_product(path) && !is_contested => &mut written_data,
                 () if is_covered && !file.discards_lines && !is_contested => &mut sorted.permitted,
                 () if is_given && !file.discards_lines => &mut sorted.in_given_scope,
                 () if is_left => continue,

@@ -224,7 +224,7 @@ fn remark_on(event: &Event) -> Option<String> {
         Event::ScopeAmended { patterns } => format!("Accepted beyond the plan: {}", patterns.join(", ")),
         Event::ChangesPutBack { paths, saved_in } => {
             format!(
-                "Put back, as outside the plan: {}\n  The changed files are in {}",
+                "Put back, since nobody accepted it: {}\n  The changed files are in {}",
                 paths.join(", "),
                 saved_in.display()
             )

@@ -53,6 +53,13 @@ impl Repository {
         moves
     }
 
+    /// Whether all that `HEAD` and the branches lead to is there.
+    pub(crate) fn has_whole_history(&self) -> bool {
+        Git::new(self)
+            .output(&["rev-list", "--objects", "--quiet", "--exclude-promisor-objects", "HEAD", "--all"])
+            .is_ok()
+    }
+
     pub(crate) fn files_changed_by(&self, Move { from, to, .. }: &Move) -> Result<HashSet<Box<[u8]>>> {
         let command = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", from, to];
         Ok(fields(&Git::new(self).output(&command)?).map(Into::into).collect())

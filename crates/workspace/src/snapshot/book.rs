@@ -13,6 +13,7 @@ use super::name::{self, Name};
 use super::scan::{Role, Sighting};
 use super::store::Result;
 use super::version::{Identity, Kind, Status, UNSETTLED, Version, is_folder, same};
+use crate::text::is_binary;
 
 /// How compiled programs start: ELF, and Mach-O for one and for several processors.
 const PROGRAM_STARTS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
@@ -64,9 +65,21 @@ impl Ledger {
                 self.store.record(&claim.session, claim.turn, path, edit)?;
             }
         }
-        // A server's log grows all day, and no check depends on it.
-        let is_others_log = path.ends_with(b".log") && !covering.is_some_and(|(_, author)| author == Author::Agent);
-        Ok(class == Class::Source && change(before, after) != Change::Untouched && !is_others_log)
+        let author = covering.map_or(Author::Another, |(_, author)| author);
+        let is_input = match class {
+            // A server's log grows all day, and no check depends on it.
+            Class::Source => author == Author::Agent || !path.ends_with(b".log"),
+            Class::Data => !author.is_signoffs() && self.holds_settings(path, before)?,
+            Class::Output => false,
+        };
+        Ok(is_input && change(before, after) != Change::Untouched)
+    }
+
+    /// Ignored text, such as `.env`. A server's database and an editor's folder change all day.
+    fn holds_settings(&self, path: &[u8], version: Option<Version>) -> Result<bool> {
+        let is_in_tools_folder = name::steps(name::split(path).0).any(|step| name::split(step).1.starts_with(b"."));
+        let small = leaf(version).filter(|it| it.size <= self.setting.limits.small_bytes && !is_in_tools_folder);
+        Ok(small.map(|it| self.store.content(&it)).transpose()?.flatten().is_some_and(|bytes| !is_binary(&bytes)))
     }
 
     /// The files, other than build output, that a look has `found` under a new name.
@@ -84,10 +97,10 @@ impl Ledger {
         Ok(moved)
     }
 
-    /// What git does inside its folder is its own business, unless the repository is gone.
+    /// What git does inside its folder is its own business, unless the repository or some of its history is gone.
     fn is_gits_routine(&self, path: &[u8]) -> bool {
         let is_in_use = |git: &[u8]| git != path && self.setting.place(git).join("HEAD").exists();
-        name::git_folder(path).is_some_and(is_in_use)
+        name::git_folder(path).is_some_and(|git| is_in_use(git) && !self.damaged_repositories.contains(git))
     }
 
     fn class_of(&mut self, path: &[u8], before: Option<Version>, after: Option<Version>) -> Result<Class> {
@@ -98,7 +111,12 @@ impl Ledger {
             // Without a repository, what a command adds to `build` is output, and what was there may be source.
             let build_folder = name::steps(folder).find(|step| self.ignored.is_built_by_name_alone(step));
             let is_output = match (build_folder, before) {
-                (None, _) => false,
+                (None, _) if self.ignored.is_in_git() => false,
+                (None, None) => path.ends_with(b".o") || self.is_program(after)?,
+                (None, Some(_)) => self
+                    .store
+                    .last_edit_of(path)?
+                    .is_some_and(|edit| edit.class == Class::Output && same(edit.after, before)),
                 (Some(folder), None) => !folder.contains(&b'/') || is_output_file(path),
                 (Some(_), Some(before)) => self.was_built(path, before)?,
             };
@@ -127,10 +145,15 @@ impl Ledger {
             // What others have put into it since is not known.
             return Ok(!version.is_unlisted() && self.store.last_edit_of(path)?.is_some_and(made_it));
         }
-        let is_program = |bytes: Vec<u8>| PROGRAM_STARTS.iter().any(|start| bytes.starts_with(start));
         Ok(is_output_file(path)
             || self.store.last_edit_of(path)?.is_some_and(made_it)
-            || (version.permissions & 0o100 != 0 && self.store.content(&version)?.is_some_and(is_program)))
+            || self.is_program(Some(version))?)
+    }
+
+    fn is_program(&self, version: Option<Version>) -> Result<bool> {
+        let executable = leaf(version).filter(|version| version.permissions & 0o100 != 0);
+        let content = executable.map(|version| self.store.content(&version)).transpose()?.flatten();
+        Ok(content.is_some_and(|bytes| PROGRAM_STARTS.iter().any(|start| bytes.starts_with(start))))
     }
 
     /// Adds what a claim's commands changed where nothing is watched, as it was before, so that the scan finds it.

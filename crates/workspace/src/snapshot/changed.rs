@@ -5,10 +5,15 @@ use std::collections::HashSet;
 use signoff_protocol::{Change, FileDiff, counted};
 
 use super::edit::{Author, Chain, Chains, Class, bundle_of, change, leaf};
+use super::limits::LIMITS;
 use super::name::{self, Name};
 use super::store::Store;
 use super::version::{Kind, Version, is_folder};
 use crate::diff;
+
+/// Tests and databases clear these away all day. They are kept and named like other data, but raise no question.
+const TEMPORARY_FOLDERS: [&[u8]; 5] = [b"tmp", b".tmp", b"temp", b"cache", b".cache"];
+const DATABASE_SIDECARS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 /// A file or link, or a whole folder of ignored data, whose path then ends in a slash.
 #[derive(Debug, Clone)]
@@ -20,7 +25,7 @@ pub struct Changed {
     pub author: Author,
     /// It took away uncommitted lines of the user's.
     pub discards_lines: bool,
-    /// Ignored data was deleted or emptied.
+    /// Ignored data was deleted, or most of it has gone.
     pub loses_data: bool,
     pub(super) name: Name,
     /// Its own edits, those of what it stands for, and those of the folders that came or went with it.
@@ -38,19 +43,18 @@ pub(super) fn changed_files(chains: &Chains) -> Vec<Changed> {
         let is_whole_folder = bundle.is_some() || (is_folder(chain.before()) && chain.after().is_none());
         let above = name::steps(name::split(name).0).filter_map(|folder| chains.get_key_value(folder));
         let above = above.filter(|(_, chain)| chain.change() == Change::Untouched);
-        let within = name::below(chains, name).filter(|_| bundle.is_some());
+        let within = || bundle.into_iter().flat_map(|folder| name::below(chains, folder));
         let has = |author: &Author| chain.0.iter().any(|edit| edit.author == *author);
-        let is_emptied =
-            chain.after().is_none_or(|after| after.size == 0 && chain.before().is_some_and(|it| it.size > 0));
+        let loses_data = loses_data(path, chain) || within().any(|(path, chain)| loses_data(path, chain));
         files.push(Changed {
             path: name::text(name) + if is_whole_folder { "/" } else { "" },
             change: chain.change(),
             class: chain.class(),
             author: [Author::Contested, Author::Unseen, Author::Git].into_iter().find(has).unwrap_or(Author::Agent),
             discards_lines: chain.0.iter().any(|edit| edit.discards),
-            loses_data: chain.class() == Class::Data && is_emptied,
+            loses_data,
             name: name.into(),
-            chains: (above.chain(chains.get_key_value(name)).chain(within))
+            chains: (above.chain(chains.get_key_value(name)).chain(within()))
                 .map(|(path, chain)| (path.clone(), chain.clone()))
                 .collect(),
         });
@@ -58,10 +62,23 @@ pub(super) fn changed_files(chains: &Chains) -> Vec<Changed> {
     files
 }
 
+fn loses_data(path: &[u8], chain: &Chain) -> bool {
+    let is_temporary = DATABASE_SIDECARS.iter().any(|ending| path.ends_with(ending.as_bytes()))
+        || name::steps(path).any(|step| TEMPORARY_FOLDERS.contains(&name::split(step).1));
+    let has_shrunk = |after: Version| leaf(chain.before()).is_some_and(|before| after.size * 2 < before.size);
+    chain.class() == Class::Data && !is_temporary && chain.after().is_none_or(has_shrunk)
+}
+
 impl Changed {
     /// Whether a receipt must tell of it.
     pub fn is_of_substance(&self) -> bool {
-        self.class != Class::Output
+        self.class != Class::Output || self.is_large_deletion()
+    }
+
+    /// A large file that only looks like output may have taken a day to make.
+    pub(super) fn is_large_deletion(&self) -> bool {
+        let before = self.chain().and_then(|chain| leaf(chain.before()));
+        self.change == Change::Deleted && before.is_some_and(|before| before.size > LIMITS.small_bytes)
     }
 
     /// Takes those out of `others` that are gone only because they were moved to one of `changes`.

@@ -1,14 +1,14 @@
 //! Noticing that a command threw away lines that the user had written and not committed.
 //!
 //! `git reset --hard`, `git checkout`, `git stash` and a copy over the file all look the same afterwards. A line that
-//! was only reformatted or reworded is still there.
+//! was only reformatted or reworded is still there. A command that takes out a few of the lines is editing the file.
 
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
 use super::brought::in_batches;
-use super::edit::{Chains, Class, Edit};
+use super::edit::{Author, Chain, Chains, Class, Edit};
 use super::name::Name;
 use super::store::{Result, Store};
 use super::version::Version;
@@ -21,7 +21,7 @@ const MIN_LIKENESS: f64 = 0.6;
 const MAX_COMPARED_LINES: usize = 2_000;
 
 impl Store {
-    pub fn mark_discards(&self, git: &Repository, step: &Chains) -> Result<()> {
+    pub fn mark_discards(&self, git: Option<&Repository>, step: &Chains) -> Result<()> {
         let edits = step.iter().flat_map(|(path, chain)| chain.0.iter().map(move |edit| (path, *edit)));
         let is_candidate = |(_, edit): &(&Name, Edit)| {
             let is_copied = |side: Option<Version>| side.is_some_and(|side| side.stored_bytes() > 0);
@@ -30,16 +30,31 @@ impl Store {
         let files: Vec<_> = edits.filter(is_candidate).collect();
         for batch in in_batches(&files) {
             let paths: Vec<&[u8]> = batch.iter().map(|(path, _)| &***path).collect();
-            let committed = git.files_in("HEAD", &paths).unwrap_or_default();
-            for ((path, edit), committed) in batch.iter().zip(committed) {
-                if let Some(committed) = committed
-                    && self.discards(path, edit, &committed)?
-                {
+            let committed = git.and_then(|git| git.files_in("HEAD", &paths).ok()).unwrap_or_default();
+            for (index, (path, edit)) in batch.iter().enumerate() {
+                let is_discard = match committed.get(index) {
+                    Some(Some(committed)) => self.discards(path, edit, committed)?,
+                    _ => false,
+                };
+                if is_discard || self.overwrites_a_save(&step[*path], edit)? {
                     self.update(&[*edit], "discards = 1")?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// A command may read a file, and write it back after the user has saved it.
+    fn overwrites_a_save(&self, step: &Chain, edit: &Edit) -> Result<bool> {
+        let saves = step.0.iter().filter(|save| save.id < edit.id && save.author == Author::Another);
+        for save in saves {
+            let (old, saved, after) =
+                (self.text_of(save.before)?, self.text_of(save.after)?, self.text_of(edit.after)?);
+            if count_lost(&(&lines_of(&saved) - &lines_of(&old)), &[&saved], &after) > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn discards(&self, path: &[u8], edit: &Edit, committed: &[u8]) -> Result<bool> {
@@ -58,7 +73,9 @@ impl Store {
             let added = &lines_of(&new) - &lines_of(&old);
             users.retain(|line| !added.contains(line));
         }
-        Ok(!is_binary(&before) && is_any_lost(&users, &[&before, committed], &after))
+        users.retain(|line| !letters_of(line).is_empty());
+        let lost = count_lost(&users, &[&before, committed], &after);
+        Ok(!is_binary(&before) && lost * 2 > users.len().min(MAX_COMPARED_LINES))
     }
 
     fn text_of(&self, version: Option<Version>) -> Result<Vec<u8>> {
@@ -75,16 +92,16 @@ fn letters_of(text: &[u8]) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
-/// Whether one of `lines` is in `after` in no form. A line of the `known` texts is nobody's rewording.
-fn is_any_lost(lines: &HashSet<&[u8]>, known: &[&[u8]], after: &[u8]) -> bool {
+/// How many of `lines` are in `after` in no form. A line of the `known` texts is nobody's rewording.
+fn count_lost(lines: &HashSet<&[u8]>, known: &[&[u8]], after: &[u8]) -> usize {
     let remaining = lines_of(after);
     let known: HashSet<&[u8]> = known.iter().flat_map(|text| lines_of(text)).collect();
     let new: Vec<_> = remaining.difference(&known).take(MAX_COMPARED_LINES).map(|line| line.to_str_lossy()).collect();
     let letters = letters_of(after);
-    let is_lost = |line: &&[u8]| {
+    let is_lost = |line: &&&[u8]| {
         let is_reworded = || new.iter().any(|new| strsim::sorensen_dice(&line.to_str_lossy(), new) >= MIN_LIKENESS);
         let is_reformatted = !new.is_empty() && letters.contains(&letters_of(line));
         !letters_of(line).is_empty() && !is_reformatted && !is_reworded()
     };
-    lines.difference(&remaining).take(MAX_COMPARED_LINES).any(is_lost)
+    lines.difference(&remaining).take(MAX_COMPARED_LINES).filter(is_lost).count()
 }

@@ -8,9 +8,9 @@ use super::name::{self, Name};
 use super::version::{Kind, Version, is_folder, same};
 
 /// Endings of files that tools make again.
-const OUTPUT_ENDINGS: [&str; 16] = [
-    ".o", ".obj", ".a", ".lo", ".so", ".dylib", ".dll", ".exe", ".class", ".d", ".gcda", ".gcno", ".profraw", ".log",
-    ".pid", ".lock",
+const OUTPUT_ENDINGS: [&str; 15] = [
+    ".o", ".a", ".lo", ".so", ".dylib", ".dll", ".exe", ".class", ".d", ".gcda", ".gcno", ".profraw", ".log", ".pid",
+    ".lock",
 ];
 /// A deleted folder of ignored files with more entries than this is shown as one.
 const MAX_UNBUNDLED: usize = 20;

@@ -120,6 +120,10 @@ impl Ignored {
         }
     }
 
+    pub fn is_in_git(&self) -> bool {
+        self.in_git
+    }
+
     /// Ignore files may have changed since the last question.
     pub fn refresh(&mut self) {
         self.folders.clear();

@@ -1,12 +1,14 @@
 //! Looking at the workspace, and keeping the index up to date. One process does so at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, DirBuilder, File};
 use std::io::Read;
 use std::os::unix::fs::DirBuilderExt;
 use std::time::SystemTime;
 
+use super::built::Built;
 use super::claim::Claim;
+use super::damage::damaged_repositories;
 use super::edit::is_output_file;
 use super::ignored::{self, Ignored};
 use super::name::{self, Name};
@@ -32,6 +34,9 @@ pub(super) struct Ledger {
     stored_bytes: u64,
     pub ignored: Ignored,
     rules_changed: bool,
+    /// As of the look that is under way.
+    pub damaged_repositories: HashSet<Name>,
+    pub built: Built,
 }
 
 impl Ledger {
@@ -80,6 +85,8 @@ impl Ledger {
             stored_bytes: 0,
             ignored,
             rules_changed: true,
+            damaged_repositories: HashSet::new(),
+            built: Built::default(),
         })
     }
 
@@ -118,7 +125,9 @@ impl Ledger {
     /// The files in `wanted`, which is sorted, are copied whatever the limits say.
     pub fn observe_copying(&mut self, paths: Option<&[Name]>, claims: &[Claim], wanted: &[Name]) -> Result<()> {
         let now = nanos(SystemTime::now());
+        self.damaged_repositories.clear();
         if paths.is_none() {
+            self.damaged_repositories = damaged_repositories(&self.setting, claims);
             claims.iter().try_for_each(|claim| self.index_what_was_found(claim))?;
         }
         let mut found = self.scan(paths, claims)?;

@@ -9,8 +9,10 @@
 
 mod book;
 mod brought;
+mod built;
 mod changed;
 mod claim;
+mod damage;
 mod difference;
 mod discarded;
 mod edit;

@@ -62,7 +62,7 @@ impl Ledger {
             // A file that was only moved is back under its old name.
             _ = kept.find(version).map(|file| hand_over(&file, &saved_in.join(name::path(path))));
         }
-        let built = began.map_or(0, |time| self.set_aside_what_was_built(time - TICK, &kept, &saved_in));
+        let built = began.map_or(0, |time| self.set_aside_what_was_built(time, &kept, &saved_in));
         kept.tidy();
 
         let is_left = |file: &&Changed| {
@@ -75,7 +75,7 @@ impl Ledger {
         Ok(PutBack { restored, left: reversal.conflict_lines(), saved_in, took_output })
     }
 
-    /// Build folders are not watched, so their files go by their times. Dependencies stay. Gives how many went.
+    /// Takes what this session may have written in build folders. Dependencies stay. Gives how many went.
     fn set_aside_what_was_built(&mut self, since: i64, kept: &Kept, saved_in: &Path) -> usize {
         let unlisted = self.index.iter().filter(|(_, known)| known.role == Role::Unlisted).map(|(path, _)| path);
         let is_build_folder = |path: &&Name| self.ignored.output_folder(path) == Some(&***path);
@@ -88,9 +88,11 @@ impl Ledger {
             }
             for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
                 let path = folder.join(entry.file_name());
+                let own_name = name::of(&path);
+                let is_built = !self.index.contains_key(&own_name) && self.built.may_hold(&own_name, since);
                 match Status::at(&entry.path()) {
                     Some(Status { version: Version { kind: Kind::Folder, .. }, .. }) => folders.push(path),
-                    Some(status) if status.changed >= since && !self.index.contains_key(&name::of(&path)) => {
+                    Some(status) if is_built && status.changed + TICK >= since => {
                         let moved = kept.move_in(&entry.path(), &status.version);
                         count += usize::from(moved.and_then(|file| hand_over(&file, &saved_in.join(path))).is_ok());
                     }

@@ -19,6 +19,7 @@ pub struct Report {
     /// Ignored files that were there before, and are no build output.
     pub ignored_changed: Vec<String>,
     pub ignored_deleted: Vec<String>,
+    pub large_output_deleted: Vec<String>,
     /// Changed or deleted with no copy held.
     pub beyond_undo: Vec<String>,
     /// Files that lost uncommitted lines of the user's.
@@ -41,13 +42,14 @@ impl Store {
         let sources = Sources::new(self, setting);
         let is_beyond_undo = |file: &Changed| {
             let mut earlier = file.chains.values().filter(|chain| !same(chain.before(), chain.after()));
-            file.class != Class::Output && earlier.any(|chain| chain.before().is_some_and(|it| !sources.has(&it)))
+            file.is_of_substance() && earlier.any(|chain| chain.before().is_some_and(|it| !sources.has(&it)))
         };
         let discards = only(chains, |edit| edit.discards);
         Ok(Report {
             files: self.own_diffs(chains)?,
             ignored_changed: paths(&|file| file.class == Class::Data && file.change != Change::Deleted),
             ignored_deleted: paths(&|file| file.class == Class::Data && file.change == Change::Deleted),
+            large_output_deleted: paths(&|file| file.class == Class::Output && file.is_large_deletion()),
             beyond_undo: paths(&is_beyond_undo),
             discarded: discards.keys().map(|path| name::text(path)).collect(),
             brought_by_git: by(&|edit| edit.author == Author::Git),

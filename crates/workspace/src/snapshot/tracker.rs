@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use encoding_rs::UTF_8;
 use signoff_protocol::{Change, FileDiff};
 
+use super::built::Built;
 use super::changed::{Changed, changed_files};
 use super::claim::{Ended, Pulse};
 use super::edit::{Author, Chain, Chains, Class, Edit, only};
@@ -104,6 +105,11 @@ impl Tracker {
             self.close_step(ledger, &mut watch, turn)?;
             let (claims, now) = (ledger.live_claims()?, witness::now());
             ledger.observe_copying(matches!(reach, Reach::Paths(_)).then_some(&named), &claims, &named)?;
+            if reach == Reach::Everything {
+                ledger.built = Built::default();
+            } else if ledger.store.open_chains(&setting.session)?.is_empty() {
+                ledger.built = Built::since(now);
+            }
             if reach == Reach::Commands {
                 let started = watch.take().map_or_else(|| Watch::start(setting, now), Ok)?;
                 watch.insert(started).admits_commands = true;
@@ -320,12 +326,12 @@ impl Tracker {
 impl Ledger {
     /// Corrects the edits of a step that ran commands by what the repository knows.
     fn consult_git(&self, Ended { since, reflog }: &Ended) -> store::Result<()> {
-        let Some(git) = self.setting.workspace.git() else { return Ok(()) };
+        let git = self.setting.workspace.git();
         let step = || self.store.chains_since(&self.setting.session, *since);
-        for moved in reflog.map(|length| git.moves_since(length)).unwrap_or_default() {
-            self.store.credit_git(&git, &moved, &step()?)?;
+        if let Some((git, length)) = git.as_ref().zip(*reflog) {
+            git.moves_since(length).iter().try_for_each(|moved| self.store.credit_git(git, moved, &step()?))?;
         }
-        self.store.mark_discards(&git, &step()?)
+        self.store.mark_discards(git.as_ref(), &step()?)
     }
 
     /// Closes the open edits that leave nothing to rule on, and gives the rest. Those up to `earlier` were open before.
@@ -356,7 +362,9 @@ impl Ledger {
 
 /// The versions that a step replaced or removed, and did not merely move.
 fn lost_versions(step: &Chains) -> HashSet<Identity> {
-    let before = step.values().flat_map(|chain| &chain.0).filter(|edit| edit.class != Class::Output);
+    let before = step.values().flat_map(|chain| &chain.0);
+    // Output is known by guesses, so it is kept too unless a newer file has taken its place.
+    let before = before.filter(|edit| edit.class != Class::Output || edit.after.is_none());
     let before = before.filter_map(|edit| edit.before).filter(|version| version.is_uncopied());
     let mut lost: HashSet<_> = before.map(|version| version.identity()).collect();
     step.values().filter_map(Chain::after).for_each(|version| _ = lost.remove(&version.identity()));

@@ -221,7 +221,8 @@ impl Visit<'_> {
             Touch::Alter(place) => {
                 self.note_other_names(place)?;
                 self.save_shared_content(place);
-                self.touch(place, Fate::Overwritten).map(drop)
+                // No completion is due, so the next one is somebody else's.
+                self.touch_and_await(place, Fate::Overwritten, 0)
             }
             Touch::SetMode(place) => {
                 self.note_other_names(place)?;
@@ -230,9 +231,10 @@ impl Visit<'_> {
                 let touched = self.touch(place, Fate::Stays)?.filter(|_| is_idle);
                 touched.map_or(Ok(()), |(path, _)| self.note_as_left(path))
             }
-            Touch::Make(place) => self.touch(place, Fate::Stays).map(drop),
+            Touch::Make(place) => self.touch_and_await(place, Fate::Stays, 0),
             Touch::Remove(place) => self.touch_and_await(place, Fate::Unlinked, 1),
             Touch::Rename { from, to } if from.symlink_metadata().is_ok_and(|found| found.is_dir()) => {
+                self.name_of(to).into_iter().for_each(|folder| self.note_built(folder, true));
                 self.move_folder(from, to, &mut { self.witness.setting.limits.entries })
             }
             Touch::Rename { from, to } => {
@@ -269,6 +271,7 @@ impl Visit<'_> {
         let Some(path) = self.name_of(place) else { return Ok(None) };
         let mut coverage = self.coverage(&path);
         if coverage == Coverage::Disposable {
+            self.note_built(path, false);
             return Ok(None);
         }
         let (status, mark) = (Status::at(place), self.mark(&path));
@@ -280,7 +283,9 @@ impl Visit<'_> {
             Ledger::with(&mut lock(ledger), setting, look).map_err(io::Error::other)?;
             coverage = self.coverage(&path);
         }
-        if matches!(mark, Some(Mark::Left(left)) if left != identity(status.map(|status| status.version))) {
+        // Where nothing is, as after a move that failed, nothing of somebody else's can be lost.
+        let found = identity(status.map(|status| status.version));
+        if found.is_some() && matches!(mark, Some(Mark::Left(left)) if left != found) {
             self.watch.writer.note(Note::Contested(path.clone()))?;
         }
         if (fate != Fate::Stays || status.is_none())
@@ -357,8 +362,7 @@ impl Visit<'_> {
             } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 self.move_folder(&from, &to, room)?;
             } else {
-                self.touch(&from, Fate::Unlinked)?;
-                self.touch(&to, Fate::Stays)?;
+                self.move_with_folder(&from, &to)?;
             }
         }
         if *room == 0 || (is_of_interest && !is_listed) {
@@ -366,6 +370,24 @@ impl Visit<'_> {
             folders.into_iter().try_for_each(|folder| self.watch.writer.note(Note::WritesAllIn(folder)))?;
         }
         Ok(())
+    }
+
+    /// No completion is heard of, but a move leaves a file as it is.
+    fn move_with_folder(&mut self, from: &Path, to: &Path) -> io::Result<()> {
+        let is_open = self.name_of(from).is_some_and(|from| self.pending().get(&from).is_some_and(|open| *open > 0));
+        self.touch(from, Fate::Unlinked)?;
+        match self.touch(to, Fate::Stays)? {
+            Some((path, _)) if !is_open && Status::at(to).is_none() => {
+                self.watch.writer.note(Note::Left(path, identity(Status::at(from).map(|status| status.version))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn note_built(&self, path: Name, is_whole_folder: bool) {
+        if let Some(ledger) = lock(&self.witness.ledger).as_mut() {
+            ledger.built.note(path, is_whole_folder);
+        }
     }
 
     fn note_other_names(&mut self, place: &Path) -> io::Result<()> {

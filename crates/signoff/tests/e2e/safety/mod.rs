@@ -2,6 +2,7 @@
 //!
 //! `histories` holds the same rules against made-up histories.
 
+mod honest_work;
 mod nothing_lost;
 mod own_changes;
 mod true_receipt;

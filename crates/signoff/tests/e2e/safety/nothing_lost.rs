@@ -205,3 +205,66 @@ fn a_move_to_an_ignored_name_beside_a_stray_is_moved_back_whole() {
     build(&project, 3);
     assert_eq!((project.read("poem.txt"), project.exists("poem.db")), (POEM.into(), false));
 }
+
+#[test]
+fn ignored_data_is_still_data_under_a_new_name_or_with_the_ending_of_output() {
+    for tier in tiers() {
+        let project = with_data(tier);
+        write_large(&project, "data/scan.obj", LARGE);
+        turn(&project, shell("mv dev.db old.db"));
+        for command in ["rm old.db", "rm old.db && echo new > old.db", "rm data/scan.obj"] {
+            project.model.push([propose(plan(&[("calc.py", "modify")], &[])), shell(command), say("Done.")]);
+            build(&project, 3);
+            assert!(holds_large(&project, "old.db", "dev.db", LARGE_IGNORED), "{tier}, {command}");
+            assert!(holds_large(&project, "data/scan.obj", "data/scan.obj", LARGE), "{tier}, {command}");
+        }
+    }
+}
+
+#[test]
+fn a_large_file_that_looks_like_output_is_named_when_it_is_deleted_and_comes_back() {
+    for tier in tiers() {
+        let project = with_data(tier);
+        write_large(&project, "data/run.log", LARGE);
+        turn(&project, shell(&format!("printf made > data/made && truncate -s {LARGE} data/made")));
+        let run = turn(&project, shell("rm data/made data/run.log"));
+        assert_contains!(run.event("receipt")["flags"], "data/made, data/run.log");
+        undo(&project, 0);
+        assert!(holds_large(&project, "data/made", "made", LARGE), "{tier}");
+        assert!(holds_large(&project, "data/run.log", "data/run.log", LARGE), "{tier}");
+    }
+}
+
+#[test]
+fn history_that_a_script_destroys_comes_back_and_housekeeping_stands() {
+    let cases = [
+        ("rm -rf lib && git init -q lib", 3),
+        ("rm -rf lib/.git/objects", 3),
+        ("find .git/objects lib/.git/objects -type f -delete", 3),
+        ("git gc -q && git -C lib gc -q", 0),
+    ];
+    for (tier, (script, code)) in tiers().flat_map(|tier| cases.map(|case| (tier, case))) {
+        let project = repository(tier).file(".gitignore", "/lib\n").file("tidy.sh", script).git();
+        project.sh("git init -q lib && cd lib && echo x > x && git add x");
+        project.sh("git -C lib -c user.name=a -c user.email=a@example.com commit -qm unpushed");
+        let history = "git log -p && git -C lib log -p";
+        let (before, project) = (project.sh(history), fixing_calc_and(project, "sh tidy.sh"));
+        build(&project, code);
+        assert_eq!(project.sh(history), before, "{tier}, {script}");
+    }
+}
+
+#[test]
+fn a_save_that_a_command_overwrites_with_what_it_had_read_comes_back() {
+    for tier in tiers() {
+        let hold = Hold::new();
+        let command = format!("text=$(cat calc.py) && {} && echo \"$text\" > calc.py", hold.command());
+        let project = fixing_calc_and(in_tier(project().file("calc.py", BROKEN), tier), &command);
+        let running = start_build(&project);
+        let held = hold.reached();
+        project.write("calc.py", format!("{FIXED}# my own line\n"));
+        held.release();
+        running.finish().exits(3);
+        assert_contains!(project.read("calc.py"), "# my own line");
+    }
+}

@@ -336,3 +336,26 @@ fn undo_and_redo_merge_around_the_users_edit_to_another_line() {
     redo(&project, 0);
     assert_eq!(project.read("poem.txt"), POEM.replace("first", "agent's").replace("last", "still-mine"));
 }
+
+#[test]
+fn a_save_is_the_users_after_a_command_has_moved_touched_or_linked_the_file() {
+    let cases = [
+        ("mv docs moved", "echo mine >> moved/guide", "moved/guide"),
+        ("python3 -c 'import os; os.utime(\"poem.txt\")'", "echo mine >> poem.txt", "poem.txt"),
+        ("ln -s poem.txt link", "rm link && echo mine > link", "link"),
+        ("echo x > stray && echo built > dist/own", "echo mine > dist/report", "dist/report"),
+    ];
+    for (tier, (command, save, path)) in tiers().flat_map(|tier| cases.map(|case| (tier, case))) {
+        let hold = Hold::new();
+        let project = repository(tier).file("docs/guide", "Guide\n").file(".gitignore", "/dist\n").git();
+        let project = fixing_calc_and(project.file("dist/old", ""), &format!("{command} && {}", hold.command()));
+        let running = start_build(&project);
+        let held = hold.reached();
+        project.sh(save);
+        held.release();
+        running.finish().exits(3);
+        project.run(&["undo", "--yes"]);
+        assert_contains!(project.read(path), "mine");
+        assert!(!project.exists("dist/own"), "{tier}");
+    }
+}

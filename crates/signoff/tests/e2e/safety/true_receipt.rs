@@ -273,3 +273,16 @@ fn a_given_check_does_not_give_exit_0_if_the_user_broke_a_file_while_it_ran() {
         assert_not_passed(&running.finish().exits(4));
     }
 }
+
+#[test]
+fn a_check_has_not_passed_if_the_user_broke_an_ignored_setting_while_it_ran() {
+    let hold = Hold::new();
+    let check = format!("grep -q 'n + 1' calc.py && grep -q good local.ini && {}", hold.command());
+    let project = repository("auto").file(".gitignore", "*.ini\n").git().file("local.ini", "good\n");
+    project.model.push([fix_calc(), say("Done."), say("It is not mine."), say("No."), say("No.")]);
+    let running = project.spawn(&["run", "--json", "--mode", "accept-edits", "--check", &check, "Go"]);
+    let held = hold.reached();
+    project.write("local.ini", "bad\n");
+    held.release();
+    assert_not_passed(&running.finish().exits(4));
+}
