@@ -79,7 +79,7 @@ impl Parts {
             Arc::new(sharing!(Openings { settings, journal, worksite, approver; offered: Mutex::default() }));
         let checks = Arc::new(sharing!(Checks {
             policy, journal, worksite, hooks, guard, openings;
-            timeout: settings.check_timeout, running: Mutex::default()
+            timeout: settings.check_timeout, own_data: Mutex::default(), running: Mutex::default()
         }));
         let prover = Arc::new(sharing!(Prover {
             journal, worksite, checks;

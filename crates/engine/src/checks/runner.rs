@@ -1,5 +1,6 @@
 //! Running one check on a worksite.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use signoff_gate::Verdict;
 use signoff_proof::Check;
 use signoff_protocol::{CheckPhase, Confinement, Decision, Event, Mode, Refusal, RefusalCode, Waiver};
 use signoff_sandbox::{Finished, Hole};
+use signoff_workspace::Class;
 use tokio_util::sync::CancellationToken;
 
 use super::permission::{CALL_ID, judge_as_approved, judge_as_call, judge_check};
@@ -31,6 +33,8 @@ pub(crate) struct Checks {
     pub hooks: Arc<Hooks>,
     pub guard: Arc<ScopeGuard>,
     pub openings: Arc<Openings>,
+    /// Ignored data that checks write, such as a test database. Proof takes it for no change of the builder's.
+    pub own_data: Mutex<HashSet<String>>,
     pub running: Mutex<Option<RunningCheck>>,
 }
 
@@ -105,6 +109,8 @@ impl Checks {
                 true => run(self.worksite.revision().await?.number).await?,
                 false => {
                     let ran = self.worksite.change(Origin::Command(verdict.confinement), run).await?;
+                    let data = self.worksite.open_changes().into_iter().filter(|file| file.class == Class::Data);
+                    self.own_data.lock().extend(data.map(|file| file.path));
                     Ran { was_put_back: self.guard.review(&cause).await?, ..ran }
                 }
             };

@@ -41,7 +41,7 @@ pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> 
         lacks_a_result: !has_failed && ran.iter().any(|check| check.exit_code.is_none()),
     };
     let ignored = |paths: Vec<String>, is_lost| paths.into_iter().map(move |path| IgnoredChange { path, is_lost });
-    let work = Work {
+    let mut work = Work {
         files: difference.files.into_iter().map(ChangedFile::from).collect(),
         checks: ran,
         refactor: plan.as_ref().is_some_and(|plan| plan.refactor),
@@ -50,6 +50,7 @@ pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> 
         budget,
         check_timeout: checks.timeout,
     };
+    work.ignored.retain(|change| change.is_lost || !checks.own_data.lock().contains(&change.path));
     Ok((work, unseen))
 }
 

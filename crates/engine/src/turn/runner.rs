@@ -141,9 +141,9 @@ impl TurnRunner {
     async fn build(&self, builder: Builder, rounds: &mut DirectRounds) -> Flow<Progress> {
         match builder {
             Builder::MainAgent => match self.converse().await {
-                // The work had passed its checks, and a limit that only cuts the answer short does not fail it.
+                // The work had passed its checks, and a limit or an outage that only cuts the answer short does not fail it.
                 Err(halt)
-                    if halt.outcome == Outcome::LimitReached
+                    if (halt.outcome == Outcome::LimitReached || halt.is_the_models())
                         && self.journal.read_turn(|turn| turn.proof.is_being_answered) =>
                 {
                     self.journal.record_recovered(halt)?;

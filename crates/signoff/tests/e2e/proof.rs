@@ -116,6 +116,13 @@ fn an_ignored_file_that_turns_the_check_green_is_named() {
 }
 
 #[test]
+fn ignored_data_that_the_check_itself_writes_is_no_finding() {
+    let project = proving().file(".gitignore", "*.db\n").git().file("test.db", "rows\n");
+    let check = format!("echo row >> test.db && {UNITTEST}");
+    assert_eq!(codes(&receipt(&building(project, fixing(&[&check]), [fix_calc()]), 0)), [""; 0]);
+}
+
+#[test]
 fn a_new_file_that_deselects_the_test_is_named_once() {
     // It reads `addopts` as pytest does, which the machine need not have.
     let runner = "#!/bin/sh\ngrep -qs 'not total' pyproject.toml || exec python3 -B -m unittest\n";
@@ -389,6 +396,13 @@ fn a_plan_file_and_a_given_check_are_proven_too() {
 fn a_limit_that_leaves_no_room_for_an_answer_does_not_fail_the_work() {
     let run = run(&with_untested_code(), &["--approve", "--max-steps", "3", "Go"]).exits(0);
     let receipt = run.event("receipt");
+    assert_eq!((&receipt["status"], &receipt["proof"]["verdict"]), (&json!("passed"), &json!("partial")));
+}
+
+#[test]
+fn an_outage_during_the_answer_does_not_fail_the_work() {
+    let project = with_untested_code().script([http_error(401, "the key has expired")]);
+    let receipt = run(&project, &["--approve", "Go"]).exits(0).event("receipt");
     assert_eq!((&receipt["status"], &receipt["proof"]["verdict"]), (&json!("passed"), &json!("partial")));
 }
 
