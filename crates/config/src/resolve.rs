@@ -1,7 +1,7 @@
 //! Folds the entries of all layers into the settings in force.
 
 use std::num::NonZeroU64;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -156,12 +156,5 @@ fn values(file: ConfigFile, settings: &mut Settings) {
 /// `path` as an absolute one with no `..`, taking it from `home` if it starts with `~/` and from `base` otherwise.
 pub(crate) fn absolute(path: &str, base: &Path, home: &Path) -> PathBuf {
     let joined = Path::new(path).strip_prefix("~").map_or_else(|_| base.join(path), |rest| home.join(rest));
-    let mut absolute = PathBuf::new();
-    for component in joined.components() {
-        match component {
-            Component::ParentDir => drop(absolute.pop()),
-            other => absolute.push(other),
-        }
-    }
-    absolute
+    path_clean::clean(joined)
 }

@@ -9,11 +9,11 @@ mod matcher;
 mod occasion;
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use signoff_config::{Handler, Hook, HookEvent, Settings};
 use signoff_protocol::{Decision, Mode};
@@ -103,7 +103,7 @@ impl Hooks {
             Handler::Command { command, args } if hook.is_async => {
                 let (program, input) = (self.runner.program(command, args.as_deref()), input.clone());
                 let timeout = handler::timeout(hook);
-                let mut background = self.background.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut background = self.background.lock();
                 while background.try_join_next().is_some() {}
                 background.spawn(async move { drop(handler::execute(&program, &input, timeout).await) });
                 Outcome::default()
@@ -115,7 +115,7 @@ impl Hooks {
 
     /// Gives `async` hooks a moment to end before the session does.
     pub async fn finish(&self) {
-        let background = std::mem::take(&mut *self.background.lock().unwrap_or_else(PoisonError::into_inner));
+        let background = std::mem::take(&mut *self.background.lock());
         // Those that take longer are ended.
         let _ = tokio::time::timeout(SESSION_END_TIMEOUT, background.join_all()).await;
     }

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use reqwest::header::CONTENT_TYPE;
 use signoff_config::{ApiKey, Settings};
 use signoff_protocol::{ErrorCode, Message, Part, Usage, calls_of};
@@ -191,7 +192,7 @@ impl Model {
 
     /// Gives each call arguments, and an id that is new and that every service will take back.
     fn finish_calls(&self, parts: &mut [Part], history: &[Message]) {
-        let mut seen = self.0.call_ids.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = self.0.call_ids.lock();
         let is_in_history = |id: &str| {
             history.iter().any(|message| match message {
                 Message::Assistant { parts, .. } => calls_of(parts).any(|call| call.id == id),

@@ -7,7 +7,7 @@ use crate::launch::Kind;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::Setup;
-use crate::{Finished, Job, lock};
+use crate::{Finished, Job};
 
 pub(crate) fn tidy(
     session: &Session,
@@ -41,7 +41,7 @@ pub(crate) fn tidy(
             session.take_back(layer, generation);
         }
     }
-    for (path, restored) in setup.baseline.iter().flat_map(|baseline| lock(baseline).restore(&scratch.output())) {
+    for (path, restored) in setup.baseline.iter().flat_map(|baseline| baseline.lock().restore(&scratch.output())) {
         let outcome = match restored {
             Ok(Some(kept)) => format!("was put back; the changed version is {}", kept.display()),
             Ok(None) => "was put back".into(),

@@ -2,7 +2,7 @@
 //!
 //! A denial ends a plan's repair rounds, so it is given only on good evidence. A guess becomes a note.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use signoff_protocol::Tier;
 
@@ -190,13 +190,7 @@ impl Evidence<'_> {
     fn paths_in<'a>(&'a self, line: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
         let words = line.split(|c: char| c.is_whitespace() || "'\"`‘’():,".contains(c));
         let words = words.filter(|word| word.contains('/') || word.trim_end_matches('.').contains('.'));
-        words.map(|word| {
-            let mut path = PathBuf::new();
-            for part in self.view.workspace.join(word).components() {
-                if part == Component::ParentDir { _ = path.pop() } else { path.push(part) }
-            }
-            path
-        })
+        words.map(|word| path_clean::clean(self.view.workspace.join(word)))
     }
 }
 

@@ -5,10 +5,11 @@
 use std::convert::Infallible;
 use std::io;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use signoff_protocol::Confinement;
 use signoff_workspace::Witness;
 use tokio::io::AsyncReadExt;
@@ -23,7 +24,7 @@ use crate::program::pending_bytes;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::{Leaves, Setup};
-use crate::{Finished, Job, Process, SandboxError, lock};
+use crate::{Finished, Job, Process, SandboxError};
 
 /// Linux takes no longer argument.
 pub(crate) const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
@@ -82,7 +83,7 @@ impl Running {
         tokio::spawn(async move {
             let timeout = matches!(kind, Kind::Foreground).then_some(job.timeout);
             let ended = started.watch(&shared, timeout).await;
-            let output = lock(&shared.output).excerpt();
+            let output = shared.output.lock().excerpt();
             let finished = Finished { output, ..ended.clone() };
             let tidy = move || crate::aftermath::tidy(&session, &scratch, &job, &kind, started.setup, finished);
             let finished = tokio::task::spawn_blocking(tidy).await.unwrap_or(ended);
@@ -110,7 +111,7 @@ impl Running {
     }
 
     pub fn take_excerpt(&self) -> String {
-        lock(&self.shared.output).take_excerpt()
+        self.shared.output.lock().take_excerpt()
     }
 
     pub async fn stream(&self, show: &mut (dyn FnMut(&str) + Send)) -> Infallible {
@@ -122,7 +123,7 @@ impl Running {
     }
 
     pub fn flush(&self, show: &mut (dyn FnMut(&str) + Send)) {
-        let text = lock(&self.shared.output).take_live();
+        let text = self.shared.output.lock().take_live();
         if !text.is_empty() {
             show(&text);
         }
@@ -185,7 +186,7 @@ impl Started {
         let read = async {
             let mut bytes = Vec::with_capacity(READ_BYTES);
             while let Ok(1..) = pipe.read_buf(&mut bytes).await {
-                lock(&shared.output).push(&bytes, false);
+                shared.output.lock().push(&bytes, false);
                 shared.has_output.notify_one();
                 bytes.clear();
                 // A flood must not keep the runtime's other work waiting.
@@ -206,7 +207,7 @@ impl Started {
             finished = end => finished,
             never = read => match never {},
         };
-        lock(&shared.output).push(&pending_bytes(pipe), true);
+        shared.output.lock().push(&pending_bytes(pipe), true);
         helpers.shutdown().await;
         finished
     }

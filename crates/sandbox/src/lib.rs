@@ -33,8 +33,6 @@ mod survey;
 mod tasks;
 mod view;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use denial::Hole;
 pub use draft::Draft;
 pub use error::SandboxError;
@@ -44,8 +42,3 @@ pub use process::{Process, ignores_hang_up};
 pub use program::{Captured, Piped, Program};
 pub use sandbox::Sandbox;
 pub use tasks::TaskOutput;
-
-/// A panic elsewhere must not stop commands from being ended and cleaned up after.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -2,8 +2,9 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use signoff_protocol::{Confinement, TaskSummary, Tier};
 use signoff_workspace::Witness;
 use tokio_util::sync::CancellationToken;
@@ -12,7 +13,7 @@ use crate::launch::{Kind, Running};
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::tasks::{self, MAX_RUNNING, Task};
-use crate::{Finished, Job, Policy, SandboxError, TaskOutput, lock};
+use crate::{Finished, Job, Policy, SandboxError, TaskOutput};
 
 /// Dropping the last clone ends every background task.
 #[derive(Clone)]
@@ -73,28 +74,28 @@ impl Sandbox {
             return Err(SandboxError::TooManyTasks);
         }
         let running = self.launch(job.clone(), Kind::Task { expose: expose_ports.into() }).await?;
-        let mut tasks = lock(&self.tasks);
+        let mut tasks = self.tasks.lock();
         let id = format!("bg-{}", tasks.len() + 1);
         tasks.push(Task { id: id.clone(), job, running });
         Ok(id)
     }
 
     pub fn task_output(&self, id: &str) -> Result<TaskOutput, SandboxError> {
-        Ok(tasks::find(&lock(&self.tasks), id)?.read())
+        Ok(tasks::find(&self.tasks.lock(), id)?.read())
     }
 
     pub async fn kill_task(&self, id: &str) -> Result<TaskOutput, SandboxError> {
-        let task = tasks::find(&lock(&self.tasks), id)?;
+        let task = tasks::find(&self.tasks.lock(), id)?;
         task.running.kill().await;
         Ok(task.read())
     }
 
     pub fn tasks(&self) -> Vec<TaskSummary> {
-        lock(&self.tasks).iter().map(Task::summary).collect()
+        self.tasks.lock().iter().map(Task::summary).collect()
     }
 
     pub fn has_writing_tasks(&self) -> bool {
-        lock(&self.tasks).iter().any(Task::is_writing)
+        self.tasks.lock().iter().any(Task::is_writing)
     }
 
     /// Returns their ids.
@@ -109,16 +110,16 @@ impl Sandbox {
 
     /// Applies from the next command on, as do the other grants.
     pub fn grant(&self, folder: &Path, writable: bool) {
-        let mut grants = lock(&self.session.grants);
+        let mut grants = self.session.grants.lock();
         if writable { &mut grants.writable } else { &mut grants.readable }.push(folder.into());
     }
 
     pub fn allow_port(&self, port: u16) {
-        lock(&self.session.grants).ports.push(port);
+        self.session.grants.lock().ports.push(port);
     }
 
     pub fn allow_env_file(&self, path: &Path) {
-        lock(&self.session.grants).env_files.push(path.into());
+        self.session.grants.lock().env_files.push(path.into());
     }
 
     /// Signoff itself changed a protected file, so it is not to be put back.
@@ -165,6 +166,6 @@ impl Sandbox {
     }
 
     fn tasks_where(&self, wanted: fn(&Task) -> bool) -> Vec<Task> {
-        lock(&self.tasks).iter().filter(|task| wanted(task)).cloned().collect()
+        self.tasks.lock().iter().filter(|task| wanted(task)).cloned().collect()
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use signoff_protocol::{Tier, counted};
 use signoff_workspace::Witness;
 use tokio::sync::RwLock;
@@ -16,7 +17,7 @@ use crate::protected::Baseline;
 use crate::scratch::{Scratch, remove_tree};
 use crate::secrets::{MAX_HIDDEN, Secrets};
 use crate::survey::{Findings, MAX_WORKSPACE_FOLDERS, Survey};
-use crate::{Policy, SandboxError, lock};
+use crate::{Policy, SandboxError};
 
 pub(crate) struct Session {
     pub policy: Policy,
@@ -105,7 +106,7 @@ impl Session {
         gaps.extend(backend.gaps());
         if backend.tier() == Tier::Isolated {
             let (policy, mut findings) = (&self.policy, Findings::default());
-            lock(&self.survey).search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
+            self.survey.lock().search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
             let tracked = crate::secrets::tracked(&policy.workspace, &findings.unreadable).len();
             let found = [
                 (self.lacks_overlay.load(Ordering::Relaxed) || !backend.can_overlay(policy)).then(|| {
@@ -125,7 +126,7 @@ impl Session {
     }
 
     pub fn scratch(&self) -> Result<Arc<Scratch>, SandboxError> {
-        let mut scratch = lock(&self.scratch);
+        let mut scratch = self.scratch.lock();
         match &*scratch {
             Some(open) => Ok(open.clone()),
             None => Ok(scratch.insert(Arc::new(Scratch::open(&self.policy.scratch)?)).clone()),
@@ -133,40 +134,40 @@ impl Session {
     }
 
     pub fn clear(&self) {
-        if let Some(scratch) = lock(&self.scratch).take() {
+        if let Some(scratch) = self.scratch.lock().take() {
             scratch.clear();
         }
     }
 
     /// Commands that overlap share one, so that what one of them changed is never taken for how things should be.
     pub fn baseline(&self, take: impl FnOnce() -> Baseline) -> Arc<Mutex<Baseline>> {
-        let mut current = lock(&self.baseline);
+        let mut current = self.baseline.lock();
         let baseline = current.upgrade().unwrap_or_else(|| Arc::new(Mutex::new(take())));
         *current = Arc::downgrade(&baseline);
         baseline
     }
 
     pub fn accept_protected(&self) {
-        if let Some(baseline) = lock(&self.baseline).upgrade() {
-            lock(&baseline).accept();
+        if let Some(baseline) = self.baseline.lock().upgrade() {
+            baseline.lock().accept();
         }
     }
 
     pub fn discard_kept_output(&self) {
-        let mut kept = lock(&self.kept);
+        let mut kept = self.kept.lock();
         kept.generation += 1;
         kept.layer = None;
     }
 
     /// The kept layer if it can be trusted, or else a new one; and the generation to give it back with.
     pub fn lend_layer(&self, scratch: &Scratch, findings: &Findings) -> std::io::Result<(Layer, u64)> {
-        let mut kept = lock(&self.kept);
+        let mut kept = self.kept.lock();
         let layer = kept.layer.take().filter(|layer| !layer.is_stale(findings.last_change));
         Ok((layer.map_or_else(|| Layer::new(&scratch.layers()), Ok)?, kept.generation))
     }
 
     pub fn take_back(&self, layer: Layer, generation: u64) {
-        let mut kept = lock(&self.kept);
+        let mut kept = self.kept.lock();
         if kept.generation == generation && kept.layer.is_none() {
             kept.layer = Some(layer);
         }
@@ -174,7 +175,7 @@ impl Session {
 
     /// Carries out a discard for the output that was pointed at the temp folder.
     pub fn refresh_redirected_output(&self, scratch: &Scratch) {
-        let mut kept = lock(&self.kept);
+        let mut kept = self.kept.lock();
         if kept.redirected != kept.generation {
             kept.redirected = kept.generation;
             remove_tree(&scratch.temp().join(Scratch::BUILT));

@@ -1,9 +1,10 @@
 //! From a job to everything that its command is started with.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
 
+use parking_lot::Mutex;
 use signoff_protocol::{Confinement, Tier};
 use signoff_workspace::{Attendance, Workspace};
 
@@ -18,7 +19,7 @@ use crate::scratch::Scratch;
 use crate::session::{Grants, Session};
 use crate::survey::{Findings, MAX_OTHER_FOLDERS, MAX_WORKSPACE_FOLDERS};
 use crate::view::{View, existing, is_under, outermost};
-use crate::{Job, SandboxError, lock};
+use crate::{Job, SandboxError};
 
 #[derive(Default)]
 pub(crate) struct Setup {
@@ -62,7 +63,7 @@ impl Setup {
         let wants_confining = job.confinement != Confinement::Unconfined || session.draft.is_some();
         let is_confined = wants_confining && session.tier() != Tier::None;
         let is_isolated = is_confined && session.tier() == Tier::Isolated;
-        let mut grants = lock(&session.grants).clone();
+        let mut grants = session.grants.lock().clone();
         grants.env_files = existing(&grants.env_files);
         let mut planner = Planner {
             findings: search(session, &grants),
@@ -99,7 +100,7 @@ impl Setup {
 }
 
 fn search(session: &Session, grants: &Grants) -> Findings {
-    let (policy, mut survey, mut findings) = (&session.policy, lock(&session.survey), Findings::default());
+    let (policy, mut survey, mut findings) = (&session.policy, session.survey.lock(), Findings::default());
     survey.search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
     let last_change = findings.last_change;
     for root in policy.denied_roots.iter().chain(&grants.writable).chain(&grants.readable) {
@@ -200,7 +201,7 @@ impl Planner<'_> {
     fn hide(&mut self, view: &mut View) -> Result<(), SandboxError> {
         let mut denied = existing(&self.findings.unreadable);
         denied.retain(|path| !self.grants.env_files.contains(path));
-        let mut secrets = lock(&self.session.secrets);
+        let mut secrets = self.session.secrets.lock();
         if !self.is_isolated && cfg!(target_os = "linux") {
             // Landlock cannot take away inside a folder what it grants on the folder.
             denied.retain(|path| !path.starts_with(&view.workspace) && !is_under(path, &view.writable));

@@ -1,8 +1,9 @@
 //! What the tools of one session share.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use signoff_github::{Github, Repository};
@@ -56,12 +57,11 @@ impl Context {
     }
 
     pub fn note_named(&self, repositories: Vec<Repository>) {
-        self.named_repositories.lock().unwrap_or_else(PoisonError::into_inner).extend(repositories);
+        self.named_repositories.lock().extend(repositories);
     }
 
     pub(crate) fn is_familiar(&self, repository: &Repository) -> bool {
-        self.github().own_repository() == Some(repository)
-            || self.named_repositories.lock().unwrap_or_else(PoisonError::into_inner).contains(repository)
+        self.github().own_repository() == Some(repository) || self.named_repositories.lock().contains(repository)
     }
 }
 

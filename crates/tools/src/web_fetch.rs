@@ -52,8 +52,9 @@ impl WebFetch {
         {
             body.extend_from_slice(&chunk);
         }
-        let charset =
-            kind.split("charset=").nth(1).and_then(|label| encoding_rs::Encoding::for_label(label.as_bytes()));
+        let media_type = kind.parse::<mime::Mime>().ok();
+        let label = media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
+        let charset = label.and_then(|label| encoding_rs::Encoding::for_label(label.as_str().as_bytes()));
         let text = charset.unwrap_or(encoding_rs::UTF_8).decode(&body).0.into_owned();
         if !kind.contains("html") {
             return Ok(text);

@@ -2,12 +2,11 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
+use parking_lot::Mutex;
 
 use crate::git::Repository;
-use crate::workspace::lock;
 
 /// Past this a tree is a home folder or a data set, and walking on would only cost time.
 pub(crate) const MAX_FILES: usize = 200_000;
@@ -57,7 +56,7 @@ pub(crate) fn files(folder: &Path) -> Walked {
     builder.build_parallel().run(|| {
         Box::new(|entry| match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink()) => {
-                let mut paths = lock(&paths);
+                let mut paths = paths.lock();
                 if paths.len() == MAX_FILES {
                     return WalkState::Quit;
                 }
@@ -67,7 +66,7 @@ pub(crate) fn files(folder: &Path) -> Walked {
             _ => WalkState::Continue,
         })
     });
-    let mut paths = std::mem::take(&mut *lock(&paths));
+    let mut paths = std::mem::take(&mut *paths.lock());
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Walked { cut_short: paths.len() == MAX_FILES, paths }
 }

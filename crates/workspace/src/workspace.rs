@@ -2,12 +2,13 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher};
+use parking_lot::Mutex;
 use signoff_protocol::Place;
 
 use crate::git::Repository;
@@ -99,7 +100,7 @@ impl Workspace {
 
     /// The files whose names are most like `text`, best first.
     pub fn complete(&self, text: &str) -> Vec<String> {
-        let mut listed = lock(&self.completions);
+        let mut listed = self.completions.lock();
         listed.take_if(|listed| listed.at.elapsed() > COMPLETION_LIST_LIFE);
         let listed = listed.get_or_insert_with(|| Listed { files: self.files(), at: Instant::now() });
         let pattern = Pattern::new(text, CaseMatching::Smart, Normalization::Smart, AtomKind::Fuzzy);
@@ -137,9 +138,4 @@ fn descend(mut from: PathBuf, path: &Path, links: &mut u32, read_link: &dyn Fn(&
         }
     }
     from
-}
-
-/// What these locks guard is whole between any two statements, so a panic elsewhere is no reason to stop.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

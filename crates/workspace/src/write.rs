@@ -2,14 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use bstr::ByteSlice;
+use parking_lot::Mutex;
 use signoff_protocol::{Change, FileDiff, Place};
 
 use crate::replace::replace;
 use crate::text::{Mark, is_binary, uses_crlf};
-use crate::workspace::lock;
 use crate::{Error, Fingerprint, Result, Workspace, atomic, diff};
 
 /// Keeps two sessions of one process from both finding a file unchanged.
@@ -113,7 +112,7 @@ impl PreparedWrite {
 
     /// Refuses if the file, or a link on the way to it, has changed since the write was prepared.
     pub fn commit(self) -> Result<Fingerprint> {
-        let _turn = lock(&COMMITTING);
+        let _turn = COMMITTING.lock();
         let Self { workspace, place, replaces, bytes, diff } = self;
         workspace.require_in_place()?;
         let now = workspace.read_if_there(&place)?;

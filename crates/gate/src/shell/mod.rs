@@ -10,7 +10,7 @@ mod walk;
 mod word;
 mod wrappers;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 pub use limits::{MAX_COMMAND_BYTES, MAX_NESTING};
 pub use pipelines::{Pipeline, Stage, pipelines};
@@ -101,7 +101,7 @@ impl Script {
             let Some(Word { text, .. }) = part.words.first().filter(|word| word.is_literal()) else { continue };
             let program = match part.folders.first() {
                 Some(folder) if text.contains('/') && !folder.as_os_str().is_empty() => {
-                    normalise(&join(folder, text)).to_string_lossy().into_owned()
+                    path_clean::clean(join(folder, text)).to_string_lossy().into_owned()
                 }
                 _ => text.clone(),
             };
@@ -158,17 +158,4 @@ pub(crate) fn join(folder: &Path, path: &str) -> PathBuf {
         "$PWD" | "${PWD}" | "$(pwd)" => folder.join(rest),
         _ => folder.join(path),
     }
-}
-
-/// `path` without `.`, and without `..` wherever a name precedes it.
-pub(crate) fn normalise(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if result.file_name().is_some() || result.has_root() => _ = result.pop(),
-            other => result.push(other),
-        }
-    }
-    result
 }

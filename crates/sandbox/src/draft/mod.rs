@@ -17,7 +17,7 @@ use signoff_workspace::{Lens, Opening, Workspace};
 use crate::scratch::remove_tree;
 use crate::session::Session;
 use crate::view::Overlay;
-use crate::{PathRule, Policy, Sandbox, SandboxError, lock};
+use crate::{PathRule, Policy, Sandbox, SandboxError};
 
 /// In a draft's folder, once the process that made it holds the folder's lock.
 const CLAIMED: &str = "claimed";
@@ -115,10 +115,10 @@ impl Draft {
         let workspace = Workspace::of_draft(&root, lens.clone());
         let mut own = Session::new(policy_for(session, &root, folder));
         own.draft = Some(footing);
-        let grants = lock(&session.grants).clone();
+        let grants = session.grants.lock().clone();
         // Other folders that the session may write to are real, so a draft only reads them.
         let linked = Some(real.clone()).filter(|_| root != real);
-        lock(&own.grants).readable = grants.writable.into_iter().chain(grants.readable).chain(linked).collect();
+        own.grants.lock().readable = grants.writable.into_iter().chain(grants.readable).chain(linked).collect();
         Ok(Self { sandbox: Sandbox::of(own), workspace, lens, real, folder: folder.into(), _claim: claim })
     }
 }
@@ -173,7 +173,7 @@ fn policy_for(session: &Session, root: &Path, folder: &Path) -> Policy {
         Arc::new(move |path| rule(&moved(path, &root, &real)))
     };
     let in_draft = |paths: &[PathBuf]| paths.iter().map(|path| moved(path, &policy.workspace, root)).collect();
-    let grants = lock(&session.grants);
+    let grants = session.grants.lock();
     Policy {
         workspace: root.into(),
         scratch: folder.join("s"),

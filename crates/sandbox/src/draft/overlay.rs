@@ -10,9 +10,10 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg, sockopt};
 use signoff_workspace::{Lens, Opening};
 use tokio::runtime::Handle;
@@ -21,7 +22,6 @@ use tokio::task::JoinSet;
 use super::{Loan, Mountable};
 use crate::keeper::Leftovers;
 use crate::layer::Layer;
-use crate::lock;
 use crate::scratch::remove_tree;
 use crate::session::Session;
 use crate::view::{Overlay, View};
@@ -120,7 +120,7 @@ fn sender(socket: &UnixStream) -> io::Result<i32> {
 
 impl Lens for Overlaid {
     fn open(&self) -> io::Result<Opening> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if let Some(window) = &state.window {
             return Ok(window.clone());
         }
@@ -132,7 +132,7 @@ impl Lens for Overlaid {
 
 impl Mountable for Overlaid {
     fn lend(self: Arc<Self>, caches: &[PathBuf]) -> io::Result<(Vec<Overlay>, Loan)> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.window = None;
         let (overlays, work) = self.overlays(&mut state.layer, caches)?;
         state.commands += 1;
@@ -154,7 +154,7 @@ impl AsRef<Path> for Window {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        lock(&self.overlaid.state).commands -= 1;
+        self.overlaid.state.lock().commands -= 1;
     }
 }
 

@@ -5,8 +5,9 @@ use std::ffi::CString;
 use std::io;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustix::fs::{Mode, OFlags, open};
 use rustix::process::{Pid, Signal, WaitOptions, chdir, set_parent_process_death_signal, wait};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
@@ -25,7 +26,7 @@ use crate::layer::Layer;
 use crate::process::Prepare;
 use crate::scratch::remove_tree;
 use crate::view::View;
-use crate::{Policy, Process, SandboxError, lock};
+use crate::{Policy, Process, SandboxError};
 
 struct Isolated {
     namespaces: Arc<Namespaces>,
@@ -76,7 +77,7 @@ impl Isolated {
     }
 
     fn open_ports(&self, view: &View, helpers: &mut JoinSet<()>) -> Result<(), SandboxError> {
-        let (session, mut forwarded) = (Side::Session(self.namespaces.clone()), lock(&self.forwarded));
+        let (session, mut forwarded) = (Side::Session(self.namespaces.clone()), self.forwarded.lock());
         for &port in &view.ports {
             let mut listeners = JoinSet::new();
             // This fails while one of the session's own servers has the port, which commands then reach instead.

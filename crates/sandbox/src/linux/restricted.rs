@@ -5,11 +5,11 @@ use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
 
 use landlock::{
     ABI, AccessFs, AccessNet, NetPort, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
 };
+use parking_lot::Mutex;
 use signoff_protocol::Tier;
 use tokio::task::JoinSet;
 
@@ -21,7 +21,7 @@ use crate::backend::Backend;
 use crate::keeper::Leftovers;
 use crate::process::Prepare;
 use crate::view::View;
-use crate::{Process, SandboxError, lock};
+use crate::{Process, SandboxError};
 
 /// Makes Signoff act as on an older kernel, so that tests cover those too.
 const ABI_CAP: &str = "SIGNOFF_LANDLOCK_ABI";
@@ -66,7 +66,7 @@ fn abi() -> ABI {
 
 impl Restricted {
     fn entry(&self, view: &View) -> io::Result<(Entry, Option<Supervisor>)> {
-        let ports = [&view.ports[..], &lock(&self.exposed)].concat();
+        let ports = [&view.ports[..], &self.exposed.lock()].concat();
         let sockets = match view.network {
             true => Sockets::All,
             false if self.abi < ABI::V4 || ports.is_empty() => Sockets::None,
@@ -164,7 +164,7 @@ impl Backend for Restricted {
                 return refuse("it is in use; choose another");
             }
         }
-        lock(&self.exposed).extend(&view.exposed);
+        self.exposed.lock().extend(&view.exposed);
         let (entry, supervisor) = self.entry(view)?;
         let process = Process::start(shell, left, entry)?;
         supervisor.map_or(Ok(()), Supervisor::start)?;

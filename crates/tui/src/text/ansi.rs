@@ -1,33 +1,51 @@
 //! Reads the colours in a status line command's output, and drops its other escape sequences.
 
 use anstyle::{Ansi256Color, Color, Effects, RgbColor, Style};
+use anstyle_parse::{DefaultCharAccumulator, Params, Parser, Perform};
 
 use super::Line;
 
 pub fn parse(text: &str) -> Line {
-    let mut pieces = text.split('\x1b');
-    let mut style = Style::new();
-    let mut line = Line::new(pieces.next().unwrap_or_default(), style);
-    for piece in pieces {
-        let visible = if let Some(sequence) = piece.strip_prefix('[') {
-            let Some(end) = sequence.find(|c: char| ('@'..='~').contains(&c)) else { continue };
-            if sequence[end..].starts_with('m') {
-                style = restyled(style, &sequence[..end]);
-            }
-            &sequence[end + 1..]
-        } else if piece.starts_with(']') {
-            piece.split_once('\x07').map_or("", |(_, after)| after)
-        } else {
-            piece.trim_start_matches('(').get(1..).unwrap_or_default()
-        };
-        line.push(visible, style);
-    }
-    line.clipped()
+    let (mut parser, mut runs) = (Parser::<DefaultCharAccumulator>::new(), Runs::default());
+    text.bytes().for_each(|byte| parser.advance(&mut runs, byte));
+    runs.end_run();
+    runs.line.clipped()
 }
 
-fn restyled(mut style: Style, parameters: &str) -> Style {
+/// The line so far, and the text that has come since the style last changed.
+#[derive(Default)]
+struct Runs {
+    line: Line,
+    text: String,
+    style: Style,
+}
+
+impl Runs {
+    fn end_run(&mut self) {
+        self.line.push(std::mem::take(&mut self.text), self.style);
+    }
+}
+
+impl Perform for Runs {
+    fn print(&mut self, character: char) {
+        self.text.push(character);
+    }
+
+    fn execute(&mut self, control: u8) {
+        self.text.extend((control == b'\t').then_some('\t'));
+    }
+
+    fn csi_dispatch(&mut self, parameters: &Params, intermediates: &[u8], _is_cut_short: bool, action: u8) {
+        if action == b'm' && intermediates.is_empty() {
+            self.end_run();
+            self.style = restyled(self.style, parameters);
+        }
+    }
+}
+
+fn restyled(mut style: Style, parameters: &Params) -> Style {
     let indexed = |index| Some(Color::Ansi256(Ansi256Color(index)));
-    let mut codes = parameters.split(';').map(|code| code.parse::<u8>().unwrap_or(0));
+    let mut codes = parameters.iter().flatten().map(|&code| u8::try_from(code).unwrap_or(0));
     while let Some(code) = codes.next() {
         let mut next = || codes.next().unwrap_or(0);
         let mut extended = || if next() == 5 { indexed(next()) } else { Some(RgbColor(next(), next(), next()).into()) };

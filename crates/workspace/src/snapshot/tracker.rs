@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use encoding_rs::UTF_8;
+use parking_lot::Mutex;
 use signoff_protocol::{Change, FileDiff};
 
 use super::built::Built;
@@ -25,7 +26,6 @@ use super::version::{Identity, Kind, same};
 use super::witness::{self, Watch, Witness};
 use crate::git::Difference;
 use crate::text::is_binary;
-use crate::workspace::lock;
 use crate::{Error, Result, Workspace};
 
 /// Tells the agent's changes from the user's, durably. A `turn` is any number that grows with the session's turns.
@@ -69,7 +69,7 @@ impl Tracker {
     }
 
     pub fn set_planned(&self, planned: Planned) {
-        *lock(&self.planned) = planned;
+        *self.planned.lock() = planned;
     }
 
     /// From now on, what is ignored is what is ignored at this moment, whatever ignore files come to say.
@@ -99,7 +99,7 @@ impl Tracker {
             Reach::Commands | Reach::Everything => Vec::new(),
         };
         named.sort();
-        let mut watch = lock(&self.witness.watch);
+        let mut watch = self.witness.watch.lock();
         self.write(|ledger| {
             // An earlier step may never have been ended, and background tasks may have written since.
             self.close_step(ledger, &mut watch, turn)?;
@@ -127,7 +127,7 @@ impl Tracker {
         if !has_claim && self.read(|store| store.open_chains(session))?.is_empty() {
             return Ok(Vec::new());
         }
-        let mut watch = lock(&self.witness.watch);
+        let mut watch = self.witness.watch.lock();
         self.write(|ledger| {
             let last_before = self.close_step(ledger, &mut watch, turn)?;
             ledger.prune_if_due()?;
@@ -137,7 +137,7 @@ impl Tracker {
 
     /// Whether a background task may have written since the last [`Self::end`].
     pub fn is_watching_tasks(&self) -> bool {
-        lock(&self.witness.watch).is_some()
+        self.witness.watch.lock().is_some()
     }
 
     /// The tree as it is now, whoever changed it.
@@ -274,7 +274,7 @@ impl Tracker {
                 self.claim(ledger, turn, Some(&[]), false)?;
             }
             None => {
-                (*watch, *lock(&self.pulse)) = (None, None);
+                (*watch, *self.pulse.lock()) = (None, None);
                 _ = fs::remove_file(Trail::file(&setting.folder(), &setting.session));
                 _ = fs::remove_file(Pulse::file(&setting.folder(), &setting.session));
             }
@@ -284,7 +284,7 @@ impl Tracker {
 
     fn claim(&self, ledger: &Ledger, turn: u64, paths: Option<&[Name]>, in_step: bool) -> store::Result<()> {
         let setting = self.setting();
-        let mut pulse = lock(&self.pulse);
+        let mut pulse = self.pulse.lock();
         if pulse.is_none() {
             *pulse = Some(Pulse::start(&setting.folder(), &setting.session, paths.is_none_or(<[Name]>::is_empty))?);
         }
@@ -309,8 +309,8 @@ impl Tracker {
     }
 
     pub(super) fn write<T>(&self, work: impl FnOnce(&mut Ledger) -> store::Result<T>) -> Result<T> {
-        Ledger::with(&mut lock(&self.witness.ledger), self.setting(), |ledger| {
-            ledger.planned = lock(&self.planned).clone();
+        Ledger::with(&mut self.witness.ledger.lock(), self.setting(), |ledger| {
+            ledger.planned = self.planned.lock().clone();
             work(ledger)
         })
     }

@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fs, io};
+
+use parking_lot::Mutex;
 
 use super::ignored::is_scratch;
 use super::kept::{self, Kept};
@@ -14,7 +16,6 @@ use super::scan::Role;
 use super::setting::Setting;
 use super::trail::{Mark, Note, Trail, TrailWriter, identity};
 use super::version::{Identity, Kind, Status, TICK, Version, nanos};
-use crate::workspace::lock;
 
 /// A change that a command is about to make. Paths are absolute, and lead through no link.
 #[derive(Debug, Clone, Copy)]
@@ -97,7 +98,7 @@ enum Fate {
 impl Witness {
     /// `None` for a command that is no part of a step, such as the user's own.
     pub fn attend(&self) -> Option<Attendance> {
-        let mut watch = lock(&self.watch);
+        let mut watch = self.watch.lock();
         let watch = watch.as_mut().filter(|watch| watch.admits_commands)?;
         watch.last_command += 1;
         watch.commands.insert(watch.last_command, Command::default());
@@ -130,7 +131,7 @@ impl Attendance {
 
     /// Nothing is left of the command.
     pub fn leave(&self) {
-        lock(&self.witness.watch).as_mut().and_then(|watch| watch.commands.remove(&self.command));
+        self.witness.watch.lock().as_mut().and_then(|watch| watch.commands.remove(&self.command));
     }
 
     fn note_for_life(&self, note: Note) -> io::Result<()> {
@@ -146,7 +147,7 @@ impl Attendance {
     }
 
     fn visit<T>(&self, work: impl FnOnce(Visit<'_>) -> T) -> Option<T> {
-        let mut watch = lock(&self.witness.watch);
+        let mut watch = self.witness.watch.lock();
         let watch = watch.as_mut().filter(|watch| watch.commands.contains_key(&self.command))?;
         Some(work(Visit { witness: &self.witness, watch, command: self.command, to_watch: Vec::new() }))
     }
@@ -280,7 +281,7 @@ impl Visit<'_> {
             // What somebody saved since the step began is theirs, and is what the command's change starts from.
             let Witness { ledger, setting, .. } = self.witness;
             let look = |ledger: &mut Ledger| ledger.look(Some(std::slice::from_ref(&path)));
-            Ledger::with(&mut lock(ledger), setting, look).map_err(io::Error::other)?;
+            Ledger::with(&mut ledger.lock(), setting, look).map_err(io::Error::other)?;
             coverage = self.coverage(&path);
         }
         // Where nothing is, as after a move that failed, nothing of somebody else's can be lost.
@@ -330,7 +331,7 @@ impl Visit<'_> {
         let is_same_file =
             |path: &Name| Status::at(&setting.place(path)).is_some_and(|it| it.version.inode == version.inode);
         let is_uncopied_elsewhere = || {
-            let ledger = lock(ledger);
+            let ledger = ledger.lock();
             let mut index = ledger.iter().flat_map(|ledger| &ledger.index);
             index.any(|(path, known)| known.role == Role::Leaf && !known.is_copied && is_same_file(path))
         };
@@ -385,7 +386,7 @@ impl Visit<'_> {
     }
 
     fn note_built(&self, path: Name, is_whole_folder: bool) {
-        if let Some(ledger) = lock(&self.witness.ledger).as_mut() {
+        if let Some(ledger) = self.witness.ledger.lock().as_mut() {
             ledger.built.note(path, is_whole_folder);
         }
     }
@@ -405,7 +406,7 @@ impl Visit<'_> {
     }
 
     fn may_be_behind(&self, path: &[u8], status: Option<Status>) -> bool {
-        let known = lock(&self.witness.ledger).as_ref().and_then(|ledger| ledger.index.get(path).copied());
+        let known = self.witness.ledger.lock().as_ref().and_then(|ledger| ledger.index.get(path).copied());
         match status {
             Some(status) if status.version.kind == Kind::Folder => known.is_none(),
             Some(status) => known.is_none() || status.changed + TICK >= self.watch.since,
@@ -414,7 +415,7 @@ impl Visit<'_> {
     }
 
     fn coverage(&self, path: &[u8]) -> Coverage {
-        lock(&self.witness.ledger).as_mut().map_or(Coverage::Unwatched, |ledger| coverage_in(ledger, path))
+        self.witness.ledger.lock().as_mut().map_or(Coverage::Unwatched, |ledger| coverage_in(ledger, path))
     }
 
     fn name_of(&self, place: &Path) -> Option<Name> {
