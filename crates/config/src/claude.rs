@@ -54,7 +54,7 @@ struct SharedStatusLine {
 pub(crate) fn entries(source: &Source, warnings: &mut Vec<String>) -> Result<Vec<Entry>, Error> {
     let file = parse(source)?;
     let SharedPermissions { allow, ask, deny, additional_directories } = file.permissions;
-    let mut entries = Permissions { allow, ask, deny }.entries(source);
+    let mut entries = Permissions { allow, ask, deny }.entries(source, true);
     let mut add = |item| entries.push(Entry::new(source, item));
     let mut skip = |name: &str, what: String, problem: String| {
         warnings.push(Error::new(source.place_of(name), format_args!("skipped {what}: {problem}")).to_string());

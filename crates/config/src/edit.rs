@@ -61,7 +61,7 @@ impl Settings {
     pub fn add_allow_rules(&self, rules: &[String]) -> Result<PathBuf, Error> {
         let item = |text: &String| {
             let (anchor, origin) = Default::default();
-            Item::Rule(Rule { decision: Decision::Allow, text: text.clone(), anchor, origin })
+            Item::Rule(Rule { decision: Decision::Allow, text: text.clone(), anchor, origin, from_claude: false })
         };
         self.change(Scope::Local, &rules.iter().map(item).collect::<Vec<_>>(), |document| {
             let permissions = table(document, "permissions")?;

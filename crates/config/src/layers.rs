@@ -146,7 +146,16 @@ fn flags(overrides: &Overrides, workspace: &Path) -> Result<Vec<Entry>, Error> {
         [("--allow", Decision::Allow, &overrides.allow), ("--deny", Decision::Deny, &overrides.deny)]
     {
         for text in list {
-            add(flag, Item::Rule(Rule { decision, text: text.clone(), anchor: workspace.into(), origin: flag.into() }));
+            add(
+                flag,
+                Item::Rule(Rule {
+                    decision,
+                    text: text.clone(),
+                    anchor: workspace.into(),
+                    origin: flag.into(),
+                    from_claude: false,
+                }),
+            );
         }
     }
     Ok(entries)

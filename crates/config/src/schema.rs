@@ -58,12 +58,15 @@ pub(crate) struct Permissions {
 }
 
 impl Permissions {
-    pub fn entries(self, source: &Source) -> Vec<Entry> {
+    pub fn entries(self, source: &Source, from_claude: bool) -> Vec<Entry> {
         let lists = [(Decision::Deny, self.deny), (Decision::Ask, self.ask), (Decision::Allow, self.allow)];
         let rules = lists.into_iter().flat_map(|(decision, list)| list.into_iter().map(move |text| (decision, text)));
         let entry = |(decision, text): (Decision, String)| {
             let origin = source.place_of(&text);
-            Entry::new(source, Item::Rule(Rule { decision, text, anchor: source.anchor.to_owned(), origin }))
+            Entry::new(
+                source,
+                Item::Rule(Rule { decision, text, anchor: source.anchor.to_owned(), origin, from_claude }),
+            )
         };
         rules.map(entry).collect()
     }
@@ -114,7 +117,7 @@ pub(crate) fn entries(source: &Source) -> Result<Vec<Entry>, Error> {
             (key, value) => add(&[key], value),
         }
     }
-    entries.extend(file.permissions.entries(source));
+    entries.extend(file.permissions.entries(source, false));
     for (event, hooks) in file.hooks {
         for (index, fields) in hooks.into_iter().enumerate() {
             let header = source.text.match_indices(&format!("[hooks.{event}]")).nth(index).map(|(offset, _)| offset);

@@ -122,6 +122,8 @@ pub struct Rule {
     pub anchor: PathBuf,
     /// `FILE:LINE`, or the flag.
     pub origin: String,
+    /// Its file serves other agents too, so a rule that Signoff cannot read is no error.
+    pub from_claude: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -66,8 +66,7 @@ impl Gate {
             Ok(None)
         };
         for rule in &settings.rules {
-            let from_claude = rule.origin.contains(".claude/settings");
-            rules.extend(parse(rule.decision, &rule.text, &rule.anchor, &rule.origin, from_claude)?);
+            rules.extend(parse(rule.decision, &rule.text, &rule.anchor, &rule.origin, rule.from_claude)?);
         }
         for hook in &settings.hooks {
             if let Some(condition) = &hook.condition {

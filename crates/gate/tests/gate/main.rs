@@ -33,7 +33,7 @@ fn settings(rules: &[&str]) -> Settings {
     let rule = |line: &&str| {
         let (decision, text) = line.split_once(' ').unwrap();
         let decision = serde_json::from_value(json!(decision)).unwrap();
-        Rule { decision, text: text.into(), anchor: "/w".into(), origin: "config.toml:1".into() }
+        Rule { decision, text: text.into(), anchor: "/w".into(), origin: "config.toml:1".into(), from_claude: false }
     };
     Settings {
         dirs: Dirs::new("/h", Path::new("/h/own")),

@@ -206,7 +206,10 @@ fn a_faulty_rule_is_refused_with_its_place_and_cause() {
 #[test]
 fn another_agents_rules_never_stop_signoff() {
     let mut settings = settings(&["allow WebSearch", "allow Bash(echo", "deny Bash(rm *)"]);
-    settings.rules.iter_mut().for_each(|rule| rule.origin = "/w/.claude/settings.json:3".into());
+    settings
+        .rules
+        .iter_mut()
+        .for_each(|rule| (rule.origin, rule.from_claude) = ("/w/.claude/settings.json:3".into(), true));
     let gate = open(&settings).unwrap();
     assert_eq!(gate.warnings().len(), 1);
     assert_all(&gate, Mode::Full, Deny, &["Bash rm x"]);
