@@ -9,7 +9,7 @@ use futures_util::future::{AbortHandle, Abortable, BoxFuture, abortable};
 use futures_util::stream::{BoxStream, FuturesUnordered};
 use futures_util::{FutureExt, StreamExt};
 use signoff_protocol::{
-    Command, CommandEntry, ErrorCode, Event, Outcome, Query, Record, Refusal, RefusalCode, Reply, Session, Status,
+    Command, CommandEntry, ErrorCode, Event, Outcome, Query, Record, Refusal, RefusalCode, Reply, Session, Status, ask,
 };
 use tokio::sync::mpsc;
 
@@ -70,7 +70,7 @@ impl Conversation {
         editor: Editor,
         orders: mpsc::UnboundedReceiver<Order>,
     ) -> Result<Self, Refusal> {
-        let Status { mode, model, seq, .. } = status(&*session).await?;
+        let Status { mode, model, seq, .. } = session.ask(ask::Status).await?;
         Ok(Self {
             events: session.events(0),
             session,
@@ -331,7 +331,7 @@ impl Conversation {
     async fn change(&mut self, command: Result<Command, Refusal>) -> Result<()> {
         self.session.send(command.map_err(rpc_error)?).await.map_err(rpc_error)?;
         Status { mode: self.settings.mode, model: self.settings.model, .. } =
-            status(&*self.session).await.map_err(rpc_error)?;
+            self.session.ask(ask::Status).await.map_err(rpc_error)?;
         Ok(())
     }
 
@@ -357,13 +357,6 @@ impl Conversation {
 
     fn notify(&self, update: acp::SessionUpdate) -> Result<()> {
         self.editor.send_notification(acp::SessionNotification::new(self.id(), update))
-    }
-}
-
-async fn status(session: &dyn Session) -> Result<Status, Refusal> {
-    match session.query(Query::Status).await? {
-        Reply::Status(status) => Ok(status),
-        _ => Err(Refusal::failed("the session did not give its status")),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOptionKind as Kind};
-use signoff_protocol::{Command, FileDiff, Query, Refusal, Reply, Session, UndoPreview, counted};
+use signoff_protocol::{Command, FileDiff, Refusal, Session, UndoPreview, ask, counted};
 
 use crate::cards;
 use crate::permission::{Choice, Permission, listing};
@@ -34,12 +34,9 @@ pub enum Step {
 impl Offer {
     /// The refusal says why there is nothing to ask.
     pub async fn fetch(session: &dyn Session, direction: Direction) -> Result<Self, Refusal> {
-        let (query, verb) = match direction {
-            Direction::Undo => (Query::UndoPreview { receipt: None }, "undo"),
-            Direction::Redo => (Query::RedoPreview, "redo"),
-        };
-        let (Reply::UndoPreview(preview) | Reply::RedoPreview(preview)) = session.query(query).await? else {
-            return Err(Refusal::failed(format!("the session did not say what {verb} would do")));
+        let (preview, verb) = match direction {
+            Direction::Undo => (session.ask(ask::UndoPreview { receipt: None }).await?, "undo"),
+            Direction::Redo => (session.ask(ask::RedoPreview).await?, "redo"),
         };
         if !preview.files.is_empty() || preview.blocked {
             return Ok(Self { direction, preview, asking_about: None, left_out: Vec::new() });

@@ -3,6 +3,7 @@
 //! The JSON form of these types is public and stored in session logs, so it only ever gains variants and
 //! defaulted fields. The Rust API is internal.
 
+pub mod ask;
 mod command;
 mod effect;
 mod event;

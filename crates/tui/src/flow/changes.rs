@@ -1,6 +1,6 @@
 //! Seeing what changed, and going back to before a message.
 
-use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, TurnSummary, counted, first_line};
+use signoff_protocol::{Command, Refusal, RefusalCode, TurnSummary, ask, counted, first_line};
 
 use super::{Done, Ui};
 use crate::view;
@@ -8,7 +8,7 @@ use crate::widget::{Dialog, Item};
 
 /// Without a receipt, all that the session changed.
 pub async fn diff(ui: Ui, receipt: Option<u64>) -> Done {
-    expect!(Reply::Diff { files } = ui.query(Query::Diff { receipt }));
+    let files = ui.query(ask::Diff { receipt }).await?;
     ui.print(if files.is_empty() {
         view::note("This session has changed no files.")
     } else {
@@ -19,7 +19,7 @@ pub async fn diff(ui: Ui, receipt: Option<u64>) -> Done {
 
 /// Said before the user is made to read and choose.
 pub async fn require_idle(ui: &Ui) -> Done {
-    expect!(Reply::Status(status) = ui.query(Query::Status));
+    let status = ui.query(ask::Status).await?;
     match status.running {
         true => Err(Refusal::new(RefusalCode::Busy, "A turn is running. Esc interrupts it.")),
         false => Ok(()),
@@ -28,7 +28,7 @@ pub async fn require_idle(ui: &Ui) -> Done {
 
 pub async fn rewind(ui: &Ui) -> Done {
     require_idle(ui).await?;
-    expect!(Reply::Turns { turns } = ui.query(Query::Turns));
+    let turns = ui.query(ask::Turns).await?;
     if turns.is_empty() {
         ui.note("There is no turn to go back to.");
         return Ok(());

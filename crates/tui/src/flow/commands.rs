@@ -1,6 +1,6 @@
 //! What Enter does with the composer's text: a message, a `!` command or a `/` command.
 
-use signoff_protocol::{Command, CommandEntry, Mode, Query, Refusal, Reply, first_line};
+use signoff_protocol::{Command, CommandEntry, Mode, Query, Refusal, ask, first_line};
 
 use super::{Done, Ui, changes, inspect, sessions, settings};
 use crate::view::{self, reports};
@@ -145,7 +145,7 @@ async fn run(ui: &Ui, name: &str, arguments: &str, text: &str) -> Done {
 
 /// The user's commands and skills, but for those that a built-in command hides.
 async fn own_commands(ui: &Ui) -> Done<Vec<CommandEntry>> {
-    expect!(Reply::Commands { mut commands } = ui.query_quietly(Query::Commands));
+    let mut commands = ui.query_quietly(ask::Commands).await?;
     commands.retain(|command| BUILT_IN.iter().all(|built_in| built_in.0 != command.name));
     Ok(commands)
 }

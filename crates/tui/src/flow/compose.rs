@@ -1,6 +1,6 @@
 //! Help with writing a message.
 
-use signoff_protocol::{Query, Reply, first_line};
+use signoff_protocol::{ask, first_line};
 
 use super::{Done, Ui};
 use crate::widget::{Dialog, Item};
@@ -9,7 +9,7 @@ use crate::widget::{Dialog, Item};
 const SEARCHED_CHARACTERS: usize = 500;
 
 pub async fn complete_file(ui: Ui, text: String) -> Done {
-    expect!(Reply::CompleteFile { paths } = ui.query_quietly(Query::CompleteFile { text: text.clone() }));
+    let paths = ui.query_quietly(ask::CompleteFile { text: text.clone() }).await?;
     ui.update(move |app| app.composer.offer_files(&text, paths));
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use signoff_protocol::{Command, Mode, Query, Refusal, Reply, TaskSummary};
+use signoff_protocol::{Command, Mode, Query, Refusal, Reply, TaskSummary, ask};
 
 use super::{Done, Ui};
 use crate::text::style::DIM;
@@ -23,7 +23,7 @@ pub async fn expand(ui: Ui) -> Done {
 
 /// Shows the approved plan; with none, switches to planning.
 pub async fn plan(ui: &Ui) -> Done {
-    expect!(Reply::Status(status) = ui.query(Query::Status));
+    let status = ui.query(ask::Status).await?;
     let Some(plan) = status.plan else {
         ui.note("No plan is approved yet, so the mode is now plan. Describe a change.");
         return ui.send(Command::SetMode { mode: Mode::Plan }).await;
@@ -50,7 +50,7 @@ pub async fn report(ui: &Ui, query: Query) -> Done {
 }
 
 pub async fn memories(ui: &Ui) -> Done {
-    expect!(Reply::Memories { memories } = ui.query(Query::Memories));
+    let memories = ui.query(ask::Memories).await?;
     if memories.is_empty() {
         ui.note("Nothing is remembered yet. Ask the model to remember something.");
         return Ok(());
@@ -69,7 +69,7 @@ pub async fn memories(ui: &Ui) -> Done {
 }
 
 pub async fn tasks(ui: &Ui) -> Done {
-    expect!(Reply::Tasks { tasks } = ui.query(Query::Tasks));
+    let tasks = ui.query(ask::Tasks).await?;
     let row = |task: &TaskSummary| {
         let state = task.exit_code.map_or("running".into(), |code| format!("exit {code}"));
         (format!("{} {state}", task.task_id), task.command.clone())
@@ -89,7 +89,7 @@ pub async fn tasks(ui: &Ui) -> Done {
 }
 
 pub async fn export(ui: &Ui, path: &str) -> Done {
-    expect!(Reply::Export { markdown } = ui.query(Query::Export));
+    let markdown = ui.query(ask::Export).await?;
     let path = if path.is_empty() { format!("signoff-{}.md", ui.session().await?.id()) } else { path.to_owned() };
     let written = std::fs::File::create_new(&path).and_then(|mut file| file.write_all(markdown.as_bytes()));
     written.map_err(|error| Refusal::failed(format!("Cannot write {path}: {error}")))?;

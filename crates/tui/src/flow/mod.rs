@@ -3,15 +3,6 @@
 //! The event loop polls them beside the keyboard, so none can hold up typing. A flow's error is printed. Dropping a
 //! flow closes its dialog.
 
-/// Binds the fields of a query's reply, or returns from the flow.
-macro_rules! expect {
-    ($reply:pat = $query:expr) => {
-        let $reply = $query.await? else {
-            return Err(signoff_protocol::Refusal::failed("the engine answered another query than was asked"));
-        };
-    };
-}
-
 mod changes;
 mod commands;
 mod compose;

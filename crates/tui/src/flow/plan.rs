@@ -1,6 +1,6 @@
 //! Answering a plan card.
 
-use signoff_protocol::{Command, LineComment, Mode, Plan, PlanResponse, Query, Reply, Waiver, counted};
+use signoff_protocol::{Command, LineComment, Mode, Plan, PlanResponse, Waiver, ask, counted};
 
 use super::question::respond;
 use super::{Done, Ui, settings};
@@ -112,11 +112,11 @@ impl Review {
     }
 
     async fn edit(&mut self) -> Done {
-        expect!(Reply::PlanToText { text } = self.ui.query(Query::PlanToText { plan: self.plan().clone() }));
+        let text = self.ui.query(ask::PlanToText { plan: self.plan().clone() }).await?;
         let before = self.draft.clone().unwrap_or(text);
         let text = self.ui.edit(before).await?;
         self.draft = Some(text.clone());
-        expect!(Reply::PlanFromText { plan } = self.ui.query(Query::PlanFromText { text }));
+        let plan = self.ui.query(ask::PlanFromText { text }).await?;
         if plan != *self.plan() {
             self.response.waivers.retain(|command, _| plan.checks.contains(command));
             self.response.plan = Some(plan.clone());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, Session, Which, counted};
+use signoff_protocol::{Command, Refusal, RefusalCode, Session, Which, ask, counted};
 
 use super::{Done, Ui, commands, setup};
 use crate::Options;
@@ -27,7 +27,7 @@ pub async fn start(ui: Ui, options: Options) -> Done {
         return Ok(());
     }
     ui.update(|app| drop(app.start(follow_status_line)));
-    expect!(Reply::PromptHistory { prompts } = ui.query_quietly(Query::PromptHistory));
+    let prompts = ui.query_quietly(ask::PromptHistory).await?;
     ui.update(|app| app.composer.history.load(prompts));
     Ok(())
 }
@@ -49,7 +49,7 @@ async fn open(ui: &Ui, which: Which) -> Done<Arc<dyn Session>> {
 
 /// Puts `session` on screen in place of the current one.
 async fn show(ui: &Ui, session: Arc<dyn Session>) -> Done {
-    expect!(Reply::Status(status) = session.query(Query::Status));
+    let status = session.ask(ask::Status).await?;
     let mut events = session.events(0);
     let mut past = Vec::new();
     while (past.len() as u64) < status.seq {
@@ -66,8 +66,8 @@ async fn show(ui: &Ui, session: Arc<dyn Session>) -> Done {
 
 /// Leaving a session ends what runs in it.
 async fn may_leave(ui: &Ui) -> Done<bool> {
-    expect!(Reply::Status(status) = ui.query(Query::Status));
-    expect!(Reply::Tasks { tasks } = ui.query(Query::Tasks));
+    let status = ui.query(ask::Status).await?;
+    let tasks = ui.query(ask::Tasks).await?;
     let tasks = tasks.iter().filter(|task| task.exit_code.is_none()).count();
     let running = [status.running.then(|| "the turn".into()), (tasks > 0).then(|| counted(tasks, "background task"))];
     let running = running.into_iter().flatten().collect::<Vec<_>>().join(" and ");
@@ -80,7 +80,7 @@ pub async fn clear(ui: &Ui) -> Done {
         return Ok(());
     }
     let _in_order = ui.queue.lock().await;
-    expect!(Reply::Status(earlier) = ui.query_quietly(Query::Status));
+    let earlier = ui.query_quietly(ask::Status).await?;
     let session = open(ui, Which::New).await?;
     ui.update(|app| {
         app.events = stream::pending().boxed();
@@ -90,7 +90,7 @@ pub async fn clear(ui: &Ui) -> Done {
         app.transcript.print(view::note("A new session. /resume brings back the last one."));
     });
     show(ui, session.clone()).await?;
-    expect!(Reply::Status(status) = session.query(Query::Status));
+    let status = session.ask(ask::Status).await?;
     if status.model != earlier.model {
         session.send(Command::SetModel { model: earlier.model }).await?;
     }
@@ -111,7 +111,7 @@ pub async fn resume(ui: &Ui, id: &str) -> Done {
 
 async fn choose_session(ui: &Ui) -> Done<Option<String>> {
     let current = ui.session().await?;
-    expect!(Reply::Sessions { sessions } = ui.query(Query::Sessions { search: None }));
+    let sessions = ui.query(ask::Sessions { search: None }).await?;
     let others = sessions.into_iter().filter(|session| session.session_id != current.id());
     let items: Vec<_> =
         others.map(|other| Item::new(other.title, view::age(other.updated_at), other.session_id)).collect();
@@ -123,7 +123,7 @@ async fn choose_session(ui: &Ui) -> Done<Option<String>> {
 
 async fn follow_status_line(ui: Ui) -> Done {
     loop {
-        expect!(Reply::StatusLine { text, refresh_seconds } = ui.query_quietly(Query::StatusLine));
+        let (text, refresh_seconds) = ui.query_quietly(ask::StatusLine).await?;
         ui.update(|app| app.footer.status_line = text.filter(|text| !text.trim().is_empty()));
         let changed = async {
             ui.status_changed.notified().await;

@@ -1,6 +1,6 @@
 //! Changing the mode and the model.
 
-use signoff_protocol::{Command, Mode, ModelEntry, Query, Refusal, Reply};
+use signoff_protocol::{Command, Mode, ModelEntry, Refusal, ask};
 
 use super::{Done, Ui};
 use crate::view;
@@ -11,7 +11,7 @@ const CYCLE: [Mode; 4] = [Mode::Discuss, Mode::Plan, Mode::Ask, Mode::AcceptEdit
 pub async fn cycle_mode(ui: Ui) -> Done {
     // Held throughout, so that a quick second press starts from the result of the first.
     let _in_order = ui.queue.lock().await;
-    expect!(Reply::Status(status) = ui.query_quietly(Query::Status));
+    let status = ui.query_quietly(ask::Status).await?;
     let position = CYCLE.iter().position(|&mode| mode == status.mode);
     let mode = position.map_or(Mode::Plan, |position| CYCLE[(position + 1) % CYCLE.len()]);
     ui.session().await?.send(Command::SetMode { mode }).await?;
@@ -21,7 +21,7 @@ pub async fn cycle_mode(ui: Ui) -> Done {
 
 pub async fn mode(ui: &Ui, name: &str) -> Done {
     let mode = if name.is_empty() {
-        expect!(Reply::Status(status) = ui.query(Query::Status));
+        let status = ui.query(ask::Status).await?;
         let current = Mode::ALL.iter().position(|&mode| mode == status.mode).unwrap_or(0);
         let item = |mode: Mode| match mode {
             Mode::Build if status.plan.is_none() => Item::new(mode, "Entered by approving a plan", mode),
@@ -49,7 +49,7 @@ pub async fn model(ui: &Ui, name: &str) -> Done {
 }
 
 pub async fn choose_model(ui: &Ui) -> Done<Option<String>> {
-    expect!(Reply::Models { models, problems } = ui.waiting("Listing models", ui.query_quietly(Query::Models)));
+    let (models, problems) = ui.waiting("Listing models", ui.query_quietly(ask::Models)).await?;
     ui.print(problems.iter().flat_map(|problem| view::warning(problem)).collect());
     if models.is_empty() {
         return Err(Refusal::failed("No provider lists any model. Name one with /model PROVIDER/NAME."));

@@ -1,6 +1,6 @@
 //! What may come before the first session: trusting the folder, and finding a model.
 
-use signoff_protocol::{ModelEntry, ProviderEntry, Query, Reply};
+use signoff_protocol::{ModelEntry, ProviderEntry, ask};
 
 use super::{Done, Ui, settings};
 use crate::text::Line;
@@ -41,7 +41,7 @@ pub async fn find_provider(ui: &Ui) -> Done<bool> {
     let welcome = "Signoff needs a model, and found none that it can use.";
     ui.print(vec![view::rule("Set-up", ACCENT, width), Line::new(welcome, PLAIN)]);
     list_models(ui).await?;
-    expect!(Reply::Providers { providers } = ui.host.query(Query::Providers));
+    let providers = ui.host.ask(ask::Providers).await?;
     loop {
         let item = |provider| Item::new(&ProviderEntry::clone(provider).name, needs(provider), Some(provider));
         let mut items: Vec<_> = providers.iter().map(item).collect();
@@ -98,7 +98,7 @@ async fn set_up_own_server(ui: &Ui) -> Done<bool> {
 
 /// Also shows what is wrong with the providers that the user has set up.
 async fn list_models(ui: &Ui) -> Done<Vec<ModelEntry>> {
-    expect!(Reply::Models { models, problems } = ui.waiting("Looking for models", ui.host.query(Query::Models)));
+    let (models, problems) = ui.waiting("Looking for models", ui.host.ask(ask::Models)).await?;
     ui.print(problems.iter().flat_map(|problem| view::warning(problem)).collect());
     Ok(models)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use signoff_protocol::{Command, Host, Query, Refusal, Reply, Session};
+use signoff_protocol::{Command, Host, Refusal, Session, ask};
 use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
 
 use super::Done;
@@ -46,14 +46,14 @@ impl Ui {
         session.ok_or_else(closing)
     }
 
-    pub(super) async fn query(&self, query: Query) -> Done<Reply> {
+    pub(super) async fn query<Q: ask::Ask>(&self, query: Q) -> Done<Q::Reply> {
         drop(self.queue.lock().await);
         self.waiting("Looking", self.query_quietly(query)).await
     }
 
     /// For queries that the user is not waiting for.
-    pub(super) async fn query_quietly(&self, query: Query) -> Done<Reply> {
-        self.session().await?.query(query).await
+    pub(super) async fn query_quietly<Q: ask::Ask>(&self, query: Q) -> Done<Q::Reply> {
+        self.session().await?.ask(query).await
     }
 
     /// Shows a spinner if `work` takes long.

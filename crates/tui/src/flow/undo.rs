@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use signoff_protocol::{Command, Query, Refusal, RefusalCode, Reply, UndoPreview, counted};
+use signoff_protocol::{Command, Refusal, RefusalCode, UndoPreview, ask, counted};
 
 use super::changes::require_idle;
 use super::{Done, Ui};
@@ -22,7 +22,7 @@ enum Decision {
 pub async fn undo(ui: Ui, receipt: Option<u64>) -> Done {
     require_idle(&ui).await?;
     loop {
-        expect!(Reply::UndoPreview(preview) = ui.query(Query::UndoPreview { receipt }));
+        let preview = ui.query(ask::UndoPreview { receipt }).await?;
         ui.print(view::undo::preview(&preview));
         let token = Some(preview.token.clone());
         if preview.blocked {
@@ -46,7 +46,7 @@ pub async fn undo(ui: Ui, receipt: Option<u64>) -> Done {
 pub async fn redo(ui: &Ui) -> Done {
     require_idle(ui).await?;
     loop {
-        expect!(Reply::RedoPreview(preview) = ui.query(Query::RedoPreview));
+        let preview = ui.query(ask::RedoPreview).await?;
         ui.print(view::undo::preview(&preview));
         if preview.files.is_empty() {
             ui.note(if has_remarks(&preview) { "Nothing of this can be redone." } else { "There is nothing to redo." });
