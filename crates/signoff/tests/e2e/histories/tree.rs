@@ -76,6 +76,11 @@ impl Node {
         }
     }
 
+    pub fn size(&self) -> u64 {
+        let padding = if let Self::File { padding, .. } = self { *padding } else { 0 };
+        self.content().len() as u64 + padding
+    }
+
     pub fn write(&self, path: &Path) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         match self {

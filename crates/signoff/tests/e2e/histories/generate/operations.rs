@@ -117,7 +117,10 @@ impl Generator {
         let from = self.file_or_folder(tree)?;
         let to = match self.random.u32(..100) {
             _ if !tree.contains_key(&from) => self.fresh_name("", ""),
-            0..20 => self.file(tree, |node| *node != tree[&from]).filter(|to| !is_ignored(to))?,
+            // `mv` refuses to put a link in the place of what it leads to.
+            0..20 => self
+                .file(tree, |node| *node != tree[&from])
+                .filter(|to| !is_ignored(to) && to != tree[&from].content())?,
             20..35 => self.fresh_name("", ".db"),
             35..55 => self.fresh_name(NEW_FOLDER, "/moved.bak"),
             _ => self.fresh_name("", ".bak"),

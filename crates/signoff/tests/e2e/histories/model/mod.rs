@@ -211,7 +211,8 @@ impl Model {
         let is_discarded = self.has_git && has_users_line && after.is_some() && after == committed().get(path);
         // Tests write to ignored files, which is no stray unless the plan has other intentions for them.
         let is_free = is_ignored(path) && plan.targets.iter().all(|(target, _)| !is_within(path, target));
-        is_discarded || (!plan.covers(path, change) && (!is_free || change == Change::Delete))
+        let loses_data = before.is_some_and(|before| after.is_none_or(|after| after.size() * 2 < before.size()));
+        is_discarded || (!plan.covers(path, change) && (!is_free || loses_data))
     }
 
     /// Whether a line that the user wrote would be in no file afterwards.
