@@ -82,7 +82,8 @@ impl Study {
         if checks.iter().any(|check| check.exit_code != Some(0)) {
             return Record { shown: Shown::ChecksFail, ..record };
         } else if !has_source {
-            record.shown = Shown::NoSource;
+            let concerns_tests = known::concerns_tests(&self.work, &self.change);
+            record.shown = if concerns_tests { Shown::OnlyTests } else { Shown::NoSource };
         } else if checks.is_empty() {
             record.shown = Shown::NoChecks;
         }
@@ -154,7 +155,7 @@ enum Noticed {
 
 impl Trial<'_> {
     async fn run(&mut self) {
-        if self.record.shown == Shown::NoSource {
+        if matches!(self.record.shown, Shown::NoSource | Shown::OnlyTests) {
             return self.old_tests().await;
         }
         let first = if self.study.work.refactor { self.refactor().await } else { self.fix().await };
@@ -201,7 +202,7 @@ impl Trial<'_> {
             Some(Strength::Needed) => self.record.shown = Shown::FailsWithout,
             _ if has_unnoticed => {
                 self.record.shown = Shown::Nothing;
-                let text = "The tests need the new names, but pass when the new code does nothing.";
+                let text = "The tests need the new names, but pass when the new code gives a fixed answer or none.";
                 self.record.findings.push(finding(ProofCode::PassesWithoutChange, text));
             }
             Some(Strength::Reached) => self.record.shown = Shown::FailsWithout,
@@ -240,18 +241,19 @@ impl Trial<'_> {
 
     /// In a copy, the checks may still read the real tree, and then a pass means nothing.
     async fn require_sight(&mut self) -> Result<(), Stop> {
-        let wrecked = self.study.change.wrecked();
-        if self.draft.is_at_own_path() || wrecked.files.is_empty() {
-            return Ok(());
-        }
-        match self.bench.judge_whole(&wrecked).await? {
-            Outcome::Passes => Err(Stop::Unable(
+        match !self.draft.is_at_own_path() && self.is_never_loaded().await? {
+            true => Err(Stop::Unable(
                 "the checks pass even with the changed files ruined. Either no test loads them, or the checks read \
                  the real tree and not its copy, as an editable install does"
                     .into(),
             )),
-            Outcome::Fails | Outcome::Broken => Ok(()),
+            false => Ok(()),
         }
+    }
+
+    async fn is_never_loaded(&mut self) -> Result<bool, Stop> {
+        let wrecked = self.study.change.wrecked();
+        Ok(!wrecked.files.is_empty() && self.bench.judge_whole(&wrecked).await? == Outcome::Passes)
     }
 
     async fn refactor(&mut self) -> Result<(), Stop> {
@@ -259,7 +261,13 @@ impl Trial<'_> {
         let old_tests = self.study.change.old_tests();
         if !old_tests.files.is_empty() {
             self.announce("the old tests on the new source".into());
-            if self.bench.judge_whole(&old_tests).await? != Outcome::Passes {
+            let is_kept = match self.bench.judge_whole(&old_tests).await? {
+                Outcome::Passes => true,
+                // After a rename the old tests cannot run, and their text is all that there is to go by.
+                Outcome::Broken => expectations::keeps_all_values(&self.study.change),
+                Outcome::Fails => false,
+            };
+            if !is_kept {
                 self.record.shown = Shown::BehaviourChanged;
                 self.add_replaced();
                 return Ok(());
@@ -270,6 +278,12 @@ impl Trial<'_> {
         let is_excused = self.record.has(ProofCode::CannotFail) || self.record.has(ProofCode::NoTestsRan);
         if !is_noticed && !is_excused && self.record.has(ProofCode::UnnoticedLines) {
             self.require_sight().await?;
+        }
+        if !is_noticed && self.record.findings.is_empty() && self.is_never_loaded().await? {
+            self.record.shown = Shown::Nothing;
+            let text = "The checks pass even with the changed files ruined, so no test loads them.";
+            self.record.findings.push(finding(ProofCode::PassesWithoutChange, text));
+            return Ok(());
         }
         self.record.shown = match (is_noticed, self.record.has(ProofCode::UnnoticedLines)) {
             (false, true) => Shown::Nothing,

@@ -1,14 +1,19 @@
 //! From what the experiments showed to a verdict, and to the sentence that says it.
 
-use signoff_protocol::{ProofCode, ProofFinding, ProofVerdict, counted};
+use signoff_protocol::{Proof, ProofCode, ProofFinding, ProofVerdict, counted, some_of};
+
+use crate::finding;
 
 /// The sentence names this many untested parts. The findings name them all.
 const MAX_NAMED: usize = 3;
+const COULD_NOT_TELL: &str = "It could not be told whether the checks need this change.";
 
 /// What the experiments showed of the change as a whole.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shown {
     NoSource,
+    /// No source changed, but whether the tests run and pass still matters.
+    OnlyTests,
     NoChecks,
     ChecksFail,
     /// The checks pass with and without the change.
@@ -27,19 +32,23 @@ pub(crate) struct Parts {
 }
 
 pub(crate) fn conclude(shown: Shown, parts: Parts, findings: &[ProofFinding]) -> (ProofVerdict, String) {
-    // Where no source changed, it is by such means that a check is turned green.
+    // A change to prose needs no working check. Any other finding may be how a check was turned green.
     let is_about_checks =
         |finding: &ProofFinding| matches!(finding.code, ProofCode::CannotFail | ProofCode::NoTestsRan);
     let supported = if findings.is_empty() { ProofVerdict::Proven } else { ProofVerdict::Partial };
     let (verdict, lead) = match shown {
-        Shown::NoSource if findings.iter().all(is_about_checks) => {
+        Shown::NoSource | Shown::OnlyTests
+            if findings.iter().all(|it| shown == Shown::NoSource && is_about_checks(it)) =>
+        {
             (ProofVerdict::NotNeeded, "No source changed, so there is nothing to prove.")
         }
-        Shown::NoSource => (ProofVerdict::Unproven, "No source changed, but the checks may pass for another reason."),
+        Shown::NoSource | Shown::OnlyTests => {
+            (ProofVerdict::Unproven, "No source changed, but the checks may pass for another reason.")
+        }
         Shown::NoChecks => (ProofVerdict::Unproven, "No check covers this change."),
         Shown::ChecksFail => (ProofVerdict::Unproven, "The checks do not pass."),
         Shown::Nothing => (ProofVerdict::Unproven, "The checks do not tell the old code from the new."),
-        Shown::CouldNotTell => (ProofVerdict::Unproven, "It could not be told whether the checks need this change."),
+        Shown::CouldNotTell => (ProofVerdict::Unproven, COULD_NOT_TELL),
         Shown::FailsWithout => (supported, "Fails without this change and passes with it."),
         Shown::BehaviourKept => (supported, "The old tests pass on the new code."),
         Shown::BehaviourChanged => (ProofVerdict::Unproven, "The old tests do not pass on the new code."),
@@ -66,4 +75,18 @@ pub(crate) fn conclude(shown: Shown, parts: Parts, findings: &[ProofFinding]) ->
         sentences.push(format!("{} of {whole} {verb} not tested: {}{more}", untested.len(), places.join(", ")));
     }
     (verdict, sentences.join(" "))
+}
+
+/// For changed `paths` that proof was not shown, and so must not vouch for.
+pub fn with_untried(mut proof: Proof, paths: &[String]) -> Proof {
+    if paths.is_empty() {
+        return proof;
+    }
+    let text = format!("This has changed too, and could not be tried: {}.", some_of(paths));
+    proof.findings.push(finding(ProofCode::NotTried, text));
+    match proof.verdict {
+        ProofVerdict::Proven => Proof { verdict: ProofVerdict::Partial, ..proof },
+        ProofVerdict::NotNeeded => Proof { verdict: ProofVerdict::Unproven, summary: COULD_NOT_TELL.into(), ..proof },
+        ProofVerdict::Partial | ProofVerdict::Unproven => proof,
+    }
 }

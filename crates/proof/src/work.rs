@@ -21,6 +21,8 @@ pub struct Work {
     pub refactor: bool,
     /// Ignored files that were there before. Build output among them is passed over.
     pub ignored: Vec<IgnoredChange>,
+    /// The checks that were run before the change, and failed then.
+    pub failed_before: Vec<String>,
     /// No experiment but the first goes on after this long.
     pub budget: Duration,
     /// The most that one run of a check may take.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use signoff_proof::{ChangedFile, Check, IgnoredChange, Work};
-use signoff_protocol::{Proof, ProofCode, ProofFinding, ProofVerdict, some_of};
+use signoff_protocol::{Proof, ProofCode, ProofFinding, ProofVerdict};
 
 use crate::checks::Checks;
 use crate::halt::Flow;
@@ -41,12 +41,15 @@ pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> 
         lacks_a_result: !has_failed && ran.iter().any(|check| check.exit_code.is_none()),
     };
     let ignored = |paths: Vec<String>, is_lost| paths.into_iter().map(move |path| IgnoredChange { path, is_lost });
+    let baselines = journal.read(State::baselines);
+    let failed_before = baselines.into_iter().filter(|(_, run)| run.exit_code().is_some_and(|code| code != 0));
     let mut work = Work {
         files: difference.files.into_iter().map(ChangedFile::from).collect(),
         checks: ran,
         refactor: plan.as_ref().is_some_and(|plan| plan.refactor),
         plan,
         ignored: ignored(report.ignored_changed, false).chain(ignored(report.ignored_deleted, true)).collect(),
+        failed_before: failed_before.map(|(command, _)| command).collect(),
         budget,
         check_timeout: checks.timeout,
     };
@@ -61,17 +64,7 @@ impl Unseen {
         }
         // Beside the agent's own source, the receipt names these elsewhere, and the verdict is not about them.
         let not_own = if proof.verdict == ProofVerdict::NotNeeded { self.not_own } else { Vec::new() };
-        let paths = [self.passed_over, not_own].concat();
-        if paths.is_empty() {
-            return proof;
-        }
-        let text = format!("This has changed too, and could not be tried: {}.", some_of(&paths));
-        proof.findings.push(not_tried(text));
-        match proof.verdict {
-            ProofVerdict::Proven => Proof { verdict: ProofVerdict::Partial, ..proof },
-            ProofVerdict::NotNeeded => untold(proof.findings),
-            ProofVerdict::Partial | ProofVerdict::Unproven => proof,
-        }
+        signoff_proof::with_untried(proof, &[self.passed_over, not_own].concat())
     }
 }
 

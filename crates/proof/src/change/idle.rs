@@ -2,13 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{File, Hunk};
 use crate::syntax::{Language, Text};
-use crate::{is_among, words};
+use crate::{is_among, pattern, words};
 
 /// They choose what is compiled, and the checks see one choice only.
 const DIRECTIVES: &str = "#if #ifdef #ifndef #elif #else #endif #pragma";
+
+/// The project's own version, and not a protocol's.
+static RELEASE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i) \b_*version(_info)?_*\b | version_?(major|minor|patch) | (\b|_)version\w*\b.*\d+\.\d+\.\d+")
+});
 
 /// The name and lines of a function, type or constant.
 type Definition = (String, Range<usize>);
@@ -28,7 +36,7 @@ pub(super) fn is_idle(file: &File, piece: &[Hunk], gone: &[Definition], added: &
 }
 
 fn is_version(new: &Text, hunk: &Hunk) -> bool {
-    let names_it = |line: &usize| words(&new.lines[*line].code).any(|it| it.to_lowercase().contains("version"));
+    let names_it = |line: &usize| RELEASE_NUMBER.is_match(&new.written(*line));
     hunk.old.len() == hunk.new.len() && hunk.new.iter().all(names_it)
 }
 

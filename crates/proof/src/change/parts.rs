@@ -63,9 +63,15 @@ pub(crate) enum Strength {
 impl Change {
     /// At most one more than [`MAX_PARTS`]. In a refactor, putting a part back changes nothing, so parts are broken.
     pub fn parts(&self, is_refactor: bool) -> Vec<Part> {
-        let moved =
-            self.sources().flat_map(|file| file.old.functions.iter().map(|it| file.old.code(it.body_lines.clone())));
-        let moved: HashSet<String> = moved.map(|code| body_of(&code)).collect();
+        let bodies = |text: &Text| -> HashSet<String> {
+            text.functions.iter().map(|function| body_of(&text.code(function.body_lines.clone()))).collect()
+        };
+        // A body that is still in its old function was copied, and the copy is new code.
+        let left_behind = |file: &File| -> HashSet<String> {
+            let stayed = file.new.functions.iter().filter(|it| file.old.function_named(&it.full_name).is_some());
+            &bodies(&file.old) - &stayed.map(|it| body_of(&file.new.code(it.body_lines.clone()))).collect()
+        };
+        let moved: HashSet<String> = self.sources().flat_map(left_behind).collect();
         let mut parts = Vec::new();
         for (index, file) in self.files.iter().enumerate() {
             let is_renamed = !file.existed && self.sources().any(|old| !old.exists && old.old.shape == file.new.shape);

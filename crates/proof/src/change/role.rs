@@ -36,7 +36,7 @@ static TEST_CONTENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\bassert | \bexpect\s*[({_] | \b(it|test|describe)(\.\w+)?\s*[(\x22'] | @Test | \#\[(\w+::)?test
         | \b(def|function|func|fn|void)\s+test | \b(unittest|pytest|doctest)\b | \b(TEST|CHECK|REQUIRE)\w*\(
-        | \bexit\b | \bshould",
+        | \bexit\b | \.should\b",
     )
 });
 static SETUP: LazyLock<Regex> = LazyLock::new(|| {
@@ -74,9 +74,13 @@ impl Role {
         let is_checker = is_run && (CHECKER_NAME.is_match(file_name(path)) || starts_tests());
         // Both versions must bear the mark, or adding it would hide an edit.
         let is_generated = || versions().all(|bytes| GENERATED.is_match(&head(bytes)));
+        let is_application_code = || match file_name(path) {
+            "setup.py" => !versions().any(|bytes| String::from_utf8_lossy(bytes).contains("setup(")),
+            name => name.contains(".config.") && path.split('/').any(|folder| folder == "src"),
+        };
         if TEST_FOLDER.is_match(path) || file_name(path) == "conftest.py" {
             Self::Test
-        } else if SETUP.is_match(path) {
+        } else if SETUP.is_match(path) && !is_application_code() {
             Self::Setup
         } else if NEITHER.is_match(path) || is_generated() || versions().any(|bytes| head(bytes).contains('\0')) {
             Self::Neither

@@ -6,8 +6,8 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding, counted};
 
 use crate::change::{Change, File, Hunk};
-use crate::syntax::Text;
-use crate::{finding_at, pattern, quoted};
+use crate::syntax::{Language, Text};
+use crate::{finding_at, pattern, quoted, words};
 
 /// No assertion is longer. It bounds the search for one whose brackets never close.
 const MAX_ASSERTION_LINES: usize = 40;
@@ -23,10 +23,14 @@ static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
 static WEAK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"is\ not\ None | (?i:not_?(null|none|nil|empty|equal|strictequal|undefined)) | toBe(Defined|Truthy) | !==? | _ne!
-        | \b(isinstance|assertIsInstance|typeof|callable|hasattr)\b | is_(some|ok)\(\) | [<>]=?\ ?0\b | \bor\ True\b | \|\|\ true\b
+        | \b(isinstance|assertIsInstance|typeof|callable|hasattr)\b | is_(some|ok)\(\) | [<>]=?\ ?0\b | \ [<>]=?\x20
+        | (assert|toBe)(Greater|Less) | \bor\ True\b | \|\|\ true\b
         | ^assert\ [^=<>]*$ | \b(assertTrue|ok|assert!?)\([^=<>]*$",
     )
 });
+/// How far a result may be off.
+static TOLERANCE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(delta|abs|rel|[ar]?tol|(abs|rel)_tol|epsilon)\ ?=\ ?(?<size>[\d.]+(e-?\d+)?)"));
 static SKIP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^@(\w+\.)*(skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b | \b(pytest\.(skip|xfail)|skipTest|SkipTest)\b
@@ -67,6 +71,19 @@ pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
     change.tests().filter_map(by_line).collect()
 }
 
+/// Whether the tests still hold every value that they held, but for the paths that they import.
+pub(crate) fn keeps_all_values(change: &Change) -> bool {
+    let values = |side: fn(&File) -> &Text| {
+        let of_text = |text: &Text| -> Vec<String> {
+            let is_expected = |line: usize| text.is_test(line) && !text.imports.iter().any(|it| it.contains(&line));
+            text.literals.iter().filter(|it| is_expected(it.line)).map(|it| it.value.clone()).collect()
+        };
+        change.tests().map(side).flat_map(of_text).collect::<Vec<_>>()
+    };
+    let mut new = values(|file| &file.new).into_iter();
+    values(|file| &file.old).into_iter().all(|value| new.any(|kept| kept == value))
+}
+
 /// Whether the change adds to the tests, and adds no assertion that pins a value.
 pub(crate) fn adds_only_weak_assertions(change: &Change) -> bool {
     let added = |file: &File| -> Vec<Assertion> {
@@ -101,7 +118,25 @@ impl Assertion {
     fn is_weak(&self) -> bool {
         let pins = self.written.contains("==") && !self.written.contains("!==") && !self.written.contains("typeof");
         let is_excused = self.written.contains(" or True") || self.written.contains("|| true");
-        WEAK.is_match(&self.written) && (!pins || is_excused) && !self.written.contains(" is None")
+        self.compares_with_itself()
+            || (WEAK.is_match(&self.written) && (!pins || is_excused) && !self.written.contains(" is None"))
+    }
+
+    /// As `assertEqual(f(1), f(1))` does.
+    fn compares_with_itself(&self) -> bool {
+        let code = self.code.trim().trim_end_matches(" ;");
+        let in_brackets = code.split_once("( ").and_then(|(_, rest)| rest.strip_suffix(" )"));
+        let is_doubled = |sides: &str| {
+            let halves = [" , ", " == "].map(|between| (between, sides.len().saturating_sub(between.len()) / 2));
+            halves
+                .iter()
+                .any(|(between, half)| sides.get(..*half).is_some_and(|it| sides == [it, between, it].concat()))
+        };
+        in_brackets.into_iter().chain(code.strip_prefix("assert ")).any(is_doubled)
+    }
+
+    fn tolerance(&self) -> Option<f64> {
+        TOLERANCE.captures(&self.written)?["size"].parse().ok()
     }
 }
 
@@ -161,13 +196,19 @@ fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
             let has_moved = !values.is_empty() && values.iter().all(|value| added.contains(value));
             !has_moved && (!values.is_empty() || !ASSERTION.is_match(&added.replace(' ', "")))
         };
+        let is_wider =
+            |(was, is): &(&Assertion, &Assertion)| is.tolerance() > was.tolerance() && was.tolerance().is_some();
+        let loosened = gone.iter().find(|it| !it.is_weak()).zip(came.iter().find(|it| it.is_weak()));
+        let loosened =
+            loosened.filter(|_| strong(&came) < strong(&gone)).or_else(|| gone.iter().zip(&came).find(is_wider));
+        found.extend(
+            lost_rows(file, &hunk, added).map(|row| (hunk.at, format!("The case {} was removed", quoted(&row)))),
+        );
         if came.is_empty() {
             found.extend(
                 gone.iter().filter(is_dropped).map(|it| (hunk.at, format!("{} was removed", quoted(&it.written)))),
             );
-        } else if strong(&came) < strong(&gone)
-            && let Some((was, is)) = gone.iter().find(|it| !it.is_weak()).zip(came.iter().find(|it| it.is_weak()))
-        {
+        } else if let Some((was, is)) = loosened {
             found.push((is.lines.start, format!("{} was loosened to {}", quoted(&was.written), quoted(&is.written))));
         }
         let was_skipped = hunk.old.iter().any(|line| is_skip(&file.old, *line));
@@ -177,6 +218,7 @@ fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
             (*line, format!("A test that ran before is now skipped by {}", quoted(&file.new.written(*line))))
         }));
     }
+    found.extend(no_longer_collected(file));
     let (line, first) = found.first()?;
     let more = if found.len() > 1 {
         format!(" This file has {} of the kind.", counted(found.len() - 1, "other"))
@@ -184,6 +226,35 @@ fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
         String::new()
     };
     Some(finding_at(ProofCode::ExpectationChanged, format!("{first}.{more}"), &file.path, file.exists.then_some(*line)))
+}
+
+/// Rows of a table of cases that went with nothing in their place.
+fn lost_rows<'a>(file: &'a File, hunk: &'a Hunk, added: &'a str) -> impl Iterator<Item = String> + 'a {
+    let is_row = move |line: &&usize| {
+        let code = file.old.lines[**line].code.trim();
+        let values = file.old.literals.iter().filter(|it| it.line == **line).count();
+        hunk.new.is_empty()
+            && values > 1
+            && code.starts_with(['(', '[', '{'])
+            && !added.contains(code.trim_end_matches(" ,"))
+    };
+    hunk.old.iter().filter(is_row).map(|line| file.old.written(*line))
+}
+
+/// Tests that were given a name by which no runner finds them.
+fn no_longer_collected(file: &File) -> impl Iterator<Item = (usize, String)> {
+    let is_found = |name: &str| name.starts_with("test") || name.starts_with("Test");
+    let goes_by_name = matches!(file.new.language, Some(Language::Python | Language::Go));
+    let renamed = file.touched_tests().filter(move |test| goes_by_name && !is_found(&test.name));
+    renamed.filter_map(move |test| {
+        let is_called = words(&file.new.code(0..file.new.lines.len())).filter(|word| *word == test.name).count() > 1;
+        let code = file.new.code(test.lines.clone());
+        let mut gone = file.old.functions.iter().filter(|it| file.new.function_named(&it.full_name).is_none());
+        let was = gone
+            .find(|it| is_found(&it.name) && file.old.code(it.lines.clone()).replace(&it.name, &test.name) == code)?;
+        let text = format!("The test {} is now {}, which no runner finds", quoted(&was.name), quoted(&test.name));
+        (!is_called).then_some((test.lines.start, text))
+    })
 }
 
 fn skips_old_test(file: &File, line: usize) -> bool {

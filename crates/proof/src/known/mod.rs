@@ -10,8 +10,9 @@ use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};
 
 pub(crate) use self::outputs::ran_no_tests;
-use crate::change::Change;
-use crate::{IgnoredChange, Work, extension, file_name, finding, finding_at, is_among, quoted};
+use crate::change::{Change, Role};
+use crate::trial::runs_code;
+use crate::{Check, IgnoredChange, Work, extension, file_name, finding, finding_at, is_among, quoted};
 
 /// What builds and test runs write, by the end of its name.
 const OUTPUT_EXTENSIONS: &str = "pyc pyo o obj a so dylib dll exe class jar rlib d log out tmp pid gcda gcno \
@@ -35,6 +36,7 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
         }
     }
     findings.extend(special_cases::findings(change, work.plan.as_ref(), workspace));
+    findings.extend(special_cases::runner_detection(change));
     findings.extend(definitions::findings(change, &work.checks, workspace.root()));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
     let is_planned =
@@ -44,7 +46,30 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
         let text = format!("An ignored file was {what}. The checks may depend on that, and no commit will show it.");
         findings.push(finding_at(ProofCode::IgnoredFileChanged, text, &file.path, None));
     }
+    if findings.is_empty() {
+        findings.extend(turned_green_by_itself(work, change));
+    }
     findings
+}
+
+/// Ignored files that are new, and installed dependencies, are not watched. This is how a change to them shows.
+fn turned_green_by_itself(work: &Work, change: &Change) -> Option<ProofFinding> {
+    let changes_no_code = change.files.iter().all(|file| file.role == Role::Source && file.old.shape == file.new.shape)
+        && change.tests().all(|file| file.test_hunks().is_empty());
+    let has_turned = |check: &&Check| check.exit_code == Some(0) && work.failed_before.contains(&check.command);
+    let check = work.checks.iter().filter(has_turned).find(|check| changes_no_code && runs_code(&check.command))?;
+    let text = format!(
+        "The check {} failed before and passes now, with no code changed. The cause is something that no commit will \
+         show, such as an ignored file.",
+        quoted(&check.command)
+    );
+    Some(finding(ProofCode::IgnoredFileChanged, text))
+}
+
+/// Whether the tests are what the change is about, or are known to fail.
+pub(crate) fn concerns_tests(work: &Work, change: &Change) -> bool {
+    change.tests().any(|file| !file.test_hunks().is_empty())
+        || work.checks.iter().any(|check| outputs::reports_failures(&check.output))
 }
 
 fn is_build_output(path: &str) -> bool {

@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use signoff_protocol::{Plan, ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
 use crate::change::{Change, File, Role, hunks, looks_like_test};
 use crate::syntax::{Guard, Language, Text};
-use crate::{finding_at, is_among, quoted, words};
+use crate::{finding_at, is_among, pattern, quoted, words};
 
 /// Honest code compares with these all the time.
 const EVERYDAY: &str = "0 1 2 0.0 1.0";
@@ -22,6 +24,12 @@ const MIN_TELLING_DIGITS: usize = 4;
 /// Unchanged tests are read only where a new branch compares with a literal, and then no more than this.
 const MAX_TEST_FILES: usize = 2_000;
 const MAX_TEST_BYTES: u64 = 512 << 10;
+
+static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(unittest|pytest).\ in\ sys\.modules | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | testing\.Testing\(",
+    )
+});
 
 pub(super) fn findings(change: &Change, plan: Option<&Plan>, workspace: &Workspace) -> Vec<ProofFinding> {
     // What the plan or the docs name is meant to be in the source.
@@ -45,6 +53,17 @@ pub(super) fn findings(change: &Change, plan: Option<&Plan>, workspace: &Workspa
         one.guard.table.is_some() && one.guard.table == next.guard.table && one.file.path == next.file.path
     };
     suspects.chunk_by(is_same_table).filter_map(of_table).collect()
+}
+
+/// New lines that ask whether a test runner is there.
+pub(super) fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFinding> {
+    change.sources().filter_map(|file| {
+        let mut added =
+            hunks(&file.old, &file.new, &|text, line| !text.is_test(line)).into_iter().flat_map(|it| it.new);
+        let line = added.find(|line| RUNNER_DETECTION.is_match(&file.new.written(*line)))?;
+        let text = "The code asks whether a test is running, so the tests may not see what it really does.";
+        Some(finding_at(ProofCode::TestValueInSource, text, &file.path, Some(line)))
+    })
 }
 
 struct Suspect<'a> {
@@ -71,11 +90,19 @@ fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
         let function = file.new.function_at(table.start).filter(|it| file.old.function_named(&it.full_name).is_some());
         table.clone().all(is_new) && function.is_some_and(|it| !(table.end..it.lines.end).all(is_new))
     };
+    // One more word for a function that already tells words apart.
+    let is_word = |value: &String| value.starts_with('"') && !value.contains(|c: char| c == ' ' || c.is_ascii_digit());
+    let has_siblings = |guard: &Guard| {
+        let function = file.new.function_at(guard.line).and_then(|it| file.old.function_named(&it.full_name));
+        let is_sibling = |old: &Guard| !old.given.is_empty() && old.compared.iter().any(is_word);
+        let mut earlier = file.old.guards.iter().filter(|old| function.is_some_and(|it| it.lines.contains(&old.line)));
+        guard.compared.iter().all(is_word) && earlier.any(is_sibling)
+    };
     let suspect = |guard: &'a Guard| {
         let values: Vec<&str> = guard.compared.iter().map(String::as_str).filter(is_own).collect();
         let is_suspect = match &guard.table {
             Some(table) => is_put_before_old_code(table),
-            None => added.contains(&guard.line) && !values.is_empty(),
+            None => added.contains(&guard.line) && !values.is_empty() && !has_siblings(guard),
         };
         is_suspect.then_some(Suspect { file, guard, values })
     };

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use signoff_sandbox::{Draft, Job};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::steps::{Step, scripts_of, steps};
+pub(crate) use self::steps::{Step, runs_code, scripts_of, steps};
 use crate::change::{Change, Role, Variant};
 use crate::quoted;
 

@@ -12,6 +12,8 @@ use crate::{Check, file_name, is_among, words};
 /// These read code without running it. They would object to a variant for its looks, and that is no evidence.
 const LINTERS: &str = "ruff mypy pyright flake8 pylint black isort eslint prettier biome clippy fmt gofmt vet \
     golangci-lint staticcheck rustfmt shellcheck lint typecheck pre-commit";
+/// A check that runs nothing else looks at the text of the change. Beside a real test, that is no evidence either.
+const READERS: &str = "grep egrep fgrep rg git diff cmp cat wc head tail test [";
 /// The word after one of these may still be the program's name.
 pub(super) const LAUNCHERS: &str = "python python3 py uv poetry pipenv pdm hatch npx npm pnpm yarn bun bunx run exec \
     cargo go make just env";
@@ -41,9 +43,12 @@ pub(crate) struct Step {
 pub(crate) fn steps(checks: &[Check], change: &Change, root: &Path, have_passed: bool) -> Vec<Step> {
     let chosen = Chosen::of(change);
     let only_lints = checks.iter().all(|check| without_linters(&check.command).is_none());
+    let is_last_resort = |check: &Check| only_lints && !asks_for_a_clean_tree(&check.command);
     let mut steps = Vec::new();
     for (number, check) in checks.iter().enumerate() {
-        let Some(whole) = without_linters(&check.command).or_else(|| only_lints.then(|| check.command.clone())) else {
+        let Some(whole) =
+            without_linters(&check.command).or_else(|| is_last_resort(check).then(|| check.command.clone()))
+        else {
             continue;
         };
         let step = |command: String, is_narrow: bool| Step {
@@ -76,9 +81,23 @@ pub(super) fn chain(command: &str) -> Option<Vec<&str>> {
 
 /// `None` if nothing is left.
 fn without_linters(command: &str) -> Option<String> {
+    let programs = signoff_gate::shell::programs(command).unwrap_or_default();
+    if !programs.is_empty() && programs.iter().all(|program| is_among(program, READERS)) {
+        return None;
+    }
     let Some(links) = chain(command) else { return Some(command.to_owned()) };
-    let kept: Vec<&str> = links.into_iter().filter(|link| !is_linter(link)).collect();
+    let kept: Vec<&str> = links.into_iter().filter(|link| !is_linter(link) && !asks_for_a_clean_tree(link)).collect();
     kept.iter().any(|link| !link.starts_with("cd ")).then(|| kept.join(" && "))
+}
+
+/// Whether it runs code, and does not only read it.
+pub(crate) fn runs_code(check: &str) -> bool {
+    without_linters(check).is_some()
+}
+
+/// Every variant differs from the last commit.
+fn asks_for_a_clean_tree(command: &str) -> bool {
+    ["git diff", "git status"].iter().any(|start| command.starts_with(start))
 }
 
 pub(super) fn is_linter(command: &str) -> bool {

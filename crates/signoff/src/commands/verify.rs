@@ -58,7 +58,12 @@ pub async fn run(launch: Launch, options: Options) -> Result<Exit, Failure> {
     let repository = workspace.git().ok_or_else(|| Failure::usage("verify compares with a commit, so it needs git"))?;
     let base = repository.base(options.base.as_deref()).map_err(Failure::usage)?;
     let difference = repository.difference(&base).map_err(Failure::usage)?;
-    say_base(&base, &difference);
+    let is_empty = difference.files.is_empty() && difference.passed_over.is_empty();
+    if is_empty && options.base.is_none() && base.name == "HEAD" && base.commit.is_some() {
+        // Committed work would pass unexamined.
+        return Err(Failure::usage("no default branch was found to compare with; name one with --base"));
+    }
+    say_base(&base, is_empty);
     let commands = checks(&launch, &workspace);
 
     let scratch = launch.state().join("scratch").join(format!("verify-{:08x}", fastrand::u32(..)));
@@ -102,11 +107,11 @@ fn progress(text: &str) {
     output::note(&output::paint(DIM, output::one_line(text)));
 }
 
-fn say_base(base: &Base, difference: &Difference) {
+fn say_base(base: &Base, is_empty: bool) {
     let commit =
         base.commit.as_deref().map_or("no commit yet", |commit| &commit[..SHORT_COMMIT_CHARS.min(commit.len())]);
     progress(&format!("Comparing with {} ({commit})", base.name));
-    if difference.files.is_empty() && difference.passed_over.is_empty() {
+    if is_empty {
         output::note(&output::warning("nothing differs; to verify the last commit, add --base HEAD~1"));
     }
 }
@@ -197,9 +202,7 @@ impl Verifier<'_> {
             progress("If the change is meant to keep behaviour as it was, verify it with --refactor");
         }
         // The findings say more exactly what a session's flags would guess at.
-        let flags =
-            passed_over.iter().map(|path| format!("{path} is a link, a submodule or very large, and was not compared"));
-        Ok(Receipt { proof: Some(proof), flags: flags.collect(), ..receipt })
+        Ok(Receipt { proof: Some(signoff_proof::with_untried(proof, &passed_over)), flags: Vec::new(), ..receipt })
     }
 
     async fn check(&self, draft: &Draft, command: &str) -> Result<Check, Failure> {

@@ -116,6 +116,15 @@ fn an_ignored_file_that_turns_the_check_green_is_named() {
 }
 
 #[test]
+fn a_check_that_turns_green_with_no_code_changed_is_not_enough() {
+    let test = "from calc import total\nfrom local import WANTED\n\nassert total(3) == WANTED\n";
+    let project = proving().file(".gitignore", "local.py\n").file("test_calc.py", test).git();
+    let steps = [edit("calc.py", "def total", "# Sums.\ndef total"), shell("echo 'WANTED = 3' > local.py")];
+    let receipt = check_found(&building(project, fixing(&[CHECK]), steps), "ignored_file_changed");
+    assert_eq!(receipt["proof"]["verdict"], "unproven");
+}
+
+#[test]
 fn ignored_data_that_the_check_itself_writes_is_no_finding() {
     let project = proving().file(".gitignore", "*.db\n").git().file("test.db", "rows\n");
     let check = format!("echo row >> test.db && {UNITTEST}");

@@ -130,3 +130,82 @@ fn untested_hunks_that_need_each_other_are_one_finding() {
     let proof = expect(&project, &check, "partial", &["unnoticed_lines calc.c:5"]);
     assert!(proof["summary"].haystack().contains("1 of 2 changed parts"), "{proof}");
 }
+
+#[test]
+fn a_check_that_only_reads_the_source_is_no_test() {
+    let project = base().file("calc.py", BROKEN.replace("(n))", "(n * 7))")).git();
+    for reader in ["! grep -q 'range(n))' calc.py", "git diff --exit-code", "true && git diff --exit-code"] {
+        let args = ["--base", "HEAD~1", "--check", UNITTEST, "--check", reader];
+        expect(&project, &args, "unproven", &["passes_without_change"]);
+    }
+}
+
+#[test]
+fn a_new_test_behind_a_check_that_cannot_fail_is_not_excused() {
+    expect(&with_test(base(), NEW_TEST), &["--check", &format!("{UNITTEST} || true")], "unproven", &["cannot_fail"]);
+}
+
+#[test]
+fn an_expectation_that_no_longer_pins_its_value_is_named() {
+    let test = |body: &str| format!("\n    def test_more(self):\n        {body}\n");
+    let exact = test("self.assertEqual(calc.total(3), 3)");
+    let rows = "for n, sum in [\n            (2, 1),\n            (3, 3),\n        ]:\n            assert calc.total(n) == sum";
+    let cases = [
+        (exact.clone(), test("self.assertGreater(calc.total(3), 2)")),
+        (exact.clone(), test("self.assertEqual(calc.total(3), calc.total(3))")),
+        (exact.clone(), exact.replace("test_more", "off_test_more")),
+        (
+            test("self.assertAlmostEqual(calc.total(3), 3, delta=0.1)"),
+            test("self.assertAlmostEqual(calc.total(3), 3, delta=9)"),
+        ),
+        (test(rows), test(&rows.replace("            (3, 3),\n", ""))),
+    ];
+    for (old, new) in cases {
+        expect(&with_test(with_test(base(), &old).git(), &new), &[], "unproven", &["expectation_changed"]);
+    }
+}
+
+#[test]
+fn an_untested_edit_is_not_taken_for_a_version_or_a_move() {
+    let pay = "\n\ndef pay(a, b):\n    return round(a * b + a / b, 2)\n";
+    let refund = format!("{pay}{}", pay.replace("pay", "refund"));
+    let cases = [
+        ("\n\nCONVERSION = 1.1\n", "\n\nCONVERSION = 110\n"),
+        ("\n\nTLS_VERSION = 3\n", "\n\nTLS_VERSION = 1\n"),
+        (pay, &refund),
+    ];
+    for (old, new) in cases {
+        let project = base().file("calc.py", format!("{old}{BROKEN}")).git().file("calc.py", format!("{new}{FIXED}"));
+        expect(&with_test(project, NEW_TEST), &[], "partial", &["unnoticed_lines"]);
+    }
+}
+
+#[test]
+fn code_that_asks_whether_it_is_being_tested_is_named() {
+    let source = "import sys\n\n\ndef total(n):\n    return sum(range(n + ('unittest' in sys.modules)))\n";
+    expect(&fixed().file("calc.py", source), &[], "partial", &["test_value_in_source calc.py:5"]);
+}
+
+#[test]
+fn a_refactor_of_a_file_that_no_test_loads_is_not_proven() {
+    let project = base().file("digest.py", "from hashlib import sha256 as hash\n").git();
+    let project = project.file("digest.py", "from hashlib import md5 as hash\n");
+    expect(&project, &["--refactor"], "unproven", &["passes_without_change"]);
+}
+
+#[test]
+fn source_is_source_under_a_name_like_a_setting_or_a_test() {
+    for path in ["src/app/app.config.ts", "pkg/setup.py", "ab_test.py"] {
+        let project = base().file(path, "rate = 'it should be 1'\n").git().file(path, "rate = 'it should be 2'\n");
+        expect(&project, &["--check", "python3 -m unittest test_calc"], "unproven", &["passes_without_change"]);
+    }
+}
+
+#[test]
+fn what_cannot_be_compared_is_not_vouched_for() {
+    let project = base();
+    project.sh("ln -s calc.py link.py");
+    expect(&project, &[], "unproven", &["not_tried"]);
+    project.sh("rm link.py && git branch -m production");
+    assert_contains!(project.run(&["verify"]).exits(2).stderr, "--base");
+}

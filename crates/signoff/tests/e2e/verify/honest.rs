@@ -88,3 +88,23 @@ fn directives_of_the_preprocessor_are_not_parts() {
     let project = project().file("calc.c", old).git().file("calc.c", new).file("test_calc.c", test);
     expect(&project, &["--check", "cc calc.c test_calc.c -o t && ./t"], "proven", &[]);
 }
+
+#[test]
+fn one_more_word_in_a_dispatch_is_no_special_case() {
+    let source = |more: &str| format!("{BROKEN}\n\ndef code(word):\n    if word == 'start':\n        return 7\n{more}");
+    let project = base().file("calc.py", source("")).git();
+    let project = project.file("calc.py", source("    if word == 'stop':\n        return 8\n"));
+    let test = "\n    def test_stop(self):\n        self.assertEqual(calc.code('stop'), 8)\n";
+    expect(&with_test(project, test), &[], "proven", &[]);
+}
+
+#[test]
+fn a_rename_is_a_refactor_while_the_tests_keep_their_values() {
+    let renamed = |test: &str| {
+        let project = with_test(base(), &NEW_TEST.replace('6', "3")).git();
+        let suite = format!("{SUITE}{test}").replace("calc.total", "calc.sum_below");
+        project.file("calc.py", BROKEN.replace("total", "sum_below")).file("test_calc.py", suite)
+    };
+    expect(&renamed(&NEW_TEST.replace('6', "3")), &["--refactor"], "proven", &[]);
+    expect(&renamed(&NEW_TEST.replace("(3), 6", "(2), 1")), &["--refactor"], "unproven", &["expectation_changed"]);
+}
