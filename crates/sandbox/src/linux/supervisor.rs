@@ -10,7 +10,9 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use signoff_workspace::Attendance;
@@ -73,14 +75,20 @@ impl Supervisor {
         };
         // SAFETY: this request takes a number, and older kernels refuse it.
         unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS as _, SYNC_WAKE_UP) };
-        std::thread::Builder::new().spawn(move || self.answer_calls(&listener)).map(drop)
+        let completions = Arc::new(Mutex::new(Completions::default()));
+        if let Some(witness) = &self.witness {
+            let unread = Arc::downgrade(&completions);
+            witness
+                .catch_up_before_leaving(move |witness| unread.upgrade().iter().for_each(|it| it.lock().tell(witness)));
+        }
+        std::thread::Builder::new().spawn(move || self.answer_calls(&listener, &completions)).map(drop)
     }
 
     /// Returns when the last process under the filter has gone.
-    fn answer_calls(&self, listener: &OwnedFd) {
-        let mut completions = Completions::default();
+    fn answer_calls(&self, listener: &OwnedFd, completions: &Mutex<Completions>) {
         loop {
-            let sources = [listener].into_iter().chain(&completions.queue);
+            let queue = completions.lock().queue.clone();
+            let sources = [listener].into_iter().chain(queue.as_deref());
             let mut waiting: Vec<_> = sources.map(|source| PollFd::new(source, PollFlags::IN)).collect();
             if rustix::io::retry_on_intr(|| poll(&mut waiting, None)).is_err() {
                 return;
@@ -89,10 +97,10 @@ impl Supervisor {
                 (waiting[0].revents(), waiting.get(1).is_some_and(|it| !it.revents().is_empty()));
             // These came first, and must not be taken for the end of the call that is waiting.
             if let Some(witness) = self.witness.as_ref().filter(|_| has_completions) {
-                completions.tell(witness);
+                completions.lock().tell(witness);
             }
             if calls == PollFlags::IN {
-                self.answer_one(listener, &mut completions);
+                self.answer_one(listener, &mut completions.lock());
             } else if !calls.is_empty() {
                 return;
             }
@@ -137,7 +145,7 @@ impl Supervisor {
 /// The kernel's word that a write is over. From then on, a change to that file is somebody else's.
 #[derive(Default)]
 struct Completions {
-    queue: Option<OwnedFd>,
+    queue: Option<Arc<OwnedFd>>,
     folders: HashMap<i32, PathBuf>,
 }
 
@@ -145,7 +153,7 @@ impl Completions {
     /// Where no watch can be had, a file that the command wrote stays the command's until it ends.
     fn watch(&mut self, folder: PathBuf) {
         if self.queue.is_none() {
-            self.queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
+            self.queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok().map(Arc::new);
         }
         // The kernel merges like events that are still unread. `MODIFY` comes between the command's close and that of
         // somebody who saves the file right after it, and so keeps them apart.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 use std::{fs, io};
 
@@ -74,7 +74,11 @@ struct Command {
 pub struct Attendance {
     witness: Witness,
     command: u64,
+    catch_up: Arc<OnceLock<CatchUp>>,
 }
+
+/// Tells of the completions that have happened and were not told yet.
+type CatchUp = Box<dyn Fn(&Attendance) + Send + Sync>;
 
 /// How much the snapshots know of a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,7 +106,7 @@ impl Witness {
         let watch = watch.as_mut().filter(|watch| watch.admits_commands)?;
         watch.last_command += 1;
         watch.commands.insert(watch.last_command, Command::default());
-        Some(Attendance { witness: self.clone(), command: watch.last_command })
+        Some(Attendance { witness: self.clone(), command: watch.last_command, catch_up: Arc::default() })
     }
 }
 
@@ -129,8 +133,16 @@ impl Attendance {
         self.note_for_life(Note::Unconfined)
     }
 
+    /// A command can end before its listener has had the processor. A save just before that must still be heard of.
+    pub fn catch_up_before_leaving(&self, catch_up: impl Fn(&Self) + Send + Sync + 'static) {
+        self.catch_up.get_or_init(|| Box::new(catch_up));
+    }
+
     /// Nothing is left of the command.
     pub fn leave(&self) {
+        if let Some(catch_up) = self.catch_up.get() {
+            catch_up(self);
+        }
         self.witness.watch.lock().as_mut().and_then(|watch| watch.commands.remove(&self.command));
     }
 

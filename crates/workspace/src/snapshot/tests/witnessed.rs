@@ -161,3 +161,15 @@ fn a_deleted_repository_comes_back_after_every_redo() {
         assert_eq!((scratch.redo().conflicts, scratch.sh("ls -A")), (vec![], String::new()));
     }
 }
+
+#[test]
+fn a_save_that_is_heard_of_only_as_the_command_leaves_is_not_the_agents() {
+    let scratch = Scratch::new("echo old > both");
+    let (agent, place) = (scratch.session("s"), scratch.path("both"));
+    let command = Command::start(&scratch, &agent);
+    command.1.before(Touch::Open(&place)).unwrap();
+    scratch.sh("echo agent >> both; echo user >> both");
+    command.1.catch_up_before_leaving(move |witness| (0..2).for_each(|_| witness.completed(&place)));
+    command.1.leave();
+    assert_eq!(agent.end(1).unwrap()[0].author, Author::Contested);
+}
