@@ -6,7 +6,7 @@ use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 
 use super::changed::Changed;
-use super::edit::{Chains, Class, only};
+use super::edit::{Chain, Chains, Class, leaf, only};
 use super::kept::{Kept, copy_whole};
 use super::ledger::Ledger;
 use super::name::{self, Name};
@@ -38,7 +38,9 @@ impl Ledger {
         let began = chains.values().flat_map(|chain| &chain.0).filter_map(|edit| edit.began).min();
         // A check must not pass on what was built from a file that is no longer there.
         let since = began.map(|time| self.store.chains_from_time(&self.setting.session, time)).transpose()?;
-        let mut output = only(&since.unwrap_or_default(), |edit| edit.class == Class::Output);
+        let since = since.unwrap_or_default();
+        chains.extend(empty_folders_within(&chains, &since));
+        let mut output = only(&since, |edit| edit.class == Class::Output);
         output.retain(|path, _| !path.ends_with(b".log") && !chains.contains_key(path));
         chains.extend(output.clone());
 
@@ -102,6 +104,18 @@ impl Ledger {
         }
         count
     }
+}
+
+/// They raise no question of their own, and share the fate of the folder that came or went with them.
+fn empty_folders_within(going: &Chains, all: &Chains) -> Chains {
+    let is_folder = |chain: &Chain| leaf(chain.before()).or(leaf(chain.after())).is_none();
+    let follows = |(path, chain): &(&Name, &Chain)| {
+        is_folder(chain)
+            && !going.contains_key(*path)
+            && name::steps(path).any(|folder| going.contains_key(folder))
+            && name::below(all, path).all(|(_, inner)| is_folder(inner))
+    };
+    all.iter().filter(follows).map(|(path, chain)| (path.clone(), chain.clone())).collect()
 }
 
 /// Gives a kept file its name in the folder that the user is told of. On another file system it is linked there.

@@ -7,6 +7,7 @@ fn with_data(tier: &str) -> Project {
     write_large(&project, "model.bin", LARGE);
     write_large(&project, "dev.db", LARGE_IGNORED);
     write_large(&project, "data/rows.csv", LARGE_IGNORED);
+    project.sh("mkdir data/empty");
     project
 }
 
