@@ -208,7 +208,7 @@ impl Ledger {
             self.store.record(UNDO, undo as u64, path, Edit::new(from, *to, class))?;
         }
         // The next undo goes further back, unless a step failed that may work when it is tried again.
-        let has_failed = |path| planned.contains(path) && reversal.conflicts.contains_key(path);
+        let has_failed = |path| planned.contains(path) && !reversal.steps.contains_key(path);
         for (_, chain) in all.iter().filter(|(path, _)| has_work && redoes.is_none() && !has_failed(*path)) {
             self.store.update(&chain.0, "is_skipped = 1")?;
         }

@@ -224,3 +224,14 @@ fn a_file_that_comes_back_only_because_the_user_wrote_to_it_is_named() {
     scratch.command(&agent, 1, "rm f");
     assert_eq!((scratch.undo(), scratch.text("f")), (undone(&["f"], &["f"]), "user\n".into()));
 }
+
+#[test]
+fn undo_goes_on_past_a_file_that_it_could_take_only_halfway_back() {
+    let scratch = Scratch::new("");
+    let agent = scratch.session("s");
+    scratch.command(&agent, 1, "echo agent > earlier");
+    scratch.command(&agent, 2, "echo agent > f");
+    scratch.sh("echo user > f");
+    scratch.command(&agent, 2, "echo again > f");
+    assert_eq!([scratch.undo(), scratch.undo()], [undone(&["f"], &["f"]), undone(&["earlier"], &[])]);
+}
