@@ -3,11 +3,15 @@
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use signoff_protocol::{Event, Record};
 
 use crate::{Line, Reader, StoreError, at};
+
+/// Two seconds in all, which is enough on a very busy machine.
+const LOCK_RETRIES: u32 = 100;
+const LOCK_RETRY_PAUSE: Duration = Duration::from_millis(20);
 
 pub struct Log {
     id: String,
@@ -26,7 +30,7 @@ impl Log {
     pub fn open(path: &Path, mut replay: impl FnMut(Line)) -> Result<Self, StoreError> {
         let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let file = OpenOptions::new().append(true).create(true).open(path).map_err(at(path))?;
-        file.try_lock().map_err(|error| match error {
+        lock_patiently(&file).map_err(|error| match error {
             TryLockError::WouldBlock => StoreError::Locked(id.clone()),
             TryLockError::Error(error) => at(path)(error),
         })?;
@@ -118,6 +122,17 @@ impl Drop for Log {
     fn drop(&mut self) {
         _ = self.file.unlock();
     }
+}
+
+/// A killed process's child holds the lock from its fork until it closes what it has inherited.
+fn lock_patiently(file: &File) -> Result<(), TryLockError> {
+    for _ in 0..LOCK_RETRIES {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_RETRY_PAUSE),
+            result => return result,
+        }
+    }
+    file.try_lock()
 }
 
 #[cfg(test)]
