@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use signoff_protocol::{Change, FileDiff, counted};
 
-use super::edit::{Author, Chain, Chains, Class, bundle_of, change, leaf};
+use super::edit::{Author, Chain, Chains, Class, Edit, bundle_of, change, leaf};
 use super::limits::LIMITS;
 use super::name::{self, Name};
 use super::store::Store;
@@ -34,7 +34,8 @@ pub struct Changed {
 
 pub(super) fn changed_files(chains: &Chains) -> Vec<Changed> {
     let mut files: Vec<Changed> = Vec::new();
-    for (path, chain) in chains.iter().filter(|(_, chain)| chain.change() != Change::Untouched) {
+    let is_change = |chain: &Chain| chain.change() != Change::Untouched || undoes_a_shared_edit(chain);
+    for (path, chain) in chains.iter().filter(|(_, chain)| is_change(chain)) {
         let bundle = bundle_of(path, chains).filter(|_| chain.class() == Class::Data);
         let name = bundle.unwrap_or(path);
         if bundle.is_some() && files.iter().rev().any(|file| *file.name == *name) {
@@ -60,6 +61,12 @@ pub(super) fn changed_files(chains: &Chains) -> Vec<Changed> {
         });
     }
     files
+}
+
+/// The file is as it was at first, but only because the agent took out what may be the user's.
+fn undoes_a_shared_edit(chain: &Chain) -> bool {
+    let is_shared = |edit: &Edit| edit.is_open && edit.author == Author::Contested && leaf(edit.after).is_some();
+    chain.0.iter().any(is_shared) && chain.0.last().is_some_and(|last| last.is_open && last.author == Author::Agent)
 }
 
 fn loses_data(path: &[u8], chain: &Chain) -> bool {

@@ -359,3 +359,18 @@ fn a_save_is_the_users_after_a_command_has_moved_touched_or_linked_the_file() {
         assert!(!project.exists("dist/own"), "{tier}");
     }
 }
+
+#[test]
+fn a_later_command_cannot_discard_what_both_wrote() {
+    let hold = Hold::new();
+    let project = repository("auto").file("clean.sh", "git checkout -q -- poem.txt").git();
+    let (shared, planned) =
+        (format!("echo agent >> poem.txt && {}", hold.command()), plan(&[("calc.py", "modify")], &[]));
+    project.model.push([propose(planned), shell(&shared), shell("sh clean.sh"), say("Done.")]);
+    let running = start_build(&project);
+    let held = hold.reached();
+    project.sh("echo mine >> poem.txt");
+    held.release();
+    running.finish().exits(3);
+    assert_contains!(project.read("poem.txt"), "mine");
+}

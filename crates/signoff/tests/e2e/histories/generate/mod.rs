@@ -56,7 +56,7 @@ impl Generator {
         };
         match self.random.u32(..100) {
             0..30 => self.save(&model.tree).map(Step::Save),
-            30..60 if self.goes_further_back && model.past.can_redo() => Some(Step::Redo),
+            30..60 if self.goes_further_back && model.past.can_redo(&model.tree) => Some(Step::Redo),
             30..75 if self.goes_further_back && model.past.is_blocked(&model.tree) => Some(Step::Skip),
             88.. if can_undo => {
                 let session = self.random.usize(..model.sessions.len());

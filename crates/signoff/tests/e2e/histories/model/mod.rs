@@ -196,9 +196,12 @@ impl Model {
         // A move is put back whole.
         let is_origin = |(path, node): &(&String, &Option<Node>)| {
             let has_arrived = |follower: &String| writes[follower].as_ref() == self.tree.get(*path);
-            node.is_none() && followers.iter().any(has_arrived)
+            // Of a file with two names, the one that was moved may be a stray already.
+            let has_stray_twin = strays.iter().any(|stray| self.tree.get(stray) == self.tree.get(*path));
+            node.is_none() && followers.iter().any(has_arrived) && !has_stray_twin
         };
-        strays.extend(writes.iter().filter(is_origin).map(|(path, _)| path.clone()));
+        let origins: Vec<_> = writes.iter().filter(is_origin).map(|(path, _)| path.clone()).collect();
+        strays.extend(origins);
         strays.extend(followers);
         strays
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use signoff_testkit::Run;
 
-use crate::histories::tree::{Node, Tree, is_spacer, set};
+use crate::histories::tree::{Node, Tree, is_history, is_spacer, set};
 
 #[derive(Clone)]
 pub struct Edit {
@@ -106,8 +106,10 @@ impl Past {
         self.latest(tree).is_some_and(|turn| turn > self.undone_at)
     }
 
-    pub fn can_redo(&self) -> bool {
-        self.reversals.iter().any(|edits| !edits.is_empty())
+    /// A repository that has moved on since the undo is named as a conflict, and not copied. The model leaves that out.
+    pub fn can_redo(&self, tree: &Tree) -> bool {
+        let has_moved_on = |edit: &Edit| is_history(&edit.path) && tree.get(&edit.path) != edit.after.as_ref();
+        self.reversals.iter().any(|edits| !edits.is_empty()) && !self.reversals.iter().flatten().any(has_moved_on)
     }
 
     /// Whether there is one turn for undo to reach, of which nothing can be restored.
