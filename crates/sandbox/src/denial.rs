@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use signoff_protocol::Tier;
 
+use crate::Finished;
+use crate::hiding::{is_env_file, variables_in};
 use crate::view::{View, is_under};
-use crate::{Finished, redact};
 
 /// A lasting exception that the user can make.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -177,10 +178,9 @@ impl Evidence<'_> {
 
     /// Loaders pass over a file that they cannot read, and the program then misses a variable.
     fn missing_variable(&self, output: &str) -> Option<Cause> {
-        let is_missed = |(name, _): &(String, String)| name.len() >= MIN_VARIABLE_CHARS && output.contains(name);
+        let is_missed = |name: &String| name.len() >= MIN_VARIABLE_CHARS && output.contains(name);
         let mut files = self.view.hidden.iter().filter(|path| is_env_file(path));
-        let (path, (variable, _)) =
-            files.find_map(|path| Some((path, redact::assignments(path).into_iter().find(is_missed)?)))?;
+        let (path, variable) = files.find_map(|path| Some((path, variables_in(path).into_iter().find(is_missed)?)))?;
         let name = self.view.name(path);
         let text = format!("{variable} is set in {name}, which is hidden from commands. {}", env_file_remedy(&name));
         Some(Cause { text, hole: Some(Hole::EnvFile(path.clone())), is_certain: false })
@@ -192,11 +192,6 @@ impl Evidence<'_> {
         let words = words.filter(|word| word.contains('/') || word.trim_end_matches('.').contains('.'));
         words.map(|word| path_clean::clean(self.view.workspace.join(word)))
     }
-}
-
-pub(crate) fn is_env_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(".env") || name.ends_with(".env")
 }
 
 fn env_file_remedy(name: &str) -> String {

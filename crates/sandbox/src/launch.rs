@@ -165,9 +165,7 @@ fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
     let (reader, writer) = io::pipe()?;
     shell.args(["-c", "--", &job.command]).current_dir(&session.policy.workspace);
     shell.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-    for name in &session.policy.secret_variables {
-        shell.env_remove(name);
-    }
+    session.policy.hiding.withhold_variables(&mut shell);
     shell.envs(setup.variables.iter().cloned());
 
     let (pipe, mut helpers) = (pipe::Receiver::from_owned_fd(reader.into())?, JoinSet::new());

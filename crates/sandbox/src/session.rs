@@ -6,25 +6,24 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use signoff_protocol::{Tier, counted};
+use signoff_protocol::Tier;
 use signoff_workspace::Witness;
 use tokio::sync::RwLock;
 
 use crate::backend::{self, Backend, Found};
 use crate::draft::Footing;
+use crate::hiding::{self, Hider};
 use crate::layer::Layer;
 use crate::protected::Baseline;
 use crate::scratch::{Scratch, remove_tree};
-use crate::secrets::{MAX_HIDDEN, Secrets};
-use crate::survey::{Findings, MAX_WORKSPACE_FOLDERS, Survey};
+use crate::survey::Findings;
 use crate::{Policy, SandboxError};
 
 pub(crate) struct Session {
     pub policy: Policy,
     pub began: SystemTime,
     pub grants: Mutex<Grants>,
-    pub survey: Mutex<Survey>,
-    pub secrets: Mutex<Secrets>,
+    pub hider: Hider,
     /// Each foreground command holds a share until it has been cleaned up after.
     pub foreground: Arc<RwLock<()>>,
     /// A throwaway view could not be mounted here, so read-only commands go without.
@@ -59,16 +58,15 @@ struct Kept {
 
 impl Session {
     pub fn new(policy: Policy) -> Self {
-        let (ports, env_files) = (policy.ports.clone(), policy.env_files.clone());
+        let (ports, env_files) = (policy.ports.clone(), policy.hiding.env_files.clone());
         let grants = Grants { writable: policy.directories.clone(), readable: Vec::new(), ports, env_files };
-        let (survey, secrets, foreground, lacks_overlay, witness, found, scratch, baseline, kept) = Default::default();
+        let (hider, foreground, lacks_overlay, witness, found, scratch, baseline, kept) = Default::default();
         let (began, grants) = (SystemTime::now(), Mutex::new(grants));
         Self {
             policy,
             began,
             grants,
-            survey,
-            secrets,
+            hider,
             foreground,
             lacks_overlay,
             draft: None,
@@ -104,24 +102,15 @@ impl Session {
             return gaps;
         };
         gaps.extend(backend.gaps());
-        if backend.tier() == Tier::Isolated {
-            let (policy, mut findings) = (&self.policy, Findings::default());
-            self.survey.lock().search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
-            let tracked = crate::secrets::tracked(&policy.workspace, &findings.unreadable).len();
-            let found = [
-                (self.lacks_overlay.load(Ordering::Relaxed) || !backend.can_overlay(policy)).then(|| {
-                    "No throwaway view can be mounted here, so writes fail in read-only modes. It needs a workspace \
-                     without mounts inside, and a state folder outside it that is not on overlayfs or NFS."
-                        .into()
-                }),
-                (tracked > 0)
-                    .then(|| format!("Commands can read {} that rules deny but git tracks.", counted(tracked, "file"))),
-                (findings.cut_short || findings.unreadable.len() > MAX_HIDDEN).then(|| {
-                    format!("At most {MAX_HIDDEN} denied paths in the top {MAX_WORKSPACE_FOLDERS} folders are hidden.")
-                }),
-            ];
-            gaps.extend(found.into_iter().flatten());
+        let lacks_overlay = || self.lacks_overlay.load(Ordering::Relaxed) || !backend.can_overlay(&self.policy);
+        if backend.tier() == Tier::Isolated && lacks_overlay() {
+            gaps.push(
+                "No throwaway view can be mounted here, so writes fail in read-only modes. It needs a workspace \
+                 without mounts inside, and a state folder outside it that is not on overlayfs or NFS."
+                    .into(),
+            );
         }
+        gaps.extend(hiding::gaps(self));
         gaps
     }
 

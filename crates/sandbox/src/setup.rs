@@ -9,15 +9,15 @@ use signoff_protocol::{Confinement, Tier};
 use signoff_workspace::{Attendance, Workspace};
 
 use crate::caches::{self, Writes};
-use crate::denial::is_env_file;
 use crate::draft::{Footing, Loan};
 use crate::environment::{self, Variables};
+use crate::hiding;
 use crate::layer::Layer;
 use crate::protected::{self, Baseline};
-use crate::redact::{self, Redactor};
+use crate::redact::Redactor;
 use crate::scratch::Scratch;
 use crate::session::{Grants, Session};
-use crate::survey::{Findings, MAX_OTHER_FOLDERS, MAX_WORKSPACE_FOLDERS};
+use crate::survey::Findings;
 use crate::view::{View, existing, is_under, outermost};
 use crate::{Job, SandboxError};
 
@@ -63,10 +63,9 @@ impl Setup {
         let wants_confining = job.confinement != Confinement::Unconfined || session.draft.is_some();
         let is_confined = wants_confining && session.tier() != Tier::None;
         let is_isolated = is_confined && session.tier() == Tier::Isolated;
-        let mut grants = session.grants.lock().clone();
-        grants.env_files = existing(&grants.env_files);
+        let grants = session.grants.lock().clone();
         let mut planner = Planner {
-            findings: search(session, &grants),
+            findings: hiding::search(session, &grants),
             temp: if is_isolated { "/tmp".into() } else { scratch.temp() },
             setup: Self { variables: environment::unattended(), ..Self::default() },
             session,
@@ -78,13 +77,8 @@ impl Setup {
         if environment::is_bytecode_doubtful(&planner.findings.bytecode, session.began) {
             planner.setup.variables.push(environment::bytecode_elsewhere(&planner.temp));
         }
-        let mut env_files = planner.grants.env_files.clone();
         if is_confined {
-            let view = planner.view(exposed)?;
-            // What cannot be hidden can still be kept out of the conversation.
-            let readable = planner.findings.unreadable.iter().filter(|path| path.starts_with(&view.workspace));
-            env_files.extend(readable.filter(|path| is_env_file(path) && !view.hidden.contains(path)).cloned());
-            planner.setup.view = Some(view);
+            planner.setup.view = Some(planner.view(exposed)?);
         } else if job.confinement == Confinement::ReadOnly {
             // A clone can hold a bare repository as plain files, with settings that name programs.
             planner.setup.variables.extend(environment::git_setting("safe.bareRepository", "explicit"));
@@ -94,21 +88,9 @@ impl Setup {
             // A cache that is shared with the real tree must not take what was built from a draft.
             planner.caches(Writes::Fail);
         }
-        planner.setup.redactor = Redactor::new(env_files.iter().flat_map(|file| redact::assignments(file)));
+        planner.setup.redactor = hiding::redactor(session, &planner.findings, planner.setup.view.as_ref());
         Ok(planner.setup)
     }
-}
-
-fn search(session: &Session, grants: &Grants) -> Findings {
-    let (policy, mut survey, mut findings) = (&session.policy, session.survey.lock(), Findings::default());
-    survey.search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
-    let last_change = findings.last_change;
-    for root in policy.denied_roots.iter().chain(&grants.writable).chain(&grants.readable) {
-        if !root.starts_with(&policy.workspace) && root.exists() {
-            survey.search(root, MAX_OTHER_FOLDERS, policy, &mut findings);
-        }
-    }
-    Findings { last_change, ..findings }
 }
 
 impl Planner<'_> {
@@ -128,7 +110,7 @@ impl Planner<'_> {
             (Some(footing), _) => self.write_to_draft(footing, &mut view)?,
             _ => self.allow_writes(&mut view),
         }
-        self.hide(&mut view)?;
+        self.setup.variables.extend(hiding::hide(self.session, self.scratch, &self.findings, &mut view)?);
         Ok(view)
     }
 
@@ -137,8 +119,7 @@ impl Planner<'_> {
         let repositories =
             policy.git_folders.iter().map(|git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git));
         let own = [&*policy.home, &self.scratch.root].into_iter().chain(repositories).map(Path::to_owned);
-        own.chain(self.grants.writable.iter().chain(&self.grants.readable).chain(&self.grants.env_files).cloned())
-            .collect()
+        own.chain(self.grants.writable.iter().chain(&self.grants.readable).cloned()).collect()
     }
 
     fn caches(&mut self, writes: Writes) -> Vec<PathBuf> {
@@ -196,20 +177,5 @@ impl Planner<'_> {
         protected.retain(|path| !self.scratch.root.starts_with(path));
         let take = || Baseline::take(Workspace::open(&policy.workspace).ok(), protected, self.is_isolated);
         self.setup.baseline = Some(self.session.baseline(take));
-    }
-
-    fn hide(&mut self, view: &mut View) -> Result<(), SandboxError> {
-        let mut denied = existing(&self.findings.unreadable);
-        denied.retain(|path| !self.grants.env_files.contains(path));
-        let mut secrets = self.session.secrets.lock();
-        if !self.is_isolated && cfg!(target_os = "linux") {
-            // Landlock cannot take away inside a folder what it grants on the folder.
-            denied.retain(|path| !path.starts_with(&view.workspace) && !is_under(path, &view.writable));
-        }
-        secrets.update(denied, &view.workspace, self.scratch)?;
-        view.hidden = outermost([secrets.hidden.clone(), existing(&self.session.policy.secret_paths)].concat());
-        let excludes = secrets.git_excludes.iter().flat_map(|file| environment::git_setting("core.excludesFile", file));
-        self.setup.variables.extend(excludes);
-        Ok(())
     }
 }

@@ -95,9 +95,9 @@ impl Listing {
 impl Findings {
     fn sort(&mut self, path: &Path, policy: &Policy) {
         let probe = probe(path, path.is_dir());
-        if !(policy.may_read)(&probe) {
+        if !(policy.hiding.may_read)(&probe) {
             self.unreadable.push(path.into());
-        } else if !(policy.may_write)(&probe) {
+        } else if !(policy.hiding.may_write)(&probe) {
             self.unwritable.push(path.into());
         }
     }
@@ -105,7 +105,7 @@ impl Findings {
 
 fn is_denied(path: &Path, is_folder: bool, policy: &Policy) -> bool {
     let probe = probe(path, is_folder);
-    !(policy.may_read)(&probe) || !(policy.may_write)(&probe)
+    !(policy.hiding.may_read)(&probe) || !(policy.hiding.may_write)(&probe)
 }
 
 fn probe(path: &Path, is_folder: bool) -> PathBuf {

@@ -59,13 +59,15 @@ fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gat
             SandboxSetting::Off => Preference::Off,
         },
         ports: settings.sandbox_ports.clone(),
-        env_files: settings.sandbox_env_files.clone(),
         protected_paths: settings.protected_paths.clone(),
-        secret_variables: settings.secret_variables.clone(),
-        secret_paths: vec![settings.dirs.tokens.clone(), snapshot_folder(&state_of(settings))],
         directories: settings.additional_directories.clone(),
-        may_read: asking(Gate::may_read),
-        may_write: asking(Gate::may_write),
-        denied_roots: gate.read().denied_roots(),
+        hiding: signoff_sandbox::Hiding {
+            env_files: settings.sandbox_env_files.clone(),
+            secret_variables: settings.secret_variables.clone(),
+            secret_paths: vec![settings.dirs.tokens.clone(), snapshot_folder(&state_of(settings))],
+            may_read: asking(Gate::may_read),
+            may_write: asking(Gate::may_write),
+            denied_roots: gate.read().denied_roots(),
+        },
     })
 }

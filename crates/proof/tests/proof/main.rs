@@ -7,12 +7,11 @@ mod plans;
 mod special_cases;
 
 use std::fs;
-use std::sync::Arc;
 use std::time::Duration;
 
 use signoff_proof::{ChangedFile, Check, Memory, Place, Work, prove};
 use signoff_protocol::{Confinement, Proof};
-use signoff_sandbox::{Policy, Preference, Sandbox};
+use signoff_sandbox::{Hiding, Policy, Preference, Sandbox};
 use signoff_workspace::Workspace;
 use tokio_util::sync::CancellationToken;
 
@@ -48,14 +47,9 @@ async fn skipped(work: Work) -> Proof {
         scratch: home.path().join("scratch"),
         preference: Preference::Off,
         ports: Vec::new(),
-        env_files: Vec::new(),
         protected_paths: Vec::new(),
-        secret_variables: Vec::new(),
-        secret_paths: Vec::new(),
         directories: Vec::new(),
-        may_read: Arc::new(|_| true),
-        may_write: Arc::new(|_| true),
-        denied_roots: Vec::new(),
+        hiding: Hiding::default(),
     });
     let skip = CancellationToken::new();
     skip.cancel();

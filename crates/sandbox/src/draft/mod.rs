@@ -17,7 +17,7 @@ use signoff_workspace::{Lens, Opening, Workspace};
 use crate::scratch::remove_tree;
 use crate::session::Session;
 use crate::view::Overlay;
-use crate::{PathRule, Policy, Sandbox, SandboxError};
+use crate::{Hiding, PathRule, Policy, Sandbox, SandboxError};
 
 /// In a draft's folder, once the process that made it holds the folder's lock.
 const CLAIMED: &str = "claimed";
@@ -178,10 +178,13 @@ fn policy_for(session: &Session, root: &Path, folder: &Path) -> Policy {
         workspace: root.into(),
         scratch: folder.join("s"),
         ports: grants.ports.clone(),
-        env_files: in_draft(&grants.env_files),
         directories: Vec::new(),
-        may_read: by_real_name(&policy.may_read),
-        may_write: by_real_name(&policy.may_write),
+        hiding: Hiding {
+            env_files: in_draft(&grants.env_files),
+            may_read: by_real_name(&policy.hiding.may_read),
+            may_write: by_real_name(&policy.hiding.may_write),
+            ..policy.hiding.clone()
+        },
         ..policy.clone()
     }
 }

@@ -3,11 +3,10 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use signoff_protocol::{Confinement, Tier};
-use signoff_sandbox::{Draft, Finished, Job, Policy, Preference, Sandbox};
+use signoff_sandbox::{Draft, Finished, Hiding, Job, Policy, Preference, Sandbox};
 use signoff_workspace::Search;
 use tokio_util::sync::CancellationToken;
 
@@ -36,14 +35,9 @@ fn scene(preference: Preference) -> Scene {
         scratch: top.join("state"),
         preference,
         ports: Vec::new(),
-        env_files: Vec::new(),
         protected_paths: Vec::new(),
-        secret_variables: Vec::new(),
-        secret_paths: Vec::new(),
         directories: Vec::new(),
-        may_read: Arc::new(|_| true),
-        may_write: Arc::new(|_| true),
-        denied_roots: Vec::new(),
+        hiding: Hiding::default(),
     });
     Scene { sandbox, root, _folder: folder }
 }

@@ -16,14 +16,14 @@ use crate::view::outermost;
 pub(crate) const MAX_HIDDEN: usize = 1_000;
 
 #[derive(Default)]
-pub(crate) struct Secrets {
+pub(crate) struct Untracked {
     /// Git is asked again only when these change.
     denied: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
     pub git_excludes: Option<PathBuf>,
 }
 
-impl Secrets {
+impl Untracked {
     pub fn update(
         &mut self,
         mut denied: Vec<PathBuf>,
