@@ -4,7 +4,7 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema as acp;
 pub use signoff_protocol::markdown::{code, fenced, text as plain};
-use signoff_protocol::{Change, FileDiff, Finding, Plan, Receipt, ReceiptView, Target, markdown};
+use signoff_protocol::{Access, Change, FileDiff, Finding, Plan, Receipt, ReceiptView, Target, markdown};
 
 /// A formatter's sweep would bury the checks in an editor's narrow panel.
 const MAX_RECEIPT_ROWS: usize = 100;
@@ -14,12 +14,15 @@ pub fn plan(plan: &Plan, findings: &[Finding]) -> String {
         Some(to) => format!("{} {} to {}", target.action, code(&target.path), code(to)),
         None => format!("{} {}", target.action, code(&target.path)),
     };
+    let commands = |access| plan.commands_in(access).map(|command| code(command));
     [
         format!("## {}\n\n{}\n", plain(&plan.title), plan.instructions.trim()),
         plan.claim().map(|claim| format!("\n{claim}\n")).unwrap_or_default(),
         section("Files", plan.target_files.iter().map(target)),
         section("Checks", plan.checks.iter().map(|check| code(check))),
-        section("May use the network", plan.network_commands.iter().map(|command| code(command))),
+        section("Commands", commands(Access::Sandbox)),
+        section("May use the network", commands(Access::Network)),
+        section("May run outside the sandbox", commands(Access::Host)),
         section("For you to check", plan.manual_checks.iter().map(|check| plain(check))),
         section("Notes", findings.iter().map(|finding| plain(&finding.message))),
     ]

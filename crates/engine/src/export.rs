@@ -20,12 +20,14 @@ pub fn markdown(records: impl Iterator<Item = Record>) -> String {
             Event::ToolFinished { diff: Some(diff), .. } => indented(&diff.hunks),
             Event::PlanProposed { plan, .. } => {
                 let files = plan.target_files.iter().map(|target| format!("\n- {} `{}`", target.action, target.path));
+                let commands =
+                    plan.commands_with_access().into_iter().map(|(command, _)| format!("\n- run `{command}`"));
                 let checks = plan.checks.iter().map(|check| format!("\n- check `{check}`"));
                 format!(
                     "### Plan: {}\n\n{}\n{}",
                     plan.title,
                     plan.instructions,
-                    files.chain(checks).collect::<String>()
+                    files.chain(commands).chain(checks).collect::<String>()
                 )
             }
             Event::PlanResolved { response, .. } if response.approved => "**Approved.**".into(),

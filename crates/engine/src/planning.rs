@@ -109,9 +109,9 @@ impl Planner {
             plan.checks.extend(owed.collect::<Vec<_>>());
         }
         let by_flag = self.policy.approve.map(|mode| {
-            // A flag approves what it has not seen, so it does not open the network.
-            let offline =
-                (!plan.network_commands.is_empty()).then(|| Plan { network_commands: Vec::new(), ..plan.clone() });
+            // A flag approves what it has not seen, so it opens neither the network nor the host.
+            let confined = Plan { network_commands: Vec::new(), host_commands: Vec::new(), ..plan.clone() };
+            let offline = (confined != plan).then_some(confined);
             PlanResponse { approved: true, mode: Some(mode), plan: offline, ..PlanResponse::default() }
         });
         let subject = Subject::Plan { plan: plan.clone(), findings, call_id: call_id.map(str::to_owned) };
@@ -119,7 +119,8 @@ impl Planner {
         if response.approved {
             if by == Resolver::Flag && response.plan.is_some() {
                 self.journal.warn(
-                    "--approve does not cover the plan's network_commands; allow each with --allow 'Network(...)'.",
+                    "--approve does not cover the plan's network_commands or host_commands; \
+                     allow each with --allow 'Network(...)' or 'Host(...)'.",
                 )?;
             }
             return Ok(PlanDecision::Approved);

@@ -4,6 +4,7 @@
 
 mod case;
 mod places;
+mod planned_command;
 mod rule;
 mod scope;
 pub mod shell;
@@ -18,6 +19,7 @@ use signoff_protocol::{Access, Decision, Effect, Mode, Place, RuleEntry, Tier};
 
 use case::Case;
 use places::{Places, Touch, Use};
+pub use planned_command::PlannedCommand;
 pub use rule::RuleError;
 use rule::{Problem, Rule};
 pub use scope::{PathPattern, Scope};

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
-use signoff_protocol::{Action, Change, Plan};
+use signoff_protocol::{Access, Action, Change, Plan};
 
 use crate::rule::CommandPattern;
+use crate::shell::{Part, Script, Word, git};
 
 /// Each manifest with the files that its package manager writes beside it, or at the root of its workspace.
 const LOCKFILES: &[(&str, &[&str])] = &[
@@ -77,7 +78,9 @@ pub struct Scope {
     targets: Vec<(PathPattern, Action)>,
     amendments: Vec<PathPattern>,
     created: BTreeSet<String>,
-    pub(crate) network_commands: Vec<CommandPattern>,
+    commands: Vec<(CommandPattern, Access)>,
+    /// No person has read the plan, so its commands get no more than any other that the model runs.
+    pub is_unread: bool,
 }
 
 impl Scope {
@@ -94,9 +97,22 @@ impl Scope {
                 targets.push((pattern(to), Action::Create));
             }
         }
-        let network_commands =
-            plan.network_commands.iter().filter_map(|text| CommandPattern::parse(text).ok()).collect();
-        Self { targets, network_commands, ..Self::default() }
+        let parse = |(text, access): (&String, _)| Some((CommandPattern::parse(text).ok()?, access));
+        let commands = plan.commands_with_access().into_iter().filter_map(parse).collect();
+        Self { targets, commands, ..Self::default() }
+    }
+
+    /// Whether one of the plan's commands is `part` of `script`, and may have `access`.
+    pub(crate) fn lists(&self, script: &Script, part: &Part, access: Access) -> bool {
+        // Whoever approves `git push *` does not expect it to run any program outside the sandbox.
+        let names_a_program = |words: &[Word]| part.program() == "git" && git::names_a_program(words);
+        let hides_a_program = |pattern: &CommandPattern| {
+            access == Access::Host
+                && names_a_program(part.arguments())
+                && !pattern.stems().any(|stem| names_a_program(stem.get(1..).unwrap_or_default()))
+        };
+        let mut wide_enough = self.commands.iter().filter(|(_, widest)| access <= *widest);
+        wide_enough.any(|(pattern, _)| pattern.covers(script, part) && !hides_a_program(pattern))
     }
 
     /// Covers any change to this path or pattern from now on.

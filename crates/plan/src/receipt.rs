@@ -68,7 +68,7 @@ impl Evidence<'_> {
     }
 
     pub(crate) fn plan_changed_nothing(&self) -> bool {
-        self.plan.is_some() && self.files.is_empty()
+        self.plan.is_some_and(|plan| !plan.is_chore()) && self.files.is_empty()
     }
 }
 

@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 /// The arguments of `propose_plan`.
 pub fn parameters() -> Value {
     let list = |description| json!({"type": "array", "items": {"type": "string"}, "description": description});
+    let strings = json!({"type": "array", "items": {"type": "string"}});
     json!({
         "type": "object",
         "properties": {
             "title": {"type": "string"},
-            "instructions": {"type": "string", "description": "What to change and why, in Markdown"},
+            "instructions": {"type": "string", "description": "Markdown"},
             "target_files": {
                 "type": "array",
                 "items": {
@@ -17,14 +18,16 @@ pub fn parameters() -> Value {
                     "properties": {
                         "path": {"type": "string", "description": "Relative; may hold * or **"},
                         "action": {"type": "string", "enum": ["create", "modify", "delete", "rename"]},
-                        "to": {"type": "string", "description": "For rename"},
+                        "to": {"type": "string"},
                     },
                     "required": ["path", "action"],
                 },
             },
             "checks": list("Shell commands that must exit 0"),
-            "manual_checks": list("For a person"),
-            "network_commands": list("Such as `npm install *`"),
+            "manual_checks": strings,
+            "commands": list("Such as `git commit *`"),
+            "network_commands": strings,
+            "host_commands": strings,
             "refactor": {"type": "boolean", "description": "Behaviour stays the same"},
         },
         "required": ["title", "instructions", "target_files"],

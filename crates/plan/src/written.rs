@@ -33,8 +33,12 @@ pub(crate) struct Written {
     checks: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]
     manual_checks: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    commands: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]
     network_commands: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    host_commands: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     refactor: bool,
 }
@@ -80,7 +84,9 @@ impl From<Written> for Plan {
             target_files: written.target_files.into_iter().map(target).collect(),
             checks: clean(written.checks),
             manual_checks: clean(written.manual_checks),
+            commands: clean(written.commands),
             network_commands: clean(written.network_commands),
+            host_commands: clean(written.host_commands),
             refactor: written.refactor,
         }
     }
@@ -88,10 +94,19 @@ impl From<Written> for Plan {
 
 impl From<Plan> for Written {
     fn from(plan: Plan) -> Self {
-        let Plan { title, instructions, target_files, checks, manual_checks, network_commands, refactor } = plan;
         let target = |Target { path, action, to, hash }| WrittenTarget { path, action, to, hash };
-        let target_files = target_files.into_iter().map(target).collect();
-        Self { format: FORMAT, title, instructions, target_files, checks, manual_checks, network_commands, refactor }
+        Self {
+            format: FORMAT,
+            title: plan.title,
+            instructions: plan.instructions,
+            target_files: plan.target_files.into_iter().map(target).collect(),
+            checks: plan.checks,
+            manual_checks: plan.manual_checks,
+            commands: plan.commands,
+            network_commands: plan.network_commands,
+            host_commands: plan.host_commands,
+            refactor: plan.refactor,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_saphyr::granit_parser::{ScalarStyle, Scanner, StrInput, TokenType};
 use signoff_gate::shell;
 
-const COMMAND_KEYS: [&str; 2] = ["checks", "network_commands"];
+const COMMAND_KEYS: [&str; 4] = ["checks", "commands", "network_commands", "host_commands"];
 const REMEDY: &str = "write `- |`, and put the text on the next line, indented";
 
 /// The line of the first trap in `header`, counted from 1, and what is wrong there.
@@ -37,7 +37,7 @@ pub(crate) fn find(header: &str) -> Option<(usize, String)> {
             _ => None,
         };
         if let Some(problem) = problem {
-            let remedy = if key.ends_with("checks") || key == "network_commands" { REMEDY } else { "quote the text" };
+            let remedy = if key.ends_with("checks") || key.ends_with("commands") { REMEDY } else { "quote the text" };
             return Some((span.start.line(), format!("{problem}; {remedy}")));
         }
         previous = Some(token);

@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+use crate::Access;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     pub title: String,
@@ -15,9 +17,15 @@ pub struct Plan {
     pub checks: Vec<String>,
     #[serde(default)]
     pub manual_checks: Vec<String>,
+    /// Commands that approval covers, matched like rules. A plan that has commands needs no files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
     /// Commands that may use the network, matched like rules.
     #[serde(default)]
     pub network_commands: Vec<String>,
+    /// Commands that may run outside the sandbox, matched like rules.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub host_commands: Vec<String>,
     /// The plan claims that behaviour stays as it is, so no check is expected to fail before it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub refactor: bool,
@@ -27,6 +35,33 @@ impl Plan {
     /// What the plan's card must say besides its lists.
     pub fn claim(&self) -> Option<&'static str> {
         self.refactor.then_some("Refactoring: this plan claims that behaviour stays the same.")
+    }
+
+    /// Each command of the three lists once, with the widest access that the plan gives it.
+    pub fn commands_with_access(&self) -> Vec<(&String, Access)> {
+        let access = |command| match () {
+            () if self.host_commands.contains(command) => Access::Host,
+            () if self.network_commands.contains(command) => Access::Network,
+            () => Access::Sandbox,
+        };
+        let mut all = Vec::new();
+        for command in self.commands.iter().chain(&self.network_commands).chain(&self.host_commands) {
+            let entry = (command, access(command));
+            if !all.contains(&entry) {
+                all.push(entry);
+            }
+        }
+        all
+    }
+
+    /// The commands whose widest access is this one.
+    pub fn commands_in(&self, access: Access) -> impl Iterator<Item = &String> {
+        self.commands_with_access().into_iter().filter(move |(_, widest)| *widest == access).map(|(command, _)| command)
+    }
+
+    /// Whether it only runs commands, as a commit or a rebase does.
+    pub fn is_chore(&self) -> bool {
+        self.target_files.is_empty()
     }
 }
 

@@ -135,7 +135,10 @@ export class PlanCard {
   }
 
   #showPlan() {
-    const { title, instructions, target_files, checks = [], network_commands = [], manual_checks = [] } = this.#plan;
+    const { title, instructions, target_files, checks = [], manual_checks = [] } = this.#plan;
+    const { commands = [], network_commands = [], host_commands = [] } = this.#plan;
+    /** A command is shown once, under its widest access. @type {(list: string[], wider: string[]) => HTMLElement[]} */
+    const listed = (list, wider) => list.filter((it) => !wider.includes(it)).map((it) => el("code", "", it));
     this.node.ariaLabel = `Plan: ${title}`;
     this.#markdown.set(instructions);
     this.#facts.hidden = false;
@@ -149,10 +152,9 @@ export class PlanCard {
         "Checks",
         checks.map((command) => this.#check(command)),
       ),
-      section(
-        "May use the network",
-        network_commands.map((command) => el("code", "", command)),
-      ),
+      section("Commands", listed(commands, [...network_commands, ...host_commands])),
+      section("May use the network", listed(network_commands, host_commands)),
+      section("May run outside the sandbox", listed(host_commands, [])),
       section("For you to check", manual_checks),
       section("Notes", this.#findings.map(finding)),
     );

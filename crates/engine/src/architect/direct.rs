@@ -47,6 +47,9 @@ impl DirectBuilder {
             self.journal
                 .warn(format!("{path} was not created: the direct strategy needs a file's name, not a pattern."))?;
         }
+        if failure.is_none() && (plan.is_chore() || !plan.commands.is_empty()) {
+            self.journal.warn("The plan's commands were not run: the direct strategy only writes files.")?;
+        }
         for Target { path, action, to, .. } in self.literal_targets(plan) {
             let exists = self.worksite.workspace().root().join(&path).exists();
             let quote = |path: &str| shlex::try_quote(path).unwrap_or_default().into_owned();

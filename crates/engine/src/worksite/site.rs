@@ -174,6 +174,7 @@ impl Worksite {
     pub fn scope(&self) -> Option<Scope> {
         let contract = self.journal.read(|state| state.contract.clone())?;
         let mut scope = Scope::new(&contract.plan, &|path| self.workspace().root().join(path).exists());
+        scope.is_unread = contract.is_unread;
         contract.amendments.iter().for_each(|pattern| scope.amend(pattern));
         let targets = &contract.plan.target_files;
         if targets.iter().any(|target| target.action == Action::Create && target.path.contains('*')) {

@@ -23,7 +23,7 @@ pub(super) struct Command<'a> {
 #[derive(Clone, Copy)]
 enum Permit<'a> {
     Rule(&'a Rule),
-    /// The plan's `network_commands`.
+    /// One of the plan's commands.
     Plan,
     /// It only reads, or another part stands for it.
     Needless,
@@ -91,9 +91,7 @@ impl<'a> Case<'a> {
         }
         match self.permit(command, command.access) {
             Some(Permit::Rule(rule)) => Some(allowed_by(rule)),
-            Some(Permit::Plan) => {
-                Some(Verdict::settled(Decision::Allow, Source::Plan, "The plan's network_commands cover this."))
-            }
+            Some(Permit::Plan) => Some(Verdict::settled(Decision::Allow, Source::Plan, "The plan lists this command.")),
             _ if command.access == Access::Sandbox && self.is_sandboxed() && self.runs_freely() => {
                 self.port_rule(*command.ports.first()?).map(allowed_by)
             }
@@ -186,9 +184,8 @@ impl<'a> Case<'a> {
     }
 
     fn part_permit(&self, command: &Command<'_>, part: &Part, access: Access) -> Option<Permit<'a>> {
-        let plan = self.situation.scope.filter(|_| self.runs_freely() && access <= Access::Network);
-        let is_planned =
-            plan.iter().flat_map(|scope| &scope.network_commands).any(|pattern| pattern.covers(&command.script, part));
+        let plan = self.situation.scope.filter(|scope| self.runs_freely() && !scope.is_unread);
+        let is_planned = plan.is_some_and(|scope| scope.lists(&command.script, part, access));
         (self.shell_rules(access).find(|rule| command.is_spelt_out_by(rule, part)).map(Permit::Rule))
             .or(is_planned.then_some(Permit::Plan))
             .or_else(|| self.needs_no_permit(part, access).then_some(Permit::Needless))

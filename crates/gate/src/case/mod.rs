@@ -128,7 +128,12 @@ impl<'a> Case<'a> {
                 format!("{} cannot be checked, since the command's text does not show all that it runs.", rule.cite());
             return Some(ask(Source::Rule, reason));
         }
-        let is_named = |part: &Part| self.allow_rules().any(|rule| command.is_spelt_out_by(rule, part));
+        let is_planned = |part: &Part| {
+            let plan = self.situation.scope.filter(|scope| !scope.is_unread || part.destroys().is_none());
+            self.runs_freely() && plan.is_some_and(|scope| scope.lists(&command.script, part, Access::Sandbox))
+        };
+        let is_named =
+            |part: &Part| is_planned(part) || self.allow_rules().any(|rule| command.is_spelt_out_by(rule, part));
         let unnamed = || command.script.parts.iter().filter(|part| !is_named(part));
         // The user's own changes would vanish from the tree, and be put back under the stash.
         let leaves_stash = self.situation.mode == Mode::Build && unnamed().map(Part::stashes).sum::<i32>() > 0;

@@ -17,6 +17,8 @@ pub(crate) struct CommandPattern {
 struct Command {
     /// It matches if one of these does.
     forms: Vec<Wildcard>,
+    /// Its words, without a final wildcard.
+    stem: Vec<Word>,
     /// It spells out a git command that destroys work.
     names_destruction: bool,
 }
@@ -26,6 +28,10 @@ impl CommandPattern {
         let commands: Vec<_> =
             split(text)?.iter().filter(|words| !words.is_empty()).map(|words| Command::new(words)).collect();
         if commands.is_empty() { Err(Problem::Needs("a command")) } else { Ok(Self { commands }) }
+    }
+
+    pub fn stems(&self) -> impl Iterator<Item = &[Word]> {
+        self.commands.iter().map(|command| command.stem.as_slice())
     }
 
     /// For deny and ask rules, which see past variables, a program's folder and git's own options.
@@ -52,7 +58,8 @@ impl Command {
         forms.extend(stem.into_iter().flat_map(|stem| [Wildcard::new(stem), Wildcard::new(&format!("{stem} *"))]));
         let from_git = stem.unwrap_or(&text).split(' ').skip_while(|word| *word != "git");
         let arguments: Vec<_> = from_git.skip(1).map(|word| Word::literal(word.trim_end_matches('*'))).collect();
-        Self { forms, names_destruction: git::destroys(&arguments).is_some() }
+        let stem = stem.unwrap_or(&text).split(' ').map(Word::literal).collect();
+        Self { forms, stem, names_destruction: git::destroys(&arguments).is_some() }
     }
 
     fn matches(&self, line: &str) -> bool {

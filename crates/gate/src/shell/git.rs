@@ -1,4 +1,4 @@
-//! Which git commands only read, and which destroy work.
+//! Which git commands only read, which destroy work, and which need the host.
 
 use super::{Word, is_among};
 
@@ -75,6 +75,30 @@ pub fn destroys(arguments: &[Word]) -> Option<&'static str> {
         }
         _ => None,
     }
+}
+
+/// Whether it talks to a remote, which takes the user's credentials, or changes the repository's settings.
+pub fn needs_host(arguments: &[Word]) -> bool {
+    let [name, rest @ ..] = subcommand(arguments) else { return false };
+    let action = rest.iter().find(|word| !word.is_option()).map_or("", |word| word.text.as_str());
+    match name.text.as_str() {
+        "remote" | "config" => !is_reader(arguments),
+        "submodule" => is_among(action, "add init update sync deinit"),
+        "lfs" => is_among(action, "fetch pull push install"),
+        name => is_among(name, "push pull fetch clone ls-remote"),
+    }
+}
+
+/// Whether an option names a program for git to run, as `git push --receive-pack=PROGRAM` does.
+pub fn names_a_program(arguments: &[Word]) -> bool {
+    let [name, rest @ ..] = subcommand(arguments) else { return false };
+    let long = |word: &Word| ["upload-pack", "receive-pack", "exec", "config"].iter().any(|name| word.is_long(name));
+    let short = match name.text.as_str() {
+        "clone" => "uc",
+        "rebase" => "x",
+        _ => "",
+    };
+    rest.iter().any(|word| long(word) || word.has_short(short))
 }
 
 pub fn stashes(arguments: &[Word]) -> i32 {

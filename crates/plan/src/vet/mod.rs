@@ -1,6 +1,7 @@
 //! Vetting: what is wrong with a plan, and what its approver should know, judged by the disk.
 
 mod checks;
+mod commands;
 mod names;
 mod targets;
 
@@ -14,6 +15,7 @@ const MIN_INSTRUCTION_CHARS: usize = 20;
 /// A longer list is not read by anyone; a pattern says the same.
 const MAX_TARGETS: usize = 1_000;
 const MAX_CHECKS: usize = 50;
+const MAX_COMMANDS: usize = 100;
 
 /// Errors come first. The plan's paths are rewritten as snapshots name them: relative, with links followed.
 pub fn vet(plan: &mut Plan, workspace: &Workspace, was_read: &dyn Fn(&Place) -> bool) -> Vec<Finding> {
@@ -22,19 +24,26 @@ pub fn vet(plan: &mut Plan, workspace: &Workspace, was_read: &dyn Fn(&Place) -> 
             format!("A plan may have {MAX_TARGETS} targets and {MAX_CHECKS} checks. Use patterns and scripts.");
         return vec![error("too_large", limits)];
     }
+    if plan.commands.len() + plan.host_commands.len() > MAX_COMMANDS {
+        return vec![error("too_large", format!("A plan may have {MAX_COMMANDS} commands. Use patterns and scripts."))];
+    }
     let mut findings = Vec::new();
     if plan.title.trim().is_empty() {
         findings.push(error("no_title", "The plan has no title."));
     }
-    if plan.target_files.is_empty() {
-        findings.push(error("no_targets", "The plan has no target files. List each file that it changes."));
+    findings.extend(commands::vet(plan));
+    if plan.target_files.is_empty() && plan.commands_with_access().is_empty() {
+        let message = "The plan has no target files. List each file that it changes, or the `commands` that it runs.";
+        findings.push(error("no_targets", message));
     }
     if plan.instructions.trim().chars().count() < MIN_INSTRUCTION_CHARS {
         let message = format!("The instructions are under {MIN_INSTRUCTION_CHARS} characters. Say what to change.");
         findings.push(error("short_instructions", message));
     }
     findings.extend(targets::vet(&mut plan.target_files, workspace, was_read));
-    findings.extend(checks::vet(plan, workspace));
+    if !(plan.is_chore() && plan.checks.is_empty()) {
+        findings.extend(checks::vet(plan, workspace));
+    }
     findings.sort_by_key(|finding| !finding.is_error());
     findings
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use signoff_protocol::{Finding, Plan, result_before};
+use signoff_protocol::{Access, Finding, Plan, result_before};
 
 use crate::output::{BOLD, DIM, YELLOW, one_line, paint, plain};
 
@@ -29,14 +29,22 @@ pub fn before(exit_code: Option<i32>, unwritten: Option<&str>) -> String {
 
 impl Card {
     pub fn text(&self) -> String {
-        let Plan { title, instructions, target_files, manual_checks, network_commands, .. } = &self.plan;
+        let Plan { title, instructions, target_files, manual_checks, .. } = &self.plan;
         let mut lines = vec![paint(BOLD, format!("Plan: {title}")), plain(instructions), String::new()];
         lines.extend(self.plan.claim().map(|claim| row("claim", claim)));
         lines.extend(target_files.iter().map(|target| {
             let to = target.to.as_ref().map(|to| format!(" → {to}")).unwrap_or_default();
             row(&target.action.to_string(), &one_line(&format!("{}{to}", target.path)))
         }));
-        lines.extend(rows("network", network_commands).chain(rows("by hand", manual_checks)));
+        lines.extend(self.plan.commands_with_access().into_iter().map(|(command, access)| {
+            let label = match access {
+                Access::Sandbox => "command",
+                Access::Network => "network",
+                Access::Host => "host",
+            };
+            row(label, &one_line(command))
+        }));
+        lines.extend(rows("by hand", manual_checks));
         lines.extend(Some(self.evidence()).filter(|evidence| !evidence.is_empty()));
         lines.join("\n")
     }

@@ -9,6 +9,7 @@ mod commands;
 mod context;
 mod direct;
 mod faults;
+mod git_work;
 mod histories;
 mod hooks;
 mod library;

@@ -1,7 +1,7 @@
 //! The plan card.
 
 use anstyle::Style;
-use signoff_protocol::{Action, Finding, Plan, PlanResponse, Resolver, Target, Waiver, result_before};
+use signoff_protocol::{Access, Action, Finding, Plan, PlanResponse, Resolver, Target, Waiver, result_before};
 
 use super::{bullets, diff, note, rule, said, section};
 use crate::markdown;
@@ -30,7 +30,9 @@ pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: us
     lines.extend(plan.claim().into_iter().flat_map(|claim| [Line::default(), Line::new(claim, CAUTION)]));
     lines.extend(section("Changed since the last version", changes));
     lines.extend(section("Files", plan.target_files.iter().map(target)));
-    lines.extend(section("May use the network", bullets("•", CAUTION, &plan.network_commands)));
+    lines.extend(section("Commands", bullets("•", DIM, plan.commands_in(Access::Sandbox))));
+    lines.extend(section("May use the network", bullets("•", CAUTION, plan.commands_in(Access::Network))));
+    lines.extend(section("May run outside the sandbox", bullets("•", CAUTION, plan.commands_in(Access::Host))));
     lines.extend(section("For you to check", bullets("☐", DIM, &plan.manual_checks)));
     let finding = |finding: &Finding| match finding.is_error() {
         true => bullets("✗", BAD, [&finding.message]),
@@ -103,7 +105,13 @@ fn destination(target: &Target) -> String {
 /// The plan as lines to compare.
 fn outline(plan: &Plan) -> String {
     let files = plan.target_files.iter().map(|target| format!("{} {}", target.action, destination(target)));
-    let lists = [("check", &plan.checks), ("manual check", &plan.manual_checks), ("network", &plan.network_commands)];
+    let lists = [
+        ("check", &plan.checks),
+        ("manual check", &plan.manual_checks),
+        ("command", &plan.commands),
+        ("network", &plan.network_commands),
+        ("host", &plan.host_commands),
+    ];
     let lists = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |entry| format!("{kind}: {entry}")));
     let claim = plan.claim().map(str::to_owned);
     [plan.title.clone(), plan.instructions.clone()]

@@ -1,0 +1,31 @@
+//! The rules for a plan's commands.
+
+use signoff_gate::PlannedCommand;
+use signoff_protocol::{Access, Finding, Plan, first_line};
+
+use super::{error, note};
+
+const MAX_QUOTED_CHARS: usize = 100;
+
+/// A command that is known to need the network or the host is added to that list, so that the card says so.
+pub(super) fn vet(plan: &mut Plan) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let listed: Vec<_> = plan.commands_with_access().into_iter().map(|(text, access)| (text.clone(), access)).collect();
+    for (text, access) in listed {
+        let quoted = first_line(&text, MAX_QUOTED_CHARS);
+        match PlannedCommand::read(&text) {
+            // One that cannot be read covers nothing, and its call is asked about.
+            Err(_) if !plan.commands.contains(&text) && access == Access::Network => {}
+            Err(problem) => findings.push(error("invalid_command", format!("The command `{quoted}` {problem}."))),
+            Ok(command) => {
+                findings.extend(command.loss.map(|loss| note("destroys_work", loss)));
+                match command.needs {
+                    Access::Network if access == Access::Sandbox => plan.network_commands.push(text),
+                    Access::Host if access == Access::Sandbox => plan.host_commands.push(text),
+                    _ => {}
+                }
+            }
+        }
+    }
+    findings
+}
