@@ -52,6 +52,9 @@ impl WebFetch {
         {
             body.extend_from_slice(&chunk);
         }
+        if signoff_workspace::is_pdf(&body) {
+            return Err(self.failed("it is a PDF, not text"));
+        }
         let media_type = kind.parse::<mime::Mime>().ok();
         let label = media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
         let charset = label.and_then(|label| encoding_rs::Encoding::for_label(label.as_str().as_bytes()));

@@ -18,8 +18,15 @@ pub enum Error {
     Folder(String),
     #[error("{0} is a pipe, socket or device, not a regular file")]
     Special(String),
-    #[error("{0} is a binary file, not text")]
+    #[error("{0} is a binary file, not text; change or remove it with a command")]
     Binary(String),
+    #[error("{0} is a PDF, not text; change or remove it with a command")]
+    Pdf(String),
+    #[error(
+        "{path} is not valid {encoding}, and writing it as text would corrupt it, so it was left as it is. Edit only \
+         its ASCII text, or change it with a command that is told its encoding"
+    )]
+    Undecodable { path: String, encoding: &'static str },
     #[error("{path} is larger than {megabytes} MB; change it with a command")]
     TooLarge { path: String, megabytes: u64 },
     #[error("{0} is read-only; make it writable first if it is meant to change")]
@@ -40,7 +47,7 @@ pub enum Error {
     OutsideDraft(String),
     #[error("cannot use the snapshots in {}: {fault}", folder.display())]
     Snapshots { folder: PathBuf, fault: Fault },
-    #[error("the workspace {} is gone, or was moved; put it back there, then go on with --continue", .0.display())]
+    #[error("the workspace {} is gone, or was moved; go on with --continue where it is now", .0.display())]
     Gone(PathBuf),
     #[error("the files or the turns have changed since that was shown, so nothing was restored; look again")]
     StalePreview,

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::walk::{self, Walked};
+use crate::walk::{self, Kind, Walked};
 use crate::{Error, Result, Workspace};
 
 /// A folder that shows a draft's content for as long as this is held.
@@ -49,19 +49,16 @@ impl Workspace {
         self.reach(real).map_err(Error::io("change", self.display(real)))
     }
 
-    /// The files under the real path `folder`, by their real paths.
-    pub(crate) fn files_under(&self, folder: &Path) -> Walked {
-        if self.lens.is_none() || !folder.starts_with(self.root()) {
-            return walk::files(folder);
-        }
-        let walk_from = |start: &Path| {
-            let Ok(reached) = self.reach(start) else { return Walked { paths: Vec::new(), cut_short: true } };
-            let Walked { paths, cut_short } = walk::files(&reached);
-            let named = paths.iter().filter_map(|path| Some(start.join(path.strip_prefix(&*reached).ok()?)));
-            Walked { paths: named.filter(|path| path.starts_with(folder)).collect(), cut_short }
+    /// At most `limit` entries under the real path `folder`, by their real paths.
+    pub(crate) fn walk(&self, folder: &Path, limit: usize) -> Walked {
+        let Some(below) = folder.strip_prefix(self.root()).ok().filter(|_| self.lens.is_some()) else {
+            return walk::tree(folder, self.root(), limit);
         };
-        // Ignore files above a folder are found only on the way down. A folder that is itself ignored is then missed.
-        let from_root = walk_from(self.root());
-        if from_root.paths.is_empty() { walk_from(folder) } else { from_root }
+        let Ok(top) = self.reach(self.root()) else {
+            return Walked { entries: vec![(folder.to_owned(), Kind::UnreadableFolder)], cut_short: false };
+        };
+        let Walked { entries, cut_short } = walk::tree(&top.join(below), &top, limit);
+        let named = |(path, kind): (PathBuf, Kind)| Some((self.root().join(path.strip_prefix(&*top).ok()?), kind));
+        Walked { entries: entries.into_iter().filter_map(named).collect(), cut_short }
     }
 }

@@ -7,6 +7,7 @@ mod diff;
 mod error;
 pub mod git;
 mod lens;
+mod nearest;
 mod read;
 mod replace;
 mod search;
@@ -27,6 +28,7 @@ pub use snapshot::{
     Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Touch, Tracker, Undo, Undone,
     Witness, folder as snapshot_folder,
 };
+pub use text::is_pdf;
 pub use walk::{GENERATED, USUALLY_BUILT};
 pub use workspace::Workspace;
 pub use write::PreparedWrite;

@@ -1,16 +1,17 @@
 //! Reading a file of any size through a bounded window.
 
+use std::borrow::Cow;
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 use signoff_protocol::{Place, counted};
 
-use crate::text::{Mark, SNIFF_BYTES, clip, is_binary, size_in_words};
+use crate::text::{SNIFF_BYTES, clip, decode, is_binary, is_pdf, size_in_words};
 use crate::{Error, Result, Workspace};
 
 /// Most source files fit.
@@ -22,7 +23,7 @@ pub(crate) const MAX_WHOLE_BYTES: u64 = 64_000_000;
 /// 5 MB as base64, the lowest limit among the providers.
 const MAX_IMAGE_BYTES: u64 = 3_750_000;
 /// Room within the caller's budget for the closing notes.
-const NOTE_BYTES: usize = 250;
+const NOTE_BYTES: usize = 300;
 /// How alike a name must be, from 0 to 1, to be offered for one that does not exist.
 const MIN_LIKENESS: f64 = 0.85;
 
@@ -103,10 +104,8 @@ impl Workspace {
     /// The whole text, with LF line ends.
     pub fn read_text(&self, place: &Place) -> Result<(String, Fingerprint)> {
         let bytes = self.read_whole(place)?;
-        if is_binary(&bytes) {
-            return Err(Error::Binary(self.display(&place.named)));
-        }
-        Ok((UTF_8.decode(&bytes).0.replace("\r\n", "\n"), Fingerprint::of(&bytes)))
+        let decoded = decode(&bytes, &self.display(&place.named))?;
+        Ok((decoded.text.replace("\r\n", "\n"), Fingerprint::of(&bytes)))
     }
 
     /// The hash of a file's content, or `None` if it cannot be read.
@@ -179,12 +178,14 @@ fn read(mut file: File, metadata: &Metadata, window: Window) -> io::Result<Readi
             "[An image ({media_type}) of {size}. Scale a copy down to {} to see it.]",
             size_in_words(MAX_IMAGE_BYTES)
         )),
+        None if is_pdf(&head) => Content::Text(format!(
+            "[A PDF of {size}; it has no lines to show. A command such as `pdftotext -layout FILE -` gives its text.]"
+        )),
         None if is_binary(&head) => Content::Text(format!("[A binary file of {size}; it has no lines to show.]")),
-        None if Mark::of(&head).is_utf16() => {
-            let bytes = read_at_most(file, MAX_WHOLE_BYTES)?;
-            Content::Text(numbered(UTF_8.decode(&bytes).0.as_bytes(), window, &size)?)
+        None => {
+            let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+            Content::Text(numbered(BufReader::with_capacity(1 << 16, decoded), window, &size)?)
         }
-        None => Content::Text(numbered(BufReader::with_capacity(1 << 16, file), window, &size)?),
     };
     Ok(Reading { content, fingerprint })
 }
@@ -210,20 +211,23 @@ fn numbered(mut reader: impl BufRead, window: Window, size: &str) -> io::Result<
         number += 1;
     }
     let (mut text, mut bytes, mut any_cut, mut skippable) = (String::new(), Vec::new(), false, MAX_WHOLE_BYTES);
+    let mut any_lossy = false;
     let more = loop {
         bytes.clear();
         // A character takes at most four bytes.
         if reader.by_ref().take(4 * line_chars as u64 + 8).read_until(b'\n', &mut bytes)? == 0 {
             break false;
         }
-        let decoded = UTF_8.decode_with_bom_removal(&bytes).0;
+        let decoded = String::from_utf8_lossy(&bytes);
         let (line, whole) = clip(decoded.trim_end_matches(['\r', '\n']), line_chars);
+        let is_lossy = line.contains(char::REPLACEMENT_CHARACTER) && matches!(decoded, Cow::Owned(_));
         let line = format!("{number}\t{line}{}\n", if whole { "" } else { "…" });
         if number == end || (number > first && text.len() + line.len() > budget) {
             break true;
         }
         text += &line;
         any_cut |= !whole;
+        any_lossy |= is_lossy;
         number += 1;
         if !bytes.ends_with(b"\n") {
             skippable -= reader.by_ref().take(skippable).skip_until(b'\n')? as u64;
@@ -238,6 +242,9 @@ fn numbered(mut reader: impl BufRead, window: Window, size: &str) -> io::Result<
             0 => "[The file is empty.]".to_owned(),
             lines => format!("[There is no line {first}: the file has {}.]", counted(lines as usize, "line")),
         });
+    }
+    if any_lossy {
+        text += "[The file is not UTF-8: \u{fffd} stands for other bytes, and only its ASCII text can be edited.]\n";
     }
     if any_cut {
         text += &format!("[Lines that end in … were cut at {line_chars} characters; grep finds text within them.]\n");

@@ -4,19 +4,15 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::text::{clip, uses_crlf};
+use crate::nearest::nearest;
+use crate::text::uses_crlf;
 
 /// Tab widths that a model may have assumed, likeliest first.
 const TAB_WIDTHS: [usize; 4] = [4, 2, 8, 3];
 /// Enough to tell occurrences apart, in a message of one line.
 const MAX_PLACES_NAMED: usize = 10;
-/// Bounds on the text that an error quotes.
-const MAX_QUOTED_LINES: usize = 40;
-const MAX_QUOTED_CHARS: usize = 500;
 /// Inexact matching compares every line with every other, so it is tried on files of this many lines at most.
 const MAX_LINES_COMPARED: usize = 100_000;
-/// How alike a line must be, from 0 to 1, to be worth quoting.
-const MIN_LIKENESS: f64 = 0.4;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Mismatch {
@@ -31,9 +27,10 @@ pub enum Mismatch {
     #[error("old_string was not found, nor anything like it. Read the file again")]
     Absent,
     #[error(
-        "old_string holds \u{fffd}, which stands for bytes that are not UTF-8. Edit the text on either side of them"
+        "it is not UTF-8, so an edit may only put ASCII text in the place of ASCII text, apart from other bytes. \
+         Anything else would corrupt it. Make this change with a command that is told the file's encoding"
     )]
-    Undecodable,
+    NotUtf8,
 }
 
 /// Bytes of the file with LF line ends, and what takes their place.
@@ -56,8 +53,9 @@ pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Ve
     }
     let overlap = splices.windows(2).any(|pair| pair[0].0.end > pair[1].0.start);
     match splices.len() {
-        0 => Err(nearest(&text, &old)),
+        0 => Err(miss(&text, &old)),
         2.. if !all || overlap => Err(ambiguity(&text, &splices)),
+        _ if !file.is_utf8() && !splices.iter().all(|it| suits_any_encoding(&text, it)) => Err(Mismatch::NotUtf8),
         _ if literal => Ok(splice(file, &text, &splices, &[])),
         _ => {
             let shifted = file.find_iter("\r\n").enumerate().map(|(earlier, at)| at - earlier);
@@ -86,9 +84,7 @@ fn splice(file: &[u8], text: &[u8], splices: &[Splice], crlf: &[usize]) -> Vec<u
     let (mut result, mut copied) = (Vec::with_capacity(file.len()), 0);
     for (range, new) in splices {
         // What both sides share is copied from the file, so that mixed line ends survive.
-        let old = &text[range.clone()];
-        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        let (head, tail) = shared_ends(&text[range.clone()], new);
         let (start, new) = (range.start + head, &new[head..new.len() - tail]);
         let wants_crlf = !crlf.is_empty()
             && new.contains(&b'\n')
@@ -185,28 +181,30 @@ fn ambiguity(text: &[u8], splices: &[Splice]) -> Mismatch {
     Mismatch::Ambiguous(places.join(", ") + if splices.len() > places.len() { " and more" } else { "" })
 }
 
-fn nearest(text: &[u8], old: &[u8]) -> Mismatch {
-    if old.contains_str("\u{fffd}") && !text.is_utf8() {
-        return Mismatch::Undecodable;
+fn miss(text: &[u8], old: &[u8]) -> Mismatch {
+    if !old.is_ascii() && !text.is_utf8() {
+        return Mismatch::NotUtf8;
     }
-    let (file, mut old) = (lines(text), lines(old.trim_end_with(|c| c == '\n')));
-    old.truncate(MAX_QUOTED_LINES);
-    let words = |line: &Line| clip(&line.body.to_str_lossy(), MAX_QUOTED_CHARS).0.to_owned();
-    let Some((offset, longest)) = old.iter().map(words).enumerate().max_by_key(|(_, line)| line.len()) else {
-        return Mismatch::Absent;
-    };
-    // The share of the text that is on equal lines, or else how alike the longest line is.
-    let total = old.iter().map(|line| line.body.len()).sum::<usize>().max(1) as f64;
-    let likeness = |start: usize| {
-        let equal = file[start..].iter().zip(&old).filter(|(a, b)| a.body == b.body).map(|(a, _)| a.body.len());
-        let alike = file.get(start + offset).map_or(0.0, |line| strsim::sorensen_dice(&words(line), &longest));
-        equal.sum::<usize>() as f64 / total + alike
-    };
-    let best = (0..file.len()).rev().map(|start| (likeness(start), start)).max_by(|a, b| a.0.total_cmp(&b.0));
-    let Some((_, start)) = best.filter(|(likeness, _)| *likeness >= MIN_LIKENESS) else { return Mismatch::Absent };
-    let quote = |line: &Line| clip(&line.whole.to_str_lossy(), MAX_QUOTED_CHARS).0.to_owned();
-    let quoted: Vec<String> = file[start..].iter().take(old.len()).map(quote).collect();
-    Mismatch::Near { line: start + 1, text: quoted.join("\n") }
+    let Some(found) = nearest(text, old) else { return Mismatch::Absent };
+    let line = memchr::memchr_iter(b'\n', &text[..found.start]).count() + 1;
+    Mismatch::Near { line, text: text[found].to_str_lossy().into_owned() }
+}
+
+/// Whether a splice means the same in every encoding that extends ASCII.
+fn suits_any_encoding(text: &[u8], (range, new): &Splice) -> bool {
+    let old = &text[range.clone()];
+    let (head, tail) = shared_ends(old, new);
+    let start = range.start + head;
+    // In GBK, Big5 and Shift JIS, a character's second byte can be any from the digits on.
+    let may_split_character =
+        text[..start].last().is_some_and(|byte| !byte.is_ascii()) && text.get(start).is_some_and(|byte| *byte >= b'0');
+    old[head..old.len() - tail].is_ascii() && new[head..new.len() - tail].is_ascii() && !may_split_character
+}
+
+/// How many bytes at the start, and then at the end, are the same in both.
+fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    (head, old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count())
 }
 
 #[cfg(test)]
@@ -261,7 +259,7 @@ mod tests {
         let near = Mismatch::Near { line: 2, text: "\tlet total = sum(items);\n\tdone();".into() };
         check("start();\n\tlet total = sum(items);\n\tdone();\n", "  let total = sum(item);\n  done();", "", Err(near));
         check("one\ntwo\n", "completely different", "", Err(Mismatch::Absent));
-        assert_eq!(replace(b"caf\xe9\n", "caf\u{fffd}", "x", false), Err(Mismatch::Undecodable));
+        assert_eq!(replace(b"caf\xe9\n", "caf\u{fffd}", "x", false), Err(Mismatch::NotUtf8));
     }
 
     proptest::proptest! {

@@ -3,46 +3,67 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use crate::{Error, Result};
 
 /// Git looks this far for a zero byte too.
 pub(crate) const SNIFF_BYTES: usize = 8000;
+const MARK: &str = "\u{feff}";
 
-/// The encoding that a file's byte-order mark names, if it has one.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Mark(Option<&'static Encoding>);
+/// A file's bytes as text: UTF-8, unless a byte-order mark says otherwise.
+pub(crate) struct Decoded<'a> {
+    /// Without the mark.
+    pub text: Cow<'a, str>,
+    pub encoding: &'static Encoding,
+    /// Some bytes are not valid in that encoding, and U+FFFD stands for them.
+    pub is_lossy: bool,
+    has_mark: bool,
+}
 
-impl Mark {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self(Encoding::for_bom(bytes).map(|(encoding, _)| encoding))
+impl<'a> Decoded<'a> {
+    pub fn of(bytes: &'a [u8]) -> Self {
+        let (text, encoding, is_lossy) = UTF_8.decode(bytes);
+        Self { has_mark: encoding != UTF_8 || bytes.starts_with(MARK.as_bytes()), text, encoding, is_lossy }
     }
 
-    pub fn is_utf16(self) -> bool {
-        self.0.is_some_and(|encoding| encoding != UTF_8)
-    }
-
-    /// The text in `bytes`, without the mark. Bytes that are not UTF-8 stay as they are.
-    pub fn strip(self, bytes: &[u8]) -> Cow<'_, [u8]> {
-        if self.is_utf16() {
-            return Cow::Owned(UTF_8.decode(bytes).0.into_owned().into_bytes());
+    /// Other text in the same form. The library decodes UTF-16, but does not encode it.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let text = if self.has_mark && !text.starts_with(MARK) { [MARK, text].concat() } else { text.to_owned() };
+        match self.encoding {
+            encoding if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            encoding if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => text.into_bytes(),
         }
-        Cow::Borrowed(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
     }
+}
 
-    /// The reverse of `strip`.
-    pub fn apply(self, text: Vec<u8>) -> Vec<u8> {
-        let Some(encoding) = self.0 else { return text };
-        let marked = ["\u{feff}".as_bytes(), &text].concat();
-        if encoding == UTF_8 {
-            return marked;
+/// Refuses what is not text. `path` is for the error.
+pub(crate) fn decode<'a>(bytes: &'a [u8], path: &str) -> Result<Decoded<'a>> {
+    match bytes {
+        _ if is_pdf(bytes) => Err(Error::Pdf(path.to_owned())),
+        _ if is_binary(bytes) => Err(Error::Binary(path.to_owned())),
+        _ => Ok(Decoded::of(bytes)),
+    }
+}
+
+/// Also refuses text that would not give the same bytes again.
+pub(crate) fn decode_whole<'a>(bytes: &'a [u8], path: &str) -> Result<Decoded<'a>> {
+    match decode(bytes, path)? {
+        Decoded { is_lossy: true, encoding, .. } => {
+            Err(Error::Undecodable { path: path.to_owned(), encoding: encoding.name() })
         }
-        let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        marked.to_str_lossy().encode_utf16().flat_map(order).collect()
+        decoded => Ok(decoded),
     }
 }
 
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    !Mark::of(bytes).is_utf16() && bytes[..bytes.len().min(SNIFF_BYTES)].contains(&0)
+    Decoded::of(&bytes[..bytes.len().min(SNIFF_BYTES)]).text.contains('\0')
+}
+
+/// Many hold no zero byte, and pass for text.
+pub fn is_pdf(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"%PDF-")
 }
 
 /// Whether most lines end in CRLF.

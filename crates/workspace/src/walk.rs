@@ -1,15 +1,23 @@
-//! The files of a tree that are worth looking at.
+//! The files of a tree that are worth looking at, and what was passed over.
+//!
+//! The `ignore` crate's own walker waits forever on an ignore file that is a pipe, and cannot say what it ignored.
 
+use std::collections::VecDeque;
 use std::ffi::OsStr;
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{io, iter};
 
-use ignore::{DirEntry, WalkBuilder, WalkState};
-use parking_lot::Mutex;
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use rayon::prelude::*;
 
-use crate::git::Repository;
+use crate::git::{Repository, small_file};
 
 /// Past this a tree is a home folder or a data set, and walking on would only cost time.
 pub(crate) const MAX_FILES: usize = 200_000;
+/// Folders that are listed between two looks at that limit.
+const BATCH: usize = 256;
 
 /// Folders that only tools write to, whether or not an ignore file says so.
 pub const GENERATED: [&str; 14] = [
@@ -36,37 +44,148 @@ pub(crate) fn is_one_of(name: &OsStr, names: &[&str]) -> bool {
     names.iter().any(|known| name == *known)
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    /// Not followed.
+    Link,
+    /// A pipe, socket or device.
+    Special,
+    IgnoredFile,
+    IgnoredFolder,
+    UnreadableFolder,
+}
+
 pub(crate) struct Walked {
-    /// Absolute and sorted. Links are listed, and never followed.
-    pub paths: Vec<PathBuf>,
+    /// Absolute and sorted.
+    pub entries: Vec<(PathBuf, Kind)>,
     pub cut_short: bool,
 }
 
-pub(crate) fn files(folder: &Path) -> Walked {
-    let in_git = Repository::discover(folder).is_some();
-    let wanted = move |entry: &DirEntry| {
-        let name = entry.file_name();
-        let is_built = || is_one_of(name, &GENERATED) || (!in_git && is_one_of(name, &USUALLY_BUILT));
-        name != ".git" && !(entry.file_type().is_some_and(|kind| kind.is_dir()) && is_built())
-    };
-    let mut builder = WalkBuilder::new(folder);
-    builder.hidden(false).require_git(in_git).parents(in_git).git_global(in_git).filter_entry(wanted);
+/// At most `limit` entries under `folder`. Outside a repository, ignore files count from `workspace` down.
+pub(crate) fn tree(folder: &Path, workspace: &Path, limit: usize) -> Walked {
+    let repository_top = Repository::discover(folder).map(|repository| repository.top);
+    let top = repository_top.as_deref().or(Some(workspace).filter(|it| folder.starts_with(it))).unwrap_or(folder);
+    let walk = Walk { in_git: repository_top.is_some(), limit };
 
-    let paths = Mutex::new(Vec::new());
-    builder.build_parallel().run(|| {
-        Box::new(|entry| match entry {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink()) => {
-                let mut paths = paths.lock();
-                if paths.len() == MAX_FILES {
-                    return WalkState::Quit;
+    let mut queue = VecDeque::from([Folder { path: folder.to_owned(), rules_above: Rules::above(folder, top) }]);
+    let mut entries = Vec::new();
+    // Breadth first, so that the limit cuts off the depths of a tree, and the same ones every time.
+    while !queue.is_empty() && entries.len() <= limit {
+        let batch: Vec<Folder> = queue.drain(..queue.len().min(BATCH)).collect();
+        let listings: Vec<_> = batch.par_iter().map(|folder| walk.list(folder)).collect();
+        for (folder, listing) in batch.into_iter().zip(listings) {
+            match listing {
+                Ok(listing) => {
+                    entries.extend(listing.entries);
+                    queue.extend(listing.folders);
                 }
-                paths.push(entry.into_path());
-                WalkState::Continue
+                Err(_) => entries.push((folder.path, Kind::UnreadableFolder)),
             }
-            _ => WalkState::Continue,
+        }
+    }
+    let cut_short = entries.len() > limit;
+    entries.truncate(limit);
+    entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+    Walked { entries, cut_short }
+}
+
+struct Walk {
+    in_git: bool,
+    limit: usize,
+}
+
+struct Folder {
+    path: PathBuf,
+    rules_above: Rules,
+}
+
+#[derive(Default)]
+struct Listing {
+    entries: Vec<(PathBuf, Kind)>,
+    folders: Vec<Folder>,
+}
+
+impl Walk {
+    fn list(&self, folder: &Folder) -> io::Result<Listing> {
+        let found = fs::read_dir(&folder.path)?.take(self.limit + 1).collect::<io::Result<Vec<DirEntry>>>()?;
+        let mut found: Vec<_> = found.into_iter().map(|entry| (entry.file_name(), entry)).collect();
+        found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let rules = folder.rules_above.entering(&folder.path, |wanted| found.iter().any(|(name, _)| name == wanted));
+
+        let mut listing = Listing::default();
+        for (name, entry) in found.iter().filter(|(name, _)| name != ".git") {
+            // It was removed meanwhile.
+            let Ok(file_type) = entry.file_type() else { continue };
+            let path = entry.path();
+            let is_built = || is_one_of(name, &GENERATED) || (!self.in_git && is_one_of(name, &USUALLY_BUILT));
+            let kind = match (file_type.is_dir(), rules.ignore(&path, file_type.is_dir())) {
+                (true, false) if !is_built() => {
+                    listing.folders.push(Folder { path, rules_above: rules.clone() });
+                    continue;
+                }
+                (true, _) => Kind::IgnoredFolder,
+                (false, true) => Kind::IgnoredFile,
+                _ if file_type.is_file() => Kind::File,
+                _ if file_type.is_symlink() => Kind::Link,
+                _ => Kind::Special,
+            };
+            listing.entries.push((path, kind));
+        }
+        Ok(listing)
+    }
+}
+
+/// The ignore rules of a folder and of those above it, nearest first.
+#[derive(Clone, Default)]
+struct Rules(Option<Arc<Layer>>);
+
+struct Layer {
+    folder: PathBuf,
+    matcher: Gitignore,
+    above: Rules,
+}
+
+impl Rules {
+    /// Those from `top` down to the parent of `folder`. Whoever asks for an ignored folder wants what is in it, so
+    /// the rules that ignore it are dropped.
+    fn above(folder: &Path, top: &Path) -> Self {
+        let way_up: Vec<&Path> = folder.ancestors().take_while(|step| step.starts_with(top)).collect();
+        way_up.windows(2).rev().fold(Self::default(), |rules, pair| {
+            let (child, parent) = (pair[0], pair[1]);
+            let rules = rules.entering(parent, |name| parent.join(name).exists());
+            if rules.ignore(child, true) { Self::default() } else { rules }
         })
-    });
-    let mut paths = std::mem::take(&mut *paths.lock());
-    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    Walked { cut_short: paths.len() == MAX_FILES, paths }
+    }
+
+    /// These and the rules of `folder`, of which `holds` says whether it has an entry of a name.
+    fn entering(&self, folder: &Path, holds: impl Fn(&str) -> bool) -> Self {
+        let repository = holds(".git").then(|| Repository::discover(folder)).flatten().filter(|it| it.top == folder);
+        let above = if repository.is_some() { Self::default() } else { self.clone() };
+        let excludes = repository.into_iter().flat_map(|repository| {
+            gitconfig_excludes_path().into_iter().chain([repository.common_dir.join("info/exclude")])
+        });
+        let own = [".gitignore", ".ignore"].into_iter().filter(|name| holds(name)).map(|name| folder.join(name));
+        // Later patterns win.
+        let texts: Vec<String> = excludes.chain(own).filter_map(|file| small_file(&file)).collect();
+        if texts.is_empty() {
+            return above;
+        }
+        Self(Some(Arc::new(Layer { folder: folder.to_owned(), matcher: matcher(&texts.join("\n")), above })))
+    }
+
+    fn ignore(&self, path: &Path, is_folder: bool) -> bool {
+        let layers = iter::successors(self.0.as_deref(), |layer| layer.above.0.as_deref());
+        let mut verdicts =
+            layers.map(|layer| layer.matcher.matched(path.strip_prefix(&layer.folder).unwrap_or(path), is_folder));
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+}
+
+/// For paths that are relative to the folder whose `patterns` these are.
+pub(crate) fn matcher(patterns: &str) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(".");
+    // Git passes over a pattern that it cannot read, too.
+    patterns.lines().for_each(|line| _ = builder.add_line(None, line));
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use signoff_protocol::Place;
 
 use crate::git::Repository;
+use crate::walk::{Kind, MAX_FILES};
 use crate::{Error, Lens, Result};
 
 /// Linux gives up on a chain of links here too.
@@ -95,7 +96,9 @@ impl Workspace {
 
     /// The files that are not ignored, relative and sorted.
     pub fn files(&self) -> Vec<String> {
-        self.files_under(&self.root).paths.iter().filter_map(|path| self.relative(path)).collect()
+        let entries = self.walk(&self.root, MAX_FILES).entries;
+        let files = entries.iter().filter(|(_, kind)| matches!(kind, Kind::File | Kind::Link));
+        files.filter_map(|(path, _)| self.relative(path)).collect()
     }
 
     /// The files whose names are most like `text`, best first.

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use encoding_rs::UTF_8;
 use parking_lot::Mutex;
 use signoff_protocol::{Change, FileDiff, Place};
 
 use crate::replace::replace;
-use crate::text::{Mark, is_binary, uses_crlf};
+use crate::text::{decode, decode_whole, uses_crlf};
 use crate::{Error, Fingerprint, Result, Workspace, atomic, diff};
 
 /// Keeps two sessions of one process from both finding a file unchanged.
@@ -27,13 +28,17 @@ impl Workspace {
     pub fn prepare_edit(&self, place: &Place, old: &str, new: &str, replace_all: bool) -> Result<PreparedWrite> {
         let path = self.display(&place.named);
         let before = self.read_whole(place)?;
-        let mark = Mark::of(&before);
-        let text = mark.strip(&before);
-        if is_binary(&before) || (mark.is_utf16() && mark.apply(text.to_vec()) != before) {
-            return Err(Error::Binary(path));
-        }
-        let edited = replace(&text, old, new, replace_all).map_err(|mismatch| Error::Edit { path, mismatch })?;
-        self.prepare(place, Some(&before), mark.apply(edited))
+        let decoded = decode(&before, &path)?;
+        let edit = |text: &[u8]| {
+            replace(text, old, new, replace_all).map_err(|mismatch| Error::Edit { path: path.clone(), mismatch })
+        };
+        let edited = match decoded.is_lossy {
+            false => decoded.encode(&edit(decoded.text.as_bytes())?.to_str_lossy()),
+            // Nothing says which encoding it has, so the edit works on its bytes.
+            true if decoded.encoding == UTF_8 => edit(&before)?,
+            true => return Err(Error::Undecodable { path, encoding: decoded.encoding.name() }),
+        };
+        self.prepare(place, Some(&before), edited)
     }
 
     /// A file that is there keeps its encoding and line ends. If it is no longer what was `seen`, this refuses.
@@ -42,12 +47,10 @@ impl Workspace {
         if seen.is_some_and(|seen| seen != Fingerprint::of(&before)) {
             return Err(Error::Stale(self.display(&place.named)));
         }
-        let mark = Mark::of(&before);
-        let mut text = content.as_bytes().to_vec();
-        if !is_binary(&before) && uses_crlf(&mark.strip(&before)) && !content.contains('\r') {
-            text = text.replace("\n", "\r\n");
-        }
-        self.prepare(place, Some(&before), if content.starts_with('\u{feff}') { text } else { mark.apply(text) })
+        let decoded = decode_whole(&before, &self.display(&place.named))?;
+        let wants_crlf = uses_crlf(decoded.text.as_bytes()) && !content.contains('\r');
+        let text = if wants_crlf { content.replace('\n', "\r\n") } else { content.to_owned() };
+        self.prepare(place, Some(&before), decoded.encode(&text))
     }
 
     /// A link is removed, not its target.

@@ -141,3 +141,69 @@ fn what_is_not_a_file_is_named_for_what_it_is() {
     assert_eq!(scratch.window("src", WINDOW), "src is a folder, not a file");
     assert_eq!(scratch.window("src/confg.py", WINDOW), "src/confg.py does not exist; did you mean src/config.py?");
 }
+
+#[test]
+fn no_write_corrupts_a_file_that_is_not_utf8() {
+    let encoded = |encoding: &'static encoding_rs::Encoding, text: &str| encoding.encode(text).0.into_owned();
+    let scratch = Scratch::new("");
+    for (encoding, word) in [
+        (encoding_rs::GBK, "计算"),
+        (encoding_rs::SHIFT_JIS, "計算"),
+        (encoding_rs::EUC_KR, "계산"),
+        (encoding_rs::WINDOWS_1252, "café"),
+    ] {
+        let before = encoded(encoding, &format!("# {word}\r\nx = 1\r\n"));
+        fs::write(scratch.path("f"), &before).unwrap();
+        let shown = scratch.window("f", WINDOW);
+        assert!(shown.contains("[The file is not UTF-8"), "{shown}");
+        for refused in [
+            scratch.edit("f", "x = 1", &format!("x = '{word}'")),
+            scratch.edit("f", word, "word"),
+            scratch.write("f", &String::from_utf8_lossy(&before), None),
+            scratch.write("f", "x = 2\n", None),
+        ] {
+            assert!(refused.unwrap_err().to_string().contains("corrupt it"));
+            assert_eq!(fs::read(scratch.path("f")).unwrap(), before);
+        }
+        check(&before, "x = 1", "x = 2\ny = 3", &encoded(encoding, &format!("# {word}\r\nx = 2\r\ny = 3\r\n")));
+    }
+
+    // The second byte of this character is that of a backslash.
+    fs::write(scratch.path("f"), encoded(encoding_rs::SHIFT_JIS, "表 a\\b")).unwrap();
+    assert!(scratch.workspace.prepare_edit(&scratch.workspace.resolve("f"), "\\", "/", true).is_err());
+
+    // UTF-16 without a mark, UTF-16 with half a pair, UTF-32 and a PDF.
+    for before in [&b"a\0\n\0"[..], b"\xff\xfea\0\0\xd8", b"\xff\xfe\0\0a\0\0\0", b"%PDF-1.4\na"] {
+        fs::write(scratch.path("f"), before).unwrap();
+        assert!(scratch.edit("f", "a", "b").is_err() && scratch.write("f", "b", None).is_err());
+        assert_eq!(fs::read(scratch.path("f")).unwrap(), before);
+    }
+}
+
+#[test]
+fn utf16_is_read_as_text_and_written_as_it_was() {
+    let scratch = Scratch::new("");
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<u8>>();
+        check(&utf16("计算\r\n"), "算", "划😀", &utf16("计划😀\r\n"));
+        for content in ["新\n", "\u{feff}新\n"] {
+            fs::write(scratch.path("f"), utf16("计算\r\n")).unwrap();
+            assert_eq!(scratch.window("f", WINDOW), "1\t计算\n");
+            scratch.write("f", content, None).unwrap();
+            assert_eq!(fs::read(scratch.path("f")).unwrap(), utf16("新\r\n"));
+        }
+    }
+    for (bytes, shown) in [("\u{feff}a\n", "1\ta\n"), ("\u{fffd}", "1\t\u{fffd}\n"), ("a", "1\ta\n")] {
+        fs::write(scratch.path("f"), bytes).unwrap();
+        assert_eq!(scratch.window("f", WINDOW), shown);
+    }
+}
+
+#[test]
+fn a_pdf_is_named_whatever_its_name_and_bytes() {
+    let scratch = Scratch::new(r"printf '%%PDF-1.4\n1 0 obj\n' > plain; printf '%%PDF-1.7\n\0\377' > a.pdf");
+    for name in ["plain", "a.pdf"] {
+        assert!(scratch.window(name, WINDOW).starts_with("[A PDF of "));
+        assert!(matches!(scratch.workspace.read_text(&scratch.workspace.resolve(name)), Err(Error::Pdf(_))));
+    }
+}

@@ -1,19 +1,23 @@
 //! Listing and searching a tree, with bounded answers that are the same every time.
 
+mod filter;
+mod left_out;
+mod selection;
+
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use rayon::prelude::*;
 use signoff_protocol::{Place, counted};
 
+use self::left_out::Reason;
+use self::selection::{Purpose, Selection};
 use crate::read::MAX_WHOLE_BYTES;
-use crate::text::clip;
-use crate::walk::{MAX_FILES, Walked};
+use crate::text::{Decoded, clip};
 use crate::{Error, Result, Workspace};
 
 /// Enough to see a match in its setting.
@@ -28,8 +32,10 @@ const MAX_LISTED: usize = 1_000;
 const BATCH: usize = 256;
 /// Room within the caller's budget for the closing notes.
 const NOTE_BYTES: usize = 200;
+/// For saying where a search did not look.
+const MAX_LEFT_OUT_BYTES: usize = 1_000;
 
-/// Whether a file may be named or shown. Those that may not are left out without a trace.
+/// Whether a file may be named or shown. Those that may not are only counted.
 pub type MayRead<'a> = &'a (dyn Fn(&Place) -> bool + Sync);
 
 #[derive(Debug, Clone, Default)]
@@ -44,16 +50,16 @@ pub struct Search {
 impl Workspace {
     /// The files under `place`, a line each. If they are too many, folders stand for their contents.
     pub fn list(&self, place: &Place, pattern: Option<&str>, max_bytes: usize, may_read: MayRead) -> Result<String> {
-        let walked = self.walk(place, pattern)?;
-        let files = walked.paths.par_iter().map(|path| within(place, path)).filter(|file| may_read(file));
-        let files: Vec<PathBuf> = files.map(|file| file.named).collect();
-        let budget = max_bytes.saturating_sub(NOTE_BYTES);
+        let Selection { files, left_out } = self.select(place, pattern, Purpose::Listing, may_read)?;
+        let files: Vec<PathBuf> = files.into_iter().map(|file| file.named).collect();
+        let left_out = left_out.notes(room_for_left_out(max_bytes));
+        let budget = max_bytes.saturating_sub(NOTE_BYTES + left_out.len());
         let fits = |lines: &[String]| {
             lines.len() <= MAX_LISTED && lines.iter().map(|line| line.len() + 1).sum::<usize>() <= budget
         };
 
         let mut lines: Vec<String> = files.iter().take(MAX_LISTED + 1).map(|file| self.display(file)).collect();
-        let mut note = if files.is_empty() { "[No files. Ignored ones are left out.]\n" } else { "" }.to_owned();
+        let mut note = if files.is_empty() { "[No files.]\n" } else { "" }.to_owned();
         if !fits(&lines) {
             note = format!("[{} in all. Give a path or a pattern to see others.]\n", counted(files.len(), "file"));
             let deeper = (1..).map(|depth| self.outline(&place.named, &files, depth));
@@ -62,7 +68,7 @@ impl Workspace {
         }
         let mut text = String::new();
         lines.iter().take(MAX_LISTED).all(|line| append(&mut text, line, budget));
-        Ok(text + &note + &walk_note(&walked))
+        Ok(text + &note + &left_out)
     }
 
     /// `files`, with those more than `depth` steps below `top` counted under their folder.
@@ -84,77 +90,55 @@ impl Workspace {
     pub fn grep(&self, place: &Place, search: &Search, max_bytes: usize, may_read: MayRead) -> Result<String> {
         let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).build(&search.pattern);
         let matcher = matcher.map_err(|error| Error::pattern(&search.pattern, error))?;
-        let walked = self.walk(place, search.glob.as_deref())?;
-        let budget = max_bytes.saturating_sub(NOTE_BYTES);
+        let Selection { files, mut left_out } =
+            self.select(place, search.glob.as_deref(), Purpose::Reading, may_read)?;
+        let budget = max_bytes.saturating_sub(NOTE_BYTES + room_for_left_out(max_bytes));
         let context = search.context.min(MAX_CONTEXT_LINES);
         let mut searcher = SearcherBuilder::new();
         searcher.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_WHOLE_BYTES as usize));
         searcher.before_context(context).after_context(context);
         searcher.line_terminator(grep_matcher::LineTerminator::crlf());
 
-        let search_file = |searcher: &mut Searcher, path: &PathBuf| {
-            let mut hits = Hits { matcher: &matcher, lines: Vec::new(), room: budget };
+        let search_file = |searcher: &mut Searcher, file: &Place| {
+            let mut hits = Hits { matcher: &matcher, lines: Vec::new(), room: budget, is_binary: false };
+            let is_pdf = file.real.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pdf"));
+            if is_pdf {
+                return (hits.lines, Some(Reason::Binary));
+            }
             // A file that cannot be read to its end still gives what was found.
-            _ = self.open_real(path).and_then(|file| searcher.search_file(&matcher, &file, &mut hits));
-            let file = (!hits.lines.is_empty()).then(|| within(place, path)).filter(|file| may_read(file))?;
-            Some((self.display(&file.named), hits.lines))
+            let gap = match self.open_real(&file.real).and_then(|it| searcher.search_file(&matcher, &it, &mut hits)) {
+                Err(_) => Some(Reason::Unreadable),
+                Ok(()) if hits.is_binary => Some(Reason::Binary),
+                Ok(()) => (!search.pattern.is_ascii() && self.is_undecodable(file)).then_some(Reason::NotUtf8),
+            };
+            (hits.lines, gap)
         };
         let mut text = String::new();
-        for batch in walked.paths.chunks(BATCH) {
-            let found: Vec<_> = batch.par_iter().map_init(|| searcher.build(), search_file).flatten_iter().collect();
-            let mut lines =
-                found.iter().flat_map(|(name, lines)| lines.iter().map(move |line| format!("{name}{line}")));
-            if !lines.all(|line| append(&mut text, &line, budget)) {
-                return Ok(text + "[There are more matches. Narrow the pattern, the path or the glob.]\n");
+        for batch in files.chunks(BATCH) {
+            let found: Vec<_> = batch.par_iter().map_init(|| searcher.build(), search_file).collect();
+            for (file, (lines, gap)) in batch.iter().zip(found) {
+                let name = || self.display(&file.named);
+                if let Some(reason) = gap {
+                    left_out.add(reason, name());
+                }
+                if !lines.iter().all(|line| append(&mut text, &(name() + line), budget)) {
+                    return Ok(text + "[There are more matches. Narrow the pattern, the path or the glob.]\n");
+                }
             }
         }
         if text.is_empty() {
-            text += "[No matches. Ignored and binary files are not searched.]\n";
+            text = format!("[No matches in {}.]\n", counted(files.len(), "file"));
         }
-        Ok(text + &walk_note(&walked))
+        Ok(text + &left_out.notes(room_for_left_out(max_bytes)))
     }
 
-    fn walk(&self, place: &Place, glob: Option<&str>) -> Result<Walked> {
-        let filter = glob.filter(|glob| !glob.is_empty()).map(Filter::new).transpose()?;
-        let metadata = self.metadata(place)?;
-        if metadata.is_file() {
-            return Ok(Walked { paths: vec![place.real.clone()], cut_short: false });
-        } else if !metadata.is_dir() {
-            return Err(Error::Special(self.display(&place.named)));
-        }
-        let mut walked = self.files_under(&place.real);
-        if let Some(Filter { glob, negated }) = filter {
-            // Models write patterns from the folder they name as often as from the workspace.
-            let bases = [&place.real, self.root(), Path::new("")];
-            let matches = |path: &Path| bases.iter().flat_map(|base| path.strip_prefix(base)).any(|p| glob.is_match(p));
-            walked.paths.retain(|path| matches(path) != negated);
-        }
-        Ok(walked)
+    fn is_undecodable(&self, file: &Place) -> bool {
+        self.read_whole(file).is_ok_and(|bytes| Decoded::of(&bytes).is_lossy)
     }
 }
 
-/// A glob as ripgrep reads it: without a slash it matches names at any depth, and `!` turns it round.
-struct Filter {
-    glob: GlobMatcher,
-    negated: bool,
-}
-
-impl Filter {
-    fn new(pattern: &str) -> Result<Self> {
-        let negated = pattern.strip_prefix('!');
-        let text = negated.unwrap_or(pattern);
-        let text = if text.contains('/') { text.trim_start_matches("./").to_owned() } else { format!("**/{text}") };
-        let text = if text.ends_with('/') { text + "**" } else { text };
-        let glob = GlobBuilder::new(&text).literal_separator(true).build();
-        let glob = glob.map_err(|error| Error::pattern(pattern, error.kind()))?;
-        Ok(Self { glob: glob.compile_matcher(), negated: negated.is_some() })
-    }
-}
-
-/// Both names of a file that was found under `place`.
-fn within(place: &Place, real: &Path) -> Place {
-    let below = real.strip_prefix(&place.real).ok().filter(|below| !below.as_os_str().is_empty());
-    Place { named: below.map_or_else(|| place.named.clone(), |below| place.named.join(below)), real: real.to_owned() }
+fn room_for_left_out(max_bytes: usize) -> usize {
+    (max_bytes / 4).min(MAX_LEFT_OUT_BYTES)
 }
 
 /// Adds a line if it fits.
@@ -166,19 +150,12 @@ fn append(text: &mut String, line: &str, budget: usize) -> bool {
     fits
 }
 
-fn walk_note(walked: &Walked) -> String {
-    if walked.cut_short {
-        format!("[Only {MAX_FILES} files were looked at. Give a narrower path.]\n")
-    } else {
-        String::new()
-    }
-}
-
 /// One file's lines, without its name.
 struct Hits<'a> {
     matcher: &'a RegexMatcher,
     lines: Vec<String>,
     room: usize,
+    is_binary: bool,
 }
 
 impl Hits<'_> {
@@ -203,6 +180,11 @@ impl Sink for Hits<'_> {
         let found = (line.bytes().len() > MAX_LINE_CHARS).then(|| self.matcher.find(line.bytes()).ok()?).flatten();
         let from = found.map_or(0, |found| found.start().saturating_sub(LEAD_BYTES));
         Ok(self.push(':', line.line_number(), line.bytes(), from))
+    }
+
+    fn binary_data(&mut self, _: &Searcher, _: u64) -> io::Result<bool> {
+        self.is_binary = true;
+        Ok(false)
     }
 
     fn context(&mut self, _: &Searcher, line: &SinkContext) -> io::Result<bool> {
