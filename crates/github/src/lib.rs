@@ -4,6 +4,7 @@ mod api;
 mod error;
 mod hosts;
 mod issue;
+mod numbering;
 mod prefetch;
 mod reference;
 

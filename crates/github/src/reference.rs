@@ -11,6 +11,7 @@ use signoff_protocol::first_line;
 use url::Url;
 
 use crate::Error;
+use crate::numbering::Numbering;
 
 pub(crate) const GITHUB_COM: &str = "github.com";
 /// Past this the text is a log or a changelog, and naming the rest would only be noise.
@@ -123,11 +124,15 @@ pub fn references(text: &str) -> Vec<Reference> {
     }
     let text = text.trim_start();
     let code = code_ranges(text);
+    let numbering = Numbering::of(text);
     let mut references = Vec::new();
     for found in REFERENCE.captures_iter(text) {
         let span = found.get_match().range();
         let in_code = code.get(code.partition_point(|code| code.end <= span.start));
         if in_code.is_some_and(|code| code.start <= span.start) || !stands_alone(text, span, &found) {
+            continue;
+        }
+        if found.name("bare_number").is_some() && numbering.covers(found.get_match().start()) {
             continue;
         }
         references.extend(Reference::from_match(&found).filter(|reference| !references.contains(reference)));
@@ -152,11 +157,11 @@ fn code_ranges(text: &str) -> Vec<Range<usize>> {
     code.map(|(_, range)| range).collect()
 }
 
-/// Whether the match is no part of something else: a path, an entity, a version, a colour or a stack frame.
+/// Whether the match is no part of something else: a path, an entity, a version or a colour.
 fn stands_alone(text: &str, span: Range<usize>, found: &Captures<'_>) -> bool {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let continues = after.strip_prefix(['.', '-']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    if continues || before.ends_with(|c: char| c.is_ascii_alphanumeric() || "/.&_-".contains(c)) {
+    if continues || before.ends_with(|c: char| c.is_ascii_alphanumeric() || "/.&_-)".contains(c)) {
         return false;
     }
     let Some(digits) = found.name("bare_number") else { return true };
@@ -165,7 +170,7 @@ fn stands_alone(text: &str, span: Range<usize>, found: &Captures<'_>) -> bool {
         3 | 4 => follows_colour_word(before),
         _ => false,
     };
-    !is_colour && !after.trim_start_matches(' ').starts_with("0x")
+    !is_colour
 }
 
 fn follows_colour_word(before: &str) -> bool {
@@ -197,6 +202,11 @@ mod tests {
             ("<https://github.com/a/b/issues/5#issuecomment-77>", "a/b#5"),
             ("[it](https://www.github.com/a/b/pull/6/files) or github.com/a/b/pull/7", "a/b#6 a/b#7"),
             ("the colour bug in #333", "#333"),
+            ("#12 crashes in calc.py:3\n#13 hangs", "#12 #13"),
+            ("- #1 crashes on start", "#1"),
+            ("do #1 and #2, then #3 (the crash) or #4", "#1 #2 #3 #4"),
+            ("Fix #1\nFix #2", "#1 #2"),
+            ("Is this #57?\n#0 f (a=1) at a.c:3\n#1 main () at a.c:9\nor issue #1", "#57 #1"),
             ("fixes #123456", "#123456"),
             ("    이슈 #12를 고쳐줘", "#12"),
         ] {
@@ -215,6 +225,17 @@ mod tests {
             "an unclosed\n```\nissue 13",
             "&#123; C#7 page.html#12 https://example.com/a/b#3 a/..#3",
             "#1  0x00007f in main",
+            "It dies:\n#0  crash (p=0x0) at a.c:3\n#1  run (n=2) at a.c:7\n#2  main () at a.c:9",
+            "#7  run (n=2) at a.c:7\n#8  main () at a.c:9",
+            "#1 in parse at calc.py:3\n#2 in main at calc.py:9",
+            "#3 /var/www/a.php(12): Foo->bar()",
+            "PHP Fatal error: Stack trace: #0 [internal function]: f() #1 A->b() #2 {main}",
+            "#1      main (file:///app/main.dart:5:3)",
+            "12:00:01 E app: #4 load (a.js:1)\n12:00:02 E app: #5 start (a.js:9)",
+            "* thread #1, stop reason = signal\n  * frame #2: a.out`main at a.c:3",
+            "#5 [2/3] RUN make\n#5 DONE 0.4s\n#6 [3/3] COPY . .\n#6 ERROR: no such file",
+            "bad argument #1 to 'insert'; object(Foo)#3 (2); {lambda(int)#2}",
+            "#1 rename it\n#2 add a test",
             "issue 2024-01-05, issue 1.2, tissue 3, #99999999999",
         ] {
             assert_eq!(found(text), "", "{text}");

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod inbox;
+mod mentions;
 mod message;
 mod skills;
 
