@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use signoff_hooks::Occasion;
 use signoff_protocol::{
-    Decision, ErrorCode, Event, Message, Part, ResetCause, TodoStatus, calls_of, head_and_tail, text_of,
+    Decision, ErrorCode, Event, Message, Part, ResetCause, TaskSummary, TodoStatus, calls_of, head_and_tail, text_of,
 };
 use signoff_provider::{Failure, Model, Request};
 
@@ -30,6 +30,9 @@ const MAX_SUMMARY_TOKENS: u64 = 8_000;
 const MAX_RECENT_BYTES: u64 = 40_000;
 /// Of one message, where the history is given as text.
 const MAX_QUOTED_BYTES: usize = 2_000;
+/// Of the background tasks: enough to know them again.
+const MAX_ENDED_TASKS: usize = 5;
+const MAX_COMMAND_BYTES: usize = 300;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Trigger {
@@ -149,12 +152,28 @@ impl Compactor {
         sections.extend(
             Some(todos.collect::<String>()).filter(|list| !list.is_empty()).map(|list| format!("Your todos:{list}")),
         );
+        sections.push(background_tasks(&self.project.worksite.sandbox().tasks()));
         sections.retain(|section| !section.is_empty());
 
         let state = (!sections.is_empty()).then(|| prompt::reminder(&sections.join("\n\n")));
         let request = (!request.is_empty()).then(|| format!("The user's latest request:\n{request}"));
         state.into_iter().chain(request).collect::<Vec<_>>().join("\n\n")
     }
+}
+
+/// Those that run, and the latest that have ended, whose output may be unread.
+fn background_tasks(tasks: &[TaskSummary]) -> String {
+    let first_recent = tasks.len().saturating_sub(MAX_ENDED_TASKS);
+    let lines = tasks.iter().enumerate().filter_map(|(index, task)| {
+        let state = match task.exit_code {
+            None => "is running".to_owned(),
+            Some(code) if index >= first_recent => format!("exited with code {code}"),
+            Some(_) => return None,
+        };
+        Some(format!("\n- {} {state}: {}", task.task_id, head_and_tail(&task.command, MAX_COMMAND_BYTES)))
+    });
+    let list: String = lines.collect();
+    if list.is_empty() { list } else { format!("Your background tasks, which shell_task_output reads:{list}") }
 }
 
 /// A summary that was cut is still one.
