@@ -180,5 +180,5 @@ fn output_text(output: &Value) -> String {
 }
 
 fn capped(text: &str) -> String {
-    head_and_tail(text.trim(), MAX_TEXT_BYTES).into_owned()
+    head_and_tail(signoff_protocol::without_escapes(text).trim(), MAX_TEXT_BYTES).into_owned()
 }

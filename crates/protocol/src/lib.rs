@@ -6,6 +6,7 @@
 pub mod ask;
 mod command;
 mod effect;
+mod escapes;
 mod event;
 mod host;
 pub mod markdown;
@@ -24,6 +25,7 @@ mod verdict;
 
 pub use command::*;
 pub use effect::*;
+pub use escapes::{Escapes, without_escapes};
 pub use event::*;
 pub use host::*;
 pub use message::*;

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Decoder, UTF_8};
+use signoff_protocol::Escapes;
 
 use crate::redact::Redactor;
 
@@ -21,6 +22,7 @@ const LIVE_BYTES: usize = 4 << 10;
 
 pub(crate) struct Output {
     decoder: Decoder,
+    escapes: Escapes,
     redactor: Redactor,
     /// Since the last excerpt.
     head: String,
@@ -32,14 +34,25 @@ pub(crate) struct Output {
 
 impl Output {
     pub fn new(folder: PathBuf, redactor: Redactor) -> Self {
-        let (head, tail, live) = Default::default();
+        let (escapes, head, tail, live) = Default::default();
         let saved = Saved { folder, early: String::new(), file: None, length: 0 };
-        Self { decoder: UTF_8.new_decoder_without_bom_handling(), redactor, head, tail, length: 0, live, saved }
+        Self {
+            decoder: UTF_8.new_decoder_without_bom_handling(),
+            escapes,
+            redactor,
+            head,
+            tail,
+            length: 0,
+            live,
+            saved,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8], is_last: bool) {
         let mut text = String::with_capacity(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let _ = self.decoder.decode_to_string(bytes, &mut text, is_last);
+        // First, since a colour can split a secret.
+        let text = self.escapes.strip(&text);
         let text = self.redactor.push(&text, is_last);
         self.saved.push(&text);
         self.length += text.len();
