@@ -9,6 +9,7 @@ mod github_read;
 mod grep;
 mod list_files;
 mod memory;
+mod own_writes;
 mod read_file;
 mod run_shell;
 mod seen;
@@ -22,6 +23,7 @@ use signoff_sandbox::{Finished, Hole};
 
 pub use context::{Context, PathArgument};
 pub use definition::{Definition, parameters, parse};
+pub use own_writes::OwnWrites;
 
 /// A call whose arguments have been parsed.
 #[async_trait]

@@ -1,12 +1,15 @@
 //! What the model knows each file to hold, so that it never overwrites what the user has changed since.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use signoff_protocol::Place;
 use signoff_workspace::Fingerprint;
+
+/// More than one task writes.
+const MAX_WRITTEN: usize = 64;
 
 #[derive(Default)]
 pub struct Seen {
@@ -18,6 +21,8 @@ pub struct Seen {
 struct Files {
     all: HashMap<PathBuf, Fingerprint>,
     unlogged: BTreeMap<String, String>,
+    /// Latest first.
+    written: VecDeque<Place>,
 }
 
 impl Seen {
@@ -35,6 +40,18 @@ impl Seen {
         if files.all.insert(place.real.clone(), fingerprint) != Some(fingerprint) {
             files.unlogged.insert(place.real.to_string_lossy().into_owned(), fingerprint.to_hex());
         }
+    }
+
+    pub(crate) fn note_written(&self, place: &Place) {
+        let written = &mut self.files().written;
+        written.retain(|earlier| earlier.real != place.real);
+        written.push_front(place.clone());
+        written.truncate(MAX_WRITTEN);
+    }
+
+    /// The files that the model wrote last, latest first.
+    pub(crate) fn written(&self) -> Vec<Place> {
+        self.files().written.iter().cloned().collect()
     }
 
     pub fn last(&self, place: &Place) -> Option<Fingerprint> {

@@ -60,6 +60,7 @@ pub(crate) fn commit(context: &Context, place: &Place, write: PreparedWrite) -> 
     // An edit does not show the model what the user changed elsewhere in the file.
     let knew_the_rest = context.seen.last(place).is_none_or(|seen| write.replaces().is_none_or(|old| old == seen));
     let fingerprint = write.commit()?;
+    context.seen.note_written(place);
     if knew_the_rest {
         context.seen.note(place, fingerprint);
     }

@@ -3,7 +3,7 @@
 use signoff_config::HookEvent;
 use signoff_hooks::Occasion;
 use signoff_protocol::{Confinement, Decision, Effect, Event, head_and_tail};
-use signoff_tools::Output;
+use signoff_tools::{Output, OwnWrites};
 
 use super::caller::{Caller, Dispatch, Done};
 use super::step::Step;
@@ -38,10 +38,9 @@ pub(super) async fn execute(caller: &Caller<'_>, step: &Step, confinement: Confi
         None => run(caller, step, confinement, false).await?,
     };
 
-    let post_hooks = run_post_hooks(caller, step, &mut output);
     let after_hooks = match can_write && hooks.may_write_at(HookEvent::PostToolUse) {
-        true => worksite.change(Origin::Hook, |_| post_hooks).await,
-        false => post_hooks.await,
+        true => worksite.change(Origin::Hook, |_| run_writing_post_hooks(caller, step, &mut output)).await,
+        false => run_post_hooks(caller, step, &mut output).await,
     };
     output.warnings.iter().try_for_each(|warning| journal.warn(warning))?;
     let (hole, was_valid) = (output.hole.take(), !(output.is_error && step.effect == Effect::ProposePlan));
@@ -89,6 +88,15 @@ fn add_instructions(caller: &Caller<'_>, step: &Step, output: &mut Output) {
     {
         append(output, &format!("Instructions for this folder:\n\n{instructions}"));
     }
+}
+
+async fn run_writing_post_hooks(caller: &Caller<'_>, step: &Step, output: &mut Output) -> Flow {
+    let own_writes = OwnWrites::before_hook(caller.context());
+    let ran = run_post_hooks(caller, step, output).await;
+    if let Some(note) = own_writes.after_hook(caller.context()) {
+        append(output, &note);
+    }
+    ran
 }
 
 async fn run_post_hooks(caller: &Caller<'_>, step: &Step, output: &mut Output) -> Flow {

@@ -1,5 +1,7 @@
 //! The tools at work. The workspace crate's tests cover the ways in which files are saved.
 
+mod truthful;
+
 use std::sync::{Arc, Mutex};
 
 use super::*;
