@@ -1,33 +1,32 @@
 //! The `restricted` tier on macOS: a Seatbelt profile, applied by the system's `sandbox-exec`.
 
+mod trial;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use signoff_protocol::Tier;
 use tokio::task::JoinSet;
 
 use crate::backend::Backend;
 use crate::keeper::Leftovers;
-use crate::view::{View, existing};
+use crate::view::{View, existing, is_under};
 use crate::{Process, SandboxError};
 
 const BASE: &str = include_str!("seatbelt/base.sb");
 const NETWORK: &str = include_str!("seatbelt/network.sb");
+/// For any command that may reach a server beyond this machine.
+const TLS: &str = include_str!("seatbelt/tls.sb");
 
 struct Seatbelt;
 
-/// The profile must let a shell start, and must stop it from writing to the workspace.
+/// The profile must let a shell start, and must keep it from what a view closes.
 #[cfg_attr(not(target_os = "macos"), expect(dead_code, reason = "compiled elsewhere only to be tested"))]
 pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
-    let mut shell = Seatbelt.shell(&View::default());
-    shell.args(["-c", "test -r . && ! test -w ."]).current_dir(workspace).stdin(Stdio::null());
-    match shell.output() {
-        Ok(ran) if ran.status.success() => Ok(Box::new(Seatbelt)),
-        Ok(ran) => Err(format!(
-            "Seatbelt did not hold ({}). It cannot be used from inside another sandbox.",
-            String::from_utf8_lossy(&ran.stderr).trim()
-        )),
-        Err(error) => Err(format!("sandbox-exec did not start: {error}.")),
+    match trial::run(workspace, |view| Seatbelt.shell(view)) {
+        Ok(()) => Ok(Box::new(Seatbelt)),
+        Err(error) => Err(format!("Seatbelt did not hold: {error}. It cannot be used from inside another sandbox.")),
     }
 }
 
@@ -40,6 +39,7 @@ impl Backend for Seatbelt {
         let gaps = [
             "The Seatbelt profile has not been tested on macOS.",
             "Commands can reach every port on this machine's loopback.",
+            "A command that may use the network can ask the keychain for what you have let its program read.",
             "A process that leaves its process group is not ended with its command.",
         ];
         gaps.map(String::from).into()
@@ -82,17 +82,24 @@ impl Profile {
         profile.add("allow network-bind network-outbound", &view.temp);
         profile.add("deny file-write*", &view.read_only);
         profile.add("deny file-read-data file-write*", &view.hidden);
+        // Rules go by path, so moving a folder would free what is in it.
+        let above = view.read_only.iter().chain(&view.hidden).flat_map(|path| path.ancestors().skip(1));
+        for folder in above.filter(|folder| is_under(folder, &view.writable)).collect::<BTreeSet<_>>() {
+            profile.add_one("deny file-write-unlink", "literal", folder);
+        }
         if view.network {
-            profile.text += NETWORK;
+            profile.text.extend([NETWORK, TLS]);
         }
         profile
     }
 
     fn add<'a>(&mut self, rule: &str, paths: impl IntoIterator<Item = &'a PathBuf>) {
-        for path in paths {
-            self.text += &format!("({rule} (subpath (param \"P{}\")))\n", self.paths.len());
-            self.paths.push(path.clone());
-        }
+        paths.into_iter().for_each(|path| self.add_one(rule, "subpath", path));
+    }
+
+    fn add_one(&mut self, rule: &str, filter: &str, path: &Path) {
+        self.text += &format!("({rule} ({filter} (param \"P{}\")))\n", self.paths.len());
+        self.paths.push(path.into());
     }
 }
 
@@ -118,10 +125,15 @@ mod tests {
 (allow network-bind network-outbound (subpath (param "P3")))
 (deny file-write* (subpath (param "P4")))
 (deny file-read-data file-write* (subpath (param "P5")))
+(deny file-write-unlink (literal (param "P6")))
+(deny file-write-unlink (literal (param "P7")))
 "#;
         assert_eq!(text.strip_prefix(BASE), Some(expected));
         let rest = ["/temp".into(), "/temp".into(), workspace.join(".git/hooks"), "/home/.ssh".into()];
-        assert_eq!(paths, [&[workspace.clone(), workspace][..], &rest].concat());
+        assert_eq!(
+            paths,
+            [&[workspace.clone(), workspace.clone()][..], &rest, &[workspace.clone(), workspace.join(".git")]].concat()
+        );
     }
 
     #[test]
@@ -138,6 +150,7 @@ mod tests {
         let anywhere = "(allow network-outbound (remote ip \"*:*\"))";
         assert!(text(false).contains("(deny default)") && text(false).contains("(remote ip \"localhost:*\")"));
         assert!(!text(false).contains(anywhere) && text(true).contains(anywhere));
+        assert!(!text(false).contains("SecurityServer") && text(true).contains("com.apple.SecurityServer"));
         assert_eq!(text(true).matches('(').count(), text(true).matches(')').count());
     }
 }
