@@ -50,7 +50,9 @@ pub struct Search {
 impl Workspace {
     /// The files under `place`, a line each. If they are too many, folders stand for their contents.
     pub fn list(&self, place: &Place, pattern: Option<&str>, max_bytes: usize, may_read: MayRead) -> Result<String> {
-        let Selection { files, left_out } = self.select(place, pattern, Purpose::Listing, may_read)?;
+        let mut selection = self.select(place, pattern, Purpose::Listing, may_read)?;
+        selection.drop_denied(self, may_read);
+        let Selection { files, left_out } = selection;
         let files: Vec<PathBuf> = files.into_iter().map(|file| file.named).collect();
         let left_out = left_out.notes(room_for_left_out(max_bytes));
         let budget = max_bytes.saturating_sub(NOTE_BYTES + left_out.len());
@@ -90,8 +92,7 @@ impl Workspace {
     pub fn grep(&self, place: &Place, search: &Search, max_bytes: usize, may_read: MayRead) -> Result<String> {
         let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).build(&search.pattern);
         let matcher = matcher.map_err(|error| Error::pattern(&search.pattern, error))?;
-        let Selection { files, mut left_out } =
-            self.select(place, search.glob.as_deref(), Purpose::Reading, may_read)?;
+        let mut selection = self.select(place, search.glob.as_deref(), Purpose::Reading, may_read)?;
         let budget = max_bytes.saturating_sub(NOTE_BYTES + room_for_left_out(max_bytes));
         let context = search.context.min(MAX_CONTEXT_LINES);
         let mut searcher = SearcherBuilder::new();
@@ -114,12 +115,16 @@ impl Workspace {
             (hits.lines, gap)
         };
         let mut text = String::new();
-        for batch in files.chunks(BATCH) {
+        for batch in selection.files.chunks(BATCH) {
             let found: Vec<_> = batch.par_iter().map_init(|| searcher.build(), search_file).collect();
             for (file, (lines, gap)) in batch.iter().zip(found) {
+                // Asking the rules takes about as long as searching a file, so only those that would show are put to them.
+                if (lines.is_empty() && gap.is_none()) || !may_read(file) {
+                    continue;
+                }
                 let name = || self.display(&file.named);
                 if let Some(reason) = gap {
-                    left_out.add(reason, name());
+                    selection.left_out.add(reason, name());
                 }
                 if !lines.iter().all(|line| append(&mut text, &(name() + line), budget)) {
                     return Ok(text + "[There are more matches. Narrow the pattern, the path or the glob.]\n");
@@ -127,9 +132,10 @@ impl Workspace {
             }
         }
         if text.is_empty() {
-            text = format!("[No matches in {}.]\n", counted(files.len(), "file"));
+            selection.drop_denied(self, may_read);
+            text = format!("[No matches in {}.]\n", counted(selection.files.len(), "file"));
         }
-        Ok(text + &left_out.notes(room_for_left_out(max_bytes)))
+        Ok(text + &selection.left_out.notes(room_for_left_out(max_bytes)))
     }
 
     fn is_undecodable(&self, file: &Place) -> bool {

@@ -25,9 +25,18 @@ pub(super) enum Purpose {
 }
 
 pub(super) struct Selection {
-    /// Sorted. A file that has several names is there once, by the one with the fewest links.
+    /// Sorted. A file that has several names is there once, by the one with the fewest links. The rules on reading
+    /// have not been asked about these yet.
     pub files: Vec<Place>,
     pub left_out: LeftOut,
+}
+
+impl Selection {
+    pub fn drop_denied(&mut self, workspace: &Workspace, may_read: MayRead) {
+        let denied: Vec<Place>;
+        (self.files, denied) = std::mem::take(&mut self.files).into_par_iter().partition(|file| may_read(file));
+        denied.iter().for_each(|file| self.left_out.add(Reason::Denied, workspace.display(&file.named)));
+    }
 }
 
 impl Workspace {
@@ -169,10 +178,8 @@ impl Selector<'_> {
     fn finish(self, may_read: MayRead, cut_short: bool) -> Selection {
         let mut left_out = LeftOut::default();
         left_out.cut_short = cut_short;
-        let found = self.files.into_par_iter().chain(self.links);
-        let (mut files, denied): (Vec<Place>, Vec<Place>) = found.partition(|file| may_read(file));
-        denied.iter().for_each(|file| left_out.add(Reason::Denied, self.workspace.display(&file.named)));
-
+        let mut files = self.files;
+        files.extend(self.links);
         let mut taken = HashSet::new();
         files.retain(|file| taken.insert(file.real.clone().into_os_string()));
         files.sort_by(|a, b| a.named.as_os_str().cmp(b.named.as_os_str()));
