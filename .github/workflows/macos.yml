@@ -27,7 +27,8 @@ jobs:
           rustup default 1.95
           brew install tmux coreutils findutils gnu-sed
       - name: Lint
-        run: cargo clippy --workspace --all-targets --locked -- -D warnings
+        # What only Linux's tiers use is unused here.
+        run: cargo clippy --workspace --all-targets --locked -- -D warnings -A dead_code
       - name: Try the sandbox with the system's own tools
         run: cargo test --workspace --locked --lib seatbelt
       - name: Test
