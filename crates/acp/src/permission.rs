@@ -65,6 +65,7 @@ impl Permission {
             request_id: request_id.to_owned(),
             response: PlanResponse { approved: true, mode: Some(mode), ..PlanResponse::default() },
         };
+        let drop_plan = Command::PlanResponse { request_id: request_id.to_owned(), response: PlanResponse::default() };
         let approve = |mode: Mode, name, kind| choice(mode, name, kind, respond(mode));
         Self {
             row: call_id.unwrap_or(request_id).to_owned().into(),
@@ -75,7 +76,8 @@ impl Permission {
                 approve(Mode::Ask, "Approve, asking at each step", Kind::AllowOnce),
                 approve(Mode::AcceptEdits, "Approve, accepting any edit", Kind::AllowAlways),
                 approve(Mode::Full, "Approve, with full access", Kind::AllowAlways),
-                typed("reject", "Reject, and say what to change", Kind::RejectOnce, request_id, feedback),
+                typed("reject", "Ask about it, or say what to change", Kind::RejectOnce, request_id, feedback),
+                choice("drop", "Drop the plan", Kind::RejectOnce, drop_plan),
             ],
         }
     }

@@ -20,8 +20,11 @@ prompts! {
     INIT = "init";
 }
 
-pub(crate) const APPROVED: &str = "The user approved the plan. Begin now: keep a todo list, and carry out the plan and \
-    nothing else. When you stop, its checks are run for you.\n";
+pub(crate) const APPROVED: &str = "The user approved the plan. Begin now: carry out the plan and nothing else. When \
+    you stop, its checks are run for you.\n";
+pub(crate) const DROPPED: &str = "The user dropped the plan, and gave no reason. Ask what they would like instead.";
+pub(crate) const PLAN_IS_GONE: &str = "The plan was dropped, so do not carry it out.";
+pub(crate) const NEWS: &str = "Since you last spoke:";
 pub(crate) const UNAPPROVED: &str = "This plan was proposed and is NOT approved, so do not carry it out:";
 pub(crate) const COMPACTED: &str = "The conversation was too long, and this account replaces it. Go on from here.\n";
 pub(crate) const REPAIR: &str =
@@ -56,6 +59,13 @@ pub(crate) const CUT_BODY: &str = "The output limit cut the file off. Continue f
     nothing, and add no remark.";
 pub(crate) const INIT_REVISE: &str = "These commands from your draft failed. Correct or remove those that are wrong, \
     keep those that are right and only show a fault in the project, and send the whole file again.";
+
+pub(crate) fn reply_to_plan(said: &str) -> String {
+    format!(
+        "The plan is not approved yet. The user says:\n{said}\n\nIf they want it changed, call propose_plan with the new \
+         version. If they only ask, answer and stop: the same plan is then put to them again."
+    )
+}
 
 /// Marks words as the program's own.
 pub(crate) fn reminder(text: &str) -> String {

@@ -21,5 +21,5 @@ pub use report::report;
 pub use schema::parameters;
 pub use survey::{Shown, Survey};
 pub use unwritten::unwritten_test;
-pub use vet::{not_installed, vet};
+pub use vet::{Knowledge, not_installed, vet};
 pub use written::{JsonError, from_json, from_reply};

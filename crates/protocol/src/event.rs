@@ -12,7 +12,7 @@ use crate::{
     Question, Receipt, Resolver, Source, Tier, Todo, ToolSpec, Usage,
 };
 
-/// The output of a check that an approval, an interrupt or a crash ended. It says nothing about the check.
+/// The output of a check that an answer to its plan, an interrupt or a crash ended. It says nothing about the check.
 pub const CUT_SHORT: &str = "It was ended before it finished.";
 
 /// The version of the session log's format, which `session_started` records.
@@ -151,6 +151,11 @@ pub enum Event {
         /// A hash of each file that the model has just come to know, by its path.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         seen: BTreeMap<String, String>,
+    },
+    /// The hashes, by path, of files that the model knows and that have changed out of its sight. Empty for one that
+    /// is gone. The next turn tells by these what the user has edited.
+    FilesNoted {
+        hashes: BTreeMap<String, String>,
     },
     /// A command ran outside the sandbox.
     RanUnconfined {

@@ -7,7 +7,7 @@ import { badge, button, el, fill, icon, note, output, section, sentence } from "
 import { Markdown } from "./markdown.js";
 import { Review, givenFeedback } from "./review.js";
 import { query, send } from "./socket.js";
-import { isYes, keepDraft } from "./typed.js";
+import { isNo, isYes, keepDraft } from "./typed.js";
 
 /** @type {[mode: Mode, label: string, meaning: string][]} */
 const WAYS_TO_BUILD = [
@@ -30,8 +30,11 @@ const WAIVERS = [
 export class PlanCard {
   notice = "A plan waits for your approval.";
   typed = {
-    placeholder: "Say what to change in the plan, or “yes” to approve it",
-    answer: (/** @type {string} */ text) => (isYes(text) ? this.#approve() : this.#reject(text)),
+    placeholder: "Ask about the plan, say what to change, or “yes” to approve it",
+    answer: (/** @type {string} */ text) => {
+      if (isYes(text)) return this.#approve();
+      return isNo(text) ? this.#drop() : this.#reject(text);
+    },
   };
   #requestId;
   #plan;
@@ -58,8 +61,16 @@ export class PlanCard {
     this.#footer,
   );
 
-  /** @param {{ request_id: string, plan: Plan, findings: Finding[] }} proposal */
-  constructor({ request_id, plan, findings }) {
+  /**
+   * @param {{ request_id: string, plan: Plan, findings: Finding[] }} proposal
+   * @param {PlanCard} [earlier] If it has the same plan, its checks are not tried again.
+   */
+  constructor({ request_id, plan, findings }, earlier) {
+    if (earlier && JSON.stringify(earlier.#plan) === JSON.stringify(plan)) {
+      for (const [command, result] of earlier.#results) {
+        this.#results.set(command, /** @type {HTMLElement} */ (result.cloneNode(true)));
+      }
+    }
     this.#requestId = request_id;
     this.#plan = plan;
     this.#findings = findings;
@@ -101,7 +112,8 @@ export class PlanCard {
       this.#close(badge(text, "good"));
     } else if (by === "person") {
       const given = givenFeedback(this.#plan.instructions, feedback, comments).filter(Boolean);
-      this.#close(badge(given.length > 0 ? "Changes requested" : "Rejected", "warn"), ...given);
+      const answered = given.length > 0 ? "You replied" : "Dropped";
+      this.#close(badge(comments.length > 0 ? "Changes requested" : answered, "warn"), ...given);
       this.#fold();
     } else if (by === "nobody") {
       const apply = button("Approve and build", () => send({ type: "apply_plan", plan: this.#plan }), "primary");
@@ -196,6 +208,7 @@ export class PlanCard {
         button("Approve and build", () => this.#approve(), "primary"),
         button("Request changes", () => this.#offerReview()),
         button("Edit", () => this.#offerEditor(), "quiet"),
+        button("Drop", () => this.#drop(), "quiet"),
         this.#buildOptions(),
       ),
     );
@@ -259,6 +272,10 @@ export class PlanCard {
   /** @param {Plan} [edited] */
   #approve(edited) {
     return send({ type: "plan_response", request_id: this.#requestId, ...this.#approval, plan: edited ?? null });
+  }
+
+  #drop() {
+    return send({ type: "plan_response", request_id: this.#requestId, approved: false });
   }
 
   /** @param {string} typed What the message box adds to the card's own feedback. */

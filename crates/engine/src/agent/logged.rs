@@ -51,6 +51,9 @@ impl Conversation for Logged {
             self.compactor.compact(Trigger::Automatic, None).await?;
         }
         let mut journal = self.journal.lock();
+        if let Some(news) = journal.state.untold.news() {
+            journal.record(Event::Reminder { text: prompt::reminder(&news) })?;
+        }
         if !journal.state.knows_mode {
             let text = prompt::mode_reminder(journal.state.mode);
             journal.record(Event::Reminder { text })?;

@@ -189,9 +189,9 @@ impl Drafting<'_> {
     async fn read(&self, text: String) -> Flow<Draft> {
         let vetted = match signoff_plan::from_reply(&text) {
             Ok(plan) if self.is_direct => {
-                Ok(self.architect.planner.vet(small_plan::mended(plan, self.architect.worksite.workspace())).await)
+                Ok(self.architect.planner.vet(small_plan::mended(plan, self.architect.worksite.workspace())).await?)
             }
-            Ok(plan) => Ok(self.architect.planner.vet(plan).await),
+            Ok(plan) => Ok(self.architect.planner.vet(plan).await?),
             Err(error) => {
                 let fault =
                     Fault::new(ErrorCode::InvalidJson, format!("the architect's answer is not a plan: {error}"));

@@ -1,5 +1,7 @@
 //! How the checks do before the change.
 
+use std::convert::Infallible;
+
 use signoff_protocol::{CheckPhase, Tier, Waiver};
 
 use super::runner::Checks;
@@ -7,6 +9,39 @@ use crate::halt::Flow;
 use crate::state::{CheckOutcome, CheckRun, State};
 
 impl Checks {
+    /// Runs beside a turn's phases, so that a try which began on the card outlasts the approval.
+    pub async fn try_as_wanted(&self) -> Flow<Infallible> {
+        loop {
+            let check = self.journal.until(|state| state.checks_to_try().first().copied().cloned()).await;
+            tokio::select! {
+                biased;
+                () = self.journal.until(|state| (!state.checks_to_try().contains(&&check)).then_some(())) => {
+                    self.journal.lock().close_open_check()?;
+                }
+                tried = self.try_before(&check) => tried?,
+            }
+        }
+    }
+
+    /// Whatever changes files waits for this, since the checks of a plan that was just approved must see the old tree.
+    pub async fn finish_baselines(&self) -> Flow {
+        if !self.journal.read(State::was_approved_this_turn) {
+            return Ok(());
+        }
+        if self.journal.read(|state| !state.checks_to_try().is_empty()) {
+            self.journal.show_activity("Waiting for the checks to see the files as they were");
+            self.journal.until(|state| state.checks_to_try().is_empty().then_some(())).await;
+        }
+        let baselines = self.journal.read(State::baselines);
+        let is_settled = |(check, waiver): &(String, _)| {
+            *waiver == Some(Waiver::Skip) || baselines.get(check).is_some_and(|run| self.is_sound(run))
+        };
+        if !self.all().iter().all(is_settled) && self.worksite.changes_to_report().await?.is_empty() {
+            self.take_baselines().await?;
+        }
+        Ok(())
+    }
+
     /// Takes those that are missing, and those that a try without writing could not settle.
     pub async fn take_baselines(&self) -> Flow {
         for (check, _) in self.all().into_iter().filter(|(_, waiver)| *waiver != Some(Waiver::Skip)) {

@@ -19,6 +19,7 @@ pub(crate) struct FailedChecks {
 impl Checks {
     /// `None` if none fails, or none are due. The report takes at most `max_bytes`.
     pub async fn run_due(&self, max_bytes: usize) -> Flow<Option<FailedChecks>> {
+        self.finish_baselines().await?;
         self.guard.review_background_tasks().await?;
         let mut due = self.all();
         due.retain(|(_, waiver)| *waiver != Some(Waiver::Skip));

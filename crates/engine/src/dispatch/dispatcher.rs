@@ -78,6 +78,10 @@ fn is_low_risk(caller: &Caller<'_>, step: &Step) -> bool {
     only_reads && judge(caller, step).decision == Decision::Allow
 }
 
+fn may_change_files(effect: &Effect) -> bool {
+    matches!(effect, Effect::Write { .. } | Effect::Shell { .. } | Effect::Mcp { read_only: false, .. })
+}
+
 async fn propose(caller: &Caller<'_>, call: &Call) -> Flow<Proposed> {
     let journal = caller.journal();
     let id = format!("{}{}", caller.spec.id_prefix, call.id);
@@ -118,6 +122,9 @@ async fn complete(caller: &Caller<'_>, proposed: Proposed) -> Flow<Done> {
         Proposed::Ready(step) => step,
         Proposed::Finished(done) => return Ok(done),
     };
+    if caller.is_main() && may_change_files(&step.effect) {
+        caller.toolbox().planner.checks.finish_baselines().await?;
+    }
     let verdict = match caller.stage(&step.id) {
         Stage::Started => Verdict::settled(Decision::Allow, Source::Mode, "It was allowed before."),
         _ => match admit(caller, &mut step).await? {

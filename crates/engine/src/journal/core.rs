@@ -117,6 +117,9 @@ impl LockedJournal {
 
     /// Tells the listeners without storing.
     pub fn announce(&mut self, event: Event) {
+        if let (Event::ToolOutput { call_id, text }, Some(turn)) = (&event, &mut self.state.turn) {
+            turn.note_output(call_id, text);
+        }
         let bytes = match &event {
             Event::TextDelta { text } | Event::ReasoningDelta { text } | Event::ToolOutput { text, .. } => text.len(),
             _ => 0,

@@ -28,7 +28,9 @@ impl LockedJournal {
 
     pub fn resolve_plan(&mut self, request_id: String, by: Resolver, response: PlanResponse) -> Flow {
         let approved = response.approved;
-        self.close_open_check()?;
+        if !approved {
+            self.close_open_check()?;
+        }
         self.record(Event::PlanResolved { request_id, by, response })?;
         if approved { self.record(Event::ModeChanged { mode: self.state.mode }) } else { Ok(()) }
     }
@@ -69,7 +71,7 @@ impl LockedJournal {
         }
     }
 
-    /// Ends the record of a check whose run is dropped, by an early approval, an interrupt or a crash.
+    /// Ends the record of a check whose run is dropped, by an answer at the card, an interrupt or a crash.
     pub fn close_open_check(&mut self) -> Flow {
         let Some(check) = self.state.turn.as_ref().and_then(|turn| turn.open_check.clone()) else { return Ok(()) };
         let (command, phase, output) = (check.command, check.phase, CUT_SHORT.into());

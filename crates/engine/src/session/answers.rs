@@ -55,7 +55,7 @@ pub(super) async fn take_plan_response(
         mode_after_approval(response.mode)?;
         check_waivers(parts, &response.waivers)?;
         if let Some(edited) = response.plan.take() {
-            let (plan, findings) = parts.planner.vet(edited).await;
+            let (plan, findings) = parts.planner.vet(edited).await?;
             if findings.iter().any(Finding::is_error) {
                 return Err(Refusal::invalid(format!("the edited plan has errors:\n{}", errors_in(&findings))));
             }

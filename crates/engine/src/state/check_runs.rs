@@ -8,7 +8,7 @@ pub(crate) struct CheckRun {
     /// The state of the tree that it started from. `None` for a try in a throwaway view.
     pub revision: Option<u64>,
     pub outcome: CheckOutcome,
-    /// Empty before the change, where nothing reads it.
+    /// Shortened before the change, since a plan keeps it.
     pub output: String,
     pub took: Duration,
     /// The test file that the plan has yet to write, if it failed for want of that.

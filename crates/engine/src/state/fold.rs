@@ -15,6 +15,7 @@ use super::check_runs::CheckRuns;
 use super::history::History;
 use super::inquiry::{Inquiry, Subject};
 use super::turn::{self, Tally, Turn};
+use super::untold::Untold;
 use crate::prompt;
 
 /// The title of the plan that `/init` makes. Once that is saved as a plan file, nothing else marks it.
@@ -43,6 +44,9 @@ pub(crate) struct State {
     pub proposal: Option<Plan>,
     /// It was saved for want of an approver, and nothing has been said since.
     pub proposal_is_saved: bool,
+    /// The user answered this plan's card with words, and has not yet approved or dropped it.
+    pub discussed: Option<Plan>,
+    pub untold: Untold,
     /// What `--check` gave.
     pub given_checks: Vec<String>,
     pub todos: Vec<Todo>,
@@ -61,6 +65,8 @@ pub(crate) struct State {
     pub usage: Usage,
     /// The hash of each file as the model last knew it.
     pub seen: BTreeMap<String, String>,
+    /// The hash of each file that the model knows or has changed, as its last turn left it. Empty for one that is gone.
+    pub left_as: BTreeMap<String, String>,
     pub rules: Vec<String>,
     pub directories: Vec<(PathBuf, bool)>,
     pub openings: Vec<Hole>,
@@ -174,6 +180,24 @@ impl State {
         self.contract_in_force().map_or_else(of_turn, |contract| contract.baselines.clone())
     }
 
+    /// The checks of the plan on the card, or else of the one just approved, that have no result from before the change.
+    pub fn checks_to_try(&self) -> Vec<&String> {
+        let Some(turn) = &self.turn else { return Vec::new() };
+        if let Some(Subject::Plan { plan, .. }) = self.open_inquiry().map(|inquiry| &inquiry.subject) {
+            return plan.checks.iter().filter(|check| !turn.baselines.contains_key(*check)).collect();
+        }
+        let Some(contract) = self.contract_in_force().filter(|_| self.was_approved_this_turn()) else {
+            return Vec::new();
+        };
+        let is_skipped = |check: &String| contract.waivers.get(check) == Some(&Waiver::Skip);
+        contract
+            .plan
+            .checks
+            .iter()
+            .filter(|check| !is_skipped(check) && !contract.baselines.contains_key(*check))
+            .collect()
+    }
+
     /// An event was lost. It may have been a switch to a stricter mode, so the strictest working one is assumed.
     pub fn distrust(&mut self) {
         if !self.mode.is_read_only() {
@@ -185,7 +209,8 @@ impl State {
     pub fn apply(&mut self, record: &Record) {
         self.seq = record.seq.unwrap_or(self.seq);
         if let Some(turn) = &mut self.turn {
-            if let Event::PlanProposed { request_id, .. } = &record.event
+            if let Event::PlanProposed { request_id, plan, .. } = &record.event
+                && self.discussed.as_ref() != Some(plan)
                 && self.inquiry.as_ref().is_none_or(|earlier| earlier.id != *request_id)
             {
                 turn.baselines.clear();
@@ -194,6 +219,7 @@ impl State {
         }
         Inquiry::apply(&mut self.inquiry, &record.event);
         self.apply_to_history(&record.event);
+        self.untold.apply(&record.event);
 
         match &record.event {
             Event::SessionStarted { mode, model, checks, .. } => {
@@ -228,26 +254,27 @@ impl State {
                 if *was_queued {
                     self.queued.pop_front();
                 }
-                self.seen.extend(seen.clone());
+                self.note_seen(seen);
                 (self.latest_message, self.latest_context) = (text.clone(), context.clone());
                 self.proposal_is_saved = false;
                 if let Some(mark) = self.marks.last_mut().filter(|mark| mark.title.is_empty()) {
                     mark.title = first_line(text, TURN_TITLE_CHARS);
                 }
             }
-            Event::ToolFinished { seen, .. } => self.seen.extend(seen.clone()),
+            Event::ToolFinished { seen, .. } => self.note_seen(seen),
+            Event::FilesNoted { hashes } => self.left_as.extend(hashes.clone()),
             Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome, record.at.unwrap_or_default()),
             Event::Rewound { to } => self.rewind(*to),
             Event::ModelUsed { usage, .. } => self.usage += *usage,
             Event::PlanProposed { plan, .. } => (self.proposal, self.proposal_is_saved) = (Some(plan.clone()), false),
             Event::PlanSaved { .. } => self.proposal_is_saved = true,
             Event::PlanResolved { by, response, .. } if response.approved => self.approve(*by, response),
+            Event::PlanResolved { response, .. } => self.discussed = self.plan_discussed_in(response),
             Event::ScopeAmended { patterns } => self.amend(|contract| contract.amendments.extend_from_slice(patterns)),
             Event::CheckFinished { command, phase: CheckPhase::Before, .. }
                 if !self.inquiry.as_ref().is_some_and(Inquiry::is_open_plan) =>
             {
-                let run = self.turn.as_ref().and_then(|turn| turn.baselines.get(command).cloned());
-                self.amend(|contract| contract.baselines.extend(run.map(|run| (command.clone(), run))));
+                self.note_baseline(command);
             }
             Event::FindingsReturned { .. } => {
                 let findings = self.turn.as_ref().map(|turn| turn.proof.findings()).unwrap_or_default();
@@ -297,9 +324,35 @@ impl State {
         }
     }
 
+    fn note_seen(&mut self, hashes: &BTreeMap<String, String>) {
+        self.seen.extend(hashes.clone());
+        self.left_as.extend(hashes.clone());
+    }
+
+    fn note_baseline(&mut self, command: &str) {
+        let Some(run) = self.turn.as_ref().and_then(|turn| turn.baselines.get(command).cloned()) else { return };
+        self.untold.baselines.insert(command.to_owned(), run.clone());
+        if self.was_approved_this_turn() {
+            self.amend(|contract| _ = contract.baselines.insert(command.to_owned(), run));
+        }
+    }
+
+    /// A card that is refused without a word is dropped. Only the main agent answers questions.
+    fn plan_discussed_in(&self, response: &PlanResponse) -> Option<Plan> {
+        let Subject::Plan { plan, .. } = &self.inquiry.as_ref()?.subject else { return None };
+        let has_words = response.feedback.as_ref().is_some_and(|text| !text.trim().is_empty());
+        let says_something = has_words || !response.comments.is_empty() || response.plan.is_some();
+        (says_something && self.turn.as_ref()?.task == Task::Chat)
+            .then(|| response.plan.as_ref().unwrap_or(plan).clone())
+    }
+
     /// One event both puts the plan in force and switches the mode, so a crash cannot part the two.
     fn approve(&mut self, by: Resolver, response: &PlanResponse) {
-        let Some(Inquiry { subject: Subject::Plan { plan, .. }, .. }) = &self.inquiry else { return };
+        let Some(Inquiry { subject: Subject::Plan { plan, call_id, .. }, .. }) = &self.inquiry else { return };
+        if let Some(turn) = &mut self.turn {
+            turn.approval_is_untold = call_id.is_none();
+            self.untold.baselines = turn.baselines.clone();
+        }
         let is_init = self.turn.as_ref().is_some_and(|turn| turn.task == Task::Init);
         let is_applied = self.turn.as_ref().is_some_and(|turn| matches!(turn.task, Task::Apply { .. }));
         self.contract = Some(Arc::new(Contract {
@@ -316,10 +369,13 @@ impl State {
             tally: Tally::default(),
         }));
         self.set_mode(response.mode.unwrap_or(Mode::Build));
-        (self.wants_fresh_context, self.proposal) = (response.fresh_context, None);
+        (self.wants_fresh_context, self.proposal, self.discussed) = (response.fresh_context, None, None);
     }
 
     fn finish_turn(&mut self, outcome: Outcome, at: i64) {
+        if outcome == Outcome::Done && self.turn.as_ref().is_some_and(|turn| !turn.is_aside()) {
+            self.discussed = None;
+        }
         let Some(turn) = self.turn.take().filter(|_| self.contract_in_force().is_some()) else { return };
         self.amend(|contract| {
             contract.tally += turn.tally_at(at);
@@ -337,6 +393,6 @@ impl State {
         if self.contract.as_ref().is_some_and(|contract| contract.turn >= to) {
             self.set_mode(mark.mode);
         }
-        (self.contract, self.todos, self.proposal) = (mark.contract, mark.todos, None);
+        (self.contract, self.todos, self.proposal, self.discussed) = (mark.contract, mark.todos, None, None);
     }
 }

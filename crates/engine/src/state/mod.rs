@@ -6,6 +6,7 @@ mod history;
 mod inquiry;
 mod proof;
 mod turn;
+mod untold;
 
 pub(crate) use self::check_runs::{CheckOutcome, CheckRun};
 pub(crate) use self::fold::{INSTRUCTIONS_TITLE, Prefix, State};

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::AddAssign;
 use std::time::Duration;
 
-use signoff_protocol::{CUT_SHORT, CheckPhase, Decision, Event, Question, Resolver, Task, Usage, first_line};
+use signoff_protocol::{
+    CUT_SHORT, CheckPhase, Decision, Event, Question, Resolver, Task, Usage, first_line, head_and_tail,
+};
 
 use super::check_runs::{CheckOutcome, CheckRun, CheckRuns};
 use super::proof::ProofSoFar;
@@ -12,6 +14,8 @@ use super::proof::ProofSoFar;
 /// A receipt lists this many refusals and unconfined commands; the log has the rest.
 const MAX_LISTED: usize = 50;
 const LISTED_CHARS: usize = 200;
+/// Enough of a command's output to see what went wrong, or how far it had come.
+const KEPT_OUTPUT_BYTES: usize = 4_000;
 
 /// The reasons of calls that were not run, though nobody refused them.
 pub(crate) const INVALID_CALL: &str = "The call is not valid.";
@@ -38,6 +42,8 @@ pub(crate) struct Turn {
     pub ruled_on_changes: bool,
     /// The main agent has said something.
     pub has_reply: bool,
+    /// A plan was approved outside a call of the main agent's, which has not spoken since.
+    pub approval_is_untold: bool,
     pub has_fatal_error: bool,
     pub has_receipt: bool,
     pub plan_saved: bool,
@@ -58,6 +64,8 @@ pub(crate) struct OpenCall {
     pub id: String,
     pub stage: Stage,
     summary: String,
+    /// The end of its live output. That is not logged, so only the process that ran the call has it.
+    pub printed: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,12 +126,18 @@ impl Turn {
         self.calls.iter().find(|call| call.id == call_id).map(|call| call.stage)
     }
 
+    pub fn note_output(&mut self, call_id: &str, text: &str) {
+        let Some(OpenCall { printed, .. }) = self.calls.iter_mut().find(|call| call.id == call_id) else { return };
+        printed.push_str(text);
+        printed.drain(..printed.ceil_char_boundary(printed.len().saturating_sub(KEPT_OUTPUT_BYTES)));
+    }
+
     pub(super) fn apply(&mut self, event: &Event, at: i64) {
         self.proof.apply(event);
         match event {
             Event::ToolProposed { call_id, summary, .. } => {
                 let (id, summary) = (call_id.clone(), first_line(summary, LISTED_CHARS / 2));
-                self.calls.push(OpenCall { id, stage: Stage::Proposed, summary });
+                self.calls.push(OpenCall { id, stage: Stage::Proposed, summary, printed: String::new() });
             }
             Event::ToolDecided { call_id, decision, source, reason } => {
                 let Some(call) = self.calls.iter_mut().find(|call| call.id == *call_id) else { return };
@@ -168,7 +182,7 @@ impl Turn {
                 let (revision, began) = self.open_check.take().map_or((None, at), |it| (it.revision, it.started_at));
                 let took = Duration::from_millis(at.saturating_sub(began).try_into().unwrap_or_default());
                 let (runs, output) = match phase {
-                    CheckPhase::Before => (&mut self.baselines, String::new()),
+                    CheckPhase::Before => (&mut self.baselines, head_and_tail(output, KEPT_OUTPUT_BYTES).into_owned()),
                     CheckPhase::After => (&mut self.checked, output.clone()),
                 };
                 runs.insert(
@@ -176,7 +190,7 @@ impl Turn {
                     CheckRun { revision, outcome, output, took, unwritten: unwritten.clone() },
                 );
             }
-            Event::AssistantMessage { .. } => self.has_reply = true,
+            Event::AssistantMessage { .. } => (self.has_reply, self.approval_is_untold) = (true, false),
             Event::Error { recovered: false, .. } => self.has_fatal_error = true,
             Event::RepairStarted { .. } => self.tally.repair_rounds += 1,
             Event::Receipt(_) => self.has_receipt = true,

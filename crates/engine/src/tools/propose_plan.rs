@@ -7,6 +7,7 @@ use signoff_tools::{Context, Definition, Output, ToolError};
 use super::action::{Action, Run, Toolbox, Yield};
 use crate::halt::Flow;
 use crate::planning::{PlanDecision, errors_in};
+use crate::prompt;
 
 pub(super) const DEFINITION: Definition<dyn Action> = Definition {
     name: "propose_plan",
@@ -34,7 +35,7 @@ impl Action for ProposePlan {
         let planner = &run.toolbox.planner;
         let (plan, findings) = match planner.plan_in_question(Some(run.id)) {
             Some(proposed) => proposed,
-            None => planner.vet(self.0.clone()).await,
+            None => planner.vet(self.0.clone()).await?,
         };
         if findings.iter().any(Finding::is_error) {
             let errors = errors_in(&findings);
@@ -46,14 +47,8 @@ impl Action for ProposePlan {
         let said = match planner.seek_approval(plan, findings, Some(run.id)).await? {
             PlanDecision::Approved => planner.prepare_to_build().await.map(|()| planner.approval_notice())?,
             PlanDecision::Saved => "The plan is saved, awaiting approval.".to_owned(),
-            PlanDecision::Rejected(feedback) if feedback.is_empty() => {
-                "The user did not approve the plan, and gave no reason. Ask what they would like instead.".to_owned()
-            }
-            PlanDecision::Rejected(feedback) => {
-                format!(
-                    "The user did not approve the plan. Revise it and propose it again. Their feedback:\n{feedback}"
-                )
-            }
+            PlanDecision::Rejected(feedback) if feedback.is_empty() => prompt::DROPPED.to_owned(),
+            PlanDecision::Rejected(feedback) => prompt::reply_to_plan(&feedback),
         };
         Ok(Output::text(said).into())
     }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use signoff_protocol::{Decision, Event, MAIN_AGENT, Outcome, Part, Receipt, ReceiptStatus, Source};
+use signoff_protocol::{Decision, Event, MAIN_AGENT, Outcome, Part, Receipt, ReceiptStatus, Source, Task};
 
+use super::users_edits::note_files_as_left;
 use crate::checks::Checks;
 use crate::dispatch::{MAY_HAVE_TAKEN_EFFECT, RESUMABLE};
 use crate::halt::{Flow, Halt};
@@ -69,6 +70,9 @@ impl Ending {
         self.guard.review_unfinished_step().await?;
         let receipt =
             receipt(journal, &self.worksite, &self.prover, self.checks.all(), &self.guard.unresolved()).await?;
+        if !journal.read_turn(|turn| turn.is_aside()) {
+            note_files_as_left(journal, &self.worksite, receipt.as_ref()).await?;
+        }
         receipt.iter().try_for_each(|receipt| journal.record(Event::Receipt(receipt.clone())))?;
         Ok(receipt)
     }
@@ -134,20 +138,27 @@ fn close_all_calls(journal: &Journal) -> Flow {
 
 /// Helpers' calls come after their parent's, so the last is closed first.
 fn close_proposed_calls(journal: &Journal, wanted: impl Fn(&str) -> bool) -> Flow {
-    let calls: Vec<_> = journal.read_turn(|turn| turn.calls.iter().map(|call| (call.id.clone(), call.stage)).collect());
+    let calls: Vec<_> = journal
+        .read_turn(|turn| turn.calls.iter().map(|call| (call.id.clone(), call.stage, call.printed.clone())).collect());
     let own = journal.read(|state| state.history.open_calls());
     let only_asks = |id: &str| own.iter().any(|call| call.id == id && RESUMABLE.contains(&call.name.as_str()));
-    for (call_id, stage) in calls.into_iter().rev().filter(|(id, _)| wanted(id)) {
+    for (call_id, stage, printed) in calls.into_iter().rev().filter(|(id, ..)| wanted(id)) {
         if stage == Stage::Proposed {
             let (call_id, reason) = (call_id.clone(), NOT_RUN.to_owned());
             journal.record(Event::ToolDecided { call_id, decision: Decision::Deny, source: Source::User, reason })?;
         }
-        let output = match stage {
+        let mut output = match stage {
             Stage::Started if only_asks(&call_id) => prompt::UNANSWERED,
             Stage::Started => MAY_HAVE_TAKEN_EFFECT,
             _ => NOT_RUN,
         }
         .to_owned();
+        if !printed.trim().is_empty() {
+            output += &format!(" The last that it printed:\n{}", printed.trim_end());
+        }
+        if let Task::Shell { command } = journal.read_turn(|turn| turn.task.clone()) {
+            journal.remind(&format!("The user ran `{command}` themselves. {output}"))?;
+        }
         let (images, diff, seen) = Default::default();
         journal.record(Event::ToolFinished { call_id, is_error: true, output, images, diff, seen })?;
     }

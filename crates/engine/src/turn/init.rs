@@ -81,7 +81,7 @@ impl Init {
         let target_files = vec![Target { path: FILE.into(), action, to: None, hash: None }];
         let (title, instructions) = (INSTRUCTIONS_TITLE.to_owned(), draft.trim().to_owned());
         let (plan, mut findings) =
-            self.planner.vet(Plan { title, instructions, target_files, ..Plan::default() }).await;
+            self.planner.vet(Plan { title, instructions, target_files, ..Plan::default() }).await?;
         if findings.iter().any(Finding::is_error) {
             return Err(Halt::failed(ErrorCode::PlanGenerationFailed, errors_in(&findings)));
         }

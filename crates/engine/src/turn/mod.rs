@@ -4,6 +4,7 @@ mod ending;
 mod init;
 mod phase;
 mod runner;
+mod users_edits;
 
 pub(crate) use self::ending::{Ending, close_abandoned_turn, record_end};
 pub(crate) use self::init::Init;

@@ -21,6 +21,8 @@ pub(super) enum Phase {
     /// Whatever must come before the first edit.
     Prepare,
     Build(Builder),
+    /// The model has answered what the user said at a card, and proposed nothing new.
+    ResumePlan,
     Check,
     Repair(FailedChecks),
     GiveUp(FailedChecks),
@@ -57,6 +59,7 @@ pub(super) enum Progress {
     Planned,
     Prepared,
     Built,
+    PlanDropped,
     Failed(FailedChecks),
     /// No check failed.
     Checked,
@@ -83,7 +86,10 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
         (Progress::Started, Task::Chat) => Phase::Prepare,
         (Progress::Planned, _) => Phase::End,
         (Progress::Prepared, _) => Phase::Build(builder),
-        (Progress::Built, _) => Phase::Check,
+        (Progress::Built, _) if state.discussed.is_some() && matches!(state.mode, Mode::Plan | Mode::Build) => {
+            Phase::ResumePlan
+        }
+        (Progress::Built | Progress::PlanDropped, _) => Phase::Check,
         (Progress::Failed(checks), _) if may_repair && checks.is_repairable => Phase::Repair(checks),
         (Progress::Failed(checks), _) => Phase::GiveUp(checks),
         (Progress::Checked, _) => Phase::Prove,

@@ -9,6 +9,7 @@ use signoff_protocol::{Decision, Event, Outcome, Plan, ProofFinding};
 use super::ending::close_calls_of_helpers;
 use super::init::Init;
 use super::phase::{self, Author, Builder, MAX_REPAIR_ROUNDS, Phase, Progress};
+use super::users_edits::tell_of_users_edits;
 use crate::agent::Agents;
 use crate::architect::{Architect, DirectBuilder, Originals};
 use crate::budget::result_budget;
@@ -19,7 +20,7 @@ use crate::hooks::{Hooks, MAX_STOP_OBJECTIONS};
 use crate::input::{Inbox, Input};
 use crate::journal::Journal;
 use crate::models::{Models, builds_directly};
-use crate::planning::{Planner, carried_plan};
+use crate::planning::{PlanDecision, Planner, carried_plan};
 use crate::prompt;
 use crate::proof::{self, Prover};
 use crate::scope_guard::ScopeGuard;
@@ -66,6 +67,14 @@ struct DirectRounds {
 
 impl TurnRunner {
     pub async fn run(&self, start: Start) -> Flow {
+        tokio::select! {
+            biased;
+            ended = self.run_phases(start) => ended,
+            Err(halt) = self.checks.try_as_wanted() => Err(halt),
+        }
+    }
+
+    async fn run_phases(&self, start: Start) -> Flow {
         self.open(start).await?;
         let (mut progress, mut rounds) = (Progress::Started, DirectRounds::default());
         loop {
@@ -78,6 +87,7 @@ impl TurnRunner {
                 Phase::Plan(author) => self.plan(author).await?,
                 Phase::Prepare => self.prepare().await?,
                 Phase::Build(builder) => self.build(builder, &mut rounds).await?,
+                Phase::ResumePlan => self.resume_plan().await?,
                 Phase::Check => self.check().await?,
                 Phase::Repair(failed) => self.begin_repair(rounds.failed.insert(failed))?,
                 Phase::GiveUp(failed) => return self.give_up(&failed),
@@ -107,6 +117,9 @@ impl TurnRunner {
         }
         self.worksite.workspace().require_in_place()?;
         if !is_first && !self.journal.read_turn(|turn| turn.is_aside()) {
+            if !self.journal.read_turn(|turn| turn.has_reply) {
+                tell_of_users_edits(&self.journal, &self.worksite).await?;
+            }
             self.guard.review_what_was_left().await?;
         }
         if is_again && !self.planner.approve_saved_plan().await? && !self.journal.read(|it| it.history.awaits_reply()) {
@@ -129,7 +142,9 @@ impl TurnRunner {
         if self.journal.read(State::was_approved_this_turn) {
             self.planner.prepare_to_build().await?;
             let is_direct = self.is_direct();
-            if !has_reply && self.journal.read(|state| phase::builder(state, is_direct)) == Builder::MainAgent {
+            if self.journal.read(|state| phase::builder(state, is_direct)) != Builder::MainAgent {
+                self.checks.finish_baselines().await?;
+            } else if self.journal.read_turn(|turn| turn.approval_is_untold) {
                 self.journal.remind(&self.journal.read(carried_plan))?;
             }
         } else if !has_reply && self.journal.read(|state| state.contract.is_none() && !state.mode.is_read_only()) {
@@ -164,6 +179,16 @@ impl TurnRunner {
             }
         }
         Ok(Progress::Built)
+    }
+
+    async fn resume_plan(&self) -> Flow<Progress> {
+        match self.planner.resume_discussed_plan().await? {
+            Some(PlanDecision::Approved) => Ok(Progress::Planned),
+            Some(PlanDecision::Rejected(said)) if !said.is_empty() => {
+                self.journal.remind(&prompt::reply_to_plan(&said)).map(|()| Progress::Prepared)
+            }
+            _ => self.journal.remind(prompt::PLAN_IS_GONE).map(|()| Progress::PlanDropped),
+        }
     }
 
     /// Runs the main agent until it stops and no hook objects.

@@ -11,14 +11,21 @@ pub(crate) use names::most_like;
 use signoff_protocol::{Finding, Place, Plan, Severity};
 use signoff_workspace::Workspace;
 
-const MIN_INSTRUCTION_CHARS: usize = 20;
 /// A longer list is not read by anyone; a pattern says the same.
 const MAX_TARGETS: usize = 1_000;
 const MAX_CHECKS: usize = 50;
 const MAX_COMMANDS: usize = 100;
 
+/// What the disk cannot tell.
+pub struct Knowledge<'a> {
+    /// Whether the plan's author has seen the file, or lines of it.
+    pub was_read: &'a dyn Fn(&Place) -> bool,
+    /// Those of the uncommitted files in which nobody but Signoff has changed anything.
+    pub own_work: &'a dyn Fn(&[String]) -> Vec<String>,
+}
+
 /// Errors come first. The plan's paths are rewritten as snapshots name them: relative, with links followed.
-pub fn vet(plan: &mut Plan, workspace: &Workspace, was_read: &dyn Fn(&Place) -> bool) -> Vec<Finding> {
+pub fn vet(plan: &mut Plan, workspace: &Workspace, knowledge: &Knowledge<'_>) -> Vec<Finding> {
     if plan.target_files.len() > MAX_TARGETS || plan.checks.len() > MAX_CHECKS {
         let limits =
             format!("A plan may have {MAX_TARGETS} targets and {MAX_CHECKS} checks. Use patterns and scripts.");
@@ -36,11 +43,10 @@ pub fn vet(plan: &mut Plan, workspace: &Workspace, was_read: &dyn Fn(&Place) -> 
         let message = "The plan has no target files. List each file that it changes, or the `commands` that it runs.";
         findings.push(error("no_targets", message));
     }
-    if plan.instructions.trim().chars().count() < MIN_INSTRUCTION_CHARS {
-        let message = format!("The instructions are under {MIN_INSTRUCTION_CHARS} characters. Say what to change.");
-        findings.push(error("short_instructions", message));
+    if plan.instructions.trim().is_empty() {
+        findings.push(error("no_instructions", "The plan has no instructions. Say what to change."));
     }
-    findings.extend(targets::vet(&mut plan.target_files, workspace, was_read));
+    findings.extend(targets::vet(&mut plan.target_files, workspace, knowledge));
     if !(plan.is_chore() && plan.checks.is_empty()) {
         findings.extend(checks::vet(plan, workspace));
     }

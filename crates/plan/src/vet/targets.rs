@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use signoff_gate::PathPattern;
-use signoff_protocol::{Action, Finding, Place, Target, counted};
+use signoff_protocol::{Action, Finding, Target, counted};
 use signoff_workspace::Workspace;
 
 use super::names::{is_placeholder, nearest_file};
-use super::{error, note};
+use super::{Knowledge, error, note};
 use crate::flags::listed;
 
 /// Each suggestion compares a name with every file's.
@@ -17,7 +17,7 @@ const MAX_SUGGESTIONS: u32 = 10;
 /// Linux's limit.
 const MAX_PATH_BYTES: usize = 4_096;
 
-pub(super) fn vet(targets: &mut Vec<Target>, workspace: &Workspace, was_read: &dyn Fn(&Place) -> bool) -> Vec<Finding> {
+pub(super) fn vet(targets: &mut Vec<Target>, workspace: &Workspace, knowledge: &Knowledge<'_>) -> Vec<Finding> {
     let disk = Disk { workspace, files: OnceCell::new(), suggestions: Cell::new(0) };
     let mut findings = Vec::new();
     let mut sound = Vec::new();
@@ -43,7 +43,7 @@ pub(super) fn vet(targets: &mut Vec<Target>, workspace: &Workspace, was_read: &d
         target.hash.is_some() && target.hash != workspace.hash(&target.path)
     });
     add_note("not_read", "Never read while planning", &|target| {
-        target.action == Action::Modify && !was_read(&workspace.resolve(&target.path))
+        target.action == Action::Modify && !(knowledge.was_read)(&workspace.resolve(&target.path))
     });
 
     let patterns: Vec<PathPattern> = sound.iter().map(|target| PathPattern::new(&target.path)).collect();
@@ -51,6 +51,8 @@ pub(super) fn vet(targets: &mut Vec<Target>, workspace: &Workspace, was_read: &d
     let dirty = workspace.git().filter(|_| changes_old_files).and_then(|git| git.dirty_files().ok());
     let mut dirty = dirty.unwrap_or_default();
     dirty.retain(|path| patterns.iter().any(|pattern| pattern.matches(path)));
+    let own_work: HashSet<String> = (knowledge.own_work)(&dirty).into_iter().collect();
+    dirty.retain(|path| !own_work.contains(path));
     findings
         .extend((!dirty.is_empty()).then(|| note("uncommitted", format!("Uncommitted changes: {}", listed(&dirty)))));
     findings

@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use signoff_plan::vet;
+use signoff_plan::{Knowledge, vet};
 use signoff_protocol::Plan;
 use signoff_workspace::Workspace;
 use tempfile::TempDir;
@@ -16,8 +16,9 @@ fn project() -> (TempDir, Workspace) {
 }
 
 fn findings(workspace: &Workspace, plan: &mut Plan) -> String {
-    let lines =
-        vet(plan, workspace, &|_| true).into_iter().map(|f| format!("{:?} {}: {}", f.severity, f.code, f.message));
+    let lines = vet(plan, workspace, &Knowledge { was_read: &|_| true, own_work: &|_| Vec::new() })
+        .into_iter()
+        .map(|f| format!("{:?} {}: {}", f.severity, f.code, f.message));
     lines.collect::<Vec<_>>().join("\n")
 }
 
@@ -113,7 +114,7 @@ fn a_check_that_lacks_its_test_file_is_told_from_one_that_fails() {
 fn a_plan_needs_words() {
     let (_folder, workspace) = project();
     let sound = plan(&["create new.py"], &["true"]);
-    check(&workspace, Plan { instructions: "é".repeat(19), ..sound.clone() }, "Error short_instructions");
+    check(&workspace, Plan { instructions: " \n".into(), ..sound.clone() }, "Error no_instructions");
     check(&workspace, Plan { instructions: "é".repeat(20), ..sound.clone() }, "");
     check(&workspace, Plan { title: String::new(), ..sound }, "Error no_title");
 }
@@ -142,7 +143,11 @@ fn notes_name_unread_uncommitted_and_changed_targets() {
     plan.target_files.iter_mut().for_each(|target| target.hash = workspace.hash(&target.path));
     std::fs::write(folder.path().join("src/io.py"), "edited").unwrap();
 
-    let notes = vet(&mut plan, &workspace, &|place| place.real.ends_with("io.py"));
+    let notes = vet(
+        &mut plan,
+        &workspace,
+        &Knowledge { was_read: &|place| place.real.ends_with("io.py"), own_work: &|_| Vec::new() },
+    );
     assert!(notes.iter().all(|note| !note.is_error()));
     assert_eq!(
         notes.into_iter().map(|note| note.message).collect::<Vec<_>>(),

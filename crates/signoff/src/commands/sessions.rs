@@ -3,7 +3,7 @@
 use clap::Subcommand;
 use futures_util::StreamExt;
 use signoff_engine::store_refusal;
-use signoff_protocol::{Command, Event, Host, Query, Reply, Session, Which, counted};
+use signoff_protocol::{Command, Event, Host, Reply, Session, Which, ask, counted};
 use signoff_store::{Reader, Sessions};
 
 use crate::exit::{Exit, Failure};
@@ -86,11 +86,7 @@ async fn rewind(
     conversation: bool,
     files: bool,
 ) -> Result<Exit, Failure> {
-    let (Reply::Turns { turns }, Reply::Status(status)) =
-        (session.query(Query::Turns).await?, session.query(Query::Status).await?)
-    else {
-        return Err(Failure::failed("the session gave no turns"));
-    };
+    let (turns, status) = (session.ask(ask::Turns).await?, session.ask(ask::Status).await?);
     let Some(number) = number else {
         for (number, turn) in (1..).zip(turns) {
             let changed = output::paint(DIM, format!("({} changed)", counted(turn.files_changed, "file")));

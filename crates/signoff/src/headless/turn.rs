@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use futures_util::StreamExt;
-use signoff_protocol::{Command, Event, Host, Outcome, Plan, Query, Receipt, Reply, Session, Status};
+use signoff_protocol::{Command, Event, Host, Outcome, Plan, Receipt, Session, Status, ask};
 
 use super::printer::{Printer, Purpose};
 use crate::exit::Failure;
@@ -31,7 +31,7 @@ pub async fn drive(launch: Launch, command: Command, purpose: Purpose) -> Result
 
 async fn follow(session: &dyn Session, command: Command, mut printer: Option<Printer>) -> Result<Ended, Failure> {
     let mut stop = Box::pin(stop_signal()?);
-    let mut events = session.events(status(session).await?.opened_at.saturating_sub(1));
+    let mut events = session.events(session.ask(ask::Status).await?.opened_at.saturating_sub(1));
     session.send(command).await?;
 
     let mut ended = Ended { outcome: Outcome::Interrupted, receipt: None, plan: None, saved: None };
@@ -62,7 +62,7 @@ async fn follow(session: &dyn Session, command: Command, mut printer: Option<Pri
             Event::PlanSaved { path } => ended.saved = Some(path.clone()),
             // A turn that was left unfinished may have ended before the new message was taken up.
             Event::TurnFinished { outcome, .. } => {
-                let Status { running, plan, seq, .. } = status(session).await?;
+                let Status { running, plan, seq, .. } = session.ask(ask::Status).await?;
                 (ended.outcome, ended.plan) = (*outcome, plan);
                 if is_stopping || output_error.is_some() || !running && record.seq.is_none_or(|last| last == seq) {
                     break;
@@ -74,12 +74,5 @@ async fn follow(session: &dyn Session, command: Command, mut printer: Option<Pri
     match output_error {
         Some(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(ended),
-    }
-}
-
-async fn status(session: &dyn Session) -> Result<Status, Failure> {
-    match session.query(Query::Status).await? {
-        Reply::Status(status) => Ok(status),
-        _ => Err(Failure::failed("the session gave no status")),
     }
 }

@@ -16,6 +16,7 @@ mod library;
 mod mcp;
 mod modes;
 mod ordinary_day;
+mod plans;
 mod proof;
 mod recovery;
 mod released;

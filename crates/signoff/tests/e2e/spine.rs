@@ -85,6 +85,7 @@ fn a_rejection_returns_the_feedback_and_stays_in_plan() {
     client.say("Fix total");
     client
         .answer_plan(json!({"approved": false, "feedback": "Add a test", "comments": [{"line": 1, "text": "Which?"}]}));
+    client.answer_plan(json!({"approved": false}));
     client.finish();
     let told = project.model.request(1).last_result().output;
     assert_contains!(told, "Add a test\nOn line 1 (\"Change the listed files as the task asks.\"): Which?");

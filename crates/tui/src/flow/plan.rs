@@ -10,7 +10,8 @@ use crate::widget::{Choice, Dialog, Item};
 #[derive(Clone, Copy)]
 enum Step {
     Approve(Mode),
-    Reject,
+    SendComments,
+    Drop,
     Edit,
     More,
     Model,
@@ -60,21 +61,23 @@ impl Review {
             Item::new("Approve, full access", "No limits and no sandbox", Step::Approve(Mode::Full)),
             Item::new("Edit the plan", "In your editor", Step::Edit),
             Item::new("More…", "Model, context, checks, comments", Step::More),
+            Item::new("Drop the plan", "", Step::Drop),
         ];
         let extras = view::plan::extras(&self.response);
         let title = if extras.is_empty() { String::new() } else { format!(" ({})", extras.join(", ")) };
-        let mut dialog = Dialog::new(format!("Build this plan{title}?")).request("dismiss").yes_and_no(0, None);
-        let mut placeholder = "Enter or \"yes\" approves; other text is feedback";
+        let mut dialog =
+            Dialog::new(format!("Build this plan{title}?")).request("dismiss").yes_and_no(0, Some(items.len() - 1));
+        let mut placeholder = "Enter or \"yes\" approves; or ask, or say what to change";
         if let comments @ 1.. = self.response.comments.len() {
             dialog = dialog.selecting(items.len());
             placeholder = "Add feedback on the whole plan, if you like";
             items.push(Item::new(
                 format!("Send {}", counted(comments, "comment")),
                 "Asks for a new version",
-                Step::Reject,
+                Step::SendComments,
             ));
         }
-        match self.ui.ask(dialog.or_text(placeholder, "send as feedback"), items).await {
+        match self.ui.ask(dialog.or_text(placeholder, "send"), items).await {
             Choice::Chose(Step::More) => Choice::Chose(self.ask_more().await.unwrap_or(Step::More)),
             choice => choice,
         }
@@ -100,7 +103,8 @@ impl Review {
             Step::Approve(mode) => {
                 return Ok(Some(PlanResponse { approved: true, mode: Some(mode), ..self.response.clone() }));
             }
-            Step::Reject => return Ok(Some(self.response.clone())),
+            Step::Drop => return Ok(Some(PlanResponse::default())),
+            Step::SendComments => return Ok(Some(self.response.clone())),
             Step::Edit => self.edit().await?,
             Step::More => {}
             Step::Model => self.response.model = settings::choose_model(&self.ui).await?.or(self.response.model.take()),

@@ -36,8 +36,12 @@ impl Transcript {
             return;
         }
         self.close_card();
-        self.print(view::plan::card(plan, self.rejected_plan.as_ref(), findings, self.width));
-        let checks = plan.checks.iter().map(|command| (command.clone(), Baseline::NotRun)).collect();
+        let earlier = self.answered_card.take();
+        self.print(view::plan::card(plan, earlier.as_ref().map(|card| &card.plan), findings, self.width));
+        let checks = match earlier.filter(|card| card.plan == *plan) {
+            Some(same) => same.checks,
+            None => plan.checks.iter().map(|command| (command.clone(), Baseline::NotRun)).collect(),
+        };
         self.card = Some(Card { request_id: request_id.to_owned(), plan: plan.clone(), checks });
     }
 
@@ -53,17 +57,22 @@ impl Transcript {
     }
 
     pub(super) fn resolve_plan(&mut self, by: Resolver, response: &PlanResponse) {
-        self.rejected_plan = self.close_card().filter(|_| !response.approved && by == Resolver::Person);
+        let has_words = response.feedback.is_some() || !response.comments.is_empty();
+        match self.card.take_if(|_| response.approved) {
+            // A check that is running goes on, and its result is printed as a step.
+            Some(card) => self.print(card.checks()),
+            None => self.answered_card = self.close_card().filter(|_| has_words),
+        }
         self.print(view::plan::resolution(by, response));
     }
 
-    pub(super) fn close_card(&mut self) -> Option<Plan> {
+    pub(super) fn close_card(&mut self) -> Option<Card> {
         let mut card = self.card.take()?;
         for (_, baseline) in card.checks.iter_mut().filter(|check| check.1 == Baseline::Running) {
             *baseline = Baseline::NotRun;
         }
         self.print(card.checks());
-        Some(card.plan)
+        Some(card)
     }
 
     pub(super) fn start_check(&mut self, command: &str, phase: CheckPhase) {

@@ -65,7 +65,11 @@ impl Turn {
             | Event::PlanResolved { .. } => WAITING_FOR_MODEL.into(),
             _ => return,
         };
-        self.can_skip = matches!(event, Event::CheckStarted { .. } | Event::ProofStarted | Event::ProofProgress { .. });
+        match event {
+            Event::CheckStarted { .. } | Event::ProofStarted => self.can_skip = true,
+            Event::CheckFinished { .. } | Event::ProofFinished { .. } => self.can_skip = false,
+            _ => {}
+        }
         self.retry = None;
         self.check_output.clear();
     }

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use signoff_protocol::{CheckPhase, Event, Level, Outcome, Plan, ResetCause, Task, Todo, counted, findings_returned};
+use signoff_protocol::{CheckPhase, Event, Level, Outcome, ResetCause, Task, Todo, counted, findings_returned};
 
 pub use calls::Detail;
 
@@ -37,8 +37,8 @@ pub struct Transcript {
     details: VecDeque<Detail>,
     todos: Vec<Todo>,
     card: Option<Card>,
-    /// The plan that was last turned down, to show what a revision changed.
-    rejected_plan: Option<Plan>,
+    /// The card that was last answered in words, to show what the next one changes.
+    answered_card: Option<Card>,
     /// The id of the question that waits for an answer.
     question: Option<String>,
 }

@@ -24,9 +24,17 @@ pub enum Baseline {
 /// All but the checks, whose results come later. `earlier` is the plan that this one revises.
 pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: usize) -> Vec<Line> {
     let changes = earlier.map_or_else(Vec::new, |earlier| diff::changed_lines(&outline(earlier), &outline(plan)));
-    let heading = if earlier.is_some() { "Revised plan" } else { "Plan" };
-    let mut lines = vec![rule(heading, ACCENT, width), Line::new(&plan.title, BOLD), Line::default()];
-    lines.extend(markdown::render(&plan.instructions, width));
+    let is_same = earlier == Some(plan);
+    let heading = match earlier {
+        Some(_) if is_same => "The same plan",
+        Some(_) => "Revised plan",
+        None => "Plan",
+    };
+    let mut lines = vec![rule(heading, ACCENT, width), Line::new(&plan.title, BOLD)];
+    if !is_same {
+        lines.push(Line::default());
+        lines.extend(markdown::render(&plan.instructions, width));
+    }
     lines.extend(plan.claim().into_iter().flat_map(|claim| [Line::default(), Line::new(claim, CAUTION)]));
     lines.extend(section("Changed since the last version", changes));
     lines.extend(section("Files", plan.target_files.iter().map(target)));
@@ -69,6 +77,7 @@ pub fn resolution(by: Resolver, response: &PlanResponse) -> Vec<Line> {
     let feedback: Vec<_> = response.feedback.iter().cloned().chain(comments).collect();
     match by {
         Resolver::Person if !feedback.is_empty() => said(&feedback.join("\n")),
+        Resolver::Person => note("The plan was dropped."),
         _ => note("The plan was not approved."),
     }
 }

@@ -23,6 +23,7 @@ mod ledger;
 mod limits;
 mod merge;
 mod name;
+mod own_work;
 mod prune;
 mod put_back;
 mod report;

@@ -202,6 +202,14 @@ impl Tracker {
         self.read(|store| store.own_difference(&self.setting().workspace, &self.chains_in(store, turns)?))
     }
 
+    /// Those of `paths` whose uncommitted changes are all Signoff's.
+    pub fn changed_by_signoff_alone(&self, paths: &[String]) -> Result<Vec<String>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.read(|store| store.own_work_among(&self.setting().workspace, paths))
+    }
+
     /// All that Signoff changed in one turn, or may have.
     pub fn changed_in(&self, turn: u64) -> Result<Vec<Changed>> {
         let is_ours = |edit: &Edit| edit.author != Author::Another;

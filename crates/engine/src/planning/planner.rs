@@ -1,14 +1,11 @@
-//! From a proposed plan to one that is in force: vetting, the card, and the approver's ruling.
+//! The plan's card, and the approver's ruling.
 
 use std::sync::Arc;
 
 use signoff_config::Settings;
-use signoff_protocol::{
-    ErrorCode, Event, Finding, Message, Mode, Outcome, Place, Plan, PlanResponse, Resolver, calls_of, some_of,
-};
+use signoff_protocol::{ErrorCode, Event, Finding, Mode, Outcome, Plan, PlanResponse, Resolver, Waiver, some_of};
 
 use crate::approver::Approver;
-use crate::background::blocking;
 use crate::checks::Checks;
 use crate::halt::{Flow, Halt};
 use crate::journal::Journal;
@@ -47,35 +44,6 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    /// The plan with its paths made plain and the `--check` commands added, and what was found.
-    pub async fn vet(&self, mut plan: Plan) -> (Plan, Vec<Finding>) {
-        let (workspace, messages) =
-            (self.worksite.workspace().clone(), self.journal.read(|state| state.history.messages().clone()));
-        let places = plan.target_files.iter().map(|target| workspace.resolve(&target.path));
-        let seen: Vec<Place> = places.filter(|place| self.worksite.tools.seen.last(place).is_some()).collect();
-        plan.checks.retain(|check| !self.policy.checks.contains(check));
-        let (mut plan, mut findings) = blocking(move || {
-            // A command may have read it, or an earlier process.
-            let was_named = |path: String| {
-                messages.iter().any(|message| match message {
-                    Message::Assistant { parts, .. } => {
-                        calls_of(parts).any(|call| call.name != "propose_plan" && call.arguments.contains(&path))
-                    }
-                    _ => false,
-                })
-            };
-            let was_read = |place: &Place| {
-                seen.iter().any(|seen| seen.real == place.real) || was_named(workspace.display(&place.real))
-            };
-            let findings = signoff_plan::vet(&mut plan, &workspace, &was_read);
-            (plan, findings)
-        })
-        .await;
-        plan.checks.extend_from_slice(&self.policy.checks);
-        findings.retain(|finding| finding.code != "no_checks" || plan.checks.is_empty());
-        (plan, findings)
-    }
-
     /// The plan that this call, or with `None` the program, had already put to the approver when the process ended.
     pub fn plan_in_question(&self, call: Option<&str>) -> Option<(Plan, Vec<Finding>)> {
         let inquiry = self.journal.read(|state| state.inquiry.clone())?;
@@ -91,7 +59,7 @@ impl Planner {
     pub async fn approve_saved_plan(&self) -> Flow<bool> {
         let saved = self.journal.read(|state| state.proposal.clone().filter(|_| state.proposal_is_saved));
         let Some(plan) = saved.filter(|_| self.policy.approve.is_some()) else { return Ok(false) };
-        let (plan, findings) = self.vet(plan).await;
+        let (plan, findings) = self.vet(plan).await?;
         Ok(!findings.iter().any(Finding::is_error)
             && matches!(self.seek_approval(plan, findings, None).await?, PlanDecision::Approved))
     }
@@ -115,7 +83,7 @@ impl Planner {
             PlanResponse { approved: true, mode: Some(mode), plan: offline, ..PlanResponse::default() }
         });
         let subject = Subject::Plan { plan: plan.clone(), findings, call_id: call_id.map(str::to_owned) };
-        let (by, response) = self.present(&plan, subject, by_flag).await?;
+        let (by, response) = self.present(subject, by_flag).await?;
         if response.approved {
             if by == Resolver::Flag && response.plan.is_some() {
                 self.journal.warn(
@@ -138,7 +106,7 @@ impl Planner {
 
     /// Puts in force a plan that a person has approved by applying it.
     pub async fn adopt(&self, plan: Plan, mode: Mode) -> Flow {
-        let (plan, mut findings) = self.vet(plan).await;
+        let (plan, mut findings) = self.vet(plan).await?;
         if findings.iter().any(Finding::is_error) {
             let errors: Vec<_> =
                 findings.iter().filter(|finding| finding.is_error()).map(|error| &*error.message).collect();
@@ -147,62 +115,37 @@ impl Planner {
         }
         findings.retain(|finding| finding.code != "not_read");
         let response = PlanResponse { approved: true, mode: Some(mode), ..PlanResponse::default() };
-        self.present(&plan, Subject::Plan { plan: plan.clone(), findings, call_id: None }, Some(response))
-            .await
-            .map(drop)
+        self.present(Subject::Plan { plan, findings, call_id: None }, Some(response)).await.map(drop)
     }
 
     /// The card appears at once, and the checks' results follow. A person need not wait for them.
-    async fn present(
-        &self,
-        plan: &Plan,
-        subject: Subject,
-        by_flag: Option<PlanResponse>,
-    ) -> Flow<(Resolver, PlanResponse)> {
+    async fn present(&self, subject: Subject, by_flag: Option<PlanResponse>) -> Flow<(Resolver, PlanResponse)> {
         let _asking = self.approver.asking.lock().await;
         let id = self.journal.lock().raise(subject)?;
         if by_flag.is_some() || self.policy.attended {
             self.worksite.warm();
         }
-        let has_person = self.policy.attended && by_flag.is_none();
-        let try_then_settle = async {
-            let tried = self.journal.read_turn(|turn| turn.baselines.clone());
-            for check in plan.checks.iter().filter(|check| !tried.contains_key(*check)) {
-                self.checks.try_before(check).await?;
-            }
-            match by_flag {
-                Some(response) => self.journal.lock().resolve_plan(id.clone(), Resolver::Flag, response)?,
-                None if has_person => {}
-                None => self.journal.lock().settle_unanswered(Resolver::Nobody)?,
-            }
-            std::future::pending().await
-        };
-        let ruling = async {
-            if !has_person {
-                self.journal.until(|state| state.open_inquiry().is_none().then_some(())).await;
-            }
-            self.approver.response_to(&id, "A plan is ready for your approval").await
-        };
-        let answered = tokio::select! {
-            biased;
-            answered = ruling => answered,
-            failed = try_then_settle => return failed,
-        };
-        self.worksite.sandbox().settle().await;
-        self.journal.lock().close_open_check()?;
-        match answered {
+        if !self.policy.attended {
+            self.journal.until(|state| state.checks_to_try().is_empty().then_some(())).await;
+        }
+        match by_flag {
+            Some(response) => self.journal.lock().resolve_plan(id.clone(), Resolver::Flag, response)?,
+            None if self.policy.attended => {}
+            None => self.journal.lock().settle_unanswered(Resolver::Nobody)?,
+        }
+        match self.approver.response_to(&id, "A plan is ready for your approval").await {
             (by, Response::Plan(response)) => Ok((by, response)),
             (by, Response::Approval(_)) => Ok((by, PlanResponse::default())),
         }
     }
 
-    /// What must come between approval and the first edit.
+    /// What must follow approval at once. With a person waiting, the model starts before the checks have been tried.
     pub async fn prepare_to_build(&self) -> Flow {
         if !self.worksite.changes_to_report().await?.is_empty() {
             return Ok(());
         }
         self.worksite.with_tracker(|tracker| tracker.pin_ignored()).await?;
-        self.checks.take_baselines().await
+        if self.policy.attended { Ok(()) } else { self.checks.finish_baselines().await }
     }
 
     /// For the model whose plan it was.
@@ -212,7 +155,11 @@ impl Planner {
                 Some((_, Response::Plan(response))) => response.plan.is_some(),
                 _ => false,
             });
-        if was_edited { self.journal.read(carried_plan) } else { prompt::APPROVED.trim_end().to_owned() }
+        if was_edited {
+            self.journal.read(carried_plan)
+        } else {
+            self.journal.read(|state| format!("{}{}", prompt::APPROVED.trim_end(), waivers(state)))
+        }
     }
 }
 
@@ -223,7 +170,20 @@ pub(crate) fn carried_plan(state: &State) -> String {
     if !contract.amendments.is_empty() {
         text += &format!("\nThe user has also accepted changes to: {}", some_of(&contract.amendments));
     }
-    text
+    text + &waivers(state)
+}
+
+/// Each on a line of its own, after a line end.
+fn waivers(state: &State) -> String {
+    let sentence = |(check, waiver): (&String, &Waiver)| match waiver {
+        Waiver::Skip => {
+            format!("\nThe user waived the check `{check}`: it is skipped, so do not work to make it pass.")
+        }
+        Waiver::KnownToFail => {
+            format!("\nThe user waived the check `{check}`: it is known to fail, so do not work to make it pass.")
+        }
+    };
+    state.contract.iter().flat_map(|contract| &contract.waivers).map(sentence).collect()
 }
 
 fn feedback_on(plan: &Plan, response: PlanResponse) -> String {
