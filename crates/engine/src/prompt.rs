@@ -24,6 +24,9 @@ pub(crate) const APPROVED: &str = "The user approved the plan. Begin now: carry 
     you stop, its checks are run for you.\n";
 pub(crate) const DROPPED: &str = "The user dropped the plan, and gave no reason. Ask what they would like instead.";
 pub(crate) const PLAN_IS_GONE: &str = "The plan was dropped, so do not carry it out.";
+pub(crate) const PLAN_FINISHED: &str = "The plan is built. A change to its files counts as a follow-up, under its title \
+    and checks. Another task is none, even in the same files: where the mode takes plans, propose one for it.";
+pub(crate) const PLAN_ENDED: &str = "The plan has ended, and its files and checks no longer apply.";
 pub(crate) const NEWS: &str = "Since you last spoke:";
 pub(crate) const UNAPPROVED: &str = "This plan was proposed and is NOT approved, so do not carry it out:";
 pub(crate) const COMPACTED: &str = "The conversation was too long, and this account replaces it. Go on from here.\n";
@@ -80,8 +83,8 @@ pub(crate) fn mode_reminder(mode: Mode) -> String {
              wanted, investigate, then call propose_plan."
         }
         Mode::Build => {
-            "You may change the approved plan's files; any other needs the user's consent. Make small follow-ups \
-             directly. For new work, call propose_plan."
+            "You may change the approved plan's files, and one that the user names; any other needs their consent. \
+             Make small follow-ups directly. For new work, call propose_plan."
         }
         Mode::Ask | Mode::Custom => {
             "Make changes directly. The user is asked about edits and commands as you make them."

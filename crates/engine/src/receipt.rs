@@ -33,7 +33,8 @@ pub(crate) async fn receipt(
     let proof = prover.result_at(revision.number).await?;
 
     let mut tally = contract.as_ref().map(|contract| contract.tally.clone()).unwrap_or_default();
-    tally += journal.read_turn(|turn| turn.tally_at(jiff::Timestamp::now().as_millisecond()));
+    let of_turn = journal.read_turn(|turn| turn.tally_at(jiff::Timestamp::now().as_millisecond()));
+    tally += of_turn.clone();
     let Tally { usage, refusals, unconfined_commands, repair_rounds, seconds } = tally;
     let baselines = journal.read(State::baselines);
     let check = |(command, waiver): (String, _)| ReceiptCheck {
@@ -45,7 +46,7 @@ pub(crate) async fn receipt(
     };
     let outdated = runs.iter().filter(|(_, run)| run.is_outdated_at(revision.number));
 
-    Ok(Some(signoff_plan::receipt(Evidence {
+    let mut whole = signoff_plan::receipt(Evidence {
         plan: contract.as_ref().map(|contract| &contract.plan),
         scope: scope.as_ref(),
         files: &report.files,
@@ -60,7 +61,14 @@ pub(crate) async fn receipt(
         usage,
         seconds,
         proof,
-    })))
+    });
+    if let Some((turn, earlier)) = contract.filter(|it| it.is_followed_up).and_then(|it| it.last_receipt.clone()) {
+        let files = worksite.ask_tracker(move |tracker| tracker.changes(turn + 1..=u64::MAX)).await?;
+        let Tally { usage, refusals, unconfined_commands, repair_rounds, seconds } = of_turn;
+        let news = signoff_plan::news(&whole, &earlier, &files);
+        whole.news = Some(Box::new(Receipt { usage, refusals, unconfined_commands, repair_rounds, seconds, ..news }));
+    }
+    Ok(Some(whole))
 }
 
 /// What else happened to the tree, a sentence for each kind.

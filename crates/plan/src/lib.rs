@@ -5,6 +5,7 @@
 mod check_command;
 mod file;
 mod flags;
+mod news;
 mod receipt;
 mod report;
 mod schema;
@@ -16,6 +17,7 @@ mod yaml_traps;
 
 pub use check_command::check_command;
 pub use file::{FileError, latest, parse, read, save, to_markdown, write};
+pub use news::news;
 pub use receipt::{Evidence, receipt};
 pub use report::report;
 pub use schema::parameters;

@@ -44,6 +44,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         usage: evidence.usage,
         seconds: evidence.seconds,
         proof: evidence.proof,
+        news: None,
     }
 }
 

@@ -6,7 +6,7 @@ use signoff_protocol::{Plan, Receipt, ReceiptView, markdown, printable};
 const MAX_ROWS: usize = 200;
 
 pub fn report(receipt: &Receipt, plan: Option<&Plan>) -> String {
-    let view = ReceiptView::new(receipt, MAX_ROWS);
+    let view = ReceiptView::new(&Receipt { news: None, ..receipt.clone() }, MAX_ROWS);
     let title = markdown::text(view.title.as_deref().unwrap_or("Changes"));
     let body = markdown::receipt(&view, None, |heading| format!("## {heading}"));
     let mut blocks = vec![format!("# {title}"), view.heading, body];

@@ -12,6 +12,7 @@ pub enum Command {
     ///
     /// `@path` attaches a file or image. A leading `/name` that names a skill, a custom command or an MCP prompt is
     /// expanded; so are the built-in prompts `/review`, `/commit` and `/pr`, and `/init` drafts `AGENTS.md`.
+    /// `/check` runs the checks again.
     UserMessage {
         text: String,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]

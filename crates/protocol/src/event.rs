@@ -192,6 +192,10 @@ pub enum Event {
     PlanSaved {
         path: PathBuf,
     },
+    /// This turn is a follow-up to the plan that was built, so that plan's title and checks go with it.
+    PlanExtended,
+    /// This turn is other work. The last plan's files and checks no longer apply.
+    PlanEnded,
     /// Paths or patterns that joined the plan's scope.
     ScopeAmended {
         patterns: Vec<String>,
@@ -360,6 +364,8 @@ pub enum Task {
     },
     /// Draft `AGENTS.md`.
     Init,
+    /// Run the checks again, without the model.
+    Check,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

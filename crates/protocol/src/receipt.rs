@@ -29,6 +29,15 @@ pub struct Receipt {
     /// Absent where proof is turned off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
+    /// For a follow-up: what is new since the plan's last receipt. That is what is shown, and what undo takes back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub news: Option<Box<Receipt>>,
+}
+
+impl Receipt {
+    pub fn shown(&self) -> &Self {
+        self.news.as_deref().unwrap_or(self)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]

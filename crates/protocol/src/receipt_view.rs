@@ -103,6 +103,11 @@ pub struct Location {
 impl ReceiptView {
     /// No section lists more than `max_rows`.
     pub fn new(receipt: &Receipt, max_rows: usize) -> Self {
+        if let Some(news) = &receipt.news {
+            let title = receipt.title.as_ref().map(|title| format!("Follow-up: {title}"));
+            let caveat = Some("The verdict is of the whole plan. Only what is new is listed.".to_owned());
+            return Self { title, caveat, ..Self::new(news, max_rows) };
+        }
         let (verdict, summary) = verdict(receipt);
         let section = |(heading, mut rows): (&str, Vec<ReceiptRow>)| {
             let left_out = rows.split_off(rows.len().min(max_rows)).len();

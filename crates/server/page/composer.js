@@ -18,6 +18,11 @@ const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const COMMANDS = [
   { name: "undo", description: "Revert the last turn that changed files", run: () => offerUndo() },
   { name: "redo", description: "Take back the last undo", run: () => offerRedo() },
+  {
+    name: "check",
+    description: "Run the plan's checks again",
+    run: (rest) => send({ type: "user_message", text: `/check ${rest}`.trim(), images: [] }),
+  },
   { name: "plan", description: "Switch to Plan, and send a task", run: plan },
   {
     name: "architect",

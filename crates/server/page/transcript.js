@@ -58,6 +58,7 @@ export function show(event) {
       return rewind(event.to);
     case "user_message":
       queued.firstElementChild?.remove();
+      endExperiments();
       return add(bubble(event.text, event.images));
 
     case "text_delta":

@@ -1,8 +1,9 @@
 //! Running the checks after the work, until they have seen the final tree.
 
-use signoff_protocol::{CheckPhase, Waiver, head_and_tail};
+use signoff_protocol::{CheckPhase, Task, Waiver, head_and_tail};
 
 use super::runner::{Checks, Ran};
+use crate::follow_up::extend_or_end_plan;
 use crate::halt::Flow;
 
 /// A formatter among the checks settles in its first round. A tree that changes in every round never will.
@@ -21,6 +22,7 @@ impl Checks {
     pub async fn run_due(&self, max_bytes: usize) -> Flow<Option<FailedChecks>> {
         self.finish_baselines().await?;
         self.guard.review_background_tasks().await?;
+        extend_or_end_plan(&self.journal, &self.worksite).await?;
         let mut due = self.all();
         due.retain(|(_, waiver)| *waiver != Some(Waiver::Skip));
         if due.is_empty() || !self.are_due().await? {
@@ -69,7 +71,8 @@ impl Checks {
         // A script goes by the exit code, which must not turn to 0 by doing nothing.
         let is_demanded = !self.policy.attended
             && (!self.policy.checks.is_empty() || contract.is_some_and(|contract| contract.checks_failed));
+        let is_asked_for = self.journal.read_turn(|turn| turn.task == Task::Check);
         let ruled_on_changes = self.journal.read_turn(|turn| turn.ruled_on_changes);
-        Ok(is_owed || is_demanded || ruled_on_changes || self.worksite.turn_changed_files().await?)
+        Ok(is_asked_for || is_owed || is_demanded || ruled_on_changes || self.worksite.turn_changed_files().await?)
     }
 }

@@ -78,6 +78,19 @@ impl Checks {
         own.chain(self.policy.checks.iter().map(|check| (check.clone(), None))).collect()
     }
 
+    /// Refuses where `/check` would have nothing to run.
+    pub fn require_some(&self) -> Result<(), Refusal> {
+        let (mode, contract) = self.journal.read(|state| (state.mode, state.contract.clone()));
+        let is_planned = contract.is_some_and(|it| it.live_plan().is_some_and(|plan| !plan.checks.is_empty()));
+        match (self.policy.checks.is_empty(), is_planned) {
+            (true, false) => Err(Refusal::invalid("there are no checks to run: no plan that has any is in force")),
+            (true, true) if mode.is_read_only() => {
+                Err(Refusal::invalid(format!("the plan's checks do not run in {mode} mode; switch to build")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Those that vouch for the change, so none that was waived.
     pub fn binding(&self) -> Vec<String> {
         self.all().into_iter().filter(|(_, waiver)| waiver.is_none()).map(|(check, _)| check).collect()

@@ -35,6 +35,10 @@ impl Input {
         Ok(Self { text, images })
     }
 
+    pub fn is_check(&self) -> bool {
+        split_command(&self.text) == Some(("check", ""))
+    }
+
     pub fn is_init(&self) -> bool {
         split_command(&self.text).is_some_and(|(name, _)| name == "init")
     }

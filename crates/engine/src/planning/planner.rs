@@ -11,7 +11,7 @@ use crate::halt::{Flow, Halt};
 use crate::journal::Journal;
 use crate::policy::Policy;
 use crate::prompt;
-use crate::state::{Response, State, Subject};
+use crate::state::{Response, Standing, State, Subject};
 use crate::worksite::Worksite;
 
 pub(crate) enum PlanDecision {
@@ -166,7 +166,12 @@ impl Planner {
 /// The approved plan, for a model that has not seen it as it stands.
 pub(crate) fn carried_plan(state: &State) -> String {
     let Some(contract) = &state.contract else { return String::new() };
-    let mut text = format!("{}\n{}", prompt::APPROVED, signoff_plan::to_markdown(&contract.plan));
+    let preface = match contract.standing {
+        Standing::Open => prompt::APPROVED,
+        Standing::Finished => prompt::PLAN_FINISHED,
+        Standing::Ended => return prompt::PLAN_ENDED.to_owned(),
+    };
+    let mut text = format!("{preface}\n{}", signoff_plan::to_markdown(&contract.plan));
     if !contract.amendments.is_empty() {
         text += &format!("\nThe user has also accepted changes to: {}", some_of(&contract.amendments));
     }

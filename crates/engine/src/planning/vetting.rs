@@ -1,7 +1,7 @@
 //! Vetting a plan by the disk, and by what this session knows.
 
 use signoff_plan::Knowledge;
-use signoff_protocol::{Finding, Message, Place, Plan, calls_of};
+use signoff_protocol::{Finding, Message, Place, Plan, Severity, calls_of, some_of};
 
 use super::planner::Planner;
 use crate::halt::Flow;
@@ -28,7 +28,16 @@ impl Planner {
         let (mut plan, mut findings) = vetted.await?;
         plan.checks.extend_from_slice(&self.policy.checks);
         findings.retain(|finding| finding.code != "no_checks" || plan.checks.is_empty());
+        findings.extend(self.note_on_named_files(&plan));
         Ok((plan, findings))
+    }
+
+    /// The card must show all that approval permits.
+    fn note_on_named_files(&self, plan: &Plan) -> Option<Finding> {
+        let mut named = self.worksite.named_beside(plan);
+        named.retain(|path| self.worksite.workspace().root().join(path).exists());
+        let message = format!("Named in your request, so it may change too: {}", some_of(&named));
+        (!named.is_empty()).then(|| Finding { severity: Severity::Note, code: "named".into(), message })
     }
 }
 

@@ -74,6 +74,11 @@ impl Session {
         if input.is_init() {
             return self.start(Task::Init, Some(input));
         }
+        // The user's own command of that name comes first.
+        if input.is_check() && self.parts.settings.library.skill("check").is_none_or(|skill| !skill.for_user) {
+            self.parts.checks.require_some()?;
+            return self.start(Task::Check, Some(input));
+        }
         let (mut control, queued) = (self.control.lock(), self.queued());
         let is_idle = control.running.is_none();
         if is_idle {

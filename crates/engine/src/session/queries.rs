@@ -21,7 +21,7 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
                 mode: state.mode,
                 model: state.model.clone(),
                 running,
-                plan: state.contract.as_ref().map(|contract| contract.plan.clone()),
+                plan: state.contract.as_ref().and_then(|contract| contract.live_plan().cloned()),
                 usage: state.usage,
                 seq: state.seq,
                 opened_at: state.opened_at,

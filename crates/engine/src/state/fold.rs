@@ -6,17 +6,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use signoff_protocol::{
-    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, ProofFinding, Record, Resolver,
+    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Receipt, Record, Resolver,
     Task, Todo, ToolSpec, Usage, Waiver, first_line,
 };
 use signoff_sandbox::Hole;
 
 use super::check_runs::CheckRuns;
+use super::contract::{Contract, Standing};
 use super::history::History;
 use super::inquiry::{Inquiry, Subject};
 use super::turn::{self, Tally, Turn};
 use super::untold::Untold;
-use crate::prompt;
+use crate::{named_files, prompt};
 
 /// The title of the plan that `/init` makes. Once that is saved as a plan file, nothing else marks it.
 pub(crate) const INSTRUCTIONS_TITLE: &str = "Write this text to AGENTS.md";
@@ -40,6 +41,8 @@ pub(crate) struct State {
     pub latest_message: String,
     /// What the program added to it, such as the issues that it names.
     latest_context: String,
+    /// What may be names of files, from the latest turn in which the user spoke.
+    pub named: Vec<String>,
     /// The latest plan, while it is not approved.
     pub proposal: Option<Plan>,
     /// It was saved for want of an approver, and nothing has been said since.
@@ -103,28 +106,6 @@ impl Prefix {
     }
 }
 
-#[derive(Clone)]
-pub(crate) struct Contract {
-    pub plan: Plan,
-    /// The turn in which it was approved.
-    pub turn: u64,
-    pub waivers: BTreeMap<String, Waiver>,
-    pub amendments: Vec<String>,
-    pub baselines: CheckRuns,
-    /// Its instructions are the text of `AGENTS.md`.
-    pub is_instructions: bool,
-    /// Its checks are due even in a turn that changes nothing.
-    pub owes_checks: bool,
-    /// At its latest receipt.
-    pub checks_failed: bool,
-    /// A flag approved it, and no person has read it.
-    pub is_unread: bool,
-    /// What proof had found when the builder last heard of it. A later turn does not ask about these again.
-    pub findings_heard: Vec<ProofFinding>,
-    /// Of the finished turns since approval.
-    pub tally: Tally,
-}
-
 /// Where a turn began: what a rewind restores besides the history, which is read from the log again.
 pub(crate) struct Mark {
     pub turn: u64,
@@ -140,9 +121,14 @@ impl State {
         self.marks.is_empty() && self.usage.requests == 0 && !self.history.has_been_reset()
     }
 
-    /// The approved plan, unless a read-only mode suspends it.
+    /// The approved plan, unless it has ended or a read-only mode suspends it.
+    pub fn live_contract(&self) -> Option<&Arc<Contract>> {
+        self.contract.as_ref().filter(|contract| contract.standing != Standing::Ended && !self.mode.is_read_only())
+    }
+
+    /// The same, if the work in hand belongs to it.
     pub fn contract_in_force(&self) -> Option<&Arc<Contract>> {
-        self.contract.as_ref().filter(|_| !self.mode.is_read_only())
+        self.live_contract().filter(|contract| contract.standing == Standing::Open)
     }
 
     pub fn was_approved_this_turn(&self) -> bool {
@@ -255,6 +241,10 @@ impl State {
                     self.queued.pop_front();
                 }
                 self.note_seen(seen);
+                if self.turn.as_mut().is_none_or(|turn| !std::mem::replace(&mut turn.has_message, true)) {
+                    self.named.clear();
+                }
+                named_files::note(&mut self.named, text);
                 (self.latest_message, self.latest_context) = (text.clone(), context.clone());
                 self.proposal_is_saved = false;
                 if let Some(mark) = self.marks.last_mut().filter(|mark| mark.title.is_empty()) {
@@ -280,7 +270,11 @@ impl State {
                 let findings = self.turn.as_ref().map(|turn| turn.proof.findings()).unwrap_or_default();
                 self.amend(|contract| contract.findings_heard = findings);
             }
-            Event::Receipt(_) => _ = self.receipts.insert(self.seq, self.turns_to_report()),
+            Event::Receipt(receipt) => self.note_receipt(receipt),
+            Event::PlanExtended => {
+                self.amend(|contract| (contract.standing, contract.is_followed_up) = (Standing::Open, true));
+            }
+            Event::PlanEnded => self.amend(Contract::end),
             Event::TodosChanged { todos } => self.todos.clone_from(todos),
             Event::RulesAdded { rules } => self.rules.extend_from_slice(rules),
             Event::DirectoryGranted { path, writable } => self.directories.push((path.clone(), *writable)),
@@ -358,6 +352,9 @@ impl State {
         self.contract = Some(Arc::new(Contract {
             plan: response.plan.as_ref().unwrap_or(plan).clone(),
             turn: self.turn.as_ref().map_or(self.seq, |turn| turn.seq),
+            standing: Standing::Open,
+            is_followed_up: false,
+            last_receipt: None,
             waivers: response.waivers.clone(),
             amendments: Vec::new(),
             baselines: self.turn.as_ref().map(|turn| turn.baselines.clone()).unwrap_or_default(),
@@ -372,18 +369,35 @@ impl State {
         (self.wants_fresh_context, self.proposal, self.discussed) = (response.fresh_context, None, None);
     }
 
+    fn note_receipt(&mut self, receipt: &Receipt) {
+        let latest = self.marks.last().map_or(0, |mark| mark.turn);
+        let mut first = latest;
+        if receipt.title.is_some() {
+            self.amend(|contract| {
+                let earlier = contract.last_receipt.replace((latest, Arc::new(receipt.clone())));
+                first = earlier.filter(|_| receipt.news.is_some()).map_or(contract.turn, |(turn, _)| turn + 1);
+                contract.standing = Standing::Open;
+            });
+        }
+        self.receipts.insert(self.seq, first..=latest);
+    }
+
     fn finish_turn(&mut self, outcome: Outcome, at: i64) {
-        if outcome == Outcome::Done && self.turn.as_ref().is_some_and(|turn| !turn.is_aside()) {
+        let Some(turn) = self.turn.take() else { return };
+        let is_concluded = outcome == Outcome::Done && !turn.is_aside();
+        if is_concluded {
             self.discussed = None;
         }
-        let Some(turn) = self.turn.take().filter(|_| self.contract_in_force().is_some()) else { return };
-        self.amend(|contract| {
-            contract.tally += turn.tally_at(at);
-            if turn.has_receipt {
-                contract.owes_checks = !matches!(outcome, Outcome::Done | Outcome::ChecksFailed | Outcome::NeedsPerson);
-                contract.checks_failed = outcome == Outcome::ChecksFailed;
-            }
-        });
+        if self.contract_in_force().is_some() {
+            self.amend(|contract| {
+                contract.tally += turn.tally_at(at);
+                contract.close_turn(outcome, turn.has_receipt);
+            });
+            self.untold.standing = self.contract.as_ref().map(|contract| contract.standing);
+        }
+        if is_concluded && self.contract.as_ref().is_some_and(|contract| contract.standing == Standing::Ended) {
+            self.amend(|contract| contract.amendments.clear());
+        }
     }
 
     fn rewind(&mut self, to: u64) {

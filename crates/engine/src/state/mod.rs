@@ -1,6 +1,7 @@
 //! Everything that a session knows, as a fold over its log. Its size follows the window, not the log.
 
 mod check_runs;
+mod contract;
 mod fold;
 mod history;
 mod inquiry;
@@ -9,6 +10,7 @@ mod turn;
 mod untold;
 
 pub(crate) use self::check_runs::{CheckOutcome, CheckRun};
+pub(crate) use self::contract::Standing;
 pub(crate) use self::fold::{INSTRUCTIONS_TITLE, Prefix, State};
 pub(crate) use self::history::{History, tokens_in, weight};
 pub(crate) use self::inquiry::{Inquiry, Response, Subject};

@@ -40,6 +40,8 @@ pub(crate) struct Turn {
     pub left: BTreeSet<String>,
     /// Changes outside the plan were accepted, put back or left.
     pub ruled_on_changes: bool,
+    /// The user has said something.
+    pub(super) has_message: bool,
     /// The main agent has said something.
     pub has_reply: bool,
     /// A plan was approved outside a call of the main agent's, which has not spoken since.
@@ -215,5 +217,6 @@ pub(super) fn title(task: &Task) -> String {
         Task::Shell { command } => format!("!{command}"),
         Task::Compact { .. } => "/compact".into(),
         Task::Init => "/init".into(),
+        Task::Check => "/check".into(),
     }
 }

@@ -3,6 +3,7 @@
 use signoff_protocol::{Event, Receipt, ReceiptStatus, head_and_tail, result_before, some_of};
 
 use super::check_runs::CheckRuns;
+use super::contract::Standing;
 use crate::prompt;
 
 /// For the output of all failing checks together. The model can run one to see the rest.
@@ -15,6 +16,8 @@ pub(crate) struct Untold {
     amendments: Vec<String>,
     /// What the last receipt said of the checks.
     verdict: Option<String>,
+    /// How the last turn left the plan.
+    pub(super) standing: Option<Standing>,
 }
 
 impl Untold {
@@ -25,7 +28,8 @@ impl Untold {
             Event::PlanResolved { response, .. } if response.approved => *self = Self::default(),
             Event::ScopeAmended { patterns } => self.amendments.extend_from_slice(patterns),
             Event::Receipt(receipt) => self.verdict = verdict(receipt),
-            Event::AssistantMessage { .. } => self.verdict = None,
+            Event::AssistantMessage { .. } => (self.verdict, self.standing) = (None, None),
+            Event::PlanEnded => self.standing = Some(Standing::Ended),
             Event::TurnFinished { .. } => self.baselines.clear(),
             _ => {}
         }
@@ -43,7 +47,12 @@ impl Untold {
         });
         let amendments = (!self.amendments.is_empty())
             .then(|| format!("The user accepted changes beyond the plan, to: {}", some_of(&self.amendments)));
-        let news: Vec<String> = self.verdict.iter().cloned().chain(amendments).chain(baselines).collect();
+        let standing = self.standing.and_then(|standing| match standing {
+            Standing::Open => None,
+            Standing::Finished => Some(prompt::PLAN_FINISHED.to_owned()),
+            Standing::Ended => Some(prompt::PLAN_ENDED.to_owned()),
+        });
+        let news: Vec<String> = self.verdict.iter().cloned().chain(standing).chain(amendments).chain(baselines).collect();
         (!news.is_empty()).then(|| format!("{}\n- {}", prompt::NEWS, news.join("\n- ")))
     }
 }

@@ -7,6 +7,7 @@ use signoff_protocol::{Decision, Event, MAIN_AGENT, Outcome, Part, Receipt, Rece
 use super::users_edits::note_files_as_left;
 use crate::checks::Checks;
 use crate::dispatch::{MAY_HAVE_TAKEN_EFFECT, RESUMABLE};
+use crate::follow_up::extend_or_end_plan;
 use crate::halt::{Flow, Halt};
 use crate::input::Skills;
 use crate::journal::Journal;
@@ -68,6 +69,7 @@ impl Ending {
             self.worksite.sandbox().kill_writing_tasks().await;
         }
         self.guard.review_unfinished_step().await?;
+        extend_or_end_plan(journal, &self.worksite).await?;
         let receipt =
             receipt(journal, &self.worksite, &self.prover, self.checks.all(), &self.guard.unresolved()).await?;
         if !journal.read_turn(|turn| turn.is_aside()) {

@@ -23,6 +23,8 @@ pub(super) enum Phase {
     Build(Builder),
     /// The model has answered what the user said at a card, and proposed nothing new.
     ResumePlan,
+    /// So that the checks of a finished plan count again.
+    TakeUpPlan,
     Check,
     Repair(FailedChecks),
     GiveUp(FailedChecks),
@@ -59,7 +61,8 @@ pub(super) enum Progress {
     Planned,
     Prepared,
     Built,
-    PlanDropped,
+    /// No card is left to answer.
+    Settled,
     Failed(FailedChecks),
     /// No check failed.
     Checked,
@@ -71,14 +74,16 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
     let Some(turn) = &state.turn else { return Phase::End };
     let builder = builder(state, is_direct);
     let needs_plan = builder == Builder::Direct && matches!(state.mode, Mode::Plan | Mode::Build);
-    let may_repair =
+    let has_builder = turn.task != Task::Check;
+    let may_repair = has_builder &&
         turn.tally.repair_rounds < MAX_REPAIR_ROUNDS && state.mode != Mode::Discuss && builder != Builder::Instructions;
     // Only the main agent can choose to write a test, or give a reason.
-    let may_answer = builder == Builder::MainAgent && !turn.proof.findings_returned && !state.mode.is_read_only();
+    let may_answer = has_builder && builder == Builder::MainAgent && !turn.proof.findings_returned && !state.mode.is_read_only();
     match (progress, &turn.task) {
         (Progress::Started, Task::Shell { command }) => Phase::UsersCommand(command.clone()),
         (Progress::Started, Task::Compact { focus }) => Phase::Compact(focus.clone()),
         (Progress::Started | Progress::Planned, _) if state.was_approved_this_turn() => Phase::Prepare,
+        (Progress::Started, Task::Check) => Phase::TakeUpPlan,
         (Progress::Started, Task::Init) => Phase::Plan(Author::Init),
         (Progress::Started, Task::Apply { plan, mode }) => Phase::Plan(Author::User(Box::new(plan.clone()), *mode)),
         (Progress::Started, Task::Architect) => Phase::Plan(Author::Architect),
@@ -89,7 +94,7 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
         (Progress::Built, _) if state.discussed.is_some() && matches!(state.mode, Mode::Plan | Mode::Build) => {
             Phase::ResumePlan
         }
-        (Progress::Built | Progress::PlanDropped, _) => Phase::Check,
+        (Progress::Built | Progress::Settled, _) => Phase::Check,
         (Progress::Failed(checks), _) if may_repair && checks.is_repairable => Phase::Repair(checks),
         (Progress::Failed(checks), _) => Phase::GiveUp(checks),
         (Progress::Checked, _) => Phase::Prove,

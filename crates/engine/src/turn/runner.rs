@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use signoff_config::{HookEvent, Settings};
 use signoff_hooks::Occasion;
-use signoff_protocol::{Decision, Event, Outcome, Plan, ProofFinding};
+use signoff_protocol::{Decision, Event, Outcome, Plan, ProofFinding, Task};
 
 use super::ending::close_calls_of_helpers;
 use super::init::Init;
@@ -24,7 +24,7 @@ use crate::planning::{PlanDecision, Planner, carried_plan};
 use crate::prompt;
 use crate::proof::{self, Prover};
 use crate::scope_guard::ScopeGuard;
-use crate::state::State;
+use crate::state::{State, Turn};
 use crate::user_command::run_users_command;
 use crate::worksite::{Origin, Worksite};
 
@@ -88,10 +88,11 @@ impl TurnRunner {
                 Phase::Prepare => self.prepare().await?,
                 Phase::Build(builder) => self.build(builder, &mut rounds).await?,
                 Phase::ResumePlan => self.resume_plan().await?,
-                Phase::Check => self.check().await?,
+                Phase::TakeUpPlan => self.take_up_plan()?,
+                Phase::Check => self.unless_spoken_to(self.check(), |turn| turn.open_check.is_some()).await?,
                 Phase::Repair(failed) => self.begin_repair(rounds.failed.insert(failed))?,
                 Phase::GiveUp(failed) => return self.give_up(&failed),
-                Phase::Prove => Progress::Proved(self.prover.prove().await?),
+                Phase::Prove => self.unless_spoken_to(self.prove(), |_| true).await?,
                 Phase::ReturnFindings(findings) => self.return_findings(&findings)?,
                 Phase::End => return Ok(()),
             };
@@ -147,7 +148,7 @@ impl TurnRunner {
             } else if self.journal.read_turn(|turn| turn.approval_is_untold) {
                 self.journal.remind(&self.journal.read(carried_plan))?;
             }
-        } else if !has_reply && self.journal.read(|state| state.contract.is_none() && !state.mode.is_read_only()) {
+        } else if !has_reply && self.journal.read(|state| state.live_contract().is_none() && !state.mode.is_read_only()) {
             self.checks.take_baselines().await?;
         }
         Ok(Progress::Prepared)
@@ -187,7 +188,7 @@ impl TurnRunner {
             Some(PlanDecision::Rejected(said)) if !said.is_empty() => {
                 self.journal.remind(&prompt::reply_to_plan(&said)).map(|()| Progress::Prepared)
             }
-            _ => self.journal.remind(prompt::PLAN_IS_GONE).map(|()| Progress::PlanDropped),
+            _ => self.journal.remind(prompt::PLAN_IS_GONE).map(|()| Progress::Settled),
         }
     }
 
@@ -215,6 +216,41 @@ impl TurnRunner {
             }
         }
         Ok(())
+    }
+
+    fn take_up_plan(&self) -> Flow<Progress> {
+        if self.journal.read(|state| state.live_contract().is_some()) {
+            self.journal.record(Event::PlanExtended)?;
+        }
+        Ok(Progress::Settled)
+    }
+
+    /// A follow-up's checks and experiments give way to the user's next message, and run again once it is answered.
+    async fn unless_spoken_to(
+        &self,
+        work: impl Future<Output = Flow<Progress>>,
+        may_stop: fn(&Turn) -> bool,
+    ) -> Flow<Progress> {
+        let is_direct = self.is_direct();
+        let is_spoken_to = |state: &State| {
+            let is_follow_up = state.contract_in_force().is_some_and(|contract| contract.is_followed_up);
+            let can_answer = |turn: &Turn| turn.task == Task::Chat && !is_direct && may_stop(turn);
+            (is_follow_up && !state.queued.is_empty() && state.turn.as_ref().is_some_and(can_answer)).then_some(())
+        };
+        tokio::select! {
+            biased;
+            progress = work => return progress,
+            () = self.journal.until(is_spoken_to) => {}
+        }
+        self.worksite.sandbox().settle().await;
+        self.prover.settle().await;
+        self.journal.lock().close_open_check()?;
+        self.guard.review_what_was_left().await?;
+        Ok(Progress::Prepared)
+    }
+
+    async fn prove(&self) -> Flow<Progress> {
+        self.prover.prove().await.map(Progress::Proved)
     }
 
     async fn check(&self) -> Flow<Progress> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
 use signoff_gate::{Gate, PathPattern, Proposal, Scope, Situation, Verdict};
-use signoff_protocol::{Action, Change, Confinement, Event, FileDiff, Mode, Plan, Tier};
+use signoff_protocol::{Action, Change, Confinement, Event, FileDiff, Mode, Plan, Target, Tier};
 use signoff_sandbox::{Hole, Sandbox};
 use signoff_tools::Context;
 use signoff_workspace::{Changed, Planned, Reach, Revision, Tracker, Workspace};
@@ -15,6 +15,7 @@ use signoff_workspace::{Changed, Planned, Reach, Revision, Tracker, Workspace};
 use crate::background::blocking;
 use crate::halt::Flow;
 use crate::journal::Journal;
+use crate::named_files;
 
 /// How often a step that waits for another session's asks again.
 const TURN_POLL: Duration = Duration::from_millis(50);
@@ -170,18 +171,30 @@ impl Worksite {
         self.gate.read().judge(&Situation { mode, tier: self.tier, scope: scope.as_ref() }, call)
     }
 
-    /// What the approved plan permits.
+    /// What the approved plan permits, with the files that the user has named.
     pub fn scope(&self) -> Option<Scope> {
         let contract = self.journal.read(|state| state.contract.clone())?;
-        let mut scope = Scope::new(&contract.plan, &|path| self.workspace().root().join(path).exists());
+        let mut plan = contract.live_plan().cloned().unwrap_or_default();
+        let named = self.named_beside(&plan).into_iter();
+        plan.target_files.extend(named.map(|path| Target { path, action: Action::Modify, to: None, hash: None }));
+        let mut scope = Scope::new(&plan, &|path| self.workspace().root().join(path).exists());
         scope.is_unread = contract.is_unread;
         contract.amendments.iter().for_each(|pattern| scope.amend(pattern));
-        let targets = &contract.plan.target_files;
+        let targets = &plan.target_files;
         if targets.iter().any(|target| target.action == Action::Create && target.path.contains('*')) {
             let files = self.tracker.changes(contract.turn..=u64::MAX).unwrap_or_default();
             files.iter().filter(|file| file.change == Change::Created).for_each(|file| scope.note_created(&file.path));
         }
         Some(scope)
+    }
+
+    /// The files that the user's request names and `plan` does not. One that a check runs was named as the judge.
+    pub fn named_beside(&self, plan: &Plan) -> Vec<String> {
+        let (names, seen) = self.journal.read(|state| (state.named.clone(), state.seen.clone()));
+        let planned = Scope::new(plan, &|_| false);
+        let mut paths = named_files::resolve(&names, self.workspace(), &seen);
+        paths.retain(|path| !planned.is_planned(path) && plan.checks.iter().all(|check| !check.contains(path)));
+        paths
     }
 
     /// Lets tools and commands into a folder.
@@ -224,7 +237,7 @@ impl Worksite {
     }
 
     fn planned(&self) -> Planned {
-        self.journal.read(|state| state.contract_in_force().map(|it| planned_by(&it.plan))).unwrap_or_default()
+        self.journal.read(|state| state.live_contract().map(|it| planned_by(&it.plan))).unwrap_or_default()
     }
 }
 

@@ -31,10 +31,12 @@ pub async fn drive(launch: Launch, command: Command, purpose: Purpose) -> Result
 
 async fn follow(session: &dyn Session, command: Command, mut printer: Option<Printer>) -> Result<Ended, Failure> {
     let mut stop = Box::pin(stop_signal()?);
-    let mut events = session.events(session.ask(ask::Status).await?.opened_at.saturating_sub(1));
+    let Status { opened_at, plan, .. } = session.ask(ask::Status).await?;
+    let mut events = session.events(opened_at.saturating_sub(1));
     session.send(command).await?;
 
-    let mut ended = Ended { outcome: Outcome::Interrupted, receipt: None, plan: None, saved: None };
+    let mut ended = Ended { outcome: Outcome::Interrupted, receipt: None, plan, saved: None };
+    let mut proposed = None;
     let (mut is_stopping, mut output_error) = (false, None::<io::Error>);
     loop {
         let record = tokio::select! {
@@ -58,12 +60,19 @@ async fn follow(session: &dyn Session, command: Command, mut printer: Option<Pri
             }
         }
         match &record.event {
-            Event::Receipt(receipt) => ended.receipt = Some(receipt.clone()),
+            Event::Receipt(receipt) => {
+                ended.plan = ended.plan.filter(|_| receipt.title.is_some());
+                ended.receipt = Some(receipt.clone());
+            }
+            Event::PlanProposed { plan, .. } => proposed = Some(plan.clone()),
+            Event::PlanResolved { response, .. } if response.approved => {
+                ended.plan = response.plan.clone().or(proposed.take());
+            }
             Event::PlanSaved { path } => ended.saved = Some(path.clone()),
             // A turn that was left unfinished may have ended before the new message was taken up.
             Event::TurnFinished { outcome, .. } => {
-                let Status { running, plan, seq, .. } = session.ask(ask::Status).await?;
-                (ended.outcome, ended.plan) = (*outcome, plan);
+                let Status { running, seq, .. } = session.ask(ask::Status).await?;
+                ended.outcome = *outcome;
                 if is_stopping || output_error.is_some() || !running && record.seq.is_none_or(|last| last == seq) {
                     break;
                 }

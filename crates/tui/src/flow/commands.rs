@@ -7,12 +7,13 @@ use crate::view::{self, reports};
 use crate::widget::Item;
 
 /// Name, arguments, and what it does.
-const BUILT_IN: [(&str, &str, &str); 26] = [
+const BUILT_IN: [(&str, &str, &str); 27] = [
     ("help", "", "List commands and keys"),
     ("mode", "[MODE]", "Choose how much the agent may do"),
     ("model", "[NAME]", "Choose the model"),
     ("plan", "[TASK]", "Plan a task, or show the approved plan"),
     ("architect", "TASK", "Plan a task in one cheap request"),
+    ("check", "", "Run the plan's checks again"),
     ("diff", "", "Show what this session changed"),
     ("review", "[FOCUS]", "Have the changes reviewed"),
     ("commit", "[NOTE]", "Commit the changes"),
@@ -116,7 +117,7 @@ async fn run(ui: &Ui, name: &str, arguments: &str, text: &str) -> Done {
             ui.send(Command::DraftPlan { task }).await
         }
         "diff" => changes::diff(ui.clone(), None).await,
-        "review" | "commit" | "pr" | "init" => say(ui, text).await,
+        "review" | "commit" | "pr" | "init" | "check" => say(ui, text).await,
         "undo" => super::undo::undo(ui.clone(), None).await,
         "redo" => super::undo::redo(ui).await,
         "rewind" => changes::rewind(ui).await,

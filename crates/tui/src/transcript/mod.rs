@@ -189,7 +189,7 @@ impl Transcript {
         match task {
             Task::Shell { command } => self.print(view::said(&format!("!{command}"))),
             Task::Apply { plan, .. } => self.print(view::plan::card(plan, None, &[], self.width)),
-            Task::Chat | Task::Architect | Task::Compact { .. } | Task::Init => {}
+            Task::Chat | Task::Architect | Task::Compact { .. } | Task::Init | Task::Check => {}
         }
     }
 

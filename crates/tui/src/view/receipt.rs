@@ -13,7 +13,7 @@ use crate::text::{Line, marked};
 const MAX_ROWS: usize = 40;
 
 pub fn has_changes(receipt: &Receipt) -> bool {
-    receipt.files.iter().any(|file| file.change != Change::Untouched)
+    receipt.shown().files.iter().any(|file| file.change != Change::Untouched)
 }
 
 pub fn card(receipt: &Receipt, workspace: &Path, width: usize) -> Vec<Line> {

@@ -109,15 +109,18 @@ fn the_receipt_is_true(expected: &ExpectedTurn, receipt: &Value, put_back_into: 
 
     let files = receipt["files"].as_array().unwrap().iter().filter(|file| file["change"] != "untouched");
     let listed: Vec<_> = files.map(|file| (file["path"].haystack(), file["lines_added"].as_u64().unwrap())).collect();
-    let edits_of = |path: &str| expected.edits.iter().filter(|edit| edit.path == path).collect::<Vec<_>>();
+    let has_plan = !receipt["title"].is_null();
+    require(has_plan || !expected.has_new_plan, "it does not name its plan".into())?;
+    let covered = if has_plan { &expected.edits } else { &expected.own_edits };
+    let edits_of = |path: &str| covered.iter().filter(|edit| edit.path == path).collect::<Vec<_>>();
     for (path, lines_added) in &listed {
-        let is_the_agents = expected.edits.iter().any(|edit| is_within(&edit.path, path.trim_end_matches('/')));
+        let is_the_agents = covered.iter().any(|edit| is_within(&edit.path, path.trim_end_matches('/')));
         require(is_the_agents, format!("it lists {path}, which the agent has not changed"))?;
         let written: Option<usize> = edits_of(path).into_iter().map(lines_written).sum();
         let is_plausible = written.is_none_or(|written| *lines_added <= written as u64);
         require(is_plausible, format!("it counts lines in {path} that the agent did not write"))?;
     }
-    for path in expected.edits.iter().map(|edit| &edit.path).filter(|path| !is_ignored(path) && !is_history(path)) {
+    for path in covered.iter().map(|edit| &edit.path).filter(|path| !is_ignored(path) && !is_history(path)) {
         let edits = edits_of(path);
         let is_changed = edits[0].before != edits[edits.len() - 1].after && edits[0].before.as_ref() != tree.get(path);
         let is_certain = edits.iter().all(|edit| !edit.is_shared);

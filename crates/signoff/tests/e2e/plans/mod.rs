@@ -1,6 +1,8 @@
 //! A plan from its card to its end.
 
 mod card;
+mod follow_up;
+mod named;
 mod told;
 
 use super::*;

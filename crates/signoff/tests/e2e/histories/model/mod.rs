@@ -59,6 +59,8 @@ pub struct ExpectedTurn {
     pub check_fails: bool,
     /// The agent's edits that the receipt covers, oldest first.
     pub edits: Vec<Edit>,
+    /// Those of this turn, which are all that a receipt without the plan covers.
+    pub own_edits: Vec<Edit>,
     /// Paths that the receipt must name somewhere, each with the reason.
     pub named: Vec<(String, &'static str)>,
     /// What was put back. Its content must be kept.
@@ -169,6 +171,7 @@ impl Model {
         ExpectedTurn {
             check_fails: needed.is_some_and(|path| !self.is_file(path)),
             changed_files: self.past.has_changed_files(turn.number),
+            own_edits: self.past.edits_of(&[turn.number]),
             edits,
             ..turn.expected
         }
