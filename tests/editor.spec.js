@@ -149,6 +149,18 @@ test("a rejected plan is revised after the next prompt", async ({ stage }) => {
   expect(stage.file("calc.py")).toBe(FIXED);
 });
 
+test("a question keeps the plan, whose edits are shown as a diff", async ({ stage }) => {
+  const edits = [{ path: "calc.py", old_string: "range(n)", new_string: "range(n + 1)" }];
+  const replies = [[propose({ edits })], [say("Only whole numbers.")], [say("Fixed.")]];
+  const editor = await open(stage, replies, ["reject", "build"]);
+  expect(await editor.prompt("Fix total")).toBe("end_turn");
+  expect(await editor.prompt("Does this cover inf?")).toBe("end_turn");
+  expect(editor.asked[1].toolCall.content).toContainEqual(expect.objectContaining({ type: "diff", newText: FIXED }));
+  expect(stage.file("calc.py")).toBe(FIXED);
+  expect(await editor.prompt("/check")).toBe("end_turn");
+  expect(editor.text()).toContain("Follow-up:");
+});
+
 test("modes, models, permissions and questions", async ({ stage }) => {
   const question = call("ask_user", { question: "Which name?", options: ["sum"] });
   const replies = [[shell("touch a")], [shell("touch a")], [shell("rm a")], [question], [say("Good.")]];

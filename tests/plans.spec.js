@@ -165,6 +165,33 @@ test("the message box takes feedback, and a plain yes", async ({ person, stage }
   await person.hears("Checks passed");
 });
 
+test("a question keeps the plan and its diff, and /check runs its checks again", async ({ person, stage }) => {
+  const edits = [{ path: "calc.py", old_string: "range(n)", new_string: "range(n + 1)" }];
+  await person.open([[propose({ edits })], [say("Only whole numbers.")], [say("Fixed.")]]);
+  await person.say("Fix total");
+  await expect(person.plans).toContainText("fails now");
+  await person.say("Does this cover inf?");
+  await expect(person.plans.nth(0)).toContainText(/You replied.*cover inf/s);
+  await expect(person.plans.nth(1)).toContainText(/Waiting for you.*fails now/s);
+  await expect(person.plans.nth(1).locator(".diff .added")).toContainText("range(n + 1)");
+  await person.inspect("edits");
+  await person.say("ok");
+  await person.hears("Checks passed");
+  expect(stage.file("calc.py")).toBe(FIXED);
+
+  await person.say("/check");
+  await expect(person.conversation).toContainText("Follow-up:");
+  expect(await stage.requests()).toHaveLength(3);
+});
+
+test("a plan can be dropped", async ({ person }) => {
+  await person.open([[propose()], [say("What instead?")]]);
+  await person.say("Fix total");
+  await person.press("Drop");
+  await person.hears("What instead?");
+  await expect(person.plans).toContainText("Dropped");
+});
+
 test("an edited plan is vetted again before it is built", async ({ person, page }) => {
   await person.open(PLAN_AND_BUILD);
   await person.say("Fix total");

@@ -175,7 +175,9 @@ impl Conversation {
         self.translator.translate(record).into_iter().try_for_each(|update| self.notify(update))?;
         match &record.event {
             Event::PlanProposed { request_id, call_id, plan, findings } => {
-                self.raise(request_id, Permission::for_plan(request_id, call_id.as_deref(), plan, findings), true)?;
+                let permission =
+                    Permission::for_plan(request_id, call_id.as_deref(), plan, findings, &self.translator.workspace);
+                self.raise(request_id, permission, true)?;
             }
             Event::ApprovalRequested { request_id, question } => {
                 self.raise(

@@ -60,7 +60,13 @@ fn typed_answer(request_id: &str, text: String) -> Command {
 }
 
 impl Permission {
-    pub fn for_plan(request_id: &str, call_id: Option<&str>, plan: &Plan, findings: &[Finding]) -> Self {
+    pub fn for_plan(
+        request_id: &str,
+        call_id: Option<&str>,
+        plan: &Plan,
+        findings: &[Finding],
+        workspace: &Path,
+    ) -> Self {
         let respond = |mode: Mode| Command::PlanResponse {
             request_id: request_id.to_owned(),
             response: PlanResponse { approved: true, mode: Some(mode), ..PlanResponse::default() },
@@ -70,7 +76,10 @@ impl Permission {
         Self {
             row: call_id.unwrap_or(request_id).to_owned().into(),
             title: format!("Plan: {}", plan.title),
-            content: vec![cards::plan(plan, findings).into()],
+            content: [cards::plan(plan, findings).into()]
+                .into_iter()
+                .chain(plan.diffs().flat_map(|diff| cards::diffs(diff, workspace)))
+                .collect(),
             choices: vec![
                 approve(Mode::Build, "Approve, within the plan", Kind::AllowOnce),
                 approve(Mode::Ask, "Approve, asking at each step", Kind::AllowOnce),

@@ -115,7 +115,9 @@ impl Translator {
                 let summary = vec![cards::plain(&proof.summary).into()];
                 self.proof.take().map(|id| row_update(&id, Status::Completed, Some(summary)))
             }
-            Event::TurnFinished { .. } | Event::UserMessage { .. } => self.proof.take().map(|id| row_update(&id, Status::Failed, None)),
+            Event::TurnFinished { .. } | Event::UserMessage { .. } => {
+                self.proof.take().map(|id| row_update(&id, Status::Failed, None))
+            }
             Event::Receipt(receipt) => Some(paragraph(&cards::receipt(receipt, &self.workspace))),
             event => remark(event).map(|text| aside(&text)),
         };

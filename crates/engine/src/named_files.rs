@@ -10,8 +10,21 @@ const MAX_REQUEST_BYTES: usize = 2_000;
 /// Each is looked up for every call that is judged.
 const MAX_NAMES: usize = 50;
 /// A clause with one of these may name a file to keep the agent out of it. In doubt, the user is asked.
-const FORBIDDING: [&str; 13] =
-    ["not", "don't", "don’t", "dont", "never", "no", "without", "except", "leave", "keep", "avoid", "untouched", "unchanged"];
+const FORBIDDING: [&str; 13] = [
+    "not",
+    "don't",
+    "don’t",
+    "dont",
+    "never",
+    "no",
+    "without",
+    "except",
+    "leave",
+    "keep",
+    "avoid",
+    "untouched",
+    "unchanged",
+];
 
 /// Adds the words of `request` that may be names of files, and takes out those that it forbids.
 pub(crate) fn note(names: &mut Vec<String>, request: &str) {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 pub fn parameters() -> Value {
     let list = |description| json!({"type": "array", "items": {"type": "string"}, "description": description});
     let strings = json!({"type": "array", "items": {"type": "string"}});
+    let text = json!({"type": "string"});
     json!({
         "type": "object",
         "properties": {
@@ -21,6 +22,15 @@ pub fn parameters() -> Value {
                         "to": {"type": "string"},
                     },
                     "required": ["path", "action"],
+                },
+            },
+            "edits": {
+                "type": "array",
+                "description": "For a change of a few lines: all of it. It is shown, and made for you",
+                "items": {
+                    "type": "object",
+                    "properties": {"path": text, "old_string": text, "new_string": text},
+                    "required": ["path", "old_string", "new_string"],
                 },
             },
             "checks": list("Shell commands that must exit 0"),

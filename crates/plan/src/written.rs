@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use signoff_protocol::{Action, Plan, Target};
+use signoff_protocol::{Action, Plan, PlannedEdit, Target};
 
 /// The version of the plan file's header.
 pub(crate) const FORMAT: u32 = 1;
@@ -29,6 +29,8 @@ pub(crate) struct Written {
     #[serde(default, skip_serializing)]
     pub instructions: String,
     target_files: Vec<WrittenTarget>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    edits: Vec<WrittenEdit>,
     #[serde(default, deserialize_with = "one_or_many")]
     checks: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many")]
@@ -55,6 +57,14 @@ struct WrittenTarget {
     hash: Option<String>,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an edit with `path`, `old_string` and `new_string`")]
+struct WrittenEdit {
+    path: String,
+    old_string: String,
+    new_string: String,
+}
+
 /// The arguments of `propose_plan`.
 pub fn from_json(value: &Value) -> Result<Plan, JsonError> {
     Ok(serde_path_to_error::deserialize::<_, Written>(value)?.into())
@@ -75,6 +85,12 @@ impl From<Written> for Plan {
             let to = to.map(|to| clean_path(&to)).filter(|to| action == Action::Rename && !to.is_empty());
             Target { path: clean_path(&path), action, to, hash }
         };
+        let edit = |WrittenEdit { path, old_string, new_string }| PlannedEdit {
+            path: clean_path(&path),
+            old_string,
+            new_string,
+            diff: None,
+        };
         let clean = |items: Vec<String>| {
             items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect()
         };
@@ -82,6 +98,7 @@ impl From<Written> for Plan {
             title: written.title.split_whitespace().collect::<Vec<_>>().join(" "),
             instructions: written.instructions.trim().to_owned(),
             target_files: written.target_files.into_iter().map(target).collect(),
+            edits: written.edits.into_iter().map(edit).collect(),
             checks: clean(written.checks),
             manual_checks: clean(written.manual_checks),
             commands: clean(written.commands),
@@ -95,11 +112,13 @@ impl From<Written> for Plan {
 impl From<Plan> for Written {
     fn from(plan: Plan) -> Self {
         let target = |Target { path, action, to, hash }| WrittenTarget { path, action, to, hash };
+        let edit = |PlannedEdit { path, old_string, new_string, .. }| WrittenEdit { path, old_string, new_string };
         Self {
             format: FORMAT,
             title: plan.title,
             instructions: plan.instructions,
             target_files: plan.target_files.into_iter().map(target).collect(),
+            edits: plan.edits.into_iter().map(edit).collect(),
             checks: plan.checks,
             manual_checks: plan.manual_checks,
             commands: plan.commands,

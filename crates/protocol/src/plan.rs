@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
+use crate::FileDiff;
+
 use crate::Access;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -12,6 +14,9 @@ pub struct Plan {
     /// Markdown.
     pub instructions: String,
     pub target_files: Vec<Target>,
+    /// The whole of a small change. The card shows them, and Signoff makes them upon approval.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<PlannedEdit>,
     /// Shell commands that must exit 0 once the plan is built.
     #[serde(default)]
     pub checks: Vec<String>,
@@ -32,6 +37,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// What its edits would change, once it has been vetted.
+    pub fn diffs(&self) -> impl Iterator<Item = &FileDiff> {
+        self.edits.iter().filter_map(|edit| edit.diff.as_ref())
+    }
+
     /// What the plan's card must say besides its lists.
     pub fn claim(&self) -> Option<&'static str> {
         self.refactor.then_some("Refactoring: this plan claims that behaviour stays the same.")
@@ -86,6 +96,17 @@ pub enum Action {
     Modify,
     Delete,
     Rename,
+}
+
+/// As `edit_file` takes it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PlannedEdit {
+    pub path: String,
+    pub old_string: String,
+    pub new_string: String,
+    /// Vetting fills it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<FileDiff>,
 }
 
 /// What vetting found.

@@ -3,6 +3,7 @@
 /** @import { Card, Child, CommandOf, EventOf, Finding, Mode, Plan, Target, Waiver } from "./types.js" */
 
 import { unwrittenBadge } from "./call.js";
+import { fileList } from "./diff.js";
 import { badge, button, el, fill, icon, note, output, section, sentence } from "./dom.js";
 import { Markdown } from "./markdown.js";
 import { Review, givenFeedback } from "./review.js";
@@ -151,6 +152,7 @@ export class PlanCard {
     const { commands = [], network_commands = [], host_commands = [] } = this.#plan;
     /** A command is shown once, under its widest access. @type {(list: string[], wider: string[]) => HTMLElement[]} */
     const listed = (list, wider) => list.filter((it) => !wider.includes(it)).map((it) => el("code", "", it));
+    const diffs = (this.#plan.edits ?? []).flatMap((edit) => edit.diff ?? []);
     this.node.ariaLabel = `Plan: ${title}`;
     this.#markdown.set(instructions);
     this.#facts.hidden = false;
@@ -160,6 +162,7 @@ export class PlanCard {
       this.#facts,
       this.#plan.refactor && note("info", "Refactoring: this plan claims that behaviour stays the same."),
       section("Files", target_files.map(target)),
+      diffs.length > 0 && el("div", "part", el("h3", "", "Edits"), fileList(diffs)),
       section(
         "Checks",
         checks.map((command) => this.#check(command)),

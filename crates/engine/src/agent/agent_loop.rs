@@ -23,12 +23,15 @@ impl<C: Conversation> Agent<'_, C> {
         let mut recovery = Recovery::new(&dispatch.toolbox.journal);
         loop {
             let calls = conversation.history(History::open_calls);
+            let caller =
+                Caller { dispatch, helpers: *helpers, spec, model: conversation.model(), calls_in_reply: calls.len() };
             if !calls.is_empty() {
-                let model = conversation.model();
-                let caller = Caller { dispatch, helpers: *helpers, spec, model, calls_in_reply: calls.len() };
                 let results = dispatch::run_all(&caller, &calls).await?;
                 conversation.add_results(&calls, &results)?;
                 recovery.watch_calls(conversation, &calls, &results)?;
+            }
+            if spec.only_tools.is_none() {
+                dispatch::make_planned_edits(&caller).await?;
             }
             conversation.catch_up().await?;
             if !conversation.history(History::awaits_reply) {

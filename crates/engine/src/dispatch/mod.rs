@@ -6,7 +6,9 @@ mod classifier;
 mod dispatcher;
 mod execute;
 mod permission;
+mod planned_edits;
 mod step;
 
 pub(crate) use self::caller::{AgentSpec, Caller, Dispatch, Done, Helpers};
 pub(crate) use self::dispatcher::{MAY_HAVE_TAKEN_EFFECT, RESUMABLE, run_all, run_one};
+pub(crate) use self::planned_edits::make_planned_edits;

@@ -9,7 +9,7 @@ use crate::halt::Flow;
 impl Planner {
     /// The plan with its paths made plain and the `--check` commands added, and what was found.
     pub async fn vet(&self, mut plan: Plan) -> Flow<(Plan, Vec<Finding>)> {
-        let workspace = self.worksite.workspace().clone();
+        let (workspace, gate) = (self.worksite.workspace().clone(), self.worksite.gate.clone());
         let messages = self.journal.read(|state| state.history.messages().clone());
         let places = plan.target_files.iter().map(|target| workspace.resolve(&target.path));
         let seen: Vec<Place> = places.filter(|place| self.worksite.tools.seen.last(place).is_some()).collect();
@@ -19,10 +19,14 @@ impl Planner {
                 let path = workspace.display(&place.real);
                 seen.iter().any(|seen| seen.real == place.real) || messages.iter().any(|it| has_shown(it, &path))
             };
+            let may_read = |place: &Place| gate.read().may_read(place);
             // If the snapshots cannot tell, the note stays.
             let own_work = |paths: &[String]| tracker.changed_by_signoff_alone(paths).unwrap_or_default();
-            let findings =
-                signoff_plan::vet(&mut plan, &workspace, &Knowledge { was_read: &was_read, own_work: &own_work });
+            let findings = signoff_plan::vet(
+                &mut plan,
+                &workspace,
+                &Knowledge { may_read: &may_read, was_read: &was_read, own_work: &own_work },
+            );
             Ok((plan, findings))
         });
         let (mut plan, mut findings) = vetted.await?;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use signoff_protocol::{
-    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Receipt, Record, Resolver,
-    Task, Todo, ToolSpec, Usage, Waiver, first_line,
+    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Receipt, Record, Resolver, Task,
+    Todo, ToolSpec, Usage, Waiver, first_line,
 };
 use signoff_sandbox::Hole;
 

@@ -14,4 +14,4 @@ pub(crate) use self::contract::Standing;
 pub(crate) use self::fold::{INSTRUCTIONS_TITLE, Prefix, State};
 pub(crate) use self::history::{History, tokens_in, weight};
 pub(crate) use self::inquiry::{Inquiry, Response, Subject};
-pub(crate) use self::turn::{INVALID_CALL, NOT_RUN, Stage, Tally, Turn};
+pub(crate) use self::turn::{INVALID_CALL, NOT_RUN, PLAN_AGENT, Stage, Tally, Turn};

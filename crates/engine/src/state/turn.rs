@@ -21,6 +21,9 @@ const KEPT_OUTPUT_BYTES: usize = 4_000;
 pub(crate) const INVALID_CALL: &str = "The call is not valid.";
 pub(crate) const NOT_RUN: &str = "Not run: the turn ended first.";
 
+/// In whose name a plan's own edits are made.
+pub(crate) const PLAN_AGENT: &str = "plan";
+
 #[derive(Default)]
 pub(crate) struct Turn {
     /// Of its `turn_started`.
@@ -36,6 +39,8 @@ pub(crate) struct Turn {
     pub baselines: CheckRuns,
     pub open_check: Option<OpenCheck>,
     pub proof: ProofSoFar,
+    /// Of the plan that was last approved.
+    pub planned_edits_begun: usize,
     /// Changes outside the plan that were asked about, and that stay without having been accepted.
     pub left: BTreeSet<String>,
     /// Changes outside the plan were accepted, put back or left.
@@ -137,7 +142,8 @@ impl Turn {
     pub(super) fn apply(&mut self, event: &Event, at: i64) {
         self.proof.apply(event);
         match event {
-            Event::ToolProposed { call_id, summary, .. } => {
+            Event::ToolProposed { call_id, agent, summary, .. } => {
+                self.planned_edits_begun += usize::from(agent == PLAN_AGENT && call_id.starts_with(PLAN_AGENT));
                 let (id, summary) = (call_id.clone(), first_line(summary, LISTED_CHARS / 2));
                 self.calls.push(OpenCall { id, stage: Stage::Proposed, summary, printed: String::new() });
             }
@@ -196,6 +202,7 @@ impl Turn {
             Event::Error { recovered: false, .. } => self.has_fatal_error = true,
             Event::RepairStarted { .. } => self.tally.repair_rounds += 1,
             Event::Receipt(_) => self.has_receipt = true,
+            Event::PlanResolved { response, .. } if response.approved => self.planned_edits_begun = 0,
             Event::PlanSaved { .. } => self.plan_saved = true,
             Event::ApprovalRequested { question, .. } => {
                 self.asking_amendment = matches!(question, Question::Amendment { .. });

@@ -52,7 +52,8 @@ impl Untold {
             Standing::Finished => Some(prompt::PLAN_FINISHED.to_owned()),
             Standing::Ended => Some(prompt::PLAN_ENDED.to_owned()),
         });
-        let news: Vec<String> = self.verdict.iter().cloned().chain(standing).chain(amendments).chain(baselines).collect();
+        let news: Vec<String> =
+            self.verdict.iter().cloned().chain(standing).chain(amendments).chain(baselines).collect();
         (!news.is_empty()).then(|| format!("{}\n- {}", prompt::NEWS, news.join("\n- ")))
     }
 }

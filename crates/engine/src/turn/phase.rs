@@ -75,10 +75,13 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
     let builder = builder(state, is_direct);
     let needs_plan = builder == Builder::Direct && matches!(state.mode, Mode::Plan | Mode::Build);
     let has_builder = turn.task != Task::Check;
-    let may_repair = has_builder &&
-        turn.tally.repair_rounds < MAX_REPAIR_ROUNDS && state.mode != Mode::Discuss && builder != Builder::Instructions;
+    let may_repair = has_builder
+        && turn.tally.repair_rounds < MAX_REPAIR_ROUNDS
+        && state.mode != Mode::Discuss
+        && builder != Builder::Instructions;
     // Only the main agent can choose to write a test, or give a reason.
-    let may_answer = has_builder && builder == Builder::MainAgent && !turn.proof.findings_returned && !state.mode.is_read_only();
+    let may_answer =
+        has_builder && builder == Builder::MainAgent && !turn.proof.findings_returned && !state.mode.is_read_only();
     match (progress, &turn.task) {
         (Progress::Started, Task::Shell { command }) => Phase::UsersCommand(command.clone()),
         (Progress::Started, Task::Compact { focus }) => Phase::Compact(focus.clone()),

@@ -148,7 +148,8 @@ impl TurnRunner {
             } else if self.journal.read_turn(|turn| turn.approval_is_untold) {
                 self.journal.remind(&self.journal.read(carried_plan))?;
             }
-        } else if !has_reply && self.journal.read(|state| state.live_contract().is_none() && !state.mode.is_read_only()) {
+        } else if !has_reply && self.journal.read(|state| state.live_contract().is_none() && !state.mode.is_read_only())
+        {
             self.checks.take_baselines().await?;
         }
         Ok(Progress::Prepared)

@@ -2,6 +2,7 @@
 
 mod checks;
 mod commands;
+mod edits;
 mod names;
 mod targets;
 
@@ -18,6 +19,7 @@ const MAX_COMMANDS: usize = 100;
 
 /// What the disk cannot tell.
 pub struct Knowledge<'a> {
+    pub may_read: &'a dyn Fn(&Place) -> bool,
     /// Whether the plan's author has seen the file, or lines of it.
     pub was_read: &'a dyn Fn(&Place) -> bool,
     /// Those of the uncommitted files in which nobody but Signoff has changed anything.
@@ -48,6 +50,7 @@ pub fn vet(plan: &mut Plan, workspace: &Workspace, knowledge: &Knowledge<'_>) ->
     }
     findings.extend(targets::vet(&mut plan.target_files, workspace, knowledge));
     if !(plan.is_chore() && plan.checks.is_empty()) {
+        findings.extend(edits::vet(plan, workspace, knowledge));
         findings.extend(checks::vet(plan, workspace));
     }
     findings.sort_by_key(|finding| !finding.is_error());

@@ -16,9 +16,10 @@ fn project() -> (TempDir, Workspace) {
 }
 
 fn findings(workspace: &Workspace, plan: &mut Plan) -> String {
-    let lines = vet(plan, workspace, &Knowledge { was_read: &|_| true, own_work: &|_| Vec::new() })
-        .into_iter()
-        .map(|f| format!("{:?} {}: {}", f.severity, f.code, f.message));
+    let lines =
+        vet(plan, workspace, &Knowledge { may_read: &|_| true, was_read: &|_| true, own_work: &|_| Vec::new() })
+            .into_iter()
+            .map(|f| format!("{:?} {}: {}", f.severity, f.code, f.message));
     lines.collect::<Vec<_>>().join("\n")
 }
 
@@ -146,7 +147,7 @@ fn notes_name_unread_uncommitted_and_changed_targets() {
     let notes = vet(
         &mut plan,
         &workspace,
-        &Knowledge { was_read: &|place| place.real.ends_with("io.py"), own_work: &|_| Vec::new() },
+        &Knowledge { may_read: &|_| true, was_read: &|place| place.real.ends_with("io.py"), own_work: &|_| Vec::new() },
     );
     assert!(notes.iter().all(|note| !note.is_error()));
     assert_eq!(

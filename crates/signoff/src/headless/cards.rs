@@ -36,6 +36,10 @@ impl Card {
             let to = target.to.as_ref().map(|to| format!(" → {to}")).unwrap_or_default();
             row(&target.action.to_string(), &one_line(&format!("{}{to}", target.path)))
         }));
+        for diff in self.plan.diffs() {
+            lines.push(row("edit", &one_line(&diff.path)));
+            lines.extend(plain(&diff.hunks).lines().map(|line| format!("    {line}")));
+        }
         lines.extend(self.plan.commands_with_access().into_iter().map(|(command, access)| {
             let label = match access {
                 Access::Sandbox => "command",

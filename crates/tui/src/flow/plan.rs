@@ -116,10 +116,12 @@ impl Review {
     }
 
     async fn edit(&mut self) -> Done {
-        let text = self.ui.query(ask::PlanToText { plan: self.plan().clone() }).await?;
-        let before = self.draft.clone().unwrap_or(text);
-        let text = self.ui.edit(before).await?;
+        let current = self.ui.query(ask::PlanToText { plan: self.plan().clone() }).await?;
+        let text = self.ui.edit(self.draft.clone().unwrap_or_else(|| current.clone())).await?;
         self.draft = Some(text.clone());
+        if text == current {
+            return Ok(());
+        }
         let plan = self.ui.query(ask::PlanFromText { text }).await?;
         if plan != *self.plan() {
             self.response.waivers.retain(|command, _| plan.checks.contains(command));

@@ -1,7 +1,9 @@
 //! The plan card.
 
 use anstyle::Style;
-use signoff_protocol::{Access, Action, Finding, Plan, PlanResponse, Resolver, Target, Waiver, result_before};
+use signoff_protocol::{
+    Access, Action, FileDiff, Finding, Plan, PlanResponse, Resolver, Target, Waiver, result_before,
+};
 
 use super::{bullets, diff, note, rule, said, section};
 use crate::markdown;
@@ -38,6 +40,7 @@ pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: us
     lines.extend(plan.claim().into_iter().flat_map(|claim| [Line::default(), Line::new(claim, CAUTION)]));
     lines.extend(section("Changed since the last version", changes));
     lines.extend(section("Files", plan.target_files.iter().map(target)));
+    lines.extend(section("Edits", plan.diffs().flat_map(edit)));
     lines.extend(section("Commands", bullets("•", DIM, plan.commands_in(Access::Sandbox))));
     lines.extend(section("May use the network", bullets("•", CAUTION, plan.commands_in(Access::Network))));
     lines.extend(section("May run outside the sandbox", bullets("•", CAUTION, plan.commands_in(Access::Host))));
@@ -105,6 +108,10 @@ fn target(target: &Target) -> Line {
         Action::Delete => BAD,
     };
     Line::new(format!("  {}  ", target.action), style).and(destination(target), PLAIN).verbatim()
+}
+
+fn edit(file: &FileDiff) -> Vec<Line> {
+    [Line::new("  ", PLAIN).and(&file.path, PLAIN).verbatim()].into_iter().chain(diff::hunks(file)).collect()
 }
 
 fn destination(target: &Target) -> String {

@@ -1,6 +1,7 @@
 //! A plan from its card to its end.
 
 mod card;
+mod edits;
 mod follow_up;
 mod named;
 mod told;

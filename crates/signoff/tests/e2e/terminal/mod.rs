@@ -5,6 +5,7 @@ mod composer;
 mod first_run;
 mod journey;
 mod panic;
+mod plans;
 mod prompts;
 mod pty;
 mod screen;
