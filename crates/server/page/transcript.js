@@ -223,7 +223,8 @@ function showCheck(event) {
 function raise(event) {
   // After a restart a request is raised again. Its card stays, with whatever was typed into it.
   if (cards.has(event.request_id)) return;
-  const card = event.type === "plan_proposed" ? (latestPlan = new PlanCard(event, latestPlan)) : new QuestionCard(event);
+  const card =
+    event.type === "plan_proposed" ? (latestPlan = new PlanCard(event, latestPlan)) : new QuestionCard(event);
   const replacesItsCall = event.type === "plan_proposed" || event.kind === "question" || event.kind === "directory";
   if (replacesItsCall) calls.get(event.call_id ?? "")?.node.remove();
   cards.set(event.request_id, card);

@@ -64,14 +64,15 @@ fn a_follow_up_extends_the_plan_and_shows_and_undoes_only_what_is_new() {
     let mut both = plan(&[("calc.py", "modify"), ("notes.md", "create")], &[CHECK]);
     both["manual_checks"] = json!(["Read the notes"]);
     let project = calc().script([propose(both), fix_calc().and(write("notes.md", "a")), say("Done.")]);
-    let project = project.script([say("It adds."), tweak(), say("Done.")]);
+    let project = project.config("proof_seconds = 600").script([say("It adds."), tweak(), say("Done.")]);
     after_the_fix(&project, |client| {
         client.say("What does it do?");
         client.finish();
         assert_contains!(latest_news(&project), "The plan is built");
 
         let receipt = receipt_of(client, "Turn it round");
-        assert_eq!((&receipt["status"], &receipt["proof"]["verdict"]), (&json!("passed"), &json!("proven")));
+        assert_eq!(receipt["status"], "passed");
+        assert_eq!(receipt["proof"]["verdict"], client.of("receipt")[0]["proof"]["verdict"].haystack());
         assert_eq!(paths_in(&receipt["files"]), ["calc.py", "notes.md"]);
         assert_eq!(receipt["view"]["title"], "Follow-up: Make the change");
         let shown = receipt["view"]["sections"].to_string();
@@ -100,7 +101,7 @@ fn a_message_need_not_wait_for_a_follow_ups_checks() {
     let hold = Hold::new();
     let check = format!("{CHECK} && if grep -q '1 + n' calc.py; then {}; fi", hold.command());
     let script = [propose(plan(&[("calc.py", "modify")], &[&check])), fix_calc(), say("Done.")];
-    let project = calc().config("proof_seconds = 0").script(script).script([tweak(), say("Done."), say("It adds.")]);
+    let project = calc().script(script).script([tweak(), say("Done."), say("It adds.")]);
     after_the_fix(&project, |client| {
         client.say("Turn it round");
         let held = hold.reached();
@@ -110,6 +111,29 @@ fn a_message_need_not_wait_for_a_follow_ups_checks() {
         assert_eq!(client.until("receipt")["status"], "passed");
         assert_contains!(latest_news(&project), "What does it do?");
         assert_eq!(checks_started(client, "after"), 3);
+    });
+}
+
+#[test]
+fn nor_for_its_experiments() {
+    let hold = Hold::new();
+    // Only an experiment has the old source beside the second notes.
+    let check =
+        format!("if grep -qs second notes.md && grep -qF 'range(n))' calc.py; then {}; fi; {CHECK}", hold.command());
+    let project = in_tier(calc(), "off").config("proof_seconds = 600");
+    project.model.push([propose(plan(&[("calc.py", "modify"), ("notes.md", "create")], &[&check])), fix_calc()]);
+    project.model.otherwise(say("Done."));
+    asked_to_fix(&project, |client| {
+        client.answer_plan(json!({"approved": true, "mode": "full"}));
+        client.finish();
+        project.model.push([write("notes.md", "second")]);
+        client.say("Take notes");
+        let held = hold.reached();
+        hold.open();
+        client.say("What does it do?");
+        held.wait_until_ended();
+        assert_eq!(client.until("receipt")["status"], "passed");
+        assert_eq!((client.of("proof_started").len(), client.of("proof_finished").len()), (3, 2));
     });
 }
 

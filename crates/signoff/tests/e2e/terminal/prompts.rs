@@ -124,7 +124,7 @@ fn a_line_can_be_commented_on_and_a_check_waived() {
     terminal.answer("Comment on which line?", "");
     terminal.answer("Your comment on line 1", "Say which files");
     terminal.answer("Send 1 comment", "");
-    terminal.wait_for("── Revised plan");
+    terminal.wait_for("── The same plan");
     assert_contains!(project.model.request(2).news(), "Say which files");
 
     terminal.answer(BUILD_PLAN, "5");
@@ -161,10 +161,9 @@ fn a_slow_check_neither_holds_up_approval_nor_comes_back_when_skipped() {
     let mut terminal = Terminal::open(&project, &["Go"]);
     terminal.wait_for("running…");
     terminal.answer(BUILD_PLAN, "");
-    terminal
-        .wait("the second try", || terminal.text().split_once("Approved").is_some_and(|it| it.1.contains("Checking")));
+    terminal.wait_for("Waiting for the checks");
     terminal.enter("/skip");
     terminal.wait_until_idle("Receipt: ");
-    assert_contains!(terminal.text(), "not run yet");
+    assert_contains!(terminal.text(), "⊘ Check");
     assert_eq!(project.read("calc.py"), FIXED);
 }
