@@ -3,7 +3,7 @@
 use super::*;
 
 /// Says yes to everything until the turn ends, and returns how many prompts that took.
-pub fn prompts(client: &mut Client, message: &str) -> usize {
+fn prompts(client: &mut Client, message: &str) -> usize {
     client.say(message);
     for count in 0.. {
         let kinds = ["plan_proposed", "approval_requested", "turn_finished"];

@@ -5,7 +5,6 @@ mod edits;
 mod follow_up;
 mod named;
 mod told;
-mod whole_day;
 
 use super::*;
 
