@@ -75,9 +75,17 @@ impl Settings {
         })
     }
 
+    pub fn add_sandbox_host(&self, host: &str) -> Result<PathBuf, Error> {
+        self.add_to_list("sandbox_hosts", host)
+    }
+
     pub fn add_sandbox_env_file(&self, path: &str) -> Result<PathBuf, Error> {
-        self.change(Scope::Local, &[Item::value(&["sandbox_env_files"], [path])], |document| {
-            append(document.as_table_mut(), "sandbox_env_files", path.into())
+        self.add_to_list("sandbox_env_files", path)
+    }
+
+    fn add_to_list(&self, key: &str, text: &str) -> Result<PathBuf, Error> {
+        self.change(Scope::Local, &[Item::value(&[key], [text])], |document| {
+            append(document.as_table_mut(), key, text.into())
         })
     }
 

@@ -133,6 +133,9 @@ fn values(file: ConfigFile, settings: &mut Settings) {
     settings.sandbox_ports = file.sandbox_ports.iter().map(|port| port.get()).collect();
     settings.sandbox_ports.sort_unstable();
     settings.sandbox_ports.dedup();
+    settings.sandbox_hosts = file.sandbox_hosts;
+    settings.sandbox_max_processes = file.sandbox_max_processes.map(NonZeroU64::get);
+    settings.sandbox_max_memory_mb = file.sandbox_max_memory_mb.map(NonZeroU64::get);
     settings.check_timeout =
         Duration::from_secs(file.check_timeout_seconds.map_or(DEFAULT_CHECK_TIMEOUT_SECONDS, NonZeroU64::get));
     let proof_seconds = file.proof_seconds.unwrap_or(DEFAULT_PROOF_SECONDS);

@@ -6,7 +6,7 @@ use std::num::{NonZeroU16, NonZeroU64};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
-use signoff_protocol::{Decision, Mode};
+use signoff_protocol::{Decision, HostPattern, Mode};
 
 use crate::entry::{Entry, Item};
 use crate::error::explain;
@@ -27,6 +27,9 @@ pub(crate) struct ConfigFile {
     pub strategy: Strategy,
     pub sandbox: SandboxSetting,
     pub sandbox_ports: Vec<NonZeroU16>,
+    pub sandbox_hosts: Vec<HostPattern>,
+    pub sandbox_max_processes: Option<NonZeroU64>,
+    pub sandbox_max_memory_mb: Option<NonZeroU64>,
     pub sandbox_env_files: Vec<String>,
     pub additional_directories: Vec<String>,
     pub check_timeout_seconds: Option<NonZeroU64>,
@@ -47,7 +50,8 @@ pub(crate) struct ConfigFile {
 }
 
 /// The lists that add up across layers, rules aside.
-pub(crate) const ADDITIVE: [&str; 3] = ["sandbox_ports", "sandbox_env_files", "additional_directories"];
+pub(crate) const ADDITIVE: [&str; 4] =
+    ["sandbox_ports", "sandbox_hosts", "sandbox_env_files", "additional_directories"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use signoff_protocol::{Decision, McpServer, Mode};
+use signoff_protocol::{Decision, HostPattern, McpServer, Mode};
 
 use crate::{Dirs, Env, Hook, Library, Project, Provider};
 
@@ -40,6 +40,9 @@ pub struct Settings {
     pub strategy: Strategy,
     pub sandbox: SandboxSetting,
     pub sandbox_ports: Vec<u16>,
+    pub sandbox_hosts: Vec<HostPattern>,
+    pub sandbox_max_processes: Option<u64>,
+    pub sandbox_max_memory_mb: Option<u64>,
     /// Absolute.
     pub sandbox_env_files: Vec<PathBuf>,
     pub check_timeout: Duration,

@@ -1,5 +1,7 @@
 //! What must follow a command, once nothing is left of it.
 
+use std::sync::atomic::Ordering;
+
 use signoff_protocol::Confinement;
 
 use crate::denial::Evidence;
@@ -7,7 +9,7 @@ use crate::launch::Kind;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::Setup;
-use crate::{Finished, Job};
+use crate::{Finished, Job, network};
 
 pub(crate) fn tidy(
     session: &Session,
@@ -26,6 +28,12 @@ pub(crate) fn tidy(
     }
     if setup.loan.is_some() && !finished.succeeded() && finished.output.contains("cross-device link") {
         finished.notes.push("In a draft, move a folder with `mv`; `git mv` and rename() cannot.".into());
+    }
+    if setup.layer.is_some()
+        && ["Value too large for defined data type", "EOVERFLOW"].iter().any(|sign| finished.output.contains(sign))
+    {
+        session.lacks_overlay.store(true, Ordering::Relaxed);
+        finished.notes.push("A throwaway view cannot take a file of another user or group, so from now on build output goes to $TMPDIR. Run it again.".into());
     }
     let Some((backend, view)) = session.backend().zip(setup.view) else {
         // It was allowed to change anything.
@@ -53,6 +61,7 @@ pub(crate) fn tidy(
         ));
     }
     let listening = &|| backend.closed_ports();
-    Evidence { command, tier: backend.tier(), view: &view, listening }.explain(&mut finished);
+    Evidence { command, tier: backend.tier(), reach: network::reach(job.confinement), view: &view, listening }
+        .explain(&mut finished);
     finished
 }

@@ -1,9 +1,12 @@
 //! The best way to confine commands on this machine, found by trying each on the real workspace.
 
+use std::io;
+use std::net::Ipv4Addr;
 use std::path::Path;
 use std::process::Command;
 
 use signoff_protocol::Tier;
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::keeper::Leftovers;
@@ -24,6 +27,13 @@ pub(crate) trait Backend: Send + Sync {
     /// The ports that are open on the host's loopback, where commands cannot reach them.
     fn closed_ports(&self) -> Vec<u16> {
         Vec::new()
+    }
+
+    /// Listens on a free port of the loopback that commands have.
+    fn listen_for_commands(&self) -> io::Result<TcpListener> {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        listener.set_nonblocking(true)?;
+        TcpListener::from_std(listener)
     }
 
     /// The shell, not yet given its arguments.

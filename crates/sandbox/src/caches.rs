@@ -3,56 +3,122 @@
 //! A toolchain's programs and settings are never among them.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use globset::{Glob, GlobSet};
+
+use crate::gradle;
+
+/// Files that any cache rewrites as it works.
+const BOOKKEEPING: [&str; 5] = ["*.lock", "*.lck", "*.log", "lock", "CACHEDIR.TAG"];
 
 struct Cache {
     /// Moves it.
-    variable: &'static str,
+    variable: Option<&'static str>,
     /// Under the home folder, when the variable is not set. The first that exists.
     usual: &'static [&'static str],
     /// The parts that are written to, where that is not all of it. Those with a final slash are made if missing.
     parts: &'static [&'static str],
-    /// A workspace with one of these files is given a throwaway view of it in read-only modes.
+    /// A workspace with one of these files uses it. It is then made if it is missing, and overlaid in read-only modes.
     marks: &'static [&'static str],
+    /// The indexes, logs and working folders that its tool rewrites. Whatever else is in it must stay as it is.
+    bookkeeping: &'static [&'static str],
     /// A build works with an empty one and no network.
     disposable: bool,
 }
 
-const fn downloads(variable: &'static str, usual: &'static [&'static str], marks: &'static [&'static str]) -> Cache {
-    Cache { variable, usual, parts: &[""], marks, disposable: false }
+const fn downloads(variable: &'static str, usual: &'static [&'static str]) -> Cache {
+    Cache { variable: Some(variable), ..fixed(usual) }
 }
 
-const fn disposable(variable: &'static str, usual: &'static [&'static str], marks: &'static [&'static str]) -> Cache {
-    Cache { disposable: true, ..downloads(variable, usual, marks) }
+const fn disposable(variable: &'static str, usual: &'static [&'static str]) -> Cache {
+    Cache { disposable: true, ..downloads(variable, usual) }
+}
+
+/// No variable moves it without making other tools warn.
+const fn fixed(usual: &'static [&'static str]) -> Cache {
+    Cache { variable: None, usual, parts: &[""], marks: &[], bookkeeping: &[], disposable: false }
+}
+
+impl Cache {
+    const fn in_parts(self, parts: &'static [&'static str]) -> Self {
+        Self { parts, ..self }
+    }
+
+    const fn used_with(self, marks: &'static [&'static str]) -> Self {
+        Self { marks, ..self }
+    }
+
+    const fn rewriting(self, bookkeeping: &'static [&'static str]) -> Self {
+        Self { bookkeeping, ..self }
+    }
 }
 
 const CACHES: &[Cache] = &[
-    Cache {
-        parts: &["registry/", "git/", ".package-cache", ".package-cache-mutate"],
-        ..downloads("CARGO_HOME", &[".cargo"], &["Cargo.toml"])
-    },
-    disposable("CARGO_TARGET_DIR", &[], &["Cargo.toml"]),
-    disposable("npm_config_cache", &[".npm"], &[]),
-    downloads("npm_config_devdir", &[".cache/node-gyp", "Library/Caches/node-gyp"], &[]),
-    downloads("PNPM_STORE_DIR", &[".local/share/pnpm/store", "Library/pnpm/store"], &[]),
-    downloads("YARN_CACHE_FOLDER", &[".cache/yarn", "Library/Caches/Yarn"], &[]),
-    downloads("YARN_GLOBAL_FOLDER", &[".yarn/berry"], &[]),
-    downloads("BUN_INSTALL_CACHE_DIR", &[".bun/install/cache"], &[]),
-    downloads("DENO_DIR", &[".cache/deno", "Library/Caches/deno"], &["deno.json"]),
-    disposable("PIP_CACHE_DIR", &[".cache/pip", "Library/Caches/pip"], &[]),
-    disposable("UV_CACHE_DIR", &[".cache/uv"], &["uv.lock"]),
-    downloads("POETRY_CACHE_DIR", &[".cache/pypoetry", "Library/Caches/pypoetry"], &[]),
-    downloads("PRE_COMMIT_HOME", &[".cache/pre-commit"], &[]),
-    disposable("GOCACHE", &[".cache/go-build", "Library/Caches/go-build"], &["go.mod"]),
-    Cache { parts: &["pkg/"], ..downloads("GOPATH", &["go"], &["go.mod"]) },
-    Cache {
-        parts: &["caches/", "daemon/", "native/", "notifications/", "workers/", ".tmp/"],
-        ..downloads("GRADLE_USER_HOME", &[".gradle"], &["gradlew", "build.gradle", "build.gradle.kts"])
-    },
-    Cache { parts: &["repository/"], ..downloads("MAVEN_USER_HOME", &[".m2"], &["pom.xml"]) },
-    downloads("NUGET_PACKAGES", &[".nuget/packages"], &[]),
-    disposable("CCACHE_DIR", &[".cache/ccache", ".ccache", "Library/Caches/ccache"], &[]),
-    disposable("ZIG_GLOBAL_CACHE_DIR", &[".cache/zig"], &["build.zig"]),
+    downloads("CARGO_HOME", &[".cargo"])
+        .in_parts(&["registry/", "git/", ".package-cache", ".package-cache-mutate"])
+        .used_with(&["Cargo.toml"])
+        .rewriting(&["registry/index/**", "git/db/**", ".package-cache*"]),
+    disposable("CARGO_TARGET_DIR", &[]).used_with(&["Cargo.toml"]).rewriting(&["*"]),
+    disposable("npm_config_cache", &[".npm"]).rewriting(&["index-v*/**", "_cacache/tmp/**", "_update-notifier*"]),
+    fixed(&[".cache/node-gyp", "Library/Caches/node-gyp"]).used_with(&["package.json"]),
+    downloads("COREPACK_HOME", &[".cache/node/corepack"]).rewriting(&["lastKnownGood.json"]),
+    fixed(&[".local/share/pnpm/store", "Library/pnpm/store"]).used_with(&["pnpm-lock.yaml"]).rewriting(&[
+        "*-index.json",
+        "v*/index/**",
+        "index.db*",
+        "v*/projects/**",
+    ]),
+    fixed(&[".cache/pnpm", "Library/Caches/pnpm"]).used_with(&["pnpm-lock.yaml"]).rewriting(&["metadata*/**"]),
+    downloads("YARN_CACHE_FOLDER", &[".cache/yarn", "Library/Caches/Yarn"]).rewriting(&[".tmp/**"]),
+    downloads("YARN_GLOBAL_FOLDER", &[".yarn/berry"]).rewriting(&["metadata/**", "telemetry.json"]),
+    downloads("BUN_INSTALL_CACHE_DIR", &[".bun/install/cache"]).rewriting(&["*.npm"]),
+    downloads("DENO_DIR", &[".cache/deno", "Library/Caches/deno"]).used_with(&["deno.json"]).rewriting(&[
+        "*_cache_v*",
+        "gen/file/**",
+        "registry.json",
+        "latest.txt",
+    ]),
+    disposable("PIP_CACHE_DIR", &[".cache/pip", "Library/Caches/pip"]).rewriting(&["selfcheck/**"]),
+    disposable("UV_CACHE_DIR", &[".cache/uv"]).used_with(&["uv.lock"]).rewriting(&[
+        "{simple,interpreter,flat-index}-v*/**",
+        "git-v*/{db,locks}/**",
+        "sdists-v*/{editable,path}/**",
+        "*.{http,rev,msgpack}",
+        ".git*",
+    ]),
+    downloads("POETRY_CACHE_DIR", &[".cache/pypoetry", "Library/Caches/pypoetry"])
+        .rewriting(&["repositories/**", "virtualenvs/**"]),
+    downloads("PRE_COMMIT_HOME", &[".cache/pre-commit"]).rewriting(&["db.db*"]),
+    disposable("GOCACHE", &[".cache/go-build", "Library/Caches/go-build"])
+        .used_with(&["go.mod"])
+        .rewriting(&["trim.txt", "testexpire.txt"]),
+    downloads("GOPATH", &["go"]).in_parts(&["pkg/"]).used_with(&["go.mod"]).rewriting(&[
+        "@v/list",
+        "sumdb/**",
+        "cache/vcs/**",
+    ]),
+    downloads(gradle::HOME, &[".gradle"])
+        .in_parts(&["caches/", "daemon/", "native/", "notifications/", "workers/", "wrapper/", ".tmp/"])
+        .used_with(&["gradlew", "build.gradle", "build.gradle.kts"])
+        .rewriting(&["*.{bin,receipt,txt}", "{gc,cache,file-access}.properties", "{daemon,workers,.tmp}/**"]),
+    downloads("MAVEN_USER_HOME", &[".m2"]).in_parts(&["repository/", "wrapper/"]).used_with(&["pom.xml"]).rewriting(&[
+        "_remote.repositories",
+        "maven-metadata*",
+        "resolver-status.properties",
+        "*.lastUpdated",
+        "*-SNAPSHOT/**",
+    ]),
+    downloads("NUGET_PACKAGES", &[".nuget/packages"]),
+    disposable("CCACHE_DIR", &[".cache/ccache", ".ccache", "Library/Caches/ccache"]).rewriting(&[
+        "stats",
+        "*M",
+        "ccache/tmp/**",
+    ]),
+    disposable("ZIG_GLOBAL_CACHE_DIR", &[".cache/zig"]).used_with(&["build.zig"]).rewriting(&["h/*.txt", "z/*"]),
 ];
 
 /// How a command's writes to the caches are dealt with.
@@ -63,40 +129,85 @@ pub(crate) enum Writes {
     Fail,
 }
 
+/// What finding the caches depends on.
+pub(crate) struct Places<'a> {
+    pub home: &'a Path,
+    pub workspace: &'a Path,
+    /// The temp folder as the command sees it, and as Signoff does.
+    pub temp: &'a Path,
+    pub real_temp: &'a Path,
+    pub session_began: SystemTime,
+}
+
 #[derive(Default)]
 pub(crate) struct Caches {
     /// To be made writable, or overlaid.
-    pub paths: Vec<PathBuf>,
+    pub shared: Vec<SharedCache>,
     /// For those that are missing or cannot be written: a stand-in in the temp folder.
     pub variables: Vec<(OsString, OsString)>,
 }
 
-/// `temp` is the temp folder as the command sees it.
-pub(crate) fn find(home: &Path, workspace: &Path, temp: &Path, writes: Writes) -> Caches {
-    let mut found = Caches::default();
+#[derive(Clone)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only seccomp can keep a cache's files"))]
+pub(crate) struct SharedCache {
+    pub path: PathBuf,
+    /// What was made before this is to stay as it is.
+    pub kept_before: SystemTime,
+    bookkeeping: &'static [&'static str],
+    /// Most commands never touch an old file of a cache.
+    compiled: Arc<OnceLock<GlobSet>>,
+}
+
+impl SharedCache {
+    #[cfg(target_os = "linux")]
+    pub fn is_bookkeeping(&self, path: &Path) -> bool {
+        let compile = || {
+            let patterns = BOOKKEEPING.iter().chain(self.bookkeeping);
+            GlobSet::new(patterns.filter_map(|it| Glob::new(&format!("**/{it}")).ok())).unwrap_or_default()
+        };
+        let within = self.path.parent().and_then(|parent| path.strip_prefix(parent).ok());
+        within.is_some_and(|within| self.compiled.get_or_init(compile).is_match(within))
+    }
+}
+
+pub(crate) fn find(places: &Places<'_>, writes: Writes) -> Caches {
+    let (mut found, Places { home, workspace, .. }) = (Caches::default(), places);
     for cache in CACHES {
-        let chosen = std::env::var_os(cache.variable).filter(|value| !value.is_empty());
+        let chosen = cache.variable.and_then(std::env::var_os).filter(|value| !value.is_empty());
         let candidates = match &chosen {
             Some(path) => vec![workspace.join(path)],
             None => cache.usual.iter().map(|usual| home.join(usual)).collect(),
         };
-        let root = candidates.iter().find_map(|path| path.canonicalize().ok());
+        let is_used = || cache.marks.iter().any(|mark| workspace.join(mark).exists());
+        let make = || {
+            // The last place is the one for macOS.
+            let path = if cfg!(target_os = "macos") { candidates.last() } else { candidates.first() };
+            let path = path.filter(|path| writes == Writes::Last && !path.starts_with(workspace) && is_used())?;
+            fs::create_dir_all(path).and_then(|()| path.canonicalize()).ok()
+        };
+        let root = candidates.iter().find_map(|path| path.canonicalize().ok()).or_else(make);
         if candidates.is_empty() || root.as_ref().unwrap_or(&candidates[0]).starts_with(workspace) {
             continue;
         }
-        let is_marked = || cache.marks.iter().any(|mark| workspace.join(mark).exists());
         let paths = match (&root, writes) {
             (Some(root), Writes::Last) => cache.parts.iter().filter_map(|part| part_of(root, part)).collect(),
-            (Some(root), Writes::Dropped) if is_marked() => vec![root.clone()],
+            (Some(root), Writes::Dropped) if is_used() => vec![root.clone()],
             _ => Vec::new(),
         };
         // A variable may name a folder that holds far more than a cache.
         let paths: Vec<_> =
             paths.into_iter().filter(|path| !home.starts_with(path) && !workspace.starts_with(path)).collect();
-        if paths.is_empty() && (root.is_none() || cache.disposable) {
-            found.variables.push((cache.variable.into(), temp.join(".signoff-cache").join(cache.variable).into()));
+        if let Some(variable) = cache.variable.filter(|_| paths.is_empty()) {
+            let stand_in = Path::new(".signoff-cache").join(variable);
+            let gradle_home = root.as_ref().filter(|_| variable == gradle::HOME && is_used());
+            found.variables.extend(gradle_home.map(|real| gradle::stand_in(real, places.real_temp, &stand_in)));
+            if root.is_none() || cache.disposable || gradle_home.is_some() {
+                found.variables.push((variable.into(), places.temp.join(stand_in).into()));
+            }
         }
-        found.paths.extend(paths);
+        let (kept_before, bookkeeping) = (places.session_began, cache.bookkeeping);
+        let shared = |path| SharedCache { path, kept_before, bookkeeping, compiled: Arc::default() };
+        found.shared.extend(paths.into_iter().map(shared));
     }
     found
 }
@@ -104,7 +215,7 @@ pub(crate) fn find(home: &Path, workspace: &Path, temp: &Path, writes: Writes) -
 fn part_of(root: &Path, part: &str) -> Option<PathBuf> {
     let path = root.join(part);
     if part.ends_with('/') && !path.exists() {
-        std::fs::create_dir(&path).ok()?;
+        fs::create_dir(&path).ok()?;
     }
     path.canonicalize().ok()
 }

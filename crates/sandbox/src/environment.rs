@@ -18,6 +18,9 @@ pub(crate) fn unattended() -> Variables {
         ("GIT_PAGER", "cat"),
         ("GIT_EDITOR", "true"),
         ("GIT_TERMINAL_PROMPT", "0"),
+        // The sandbox would refuse these lookups, and say so after every command.
+        ("npm_config_update_notifier", "false"),
+        ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
         ("PYTHONUNBUFFERED", "1"),
         // Python trusts bytecode whose source has the same size and second, which a quick edit leaves as they were.
         ("PYTHONDONTWRITEBYTECODE", "1"),
@@ -67,6 +70,14 @@ pub(crate) fn is_bytecode_doubtful(folders: &[PathBuf], session_began: SystemTim
     };
     let mut compiled = folders.iter().filter(is_recent).filter_map(|folder| fs::read_dir(folder).ok()).flatten();
     compiled.any(|entry| entry.ok().and_then(is_doubtful) == Some(true))
+}
+
+/// Java prints a line whenever it is given these, so there are none unless some are needed.
+pub(crate) fn java(options: Vec<String>) -> Option<(OsString, OsString)> {
+    const NAME: &str = "JAVA_TOOL_OPTIONS";
+    // Of two settings of a property, the later wins.
+    let all = std::env::var(NAME).into_iter().chain(options.iter().cloned());
+    (!options.is_empty()).then(|| (NAME.into(), all.collect::<Vec<_>>().join(" ").into()))
 }
 
 /// Adds to the settings that git is already given through the environment.

@@ -7,10 +7,11 @@ use std::io;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use signoff_protocol::Confinement;
+use signoff_proxy::Pass;
 use signoff_workspace::Witness;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
@@ -19,12 +20,14 @@ use tokio::task::JoinSet;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::keeper::Leftovers;
+use crate::limits::{LOOK_INTERVAL, Limits, Watchdog};
 use crate::output::Output;
 use crate::program::pending_bytes;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::{Leaves, Setup};
-use crate::{Finished, Job, Process, SandboxError};
+use crate::tasks::KILLED;
+use crate::{Finished, Job, Process, SandboxError, denial};
 
 /// Linux takes no longer argument.
 pub(crate) const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
@@ -49,6 +52,7 @@ struct Shared {
     output: Mutex<Output>,
     has_output: Notify,
     stop: CancellationToken,
+    pass: Option<Arc<Pass>>,
     /// Without its output, which is taken separately.
     finished: SetOnce<Finished>,
 }
@@ -77,12 +81,12 @@ impl Running {
         }?;
         let output = Mutex::new(Output::new(scratch.output(), std::mem::take(&mut started.setup.redactor)));
         let (has_output, stop, finished) = Default::default();
-        let shared = Arc::new(Shared { output, has_output, stop, finished });
+        let shared = Arc::new(Shared { output, has_output, stop, pass: started.pass(), finished });
         let running = Self { _stop_on_drop: Arc::new(shared.stop.clone().drop_guard()), shared: shared.clone() };
 
         tokio::spawn(async move {
             let timeout = matches!(kind, Kind::Foreground).then_some(job.timeout);
-            let ended = started.watch(&shared, timeout).await;
+            let ended = started.watch(&shared, timeout, session.policy.limits).await;
             let output = shared.output.lock().excerpt();
             let finished = Finished { output, ..ended.clone() };
             let tidy = move || crate::aftermath::tidy(&session, &scratch, &job, &kind, started.setup, finished);
@@ -108,6 +112,11 @@ impl Running {
     pub async fn kill(&self) -> Finished {
         self.stop();
         self.wait().await
+    }
+
+    /// What the proxy has refused since the last time that this was asked.
+    pub fn take_obstacles(&self) -> Vec<String> {
+        self.shared.pass.iter().flat_map(|pass| denial::obstacles(pass)).collect()
     }
 
     pub fn take_excerpt(&self) -> String {
@@ -167,6 +176,7 @@ fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
     shell.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     session.policy.hiding.withhold_variables(&mut shell);
     shell.envs(setup.variables.iter().cloned());
+    Watchdog::prepare(&mut shell, session.policy.limits);
 
     let (pipe, mut helpers) = (pipe::Receiver::from_owned_fd(reader.into())?, JoinSet::new());
     let process = match (confined, &witness) {
@@ -175,12 +185,39 @@ fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
         (None, Some(witness)) => crate::linux::start_unconfined(shell, leftovers, witness)?,
         (None, _) => Process::start(shell, leftovers, ())?,
     };
-    Ok(Started { process, pipe, helpers, setup })
+    let mut started = Started { process, pipe, helpers, setup };
+    if let Some((listener, pass)) = started.setup.listener.take().zip(started.pass()) {
+        started.helpers.spawn(listener.serve(pass));
+    }
+    Ok(started)
+}
+
+/// Returns when the command has had its time, or with the limit that it has passed.
+async fn until_limit(watchdog: &Arc<Mutex<Watchdog>>, timeout: Option<Duration>, pass: Option<&Pass>) -> Finished {
+    let (mut left, mut last_look) = (timeout.unwrap_or(Duration::MAX), Instant::now());
+    while !left.is_zero() {
+        tokio::time::sleep(left.min(LOOK_INTERVAL)).await;
+        let watchdog = watchdog.clone();
+        if let Ok(Some(excess)) = tokio::task::spawn_blocking(move || watchdog.lock().look()).await {
+            return Finished { exit_code: Some(KILLED), denial: Some(excess), ..Finished::default() };
+        }
+        // The time that a person takes to answer is not the command's.
+        let spent = std::mem::replace(&mut last_look, Instant::now()).elapsed();
+        if !pass.is_some_and(Pass::is_waiting_for_a_person) {
+            left = left.saturating_sub(spent);
+        }
+    }
+    Finished { timed_out: timeout, ..Finished::default() }
 }
 
 impl Started {
-    async fn watch(&mut self, shared: &Shared, timeout: Option<Duration>) -> Finished {
+    fn pass(&self) -> Option<Arc<Pass>> {
+        Some(self.setup.view.as_ref()?.exit.as_ref()?.pass.clone())
+    }
+
+    async fn watch(&mut self, shared: &Shared, timeout: Option<Duration>, limits: Limits) -> Finished {
         let Self { process, pipe, helpers, .. } = self;
+        let watchdog = Arc::new(Mutex::new(Watchdog::new(process.keeper.id(), limits)));
         let read = async {
             let mut bytes = Vec::with_capacity(READ_BYTES);
             while let Ok(1..) = pipe.read_buf(&mut bytes).await {
@@ -193,20 +230,21 @@ impl Started {
             std::future::pending::<Infallible>().await
         };
         let end = async {
-            let timed_out = tokio::select! {
+            let cut_short = tokio::select! {
                 code = process.wait() => return Finished { exit_code: code.ok(), ..Finished::default() },
-                () = tokio::time::sleep(timeout.unwrap_or(Duration::MAX)) => timeout,
-                () = shared.stop.cancelled() => None,
+                limited = until_limit(&watchdog, timeout, shared.pass.as_deref()) => limited,
+                () = shared.stop.cancelled() => Finished::default(),
             };
             let _ = process.kill().await;
-            Finished { timed_out, ..Finished::default() }
+            cut_short
         };
-        let finished = tokio::select! {
+        let mut finished = tokio::select! {
             finished = end => finished,
             never = read => match never {},
         };
         shared.output.lock().push(&pending_bytes(pipe), true);
         helpers.shutdown().await;
+        finished.notes.extend(watchdog.lock().finish());
         finished
     }
 }

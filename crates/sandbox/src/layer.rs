@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use ignore::{IncrementalIgnore, WalkBuilder};
+use rustix::fs::{Access, access};
+use rustix::process::{getegid, geteuid};
 use signoff_workspace::git::Repository;
 use signoff_workspace::{GENERATED, USUALLY_BUILT};
 
@@ -80,6 +82,18 @@ impl Layer {
         walk.review.dropped.sort();
         walk.review
     }
+}
+
+/// A plain user's namespace knows only their own id and primary group, and an overlay cannot copy a file that has others.
+///
+/// Only the top of the workspace is looked at, since a project that belongs to a group does so throughout.
+pub(crate) fn can_take_copies_from(workspace: &Path) -> bool {
+    let own = (geteuid().as_raw(), getegid().as_raw());
+    let is_shared = |entry: fs::DirEntry| {
+        let is_foreign = entry.metadata().is_ok_and(|found| (found.uid(), found.gid()) != own);
+        is_foreign && access(entry.path(), Access::WRITE_OK).is_ok()
+    };
+    geteuid().is_root() || !fs::read_dir(workspace).into_iter().flatten().flatten().any(is_shared)
 }
 
 impl Drop for Layer {

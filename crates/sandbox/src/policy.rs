@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use signoff_protocol::Confinement;
+use signoff_protocol::{Confinement, HostPattern};
 
-use crate::Hiding;
+use crate::{Hiding, Limits};
 
 #[derive(Clone)]
 pub struct Policy {
@@ -19,6 +19,9 @@ pub struct Policy {
     pub preference: Preference,
     /// Ports on the host's loopback that commands may reach.
     pub ports: Vec<u16>,
+    /// Open to every command.
+    pub hosts: Vec<HostPattern>,
+    pub limits: Limits,
     pub protected_paths: Vec<PathBuf>,
     /// Writable besides the workspace.
     pub directories: Vec<PathBuf>,

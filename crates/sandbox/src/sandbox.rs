@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use signoff_protocol::{Confinement, TaskSummary, Tier};
+use signoff_protocol::{Confinement, HostPattern, TaskSummary, Tier};
 use signoff_workspace::Witness;
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
 use crate::launch::{Kind, Running};
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::tasks::{self, MAX_RUNNING, Task};
-use crate::{Finished, Job, Policy, SandboxError, TaskOutput};
+use crate::{Finished, HostRequest, Job, Policy, SandboxError, TaskOutput};
 
 /// Dropping the last clone ends every background task.
 #[derive(Clone)]
@@ -116,6 +117,26 @@ impl Sandbox {
 
     pub fn allow_port(&self, port: u16) {
         self.session.grants.lock().ports.push(port);
+    }
+
+    /// This one applies at once.
+    pub fn allow_host(&self, host: HostPattern) {
+        self.session.proxy.open(host);
+    }
+
+    /// What network commands may reach besides the open hosts and the registries, in place of the last such list.
+    pub fn set_planned_hosts(&self, hosts: Vec<HostPattern>) {
+        self.session.proxy.set_planned(hosts);
+    }
+
+    /// For as long as the receiver is kept, a network command that wants a closed host waits for an answer.
+    pub fn host_requests(&self) -> UnboundedReceiver<HostRequest> {
+        self.session.proxy.requests()
+    }
+
+    /// By any command, task or draft, since the last time that it was asked.
+    pub fn take_reached_hosts(&self) -> Vec<String> {
+        self.session.proxy.take_reached()
     }
 
     pub fn allow_env_file(&self, path: &Path) {

@@ -38,7 +38,7 @@ impl Backend for Seatbelt {
     fn gaps(&self) -> Vec<String> {
         let gaps = [
             "The Seatbelt profile has not been tested on macOS.",
-            "Commands can reach every port on this machine's loopback.",
+            "Commands can reach every port on this machine's loopback, and so a proxy of yours that listens there.",
             "A command that may use the network can ask the keychain for what you have let its program read.",
             "A process that leaves its process group is not ended with its command.",
         ];
@@ -88,7 +88,11 @@ impl Profile {
             profile.add_one("deny file-write-unlink", "literal", folder);
         }
         if view.network {
-            profile.text.extend([NETWORK, TLS]);
+            profile.text += NETWORK;
+        }
+        // The proxy is on loopback, which the base allows.
+        if view.network || view.exit.as_ref().is_some_and(|exit| exit.pass.leads_anywhere()) {
+            profile.text += TLS;
         }
         profile
     }

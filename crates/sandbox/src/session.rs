@@ -1,19 +1,21 @@
 //! What one session's commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use signoff_protocol::Tier;
+use signoff_proxy::{Proxy, Registries};
 use signoff_workspace::Witness;
 use tokio::sync::RwLock;
 
 use crate::backend::{self, Backend, Found};
 use crate::draft::Footing;
 use crate::hiding::{self, Hider};
-use crate::layer::Layer;
+use crate::layer::{self, Layer};
+use crate::network::Listeners;
 use crate::protected::Baseline;
 use crate::scratch::{Scratch, remove_tree};
 use crate::survey::Findings;
@@ -24,6 +26,9 @@ pub(crate) struct Session {
     pub began: SystemTime,
     pub grants: Mutex<Grants>,
     pub hider: Hider,
+    /// A draft shares its session's.
+    pub proxy: Arc<Proxy>,
+    pub listeners: Listeners,
     /// Each foreground command holds a share until it has been cleaned up after.
     pub foreground: Arc<RwLock<()>>,
     /// A throwaway view could not be mounted here, so read-only commands go without.
@@ -32,6 +37,7 @@ pub(crate) struct Session {
     pub draft: Option<Footing>,
     pub witness: OnceLock<Witness>,
     found: OnceLock<Found>,
+    short_folder: OnceLock<Option<PathBuf>>,
     scratch: Mutex<Option<Arc<Scratch>>>,
     /// Alive while any command that can write is.
     baseline: Mutex<Weak<Mutex<Baseline>>>,
@@ -58,6 +64,11 @@ struct Kept {
 
 impl Session {
     pub fn new(policy: Policy) -> Self {
+        let proxy = Proxy::new(policy.hosts.clone(), Registries::read(&policy.home, &policy.workspace));
+        Self::with_proxy(policy, Arc::new(proxy))
+    }
+
+    pub fn with_proxy(policy: Policy, proxy: Arc<Proxy>) -> Self {
         let (ports, env_files) = (policy.ports.clone(), policy.hiding.env_files.clone());
         let grants = Grants { writable: policy.directories.clone(), readable: Vec::new(), ports, env_files };
         let (hider, foreground, lacks_overlay, witness, found, scratch, baseline, kept) = Default::default();
@@ -67,11 +78,14 @@ impl Session {
             began,
             grants,
             hider,
+            proxy,
+            listeners: Listeners::default(),
             foreground,
             lacks_overlay,
             draft: None,
             witness,
             found,
+            short_folder: OnceLock::new(),
             scratch,
             baseline,
             kept,
@@ -102,11 +116,12 @@ impl Session {
             return gaps;
         };
         gaps.extend(backend.gaps());
-        let lacks_overlay = || self.lacks_overlay.load(Ordering::Relaxed) || !backend.can_overlay(&self.policy);
+        let lacks_overlay = || !self.may_overlay() || !backend.can_overlay(&self.policy);
         if backend.tier() == Tier::Isolated && lacks_overlay() {
             gaps.push(
                 "No throwaway view can be mounted here, so writes fail in read-only modes. It needs a workspace \
-                 without mounts inside, and a state folder outside it that is not on overlayfs or NFS."
+                 of your own user and primary group with no mounts inside, and a state folder outside it that is \
+                 not on overlayfs or NFS."
                     .into(),
             );
         }
@@ -118,8 +133,34 @@ impl Session {
         let mut scratch = self.scratch.lock();
         match &*scratch {
             Some(open) => Ok(open.clone()),
-            None => Ok(scratch.insert(Arc::new(Scratch::open(&self.policy.scratch)?)).clone()),
+            None => Ok(scratch.insert(Arc::new(Scratch::open(&self.policy.scratch, self.short_folder())?)).clone()),
         }
+    }
+
+    fn short_folder(&self) -> Option<&Path> {
+        self.short_folder.get_or_init(|| Scratch::short_name(&self.policy.workspace)).as_deref()
+    }
+
+    /// Where the temp folder is, or will be.
+    pub fn temp_folder(&self) -> PathBuf {
+        Scratch::temp_in(self.short_folder().unwrap_or(&self.policy.scratch))
+    }
+
+    /// What commands see at its own path, even if that is under a folder which is private to them.
+    pub fn shown_to_commands(&self) -> Vec<PathBuf> {
+        let (policy, grants) = (&self.policy, self.grants.lock());
+        let repositories =
+            policy.git_folders.iter().map(|git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git));
+        let own =
+            [&*policy.workspace, &policy.home, &policy.scratch].into_iter().chain(repositories).map(Path::to_owned);
+        // To read, commands keep their own `/tmp`, and are shown the files of the real one singly.
+        let readable = grants.readable.iter().filter(|folder| *folder != Path::new("/tmp"));
+        own.chain(grants.writable.iter().chain(readable).chain(&grants.env_files).cloned()).collect()
+    }
+
+    /// Whether writes to the workspace can go to an overlay.
+    pub fn may_overlay(&self) -> bool {
+        !self.lacks_overlay.load(Ordering::Relaxed) && layer::can_take_copies_from(&self.policy.workspace)
     }
 
     pub fn clear(&self) {

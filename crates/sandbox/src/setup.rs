@@ -1,25 +1,26 @@
 //! From a job to everything that its command is started with.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 use signoff_protocol::{Confinement, Tier};
+use signoff_proxy::{Pass, Reach};
 use signoff_workspace::{Attendance, Workspace};
 
-use crate::caches::{self, Writes};
+use crate::caches::{self, Places, SharedCache, Writes};
 use crate::draft::{Footing, Loan};
 use crate::environment::{self, Variables};
 use crate::hiding;
 use crate::layer::Layer;
+use crate::network::{self, Exit, LentListener};
 use crate::protected::{self, Baseline};
 use crate::redact::Redactor;
 use crate::scratch::Scratch;
 use crate::session::{Grants, Session};
 use crate::survey::Findings;
 use crate::view::{View, existing, is_under, outermost};
-use crate::{Job, SandboxError};
+use crate::{Job, Policy, SandboxError};
 
 #[derive(Default)]
 pub(crate) struct Setup {
@@ -33,6 +34,8 @@ pub(crate) struct Setup {
     /// The mount of a draft, until the command has ended.
     pub loan: Option<Loan>,
     pub attendance: Leaves,
+    /// To be served for as long as the command runs.
+    pub listener: Option<LentListener>,
 }
 
 /// Tells the witness that the command is over, when it is dropped.
@@ -98,39 +101,54 @@ impl Planner<'_> {
         let mut view = View {
             workspace: self.session.policy.workspace.clone(),
             temp: Some(self.scratch.temp()),
-            visible: self.visible(),
-            network: matches!(self.job.confinement, Confinement::Network | Confinement::Unconfined),
+            visible: self.session.shown_to_commands(),
+            network: self.job.confinement == Confinement::Unconfined,
             ports: self.grants.ports.clone(),
             exposed: exposed.into(),
             ..View::default()
         };
+        self.lead_to_proxy(&mut view)?;
         self.setup.variables.push(("TMPDIR".into(), self.temp.clone().into()));
+        // Java ignores that variable.
+        let java_temp = (!self.is_isolated).then(|| format!("-Djava.io.tmpdir=\"{}\"", self.temp.display()));
+        let java = java_temp.into_iter().chain(view.exit.iter().flat_map(Exit::java_options));
+        self.setup.variables.extend(environment::java(java.collect()));
         match (&self.session.draft, self.job.confinement) {
             (None | Some(Footing::Copy), Confinement::ReadOnly) => self.keep_unchanged(&mut view)?,
             (Some(footing), _) => self.write_to_draft(footing, &mut view)?,
             _ => self.allow_writes(&mut view),
         }
         self.setup.variables.extend(hiding::hide(self.session, self.scratch, &self.findings, &mut view)?);
+        view.hidden.extend(self.scratch.other_temp_folders());
         Ok(view)
     }
 
-    fn visible(&self) -> Vec<PathBuf> {
-        let policy = &self.session.policy;
-        let repositories =
-            policy.git_folders.iter().map(|git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git));
-        let own = [&*policy.home, &self.scratch.root].into_iter().chain(repositories).map(Path::to_owned);
-        own.chain(self.grants.writable.iter().chain(&self.grants.readable).cloned()).collect()
+    fn lead_to_proxy(&mut self, view: &mut View) -> Result<(), SandboxError> {
+        let Some(backend) = self.session.backend().filter(|_| !view.network) else { return Ok(()) };
+        let (proxy, reach) = (&self.session.proxy, network::reach(self.job.confinement));
+        let (exit, listener) = self.session.listeners.lend(backend, Pass::new(proxy.clone(), reach))?;
+        view.ports.extend(network::ports_of(&proxy.loopback_hosts(Reach::OpenHosts), backend));
+        view.passing_ports = network::ports_of(&proxy.loopback_hosts(reach), backend);
+        self.setup.variables.extend(exit.variables());
+        (view.exit, self.setup.listener) = (Some(exit), Some(listener));
+        Ok(())
     }
 
-    fn caches(&mut self, writes: Writes) -> Vec<PathBuf> {
-        let caches = caches::find(&self.session.policy.home, &self.session.policy.workspace, &self.temp, writes);
+    fn caches(&mut self, writes: Writes) -> Vec<SharedCache> {
+        let (Policy { home, workspace, .. }, real_temp) = (&self.session.policy, &self.scratch.temp());
+        let places = Places { home, workspace, temp: &self.temp, real_temp, session_began: self.session.began };
+        let caches = caches::find(&places, writes);
         self.setup.variables.extend(caches.variables);
-        caches.paths
+        caches.shared
+    }
+
+    fn caches_to_overlay(&mut self) -> Vec<PathBuf> {
+        outermost(self.caches(Writes::Dropped).into_iter().map(|cache| cache.path).collect())
     }
 
     fn keep_unchanged(&mut self, view: &mut View) -> Result<(), SandboxError> {
         self.setup.variables.push(("GIT_OPTIONAL_LOCKS".into(), "0".into()));
-        if !self.is_isolated || self.session.lacks_overlay.load(Ordering::Relaxed) {
+        if !self.is_isolated || !self.session.may_overlay() {
             self.caches(Writes::Fail);
             self.session.refresh_redirected_output(self.scratch);
             self.setup.variables.extend(environment::output_elsewhere(&self.temp, &self.job.command));
@@ -138,7 +156,7 @@ impl Planner<'_> {
         }
         let failed = |source| SandboxError::Scratch { path: self.scratch.layers(), source };
         let (mut layer, generation) = self.session.lend_layer(self.scratch, &self.findings).map_err(failed)?;
-        for lower in [view.workspace.clone()].into_iter().chain(outermost(self.caches(Writes::Dropped))) {
+        for lower in [view.workspace.clone()].into_iter().chain(self.caches_to_overlay()) {
             view.overlays.push(layer.cover(&lower).map_err(failed)?);
         }
         self.setup.layer = Some((layer, generation));
@@ -152,7 +170,7 @@ impl Planner<'_> {
             view.writable = vec![view.workspace.clone()];
             return Ok(());
         };
-        let caches = outermost(self.caches(Writes::Dropped));
+        let caches = self.caches_to_overlay();
         let lent = overlaid.clone().lend(&caches);
         let (overlays, loan) = lent.map_err(|source| SandboxError::Draft { path: view.workspace.clone(), source })?;
         view.overlays = overlays;
@@ -167,7 +185,10 @@ impl Planner<'_> {
     fn allow_writes(&mut self, view: &mut View) {
         let policy = &self.session.policy;
         let own = existing(policy.git_folders.iter().chain(&self.grants.writable).chain([&policy.workspace]));
-        view.writable = outermost([own, self.caches(Writes::Last)].concat());
+        let caches = self.caches(Writes::Last);
+        view.writable = outermost(own.iter().chain(caches.iter().map(|cache| &cache.path)).cloned().collect());
+        // One that the user has opened for writing is theirs to change.
+        view.caches = caches.into_iter().filter(|cache| !is_under(&cache.path, &own)).collect();
 
         let mut protected = protected::paths(policy, &view.writable);
         let mountable = protected.iter().filter(|path| path.symlink_metadata().is_ok_and(|found| !found.is_symlink()));

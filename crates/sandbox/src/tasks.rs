@@ -8,7 +8,7 @@ use crate::{Finished, Job, SandboxError, finished};
 /// A few servers and watchers are normal; more means that the model has lost track of them.
 pub(crate) const MAX_RUNNING: usize = 16;
 /// As a shell reports a command that was killed.
-const KILLED: i32 = 128 + libc::SIGKILL;
+pub(crate) const KILLED: i32 = 128 + libc::SIGKILL;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TaskOutput {
@@ -17,6 +17,8 @@ pub struct TaskOutput {
     pub output: String,
     /// `None` while it runs.
     pub finished: Option<Finished>,
+    /// What the proxy has refused it since its output was last read.
+    pub obstacles: Vec<String>,
 }
 
 impl TaskOutput {
@@ -28,7 +30,8 @@ impl TaskOutput {
             Some(Some(code)) => format!("exited with code {code}"),
             Some(None) => "was ended".into(),
         };
-        let remarks = self.finished.iter().flat_map(Finished::remarks);
+        let obstacles = self.obstacles.iter().map(|obstacle| format!("Sandbox: {obstacle}"));
+        let remarks = obstacles.chain(self.finished.iter().flat_map(Finished::remarks));
         finished::render(&self.output, [format!("{} {state}", self.id)].into_iter().chain(remarks))
     }
 }
@@ -44,7 +47,12 @@ impl Task {
     pub fn read(&self) -> TaskOutput {
         // In this order, a task that has finished has all of its output read.
         let finished = self.running.finished();
-        TaskOutput { id: self.id.clone(), output: self.running.take_excerpt(), finished }
+        TaskOutput {
+            id: self.id.clone(),
+            output: self.running.take_excerpt(),
+            finished,
+            obstacles: self.running.take_obstacles(),
+        }
     }
 
     pub fn summary(&self) -> TaskSummary {

@@ -43,6 +43,8 @@ pub struct Project {
     provider_config: String,
     env: BTreeMap<String, OsString>,
     user: Option<u32>,
+    /// Besides the user's own.
+    group: Option<u32>,
     scratch: TempDir,
 }
 
@@ -63,6 +65,7 @@ impl Project {
             provider_config: String::new(),
             env: BTreeMap::new(),
             user: None,
+            group: None,
             scratch,
         };
         for folder in [&project.root, &project.state(), &project.outside()] {
@@ -133,6 +136,14 @@ impl Project {
         fs::hard_link(&self.binary, &binary).or_else(|_| fs::copy(&self.binary, &binary).map(drop)).unwrap();
         (self.binary, self.user) = (binary, Some(NOBODY));
         self.env("PATH", "/usr/bin:/bin")
+    }
+
+    /// The same, but the workspace belongs to a group of that user's which is not their first, as on a shared server.
+    pub fn unprivileged_in_a_group(self) -> Self {
+        const TEAM: u32 = 65533;
+        let project = Self { group: Some(TEAM), ..self.unprivileged() };
+        project.sh(&format!("chgrp -R {TEAM} . && chmod -R g+w . && find . -type d -exec chmod g+s {{}} +"));
+        project
     }
 
     fn with_settings_saved(self) -> Self {
@@ -219,11 +230,16 @@ impl Project {
     }
 
     fn program(&self, program: &Path, args: &[&str]) -> Command {
-        let mut command = Command::new(program);
-        command.args(args).current_dir(&self.root).env_clear().envs(&self.env);
-        if let Some(user) = self.user {
-            command.uid(user).gid(user);
+        let mut command = Command::new(self.group.map_or(program, |_| Path::new("setpriv")));
+        match (self.user, self.group) {
+            (Some(user), Some(group)) => {
+                command.args([format!("--reuid={user}"), format!("--regid={user}"), format!("--groups={group}")]);
+                command.arg(program);
+            }
+            (Some(user), None) => _ = command.uid(user).gid(user),
+            (None, _) => {}
         }
+        command.args(args).current_dir(&self.root).env_clear().envs(&self.env);
         command
     }
 

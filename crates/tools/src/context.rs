@@ -1,6 +1,7 @@
 //! What the tools of one session share.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -46,6 +47,13 @@ impl Context {
         }
     }
 
+    /// A path means to a file tool what it means to a command, whose `/tmp` may be a folder of the session's own.
+    fn resolve(&self, text: &str) -> Place {
+        let place = self.workspace.resolve(text);
+        let as_given = if text.starts_with('$') { Path::new(text) } else { &place.named };
+        self.sandbox.in_temp_folder(as_given).map_or(place, |own| self.workspace.resolve(own))
+    }
+
     pub fn github(&self) -> &Github {
         self.github.get_or_init(|| {
             let mut remotes = self.workspace.git().and_then(|git| git.remotes().ok()).unwrap_or_default();
@@ -76,7 +84,7 @@ pub struct PathArgument {
 
 impl PathArgument {
     pub fn place(&self, context: &Context) -> &Place {
-        self.place.get_or_init(|| context.workspace.resolve(&self.text))
+        self.place.get_or_init(|| context.resolve(&self.text))
     }
 
     pub fn display(&self, context: &Context) -> String {

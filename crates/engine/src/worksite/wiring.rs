@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 use signoff_config::{SandboxSetting, Settings};
 use signoff_gate::Gate;
 use signoff_protocol::{Place, Refusal};
-use signoff_sandbox::{Preference, Sandbox};
+use signoff_sandbox::{Limits, Preference, Sandbox};
 use signoff_tools::Context;
 use signoff_workspace::{Workspace, snapshot_folder};
 
@@ -34,6 +34,7 @@ pub(crate) fn tool_context(
     for folder in settings.library.readable_folders().into_iter().chain([sandbox.output_folder()]) {
         gate.write().grant(&folder, false);
     }
+    gate.write().grant(&sandbox.temp_folder(), true);
     let gate = gate.clone();
     Ok(Context::new(workspace, sandbox, memories_of(settings), Arc::new(move |place| gate.read().may_read(place))))
 }
@@ -59,6 +60,8 @@ fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gat
             SandboxSetting::Off => Preference::Off,
         },
         ports: settings.sandbox_ports.clone(),
+        hosts: settings.sandbox_hosts.clone(),
+        limits: Limits { processes: settings.sandbox_max_processes, memory_mb: settings.sandbox_max_memory_mb },
         protected_paths: settings.protected_paths.clone(),
         directories: settings.additional_directories.clone(),
         hiding: signoff_sandbox::Hiding {

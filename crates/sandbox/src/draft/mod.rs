@@ -14,13 +14,10 @@ use std::{fs, io};
 use signoff_protocol::Tier;
 use signoff_workspace::{Lens, Opening, Workspace};
 
-use crate::scratch::remove_tree;
+use crate::scratch::{self, claim, remove_tree};
 use crate::session::Session;
 use crate::view::Overlay;
 use crate::{Hiding, PathRule, Policy, Sandbox, SandboxError};
-
-/// In a draft's folder, once the process that made it holds the folder's lock.
-const CLAIMED: &str = "claimed";
 
 /// Its content is deleted when it is dropped.
 pub struct Draft {
@@ -113,7 +110,7 @@ impl Draft {
             }
         };
         let workspace = Workspace::of_draft(&root, lens.clone());
-        let mut own = Session::new(policy_for(session, &root, folder));
+        let mut own = Session::with_proxy(policy_for(session, &root, folder), session.proxy.clone());
         own.draft = Some(footing);
         let grants = session.grants.lock().clone();
         // Other folders that the session may write to are real, so a draft only reads them.
@@ -133,28 +130,15 @@ impl Drop for Draft {
     }
 }
 
-fn claim(folder: &Path) -> io::Result<fs::File> {
-    let claim = fs::File::open(folder)?;
-    // Where there are no locks, nobody can tell that it was abandoned.
-    if claim.try_lock().is_ok() {
-        fs::write(folder.join(CLAIMED), "")?;
-    }
-    Ok(claim)
-}
-
 /// Deletes the drafts of processes that were killed, in the scratch folders beside the one that holds `layers`.
 fn remove_abandoned(layers: &Path) {
     let inside = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let Some((all, name)) = layers.ancestors().nth(2).zip(layers.file_name()) else { return };
-    for folder in inside(all).flat_map(|scratch| inside(&scratch.join(name)).collect::<Vec<_>>()) {
-        if folder.join(CLAIMED).exists() && fs::File::open(&folder).is_ok_and(|claim| claim.try_lock().is_ok()) {
-            remove_tree(&folder);
-        }
-    }
+    scratch::remove_abandoned(inside(all).flat_map(|scratch| inside(&scratch.join(name)).collect::<Vec<_>>()));
 }
 
 fn overlay_of(session: &Arc<Session>, folder: &Path) -> Option<(Footing, Arc<dyn Lens>)> {
-    if session.tier() != Tier::Isolated {
+    if session.tier() != Tier::Isolated || !crate::layer::can_take_copies_from(&session.policy.workspace) {
         return None;
     }
     #[cfg(target_os = "linux")]

@@ -1,11 +1,13 @@
 //! A process whose system call is stopped: reading its arguments, and finding the files that they name.
 
 use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io::{self, IoSliceMut};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
+use bstr::ByteSlice;
 use libc::c_int;
 use rustix::fs::{Mode, OFlags, open};
 use rustix::io::Errno;
@@ -73,11 +75,24 @@ impl Caller {
         seen_from_here.read_link().ok()
     }
 
+    /// The file that a path of the caller's leads to, opened for nothing but to name it.
+    pub fn open_path(&self, path: &Path) -> io::Result<File> {
+        let path = self.descend(self.handle(libc::AT_FDCWD).read_link()?, path, true, &mut { MAX_LINKS });
+        Ok(open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?.into())
+    }
+
+    /// The folder that lists its descriptors. A thread's own would go when the thread ends.
+    pub fn descriptor_table(&self) -> io::Result<PathBuf> {
+        let status = fs::read(self.own().join("status"))?;
+        let process = status.lines().find_map(|line| line.strip_prefix(b"Tgid:")).ok_or(Errno::SRCH)?;
+        Ok(format!("/proc/{}/fd", process.trim().as_bstr()).into())
+    }
+
     fn own(&self) -> PathBuf {
         format!("/proc/{}", self.0).into()
     }
 
-    fn handle(&self, descriptor: c_int) -> PathBuf {
+    pub fn handle(&self, descriptor: c_int) -> PathBuf {
         self.own().join(if descriptor == libc::AT_FDCWD { "cwd".to_owned() } else { format!("fd/{descriptor}") })
     }
 

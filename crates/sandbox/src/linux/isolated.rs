@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::io;
+use std::net::Ipv4Addr;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
@@ -12,13 +13,14 @@ use rustix::fs::{Mode, OFlags, open};
 use rustix::process::{Pid, Signal, WaitOptions, chdir, set_parent_process_death_signal, wait};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 use signoff_protocol::Tier;
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use super::mounts::{Mounts, Slots};
 use super::namespaces::Namespaces;
 use super::ports::{self, Side};
 use super::seccomp::Filter;
-use super::supervisor::{self, Supervised, Supervisor};
+use super::supervisor::{self, Duties, Supervised, Supervisor};
 use super::{c_path, can_write_after, drop_privileges, host, restricted, seccomp};
 use crate::backend::Backend;
 use crate::keeper::{self, Leftovers};
@@ -78,18 +80,23 @@ impl Isolated {
 
     fn open_ports(&self, view: &View, helpers: &mut JoinSet<()>) -> Result<(), SandboxError> {
         let (session, mut forwarded) = (Side::Session(self.namespaces.clone()), self.forwarded.lock());
+        let to_host =
+            |port, listeners: &mut _| ports::forward(port, &session, &Side::Host, view.exit.as_ref(), listeners);
         for &port in &view.ports {
             let mut listeners = JoinSet::new();
             // This fails while one of the session's own servers has the port, which commands then reach instead.
-            if !forwarded.contains_key(&port) && ports::forward(port, &session, &Side::Host, &mut listeners).is_ok() {
+            if !forwarded.contains_key(&port) && to_host(port, &mut listeners).is_ok() {
                 forwarded.insert(port, listeners);
             }
+        }
+        for &port in view.passing_ports.iter().filter(|port| !forwarded.contains_key(port)) {
+            _ = to_host(port, helpers);
         }
         view.exposed.iter().try_for_each(|&port| {
             if forwarded.contains_key(&port) {
                 return Err(SandboxError::Expose { port, reason: "it is in sandbox_ports; choose another".into() });
             }
-            let exposed = ports::forward(port, &Side::Host, &session, helpers);
+            let exposed = ports::forward(port, &Side::Host, &session, None, helpers);
             exposed.map_err(|error| SandboxError::Expose { port, reason: format!("{error}; choose another") })
         })
     }
@@ -119,6 +126,10 @@ impl Backend for Isolated {
         host::listening_ports()
     }
 
+    fn listen_for_commands(&self) -> io::Result<TcpListener> {
+        Side::Session(self.namespaces.clone()).listen(Ipv4Addr::LOCALHOST.into(), 0)
+    }
+
     fn start(
         &self,
         shell: Command,
@@ -130,7 +141,7 @@ impl Backend for Isolated {
             self.open_ports(view, helpers)?;
         }
         let mounts = Mounts::new(view);
-        let (supervised, supervisor) = supervisor::pair(view.witness.as_ref(), None)?;
+        let (supervised, supervisor) = supervisor::pair(Duties::of(view))?;
         let entry = Entry { supervised, ..self.entry(view, &mounts, leftovers) };
         let process = Process::start(shell, leftovers, entry).map_err(|error| mounts.explain(error))?;
         supervisor.map_or(Ok(()), Supervisor::start)?;

@@ -13,7 +13,6 @@ use libc::{c_int, c_long};
 use rustix::io::Errno;
 
 use super::caller::Caller;
-use super::seccomp::X32;
 use super::{c_path, check};
 use crate::view::View;
 
@@ -39,10 +38,6 @@ enum Change {
     Owner(u64, u64),
     /// The address of two times, or 0 for now.
     Times(u64),
-}
-
-pub(super) fn is_changed_by(call: &libc::seccomp_notif) -> bool {
-    CALLS.iter().any(|number| c_long::from(call.data.nr) & !X32 == *number)
 }
 
 /// Makes these changes for a command that has this view.

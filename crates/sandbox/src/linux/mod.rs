@@ -3,6 +3,8 @@
 //! Each is worked out in Signoff, as plain data, and carried out between `fork` and `exec`, where nothing may allocate.
 #![allow(unsafe_code)]
 
+mod cache_guard;
+mod call;
 mod caller;
 mod channel;
 mod host;
@@ -13,6 +15,7 @@ mod namespaces;
 mod ports;
 pub(crate) mod restricted;
 mod seccomp;
+mod sockets;
 mod supervisor;
 mod writes;
 
@@ -26,13 +29,14 @@ use rustix::fs::{Mode, OFlags, open};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities, set_no_new_privs};
 use signoff_workspace::Attendance;
 
+use self::supervisor::Duties;
 use crate::keeper::{self, Leftovers};
 use crate::process::{Prepare, Process};
 
 /// Starts a command outside the sandbox. It can be witnessed only where that takes no privilege away, as for root.
 pub(crate) fn start_unconfined(shell: Command, leftovers: Leftovers, witness: &Attendance) -> io::Result<Process> {
     witness.is_unconfined()?;
-    let (supervised, supervisor) = supervisor::pair(Some(witness), None)?;
+    let (supervised, supervisor) = supervisor::pair(Duties { witness: Some(witness.clone()), ..Duties::default() })?;
     let process = Process::start(shell, leftovers, supervised)?;
     supervisor.map_or(Ok(()), supervisor::Supervisor::start).map(|()| process)
 }

@@ -10,6 +10,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
 
 use super::namespaces::Namespaces;
+use crate::network::Exit;
 
 /// `localhost` means either, depending on who asks.
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
@@ -36,7 +37,7 @@ impl Side {
         }
     }
 
-    fn listen(&self, address: IpAddr, port: u16) -> io::Result<TcpListener> {
+    pub fn listen(&self, address: IpAddr, port: u16) -> io::Result<TcpListener> {
         let socket = self.socket(address)?;
         socket.set_reuseaddr(true)?;
         socket.bind(SocketAddr::new(address, port))?;
@@ -57,16 +58,22 @@ impl Side {
 }
 
 /// Listens on `from`, and passes each connection to the same port of `to`, until `helpers` is dropped.
-pub(super) fn forward(port: u16, from: &Side, to: &Side, helpers: &mut JoinSet<()>) -> io::Result<()> {
+pub(super) fn forward(
+    port: u16,
+    from: &Side,
+    to: &Side,
+    exit: Option<&Exit>,
+    helpers: &mut JoinSet<()>,
+) -> io::Result<()> {
     let [v4, v6] = LOOPBACKS.map(|address| from.listen(address, port));
     // Many machines have no IPv6.
     for listener in [v4?].into_iter().chain(v6.ok()) {
-        helpers.spawn(serve(listener, port, to.clone()));
+        helpers.spawn(serve(listener, port, to.clone(), exit.cloned()));
     }
     Ok(())
 }
 
-async fn serve(listener: TcpListener, port: u16, to: Side) {
+async fn serve(listener: TcpListener, port: u16, to: Side, exit: Option<Exit>) {
     let mut connections = JoinSet::new();
     loop {
         if connections.len() == MAX_CONNECTIONS {
@@ -76,6 +83,7 @@ async fn serve(listener: TcpListener, port: u16, to: Side) {
             tokio::time::sleep(ACCEPT_PAUSE).await;
             continue;
         };
+        exit.iter().for_each(|exit| exit.pass.note_loopback(port));
         let to = to.clone();
         connections.spawn(async move {
             if let Some(mut far) = to.connect(port).await {

@@ -5,6 +5,7 @@ use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use landlock::{
     ABI, AccessFs, AccessNet, NetPort, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
@@ -14,8 +15,9 @@ use signoff_protocol::Tier;
 use tokio::task::JoinSet;
 
 use super::metadata::OwnChanges;
-use super::seccomp::{self, Filter, Sockets};
-use super::supervisor::{self, Supervised, Supervisor};
+use super::seccomp::{self, Filter, Network};
+use super::sockets::{OwnServers, Sockets};
+use super::supervisor::{self, Duties, Supervised, Supervisor};
 use super::{can_write_after, check, drop_privileges, host};
 use crate::backend::Backend;
 use crate::keeper::Leftovers;
@@ -33,14 +35,15 @@ struct Restricted {
     abi: ABI,
     /// The kernel allows one seccomp listener above a process, and a container's runtime may have taken it.
     has_listener: bool,
-    /// The ports that the session's tasks have listened on, which its commands may reach.
+    own_servers: Arc<Mutex<OwnServers>>,
+    /// For where there is no listener: the ports of the session's tasks, which its commands may reach.
     exposed: Mutex<Vec<u16>>,
 }
 
 pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
     let (abi, view) = (abi(), View { workspace: workspace.into(), ..View::default() });
     let attempt = |has_listener| {
-        let restricted = Restricted { abi, has_listener, exposed: Mutex::default() };
+        let restricted = Restricted { abi, has_listener, own_servers: Arc::default(), exposed: Mutex::default() };
         let (entry, _supervisor) = restricted.entry(&view)?;
         match can_write_after(entry, workspace)? {
             true => Err(io::Error::other("the workspace could still be written to")),
@@ -65,21 +68,30 @@ fn abi() -> ABI {
 }
 
 impl Restricted {
+    fn has_ports(&self) -> bool {
+        self.has_listener || self.abi >= ABI::V4
+    }
+
     fn entry(&self, view: &View) -> io::Result<(Entry, Option<Supervisor>)> {
-        let ports = [&view.ports[..], &self.exposed.lock()].concat();
-        let sockets = match view.network {
-            true => Sockets::All,
-            false if self.abi < ABI::V4 || ports.is_empty() => Sockets::None,
-            false => Sockets::Tcp { may_listen: !view.exposed.is_empty() },
+        // Without a supervisor, a port is open on every host. So the proxy's is not, where it would only refuse.
+        let is_wanted =
+            |port: &u16| view.exit.as_ref().is_none_or(|exit| exit.port != *port || exit.pass.leads_anywhere());
+        let ports: Vec<_> = view.open_ports().filter(is_wanted).chain(self.exposed.lock().iter().copied()).collect();
+        let network = match view.network {
+            true => Network::All,
+            false if self.has_listener => Network::Supervised,
+            false if self.abi < ABI::V4 || ports.is_empty() => Network::None,
+            false => Network::Tcp { may_listen: !view.exposed.is_empty() },
         };
-        let ruleset = self.ruleset(view, matches!(sockets, Sockets::Tcp { .. }).then_some(&ports));
+        let ruleset = self.ruleset(view, matches!(network, Network::Tcp { .. }).then_some(&ports));
         let ruleset = ruleset.map_err(io::Error::other)?.ok_or_else(|| io::Error::other("Landlock is not enabled"))?;
-        let mut filters = vec![seccomp::network(sockets)?, seccomp::unsupported(self.abi >= ABI::V3)?];
+        let mut filters = vec![seccomp::network(network)?, seccomp::unsupported(self.abi >= ABI::V3)?];
         if !self.has_listener && view.is_frozen() {
             filters.push(seccomp::without_metadata()?);
         }
         let own_changes = self.has_listener.then(|| OwnChanges(view.clone()));
-        let (supervised, supervisor) = supervisor::pair(view.witness.as_ref(), own_changes)?;
+        let sockets = (network == Network::Supervised).then(|| Sockets::new(view.clone(), self.own_servers.clone()));
+        let (supervised, supervisor) = supervisor::pair(Duties { own_changes, sockets, ..Duties::of(view) })?;
         Ok((Entry { ruleset: Ruleset(ruleset), filters, supervised }, supervisor))
     }
 
@@ -135,9 +147,13 @@ impl Backend for Restricted {
         let gaps = [
             (true, "Commands can read every file in the workspace; values from denied .env files are only redacted."),
             (true, "Protected files can be changed while a command runs, and are put back after it."),
-            (true, "Commands have no loopback or Unix sockets, so tests that start a server need network access."),
-            (self.abi >= ABI::V4, "A port in sandbox_ports is open on every host, not only on this one."),
-            (self.abi < ABI::V4, "sandbox_ports and expose_ports do not work; they need Linux 6.7."),
+            (self.has_listener, "A server that a command starts is on this machine's loopback, and UDP is not sent."),
+            (
+                !self.has_listener,
+                "Another supervisor stands above Signoff, so tests cannot start a server of their own.",
+            ),
+            (!self.has_listener && self.has_ports(), "An open port is open on every host, and so is the proxy's."),
+            (!self.has_ports(), "Neither the network nor single ports can be opened; here that needs Linux 6.7."),
             (self.abi < ABI::V6, "Commands can send signals to your other processes; stopping that needs Linux 6.12."),
             (!self.has_listener, "chmod and touch fail everywhere in read-only modes, and work everywhere in others."),
         ];
@@ -145,7 +161,7 @@ impl Backend for Restricted {
     }
 
     fn closed_ports(&self) -> Vec<u16> {
-        if self.abi >= ABI::V4 { host::listening_ports() } else { Vec::new() }
+        if self.has_ports() { host::listening_ports() } else { Vec::new() }
     }
 
     fn start(
@@ -157,8 +173,8 @@ impl Backend for Restricted {
     ) -> Result<Process, SandboxError> {
         for &port in view.exposed.iter().filter(|_| !view.network) {
             let refuse = |reason: &str| Err(SandboxError::Expose { port, reason: reason.into() });
-            if self.abi < ABI::V4 {
-                return refuse("this kernel cannot open single ports; run the task with access: \"network\"");
+            if !self.has_ports() {
+                return refuse("this kernel cannot open single ports; run the task with access: \"host\"");
             }
             if host::listening_ports().contains(&port) {
                 return refuse("it is in use; choose another");

@@ -8,7 +8,8 @@ use libc::c_long;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule};
 
-use super::{check, metadata, writes};
+use super::supervisor::Duties;
+use super::{check, metadata, sockets, writes};
 
 /// Newer than the `libc` crate on some architectures, and numbered alike on all.
 const SETXATTRAT: c_long = 463;
@@ -27,10 +28,12 @@ type Rule = (c_long, Vec<Condition>);
 
 pub(super) struct Filter(BpfProgram);
 
-/// Which IP sockets a command may have.
+/// Which sockets a command may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sockets {
+pub(super) enum Network {
     None,
+    /// The supervisor makes them, and their connections.
+    Supervised,
     /// Landlock says on which ports.
     Tcp {
         may_listen: bool,
@@ -49,24 +52,31 @@ pub(super) fn beyond_namespaces() -> io::Result<Filter> {
 const SIDE_DOORS: [c_long; 4] = [libc::SYS_io_uring_setup, libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key];
 
 /// The error is one that says "network" and cannot be taken for a file's permissions.
-pub(super) fn network(sockets: Sockets) -> io::Result<Filter> {
-    // Unix sockets would lead to the user's desktop, agents and Docker. A connected pair leads nowhere.
-    let ip = [libc::AF_NETLINK, libc::AF_INET, libc::AF_INET6];
+pub(super) fn network(network: Network) -> io::Result<Filter> {
+    // Unsupervised, Unix sockets would lead to the user's desktop, agents and Docker. A connected pair leads nowhere.
+    let families: &[_] = match network {
+        Network::None => &[libc::AF_NETLINK],
+        Network::Tcp { .. } | Network::All => &[libc::AF_NETLINK, libc::AF_INET, libc::AF_INET6],
+        Network::Supervised => &[libc::AF_NETLINK, libc::AF_INET, libc::AF_INET6, libc::AF_UNIX],
+    };
     let mut rules = vec![
-        socket_outside(if sockets == Sockets::None { &ip[..1] } else { &ip }),
+        socket_outside(families),
         (libc::SYS_socketpair, vec![(1, MaskedEq(SOCKET_TYPE), libc::SOCK_DGRAM as u64)]),
         (libc::SYS_socketpair, vec![(1, MaskedEq(SOCKET_TYPE), libc::SOCK_RAW as u64)]),
     ];
-    if let Sockets::Tcp { may_listen } = sockets {
+    if network != Network::All {
+        // Neither Landlock nor the supervisor sees a connection that is made by sending.
+        let fast_open = libc::MSG_FASTOPEN as u64;
+        let sends = [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)];
+        rules.extend(sends.map(|(call, flags)| (call, vec![(flags, MaskedEq(fast_open), fast_open)])));
+    }
+    if let Network::Tcp { may_listen } = network {
         let not_netlink = || (0, Ne, libc::AF_NETLINK as u64);
         for kind in (0..=SOCKET_TYPE).filter(|kind| *kind != libc::SOCK_STREAM as u64) {
             rules.push((libc::SYS_socket, vec![not_netlink(), (1, MaskedEq(SOCKET_TYPE), kind)]));
         }
-        // Landlock sees neither other stream protocols, nor a connection made by sending, nor an unbound listener.
+        // Landlock sees neither other stream protocols nor an unbound listener.
         rules.push((libc::SYS_socket, vec![not_netlink(), (2, Ne, 0), (2, Ne, libc::IPPROTO_TCP as u64)]));
-        let fast_open = libc::MSG_FASTOPEN as u64;
-        let sends = [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)];
-        rules.extend(sends.map(|(call, flags)| (call, vec![(flags, MaskedEq(fast_open), fast_open)])));
         rules.extend(always(if may_listen { &[] } else { &[libc::SYS_listen] }));
     }
     Filter::new(rules, SeccompAction::Errno(libc::ENETUNREACH as u32))
@@ -115,10 +125,11 @@ pub(super) fn without_metadata() -> io::Result<Filter> {
     Filter::new(always(metadata::CALLS), SeccompAction::Errno(libc::EPERM as u32))
 }
 
-/// Stops writes, and changes of mode, owner and time, until a listener has answered.
-pub(super) fn supervised(writes: bool, metadata: bool) -> io::Result<Filter> {
-    let mut rules: Vec<Rule> = always(if metadata { metadata::CALLS } else { &[] }).collect();
-    if writes {
+/// Stops the calls that the supervisor has a duty about, until it has answered.
+pub(super) fn supervised(duties: &Duties) -> io::Result<Filter> {
+    let mut rules: Vec<Rule> = always(if duties.own_changes.is_some() { metadata::CALLS } else { &[] }).collect();
+    rules.extend(always(if duties.sockets.is_some() { sockets::CALLS } else { &[] }));
+    if duties.hears_writes() {
         rules.extend(always(writes::OTHER_CALLS));
         for (&(call, flags), flag) in writes::OPENS.iter().flat_map(|open| writes::WRITING_FLAGS.map(|it| (open, it))) {
             rules.push((call, vec![(flags, MaskedEq(flag as u64), flag as u64)]));

@@ -1,6 +1,6 @@
-//! Standing above a command's system calls: telling the witness of each write before it is made.
+//! Standing above a command's system calls, for what mounts and Landlock can neither tell nor judge.
 //!
-//! This only observes. What a command may write is up to its mounts and Landlock, which judge the call when it goes on.
+//! A write that is let through is still judged by those when it goes on.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -13,18 +13,25 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::io::Errno;
 use signoff_workspace::Attendance;
 
+use super::cache_guard::CacheGuard;
+use super::call::Call;
 use super::metadata::OwnChanges;
-use super::seccomp::{self, Filter};
+use super::seccomp::{self, Filter, X32};
+use super::sockets::{self, Sockets};
 use super::{channel, metadata, writes};
 use crate::process::Prepare;
+use crate::view::View;
 
 /// Asks the kernel to hand the processor straight from the command to us and back. It is newer than the `libc` crate.
 const SET_FLAGS: u32 = 0x4008_2104;
 const SYNC_WAKE_UP: u64 = 1;
+/// Nothing tells of a `close`, so the sockets that are held for a command are looked at this often.
+const RELEASE_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 /// The command's side: a filter whose listener is sent to Signoff.
 pub(super) struct Supervised {
@@ -37,22 +44,37 @@ pub(super) struct Supervised {
 /// Signoff's side, until the command has started.
 pub(super) struct Supervisor {
     channel: UnixStream,
-    witness: Option<Attendance>,
-    own_changes: Option<OwnChanges>,
+    duties: Duties,
+}
+
+#[derive(Default)]
+pub(super) struct Duties {
+    /// Is told of each write before it is made.
+    pub witness: Option<Attendance>,
+    pub caches: Option<CacheGuard>,
+    pub own_changes: Option<OwnChanges>,
+    pub sockets: Option<Sockets>,
+}
+
+impl Duties {
+    /// Those that both tiers have.
+    pub fn of(view: &View) -> Self {
+        Self { witness: view.witness.clone(), caches: CacheGuard::of(view), ..Self::default() }
+    }
+
+    pub fn hears_writes(&self) -> bool {
+        self.witness.is_some() || self.caches.is_some()
+    }
 }
 
 /// `None` if there is nothing to supervise.
-pub(super) fn pair(
-    witness: Option<&Attendance>,
-    own_changes: Option<OwnChanges>,
-) -> io::Result<(Option<Supervised>, Option<Supervisor>)> {
-    if witness.is_none() && own_changes.is_none() {
+pub(super) fn pair(duties: Duties) -> io::Result<(Option<Supervised>, Option<Supervisor>)> {
+    let is_required = duties.own_changes.is_some() || duties.sockets.is_some();
+    if !is_required && !duties.hears_writes() {
         return Ok((None, None));
     }
-    let ((ours, theirs), is_required) = (UnixStream::pair()?, own_changes.is_some());
-    let filter = seccomp::supervised(witness.is_some(), is_required)?;
-    let supervisor = Supervisor { channel: ours, witness: witness.cloned(), own_changes };
-    Ok((Some(Supervised { filter, channel: theirs, is_required }), Some(supervisor)))
+    let ((ours, theirs), filter) = (UnixStream::pair()?, seccomp::supervised(&duties)?);
+    Ok((Some(Supervised { filter, channel: theirs, is_required }), Some(Supervisor { channel: ours, duties })))
 }
 
 impl Prepare for Option<Supervised> {
@@ -71,73 +93,77 @@ impl Supervisor {
     /// Call once the command has started.
     pub fn start(self) -> io::Result<()> {
         let Some(listener) = channel::receive(&self.channel) else {
-            return self.witness.as_ref().map_or(Ok(()), Attendance::lose_sight);
+            return self.duties.witness.as_ref().map_or(Ok(()), Attendance::lose_sight);
         };
         // SAFETY: this request takes a number, and older kernels refuse it.
         unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS as _, SYNC_WAKE_UP) };
         let completions = Arc::new(Mutex::new(Completions::default()));
-        if let Some(witness) = &self.witness {
+        if let Some(witness) = &self.duties.witness {
             let unread = Arc::downgrade(&completions);
             witness
                 .catch_up_before_leaving(move |witness| unread.upgrade().iter().for_each(|it| it.lock().tell(witness)));
         }
-        std::thread::Builder::new().spawn(move || self.answer_calls(&listener, &completions)).map(drop)
+        std::thread::Builder::new().spawn(move || self.answer_calls(&Arc::new(listener), &completions)).map(drop)
     }
 
     /// Returns when the last process under the filter has gone.
-    fn answer_calls(&self, listener: &OwnedFd, completions: &Mutex<Completions>) {
+    fn answer_calls(&self, listener: &Arc<OwnedFd>, completions: &Mutex<Completions>) {
         loop {
             let queue = completions.lock().queue.clone();
-            let sources = [listener].into_iter().chain(queue.as_deref());
+            let sources = [&**listener].into_iter().chain(queue.as_deref());
             let mut waiting: Vec<_> = sources.map(|source| PollFd::new(source, PollFlags::IN)).collect();
-            if rustix::io::retry_on_intr(|| poll(&mut waiting, None)).is_err() {
+            let holds_sockets = self.duties.sockets.as_ref().is_some_and(Sockets::release_closed);
+            if rustix::io::retry_on_intr(|| poll(&mut waiting, holds_sockets.then_some(&RELEASE_INTERVAL))).is_err() {
                 return;
             }
             let (calls, has_completions) =
                 (waiting[0].revents(), waiting.get(1).is_some_and(|it| !it.revents().is_empty()));
             // These came first, and must not be taken for the end of the call that is waiting.
-            if let Some(witness) = self.witness.as_ref().filter(|_| has_completions) {
+            if let Some(witness) = self.duties.witness.as_ref().filter(|_| has_completions) {
                 completions.lock().tell(witness);
             }
             if calls == PollFlags::IN {
-                self.answer_one(listener, &mut completions.lock());
+                Call::receive(listener).into_iter().for_each(|call| self.answer(call, &mut completions.lock()));
             } else if !calls.is_empty() {
                 return;
             }
         }
     }
 
-    fn answer_one(&self, listener: &OwnedFd, completions: &mut Completions) {
-        // SAFETY: the structure is plain data, valid when zeroed, and the one that this request takes.
-        let call = unsafe {
-            let mut call: libc::seccomp_notif = std::mem::zeroed();
-            if libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) != 0 {
-                return;
+    fn answer(&self, call: Call, completions: &mut Completions) {
+        // The 32-bit numbers of x86-64 mean other structures, which nothing here reads.
+        if call.number() & X32 != 0 {
+            return call.end_with(Err(Errno::NOSYS.into()));
+        }
+        if let Some(sockets) = self.duties.sockets.as_ref().filter(|_| sockets::CALLS.contains(&call.number())) {
+            return sockets.answer(call);
+        }
+        let own_changes = self.duties.own_changes.as_ref().filter(|_| metadata::CALLS.contains(&call.number()));
+        match (self.announce(&call.notice, completions), own_changes) {
+            (Err(error), _) => call.end_with(Err(error)),
+            (Ok(()), None) => call.go_on(),
+            (Ok(()), Some(own_changes)) => {
+                let made = own_changes.make(&call.notice);
+                call.end_with(made.map(|()| 0));
             }
-            call
-        };
-        let own_changes = self.own_changes.as_ref().filter(|_| metadata::is_changed_by(&call));
-        let outcome = self.announce(&call, completions).and_then(|()| own_changes.map_or(Ok(()), |it| it.make(&call)));
-        let (error, flags) = match outcome {
-            Ok(()) if own_changes.is_none() => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Ok(()) => (0, 0),
-            Err(error) => (-error.raw_os_error().unwrap_or(libc::EIO), 0),
-        };
-        let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
-        // SAFETY: as above.
-        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
+        }
     }
 
     /// A write that could not be noted must not be made.
     fn announce(&self, call: &libc::seccomp_notif, completions: &mut Completions) -> io::Result<()> {
-        let Some(witness) = &self.witness else { return Ok(()) };
-        match writes::decode(call) {
-            Ok(Some(write)) => {
-                write.announce(witness).map(|folders| folders.into_iter().for_each(|it| completions.watch(it)))
+        let Duties { witness, caches, .. } = &self.duties;
+        match self.duties.hears_writes().then(|| writes::decode(call)) {
+            Some(Ok(Some(write))) => {
+                caches.iter().try_for_each(|caches| caches.judge(&write))?;
+                let folders = witness.as_ref().map(|witness| write.announce(witness)).transpose()?;
+                folders.into_iter().flatten().for_each(|folder| completions.watch(folder));
+                Ok(())
             }
             // A process can close its memory to others. With any other error, the call itself is going to fail.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => witness.lose_sight(),
-            Ok(None) | Err(_) => Ok(()),
+            Some(Err(error)) if error.kind() == io::ErrorKind::PermissionDenied => {
+                witness.as_ref().map_or(Ok(()), Attendance::lose_sight)
+            }
+            _ => Ok(()),
         }
     }
 }

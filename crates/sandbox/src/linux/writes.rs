@@ -62,8 +62,10 @@ const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
 pub(super) enum Write {
     Open(PathBuf),
     Alter(PathBuf),
+    SetTimes(PathBuf),
     SetMode(PathBuf),
     Make(PathBuf),
+    Link { from: PathBuf, to: PathBuf },
     Remove(PathBuf),
     Rename { from: PathBuf, to: PathBuf },
     Exchange(PathBuf, PathBuf),
@@ -78,6 +80,7 @@ pub(super) fn decode(call: &libc::seccomp_notif) -> io::Result<Option<Write>> {
     };
     let exists = |path: &PathBuf| path.symlink_metadata().is_ok();
     let make = |folder, path| entry(folder, path).map(|path| (!exists(&path)).then_some(Write::Make(path)));
+    let link = |from, to| Ok((!exists(&to)).then_some(Write::Link { from, to }));
     let remove = |folder, path| entry(folder, path).map(|path| exists(&path).then_some(Write::Remove(path)));
     let open = |folder: u64, path: u64, flags: u64| {
         let has = |flag: c_int| flags as c_int & flag == flag;
@@ -109,12 +112,14 @@ pub(super) fn decode(call: &libc::seccomp_notif) -> io::Result<Option<Write>> {
             open(a, b, u64::from_ne_bytes(flags))
         }
         libc::SYS_truncate => Ok(Some(Write::Alter(file(here, a, 0)?))),
-        libc::SYS_utimensat => Ok(Some(Write::Alter(file(a, b, d)?))),
+        libc::SYS_utimensat => Ok(Some(Write::SetTimes(file(a, b, d)?))),
         libc::SYS_unlinkat => remove(a, b),
         libc::SYS_renameat2 => rename(entry(a, b), entry(c, d), e),
         RENAMEAT => rename(entry(a, b), entry(c, d), 0),
         libc::SYS_mkdirat | libc::SYS_mknodat => make(a, b),
-        libc::SYS_linkat => make(c, d),
+        libc::SYS_linkat => {
+            link(caller.locate(a as c_int, b, e as c_int & libc::AT_SYMLINK_FOLLOW != 0)?, entry(c, d)?)
+        }
         libc::SYS_symlinkat => make(b, c),
         libc::SYS_fchmod => Ok(Some(Write::SetMode(file(a, 0, 0)?))),
         libc::SYS_fchmodat => Ok(Some(Write::SetMode(file(a, b, 0)?))),
@@ -130,7 +135,9 @@ pub(super) fn decode(call: &libc::seccomp_notif) -> io::Result<Option<Write>> {
         #[cfg(target_arch = "x86_64")]
         libc::SYS_mkdir | libc::SYS_mknod => make(here, a),
         #[cfg(target_arch = "x86_64")]
-        libc::SYS_link | libc::SYS_symlink => make(here, b),
+        libc::SYS_link => link(entry(here, a)?, entry(here, b)?),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_symlink => make(here, b),
         #[cfg(target_arch = "x86_64")]
         libc::SYS_chmod => Ok(Some(Write::SetMode(file(here, a, 0)?))),
         _ => Ok(None),
@@ -142,9 +149,9 @@ impl Write {
     pub fn announce(&self, witness: &Attendance) -> io::Result<Vec<PathBuf>> {
         witness.before(match self {
             Self::Open(path) => Touch::Open(path),
-            Self::Alter(path) => Touch::Alter(path),
+            Self::Alter(path) | Self::SetTimes(path) => Touch::Alter(path),
             Self::SetMode(path) => Touch::SetMode(path),
-            Self::Make(path) => Touch::Make(path),
+            Self::Make(path) | Self::Link { to: path, .. } => Touch::Make(path),
             Self::Remove(path) => Touch::Remove(path),
             Self::Rename { from, to } => Touch::Rename { from, to },
             Self::Exchange(one, other) => {

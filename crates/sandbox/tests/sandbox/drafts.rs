@@ -35,6 +35,8 @@ fn scene(preference: Preference) -> Scene {
         scratch: top.join("state"),
         preference,
         ports: Vec::new(),
+        hosts: Vec::new(),
+        limits: Default::default(),
         protected_paths: Vec::new(),
         directories: Vec::new(),
         hiding: Hiding::default(),

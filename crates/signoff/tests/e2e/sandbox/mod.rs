@@ -1,5 +1,9 @@
 //! Read-only is read-only whatever runs, and ordinary work needs no prompt.
 
+mod matrix;
+mod network;
+mod toolchains;
+
 use super::*;
 
 const WAYS_TO_CHANGE: [&str; 36] = [
@@ -44,9 +48,13 @@ const WAYS_TO_CHANGE: [&str; 36] = [
 /// Every entry's name, type, mode, size, times and content, `.git` included.
 const INVENTORY: &str = "find . -printf '%p %y %m %s %T@ %C@\\n' | sort; find . -type f -exec cksum {} + | sort";
 
+/// Whether to run as a plain user. Only root can become another.
+fn users() -> &'static [bool] {
+    if rustix::process::geteuid().is_root() { &[false, true] } else { &[false] }
+}
+
 fn stays_identical(sandbox: &str, abi: Option<&str>) {
-    let users: &[bool] = if rustix::process::geteuid().is_root() { &[false, true] } else { &[false] };
-    for (&is_unprivileged, mode) in users.iter().flat_map(|user| [(user, "plan"), (user, "discuss")]) {
+    for (&is_unprivileged, mode) in users().iter().flat_map(|user| [(user, "plan"), (user, "discuss")]) {
         let calls = WAYS_TO_CHANGE.iter().fold(Step::default(), |calls, command| calls.and(shell(command)));
         let mut project = in_tier(calc(), sandbox).file("sub/dirty.txt", "old").git().file("sub/dirty.txt", "new");
         project = project.env("SIGNOFF_LANDLOCK_ABI", abi.unwrap_or_default()).script([calls, say("Done.")]);
@@ -160,18 +168,18 @@ fn fetch(port: u16) -> String {
 }
 
 #[test]
-fn the_hosts_ports_are_closed_until_named_or_asked_for() {
+fn the_hosts_ports_are_closed_until_named() {
     for tier in tiers() {
         let server = Server::start(|_| Response::text("from the host"));
         let with_network = call(
             "run_shell",
-            json!({"command": format!("curl -s --noproxy '*' {}", server.url()), "access": "network"}),
+            json!({"command": format!("curl -sS --noproxy '*' {}", server.url()), "access": "network"}),
         );
         let project = in_tier(calc(), tier).script([shell(&fetch(server.port())), with_network, say("Done.")]);
         let closed = run(&project, &["--mode", "accept-edits", "--allow", "Network(curl *)", "Go"]).exits(0);
         assert_contains!(outputs(&closed)[0], "sandbox_ports");
-        assert_contains!(outputs(&closed)[1], "from the host");
-        assert_eq!(server.requests().len(), 1);
+        assert_contains!(outputs(&closed)[1], "sandbox_ports");
+        assert_eq!(server.requests().len(), 0);
 
         project.model.push([shell(&fetch(server.port())), say("Done.")]);
         let open = run(&project, &["-c", &format!("sandbox_ports=[{}]", server.port()), "Go"]).exits(0);

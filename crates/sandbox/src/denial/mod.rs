@@ -2,12 +2,18 @@
 //!
 //! A denial ends a plan's repair rounds, so it is given only on good evidence. A guess becomes a note.
 
+mod git;
+mod network;
+
 use std::path::{Path, PathBuf};
 
+pub(crate) use network::obstacles;
 use signoff_protocol::Tier;
+use signoff_proxy::Reach;
 
 use crate::Finished;
 use crate::hiding::{is_env_file, variables_in};
+use crate::refusals::Refused;
 use crate::view::{View, is_under};
 
 /// A lasting exception that the user can make.
@@ -23,27 +29,13 @@ const REFUSED: &[&str] = &["permission denied", "operation not permitted", "eacc
 const READ_ONLY: &[&str] = &["read-only file system", "erofs"];
 const BUSY: &[&str] = &["resource busy", "could not write config file", "could not set '"];
 const NOT_THERE: &[&str] = &["no such file", "enoent"];
-const NO_LISTENER: &[&str] = &["connection refused", "econnrefused", "failed to connect", "couldn't connect"];
-const NO_NETWORK: &[&str] = &[
-    "network is unreachable",
-    "enetunreach",
-    "could not resolve",
-    "couldn't resolve",
-    "temporary failure in name resolution",
-    "temporary failure resolving",
-    "failed to lookup address",
-    "nodename nor servname",
-    "eai_again",
-    "getaddrinfo enotfound",
-    "unknownhostexception",
-    "dial udp",
-];
 /// Shorter names, such as `PORT`, turn up in output by chance.
 const MIN_VARIABLE_CHARS: usize = 6;
 
 pub(crate) struct Evidence<'a> {
     pub command: &'a str,
     pub tier: Tier,
+    pub reach: Reach,
     pub view: &'a View,
     /// The ports that are open on the host's loopback.
     pub listening: &'a dyn Fn() -> Vec<u16>,
@@ -64,19 +56,33 @@ impl Cause {
 impl Evidence<'_> {
     pub fn explain(&self, finished: &mut Finished) {
         let (output, failed) = (&finished.output, !finished.succeeded());
-        let cause = (self.hidden(output))
+        let by_proxy = self.proxy(output);
+        let cause = (self.signing(output).filter(|_| failed))
+            .or_else(|| self.local_push(output))
+            .or_else(|| self.cache_file().filter(|_| failed && lines_with(output, REFUSED).next().is_some()))
+            .or_else(|| self.hidden(output))
             .or_else(|| self.guarded(output))
             .or_else(|| self.write(output))
-            .or_else(|| self.port(output))
-            .or_else(|| self.network(output))
+            .or_else(|| self.refused_connection(output))
+            .or_else(|| self.port(output).or_else(|| self.network(output)).filter(|_| by_proxy.is_none()))
             .or_else(|| self.missing_variable(output).filter(|_| failed));
-        let Some(Cause { text, hole, is_certain }) = cause else { return };
-        finished.hole = hole.filter(|_| failed);
-        if is_certain && failed {
-            finished.denial = Some(text);
-        } else {
-            finished.notes.push(text);
+        for Cause { text, hole, is_certain } in by_proxy.into_iter().chain(cause) {
+            finished.hole = hole.filter(|_| failed);
+            if is_certain && failed && finished.denial.is_none() {
+                finished.denial = Some(text);
+            } else {
+                finished.notes.push(text);
+            }
         }
+    }
+
+    fn cache_file(&self) -> Option<Cause> {
+        let Refused::CacheFile(path) = self.view.refusals.latest()? else { return None };
+        Some(Cause::certain(format!(
+            "{} is in a cache that other projects build with. Commands can add to it, but not change what it \
+             holds. If that is needed, run this one command with access: \"host\".",
+            path.display()
+        )))
     }
 
     fn hidden(&self, output: &str) -> Option<Cause> {
@@ -90,7 +96,8 @@ impl Evidence<'_> {
                 ..Cause::certain(format!("{name} is hidden from commands. {}", env_file_remedy(&name)))
             },
             false => Cause::certain(format!(
-                "{name} is hidden from commands. The user can allow it with a Read rule that names it."
+                "{name} is hidden from commands. If this one command must use it, as for a login, run it with \
+                 access: \"host\"."
             )),
         })
     }
@@ -129,51 +136,15 @@ impl Evidence<'_> {
                 path.display()
             ),
             Some(path) => format!("{} cannot be written in a read-only mode; only $TMPDIR can.", path.display()),
-            None if self.view.is_frozen() => "The workspace is read-only here; only $TMPDIR can be written.".into(),
+            None if self.view.is_frozen() => "The workspace is read-only here; only $TMPDIR can be written. Point the \
+                build's output there, or run it on a copy there."
+                .into(),
             None if self.tier == Tier::Isolated => "Only the workspace and $TMPDIR can be written. Ask for another \
                 folder with request_directory (writable: true)."
                 .into(),
             None => return None,
         };
         Some(Cause { text, hole: None, is_certain: path.is_some() || self.tier == Tier::Isolated })
-    }
-
-    fn port(&self, output: &str) -> Option<Cause> {
-        let is_local = |line: &&str| ["localhost", "127.0.0.1", "::1"].iter().any(|host| line.contains(host));
-        let unreachable = lines_with(output, NO_NETWORK).filter(|_| self.tier == Tier::Restricted);
-        let refused = lines_with(output, REFUSED).filter(|_| !self.view.ports.is_empty());
-        let lines: Vec<_> = lines_with(output, NO_LISTENER).chain(unreachable).chain(refused).collect();
-        if self.view.network || lines.is_empty() {
-            return None;
-        }
-        let said = lines.iter().copied().filter(is_local).chain([self.command]);
-        let mut ports = said.flat_map(|text| text.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok()));
-        let listening = (self.listening)();
-        let Some(port) = ports.find(|port| listening.contains(port) && !self.view.ports.contains(port)) else {
-            let text = "Commands cannot reach the host's servers. If one is meant, the user can add its port to \
-                sandbox_ports; another machine takes access: \"network\".";
-            let may_be_ours = lines_with(output, NO_NETWORK).next().is_none() && !lines.iter().any(is_local);
-            let may_be_ours = may_be_ours && lines_with(output, NO_LISTENER).next().is_some();
-            return may_be_ours.then(|| Cause { text: text.into(), hole: None, is_certain: false });
-        };
-        let text = format!("Port {port} on the host is closed to commands. The user can add it to sandbox_ports.");
-        Some(Cause { text, hole: Some(Hole::Port(port)), is_certain: true })
-    }
-
-    fn network(&self, output: &str) -> Option<Cause> {
-        // Bundlers say "could not resolve" of imports, and npm of versions.
-        let is_about_hosts = |line: &&str| {
-            let line = line.to_lowercase();
-            !line.contains("not resolve") || line.contains("resolve host") || line.contains("resolve proxy")
-        };
-        lines_with(output, NO_NETWORK).find(is_about_hosts).filter(|_| !self.view.network)?;
-        let lacks = match self.tier == Tier::Restricted && cfg!(target_os = "linux") {
-            true => "no network, not even loopback or Unix sockets",
-            false => "no network",
-        };
-        Some(Cause::certain(format!(
-            "The command had {lacks}. Run it with access: \"network\", or list it in the plan's network_commands."
-        )))
     }
 
     /// Loaders pass over a file that they cannot read, and the program then misses a variable.

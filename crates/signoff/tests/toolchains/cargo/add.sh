@@ -1,0 +1,1 @@
+echo 'two = "1"' >>Cargo.toml && cargo fetch

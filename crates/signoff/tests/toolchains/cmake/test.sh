@@ -1,0 +1,1 @@
+cmake -B build && cmake --build build && ctest --test-dir build --no-tests=error

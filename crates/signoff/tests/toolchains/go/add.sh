@@ -1,0 +1,1 @@
+go get example.test/two@v1.0.0

@@ -1,0 +1,1 @@
+gradle --offline -Duser.home="$HOME" run

@@ -1,0 +1,1 @@
+javac -d build AppTest.java && java -cp build AppTest
