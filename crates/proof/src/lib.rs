@@ -20,7 +20,7 @@ use signoff_protocol::{ProofCode, ProofFinding};
 
 pub use discover::{Discovered, usual_check};
 pub use prove::{Place, prove};
-pub use summary::with_untried;
+pub use summary::{untried, with_untried};
 pub use trial::Memory;
 pub use work::{ChangedFile, Check, IgnoredChange, Progress, Work};
 

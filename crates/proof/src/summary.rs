@@ -77,6 +77,12 @@ pub(crate) fn conclude(shown: Shown, parts: Parts, findings: &[ProofFinding]) ->
     (verdict, sentences.join(" "))
 }
 
+/// For a change on which no experiment was finished. `why` is the end of a sentence.
+pub fn untried(why: &str) -> Proof {
+    let findings = vec![finding(ProofCode::NotTried, format!("The change could not be tried: {why}."))];
+    Proof { verdict: ProofVerdict::Unproven, summary: COULD_NOT_TELL.into(), findings, ..Proof::default() }
+}
+
 /// For changed `paths` that proof was not shown, and so must not vouch for.
 pub fn with_untried(mut proof: Proof, paths: &[String]) -> Proof {
     if paths.is_empty() {

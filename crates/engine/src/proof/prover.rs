@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use signoff_proof::{Memory, Place, Progress, Work};
+use signoff_proof::{Memory, Place, Progress, Work, untried};
 use signoff_protocol::{Event, Proof, ProofFinding};
 use tokio_util::sync::CancellationToken;
 
-use super::work::{gather, not_tried, untold};
+use super::work::gather;
 use crate::checks::Checks;
 use crate::halt::Flow;
 use crate::journal::Journal;
@@ -65,7 +65,7 @@ impl Prover {
             self.journal.read_turn(|turn| (turn.proof.at(revision).cloned(), turn.proof.claim.clone()));
         let proof = match (self.checks.have_passed_at(revision), logged) {
             (true, Some(proof)) => proof,
-            (true, None) => untold(vec![not_tried("The change could not be tried: the turn ended first.".into())]),
+            (true, None) => untried("the turn ended first"),
             // Without passing checks, proof only reads the change.
             (false, _) => {
                 let (work, unseen) = gather(&self.checks, revision, budget).await?;
@@ -94,8 +94,7 @@ impl Prover {
             };
             signoff_proof::prove(work, place, &mut Memory::default(), &mut report, &stop).await
         });
-        let lost = |_| untold(vec![not_tried("The change could not be tried: Signoff has a bug.".into())]);
-        task.await.unwrap_or_else(lost)
+        task.await.unwrap_or_else(|_| untried("Signoff has a bug"))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use signoff_proof::{ChangedFile, Check, IgnoredChange, Work};
-use signoff_protocol::{Proof, ProofCode, ProofFinding, ProofVerdict};
+use signoff_protocol::{Proof, ProofVerdict};
 
 use crate::checks::Checks;
 use crate::halt::Flow;
@@ -66,13 +66,4 @@ impl Unseen {
         let not_own = if proof.verdict == ProofVerdict::NotNeeded { self.not_own } else { Vec::new() };
         signoff_proof::with_untried(proof, &[self.passed_over, not_own].concat())
     }
-}
-
-pub(super) fn not_tried(text: String) -> ProofFinding {
-    ProofFinding { code: ProofCode::NotTried, text, path: None, line: None }
-}
-
-pub(super) fn untold(findings: Vec<ProofFinding>) -> Proof {
-    let summary = "It could not be told whether the checks need this change.".into();
-    Proof { verdict: ProofVerdict::Unproven, summary, findings, ..Proof::default() }
 }
