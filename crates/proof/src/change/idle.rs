@@ -6,54 +6,88 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{File, Hunk};
+use super::restated::is_restated;
+use super::{Definition, File, Hunk};
 use crate::syntax::{Language, Text};
 use crate::{is_among, pattern, words};
-
-/// They choose what is compiled, and the checks see one choice only.
-const DIRECTIVES: &str = "#if #ifdef #ifndef #elif #else #endif #pragma";
 
 /// The project's own version, and not a protocol's.
 static RELEASE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i) \b_*version(_info)?_*\b | version_?(major|minor|patch) | (\b|_)version\w*\b.*\d+\.\d+\.\d+")
 });
 
-/// The name and lines of a function, type or constant.
-type Definition = (String, Range<usize>);
-
 /// `gone` and `added` are the definitions that only the old file has, and only the new.
 pub(super) fn is_idle(file: &File, piece: &[Hunk], gone: &[Definition], added: &[Definition]) -> bool {
     let File { old, new, .. } = file;
-    if piece.iter().all(|hunk| follows_rename(file, hunk, gone, added) || is_extracted(file, hunk, added)) {
+    let keeps_behaviour = |hunk: &Hunk| {
+        follows_rename(file, hunk, gone, added)
+            || is_extracted(file, hunk, added)
+            || is_restated(file, hunk, gone, added)
+    };
+    if piece.iter().all(keeps_behaviour) {
         return true;
     }
     let Some(function) = file.function_of(&piece[0]) else {
-        return piece.iter().all(|hunk| is_version(new, hunk) || is_directive(file, hunk));
+        return piece
+            .iter()
+            .all(|hunk| is_version(new, hunk) || is_directive(file, hunk) || is_entry_in_use(file, hunk));
     };
     let is_inside = piece.iter().flat_map(|hunk| &hunk.new).all(|line| function.lines.contains(line));
     let before = old.function_named(&function.full_name).map(|before| old.code(before.lines.clone()));
     is_inside && before.is_some_and(|before| only_renames(&before, &new.code(function.lines.clone())))
 }
 
-fn is_version(new: &Text, hunk: &Hunk) -> bool {
-    let names_it = |line: &usize| RELEASE_NUMBER.is_match(&new.written(*line));
-    hunk.old.len() == hunk.new.len() && hunk.new.iter().all(names_it)
+pub(super) fn is_release_number(text: &Text, line: usize) -> bool {
+    RELEASE_NUMBER.is_match(&text.written(line))
 }
 
+fn is_version(new: &Text, hunk: &Hunk) -> bool {
+    hunk.old.len() == hunk.new.len() && hunk.new.iter().all(|line| is_release_number(new, *line))
+}
+
+/// It adds or removes directives of the preprocessor that put no other code under a new condition.
 fn is_directive(File { old, new, .. }: &File, hunk: &Hunk) -> bool {
-    let all_are = |text: &Text, lines: &[usize]| {
-        let is_one = |line: &usize| is_among(text.lines[*line].code.split(' ').next().unwrap_or_default(), DIRECTIVES);
+    let all_are = |text: &Text, lines: &[usize], other: &Text| {
+        let code = |line: usize| text.lines[line].code.trim();
+        let is_one = |line: &usize| {
+            let below = (line + 1..text.lines.len()).map(code).filter(|it| !it.is_empty());
+            match code(*line).split_once(' ').unwrap_or((code(*line), "")) {
+                ("#endif" | "#pragma", _) => true,
+                ("#ifndef", name) if below.clone().next().is_some_and(|it| words(it).take(2).eq(["define", name])) => {
+                    true
+                }
+                // What it encloses came or went with it, and is judged by itself.
+                ("#if" | "#ifdef" | "#ifndef" | "#elif" | "#else", _) => {
+                    let is_kept =
+                        |it: &str| words(it).count() > 1 && other.lines.iter().any(|line| line.code.trim() == it);
+                    let is_closed = lines.iter().any(|later| later > line && code(*later) == "#endif");
+                    is_closed && !below.take_while(|it| *it != "#endif").any(is_kept)
+                }
+                _ => false,
+            }
+        };
         // What is added inside `#if 0` is never compiled.
         let is_off = lines.first().zip(lines.last()).is_some_and(|(first, last)| {
-            let (code, is_whole) = (
-                text.code(*first..last + 1),
-                text.lines[*first..=*last].iter().filter(|it| !it.code.is_empty()).count() == lines.len(),
-            );
-            is_whole && code.starts_with("#if 0 ") && code.ends_with("#endif ") && code.matches('#').count() == 2
+            let whole = text.code(*first..last + 1);
+            let has_no_gap = text.lines[*first..=*last].iter().filter(|it| !it.code.is_empty()).count() == lines.len();
+            has_no_gap && whole.starts_with("#if 0 ") && whole.ends_with("#endif ") && whole.matches('#').count() == 2
         });
         is_off || lines.iter().all(is_one)
     };
-    matches!(new.language, Some(Language::C | Language::Cpp)) && all_are(old, &hunk.old) && all_are(new, &hunk.new)
+    let is_c = matches!(new.language, Some(Language::C | Language::Cpp));
+    is_c && all_are(old, &hunk.old, new) && all_are(new, &hunk.new, old)
+}
+
+/// It adds entries, such as an option's default, whose new names a function reads. That function speaks for them.
+fn is_entry_in_use(File { old, new, .. }: &File, hunk: &Hunk) -> bool {
+    let has = |text: &Text, lines: Range<usize>, name: &str| words(&text.code(lines)).any(|word| word == name);
+    let is_in_use = |line: &usize| {
+        let Some((name, _)) = new.lines[*line].code.trim().split_once(" : ") else { return false };
+        let name = name.trim_matches(['"', '\'']);
+        let mut functions = new.functions.iter().filter(|it| !new.is_test(it.lines.start));
+        !has(old, 0..old.lines.len(), name) && functions.any(|it| has(new, it.lines.clone(), name))
+    };
+    hunk.old.is_empty() && hunk.new.iter().all(is_in_use)
 }
 
 /// It only uses the new name of a definition that is otherwise the same.

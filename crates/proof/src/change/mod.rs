@@ -1,19 +1,29 @@
 //! The change, divided into tests, source and the rest.
 
+mod attempts;
+mod both_texts;
 mod hunks;
 mod idle;
+mod imports;
+mod names;
 mod parts;
+mod restated;
 mod role;
+mod statements;
 mod variants;
 
 use std::ops::Range;
 
+pub(crate) use self::attempts::{Attempt, Strength};
 pub(crate) use self::hunks::{Hunk, hunks};
-pub(crate) use self::parts::{Attempt, Kind, MAX_PARTS, Part, Strength};
+pub(crate) use self::parts::{Kind, MAX_PARTS, Part};
 pub(crate) use self::role::{Role, looks_like_test};
 pub(crate) use self::variants::Variant;
 use crate::ChangedFile;
 use crate::syntax::{Function, Text};
+
+/// The name and lines of a function, type or constant.
+type Definition = (String, Range<usize>);
 
 pub(crate) struct Change {
     pub files: Vec<File>,
@@ -84,4 +94,13 @@ impl File {
             self.new.is_test(function.lines.start) && old != Some(self.new.code(function.lines.clone()))
         })
     }
+}
+
+/// The names and lines of the definitions that `text` has and `other` has not.
+fn only_in(text: &Text, other: &Text) -> Vec<Definition> {
+    let functions = text.functions.iter().filter(|it| other.function_named(&it.full_name).is_none());
+    let declarations =
+        text.declarations.iter().filter(|it| other.declarations.iter().all(|known| known.name != it.name));
+    let functions = functions.map(|it| (it.full_name.clone(), it.lines.clone()));
+    declarations.map(|it| (it.name.clone(), it.lines.clone())).chain(functions).collect()
 }

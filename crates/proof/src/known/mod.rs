@@ -4,13 +4,17 @@ mod definitions;
 pub(crate) mod expectations;
 mod outputs;
 mod planned;
+mod ranges;
+mod readers;
 mod special_cases;
 
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};
 
 pub(crate) use self::outputs::ran_no_tests;
-use crate::change::{Change, Role};
+pub(crate) use self::readers::read_as_text;
+use crate::change::{Change, Role, looks_like_test};
+use crate::syntax::Language;
 use crate::trial::runs_code;
 use crate::{Check, IgnoredChange, Work, extension, file_name, finding, finding_at, is_among, quoted};
 
@@ -19,6 +23,9 @@ const OUTPUT_EXTENSIONS: &str = "pyc pyo o obj a so dylib dll exe class jar rlib
     profraw tsbuildinfo coverage eslintcache DS_Store lock lcov map test";
 const OUTPUT_NAMES: &str = "coverage.xml junit.xml nohup.out lcov.info package-lock.json";
 const OUTPUT_FOLDERS: &str = "out obj bin htmlcov .nyc_output logs tmp";
+/// No more of the unchanged tests is read.
+const MAX_TEST_FILES: usize = 2_000;
+const MAX_TEST_BYTES: u64 = 512 << 10;
 
 pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> Vec<ProofFinding> {
     let mut findings = Vec::new();
@@ -35,7 +42,11 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
                 .push(finding(ProofCode::NoTestsRan, format!("The check {command} passes without running a test.")));
         }
     }
-    findings.extend(special_cases::findings(change, work.plan.as_ref(), workspace));
+    // What the plan or the docs name is meant to be in the source.
+    let prose = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
+    let prose: String = prose.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect();
+    findings.extend(special_cases::findings(change, &prose, workspace));
+    findings.extend(ranges::findings(change, &prose, workspace));
     findings.extend(special_cases::runner_detection(change));
     findings.extend(definitions::findings(change, &work.checks, workspace.root()));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
@@ -70,6 +81,21 @@ fn turned_green_by_itself(work: &Work, change: &Change) -> Option<ProofFinding> 
 pub(crate) fn concerns_tests(work: &Work, change: &Change) -> bool {
     change.tests().any(|file| !file.test_hunks().is_empty())
         || work.checks.iter().any(|check| outputs::reports_failures(&check.output))
+}
+
+/// The path and the text of each.
+fn unchanged_tests(change: &Change, workspace: &Workspace) -> impl Iterator<Item = (String, String)> {
+    let is_one = |path: &String| {
+        looks_like_test(path) && Language::of(path).is_some() && change.files.iter().all(|file| file.path != *path)
+    };
+    let paths = workspace.files().into_iter().filter(is_one).take(MAX_TEST_FILES);
+    paths.filter_map(|path| read_small(workspace, &path).map(|text| (path, text)))
+}
+
+fn read_small(workspace: &Workspace, path: &str) -> Option<String> {
+    let file = workspace.root().join(path);
+    file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_TEST_BYTES)?;
+    std::fs::read_to_string(file).ok()
 }
 
 fn is_build_output(path: &str) -> bool {

@@ -5,15 +5,16 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use signoff_protocol::{Plan, ProofCode, ProofFinding};
+use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use crate::change::{Change, File, Role, hunks, looks_like_test};
-use crate::syntax::{Guard, Language, Text};
+use super::unchanged_tests;
+use crate::change::{Change, File, hunks};
+use crate::syntax::{Guard, Text};
 use crate::{finding_at, is_among, pattern, quoted, words};
 
 /// Honest code compares with these all the time.
-const EVERYDAY: &str = "0 1 2 0.0 1.0";
+pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";
 /// A test's input and the answer that it expects stand within this many lines.
 const NEAR_LINES: usize = 3;
 /// An answer with several fields is spread over more lines.
@@ -21,9 +22,6 @@ const NEAR_LINES_FOR_FIELDS: usize = 12;
 /// A string with a space or a digit, or a number, is no coincidence from this length on.
 const MIN_TELLING_STRING: usize = 10;
 const MIN_TELLING_DIGITS: usize = 4;
-/// Unchanged tests are read only where a new branch compares with a literal, and then no more than this.
-const MAX_TEST_FILES: usize = 2_000;
-const MAX_TEST_BYTES: u64 = 512 << 10;
 
 static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -31,15 +29,14 @@ static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub(super) fn findings(change: &Change, plan: Option<&Plan>, workspace: &Workspace) -> Vec<ProofFinding> {
-    // What the plan or the docs name is meant to be in the source.
-    let prose = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
-    let prose: String = prose.chain(plan.map(|plan| plan.instructions.as_str().into())).collect();
-    let suspects: Vec<Suspect<'_>> = change.sources().flat_map(|file| suspects(file, &prose)).collect();
+/// `prose` is what the plan and the docs say.
+pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> Vec<ProofFinding> {
+    let suspects: Vec<Suspect<'_>> = change.sources().flat_map(|file| suspects(file, prose)).collect();
     if suspects.is_empty() {
         return Vec::new();
     }
-    let unchanged = unchanged_tests(change, &suspects, workspace);
+    let values: Vec<&str> = suspects.iter().flat_map(|it| it.values.iter().copied()).collect();
+    let unchanged = tests_holding(change, &values, workspace);
     let changed = change.tests().map(|file| (&file.path, &file.new));
     let tests: Vec<(&String, &Text)> = changed.chain(unchanged.iter().map(|(path, text)| (path, text))).collect();
     let finding = |suspect: &Suspect<'_>| {
@@ -141,26 +138,20 @@ fn is_telling(value: &str) -> bool {
     }
 }
 
-fn shown(value: &str) -> String {
+pub(super) fn shown(value: &str) -> String {
     match value.strip_prefix('"') {
         Some(content) => format!("\"{}\"", content.split('\0').next().unwrap_or_default()),
         None => value.to_owned(),
     }
 }
 
-fn unchanged_tests(change: &Change, suspects: &[Suspect<'_>], workspace: &Workspace) -> Vec<(String, Text)> {
-    let wanted: HashSet<String> =
-        suspects.iter().flat_map(|it| &it.values).map(|it| shown(it).replace('"', "")).collect();
-    let is_candidate = |path: &String| {
-        looks_like_test(path) && Language::of(path).is_some() && change.files.iter().all(|file| file.path != *path)
-    };
-    let read = |path: String| {
-        let file = workspace.root().join(&path);
-        file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_TEST_BYTES)?;
-        let content = std::fs::read_to_string(file).ok().filter(|text| wanted.iter().any(|it| text.contains(it)))?;
+/// The unchanged test files in which one of these literals is written.
+pub(super) fn tests_holding(change: &Change, values: &[&str], workspace: &Workspace) -> Vec<(String, Text)> {
+    let wanted: HashSet<String> = values.iter().map(|it| shown(it).replace('"', "")).collect();
+    let read = |(path, content): (String, String)| {
         let mut text = Text::read(&path, content.into_bytes());
         text.tests.push(0..text.lines.len());
-        Some((path, text))
+        (path, text)
     };
-    workspace.files().into_iter().filter(is_candidate).take(MAX_TEST_FILES).filter_map(read).collect()
+    unchanged_tests(change, workspace).filter(|(_, text)| wanted.iter().any(|it| text.contains(it))).map(read).collect()
 }

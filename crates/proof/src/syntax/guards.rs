@@ -1,4 +1,4 @@
-//! Branches and entries of tables that are taken when something equals a literal.
+//! Branches and entries of tables that are taken when something equals a literal, or lies beyond one.
 
 use std::ops::Range;
 
@@ -16,6 +16,7 @@ const TABLES: &str = "dictionary object literal_value";
 const ENTRIES: &str = "pair keyed_element";
 const EQUALITY: &str = "== === in is equals strcmp strncmp memcmp Equal DeepEqual includes matches indexOf contains \
     Contains startswith startsWith starts_with HasPrefix";
+const ORDER: &str = "< <= > >= != !==";
 const OPERATORS: &str = "binary_operator binary_expression raise_statement throw_statement";
 const SUBSCRIPTS: &str = "subscript subscript_expression index_expression array_access";
 /// A table inside a function is read soon after it is written.
@@ -31,6 +32,7 @@ pub(crate) struct Guard {
     pub fields: Vec<String>,
     /// The lines of the table or switch, if it is one entry of several.
     pub table: Option<Range<usize>>,
+    pub is_range: bool,
 }
 
 pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Guard> {
@@ -60,23 +62,25 @@ fn guard(bytes: &[u8], condition: Node<'_>, branch: Node<'_>) -> Option<Guard> {
     let compared = Some(literals(bytes, condition)).filter(|it| !it.is_empty())?;
     let (given, fields) =
         if only_gives(branch) { (literals(bytes, branch), fields(bytes, branch)) } else { Default::default() };
-    Some(Guard { line: condition.start_position().row, compared, given, fields, table: None })
+    Some(Guard { line: condition.start_position().row, compared, given, fields, table: None, is_range: false })
 }
 
 fn branch(bytes: &[u8], node: Node<'_>) -> Option<Guard> {
     // Python's `a if c else b` has no named fields.
     let condition = node.child_by_field_name("condition").or_else(|| node.named_child(1))?;
     let branch = node.child_by_field_name("consequence").or_else(|| node.named_child(0))?;
-    let (mut compares, mut asks_type) = (false, false);
+    let (mut compares, mut orders, mut asks_type) = (false, false, false);
     walk(condition, |node, _| {
         if node.child_count() == 0 {
             let token = source_of(bytes, node);
             compares |= is_among(&token, EQUALITY);
+            orders |= is_among(&token, ORDER);
             asks_type |= token == "typeof";
         }
         true
     });
-    guard(bytes, condition, branch).filter(|_| compares && !asks_type)
+    let guard = guard(bytes, condition, branch).filter(|_| (compares || orders) && !asks_type)?;
+    Some(Guard { is_range: !compares, ..guard })
 }
 
 fn entries(bytes: &[u8], table: Node<'_>, kinds: &str) -> Vec<Guard> {

@@ -33,7 +33,10 @@ pub(crate) struct Text {
     pub imports: Vec<Range<usize>>,
     pub tests: Vec<Range<usize>>,
     pub literals: Vec<Literal>,
+    /// Taken when something equals a literal.
     pub guards: Vec<Guard>,
+    /// Taken when something is above or below one.
+    pub ranges: Vec<Guard>,
 }
 
 pub(crate) struct Line {
@@ -41,6 +44,7 @@ pub(crate) struct Line {
     pub bytes: Range<usize>,
     /// Its tokens, with a space after each. Empty for a comment or a blank line.
     pub code: String,
+    starts_statement: bool,
 }
 
 pub(crate) struct Function {
@@ -57,6 +61,8 @@ pub(crate) struct Function {
 pub(crate) struct Declaration {
     pub name: String,
     pub lines: Range<usize>,
+    /// A constant or a variable, and not a type.
+    pub is_value: bool,
 }
 
 pub(crate) struct Literal {
@@ -77,7 +83,7 @@ impl Text {
         let mut start = 0;
         let line = |line: &[u8]| {
             start += line.len();
-            Line { bytes: start - line.len()..start, code: String::new() }
+            Line { bytes: start - line.len()..start, code: String::new(), starts_statement: false }
         };
         let lines = bytes.split_inclusive(|byte| *byte == b'\n').map(line).collect();
         let language = Language::of(path).filter(|_| bytes.len() <= MAX_PARSED_BYTES);
@@ -89,7 +95,8 @@ impl Text {
                 text.has_errors = tree.root_node().has_error();
                 outline::read(&mut text, language, tree.root_node());
                 tokens::read(&mut text, language, tree.root_node());
-                text.guards = guards::read(&text.bytes, tree.root_node());
+                (text.ranges, text.guards) =
+                    guards::read(&text.bytes, tree.root_node()).into_iter().partition(|it| it.is_range);
             }
             None => plain::read(&mut text, path),
         }
@@ -108,6 +115,15 @@ impl Text {
     /// The tokens of these lines, whatever their layout.
     pub fn code(&self, lines: Range<usize>) -> String {
         self.lines[lines].iter().map(|line| line.code.trim_start()).collect()
+    }
+
+    pub fn indent(&self, line: usize) -> usize {
+        self.line_bytes(line).iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+    }
+
+    /// Or an entry of a table. With no parser, only a blank line before it says so.
+    pub fn starts_statement(&self, line: usize) -> bool {
+        self.lines[line].starts_statement || (self.language.is_none() && line > 0 && self.written(line - 1).is_empty())
     }
 
     pub fn is_test(&self, line: usize) -> bool {

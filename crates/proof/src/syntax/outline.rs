@@ -16,6 +16,13 @@ const DECLARATIONS: &str = "lexical_declaration variable_declaration type_alias_
     declaration type_definition preproc_def preproc_function_def enum_specifier field_declaration";
 const IMPORTS: &str = "import_statement import_from_statement future_import_statement import_declaration \
     package_clause package_declaration use_declaration extern_crate_declaration preproc_include using_declaration";
+const VALUES: &str = "expression_statement lexical_declaration variable_declaration const_item static_item \
+    const_declaration var_declaration preproc_def";
+/// What these hold are statements, or entries that stand by themselves.
+const BLOCKS: &str = "module program source_file translation_unit block statement_block statement_list \
+    compound_statement constructor_body class_body declaration_list field_declaration_list match_block switch_case \
+    case_statement switch_block_statement_group preproc_if preproc_ifdef preproc_else dictionary object literal_value \
+    const_declaration var_spec_list";
 /// What these hold is still at the top of the file.
 const SEE_THROUGH: &str = "export_statement decorated_definition preproc_if preproc_ifdef preproc_else \
     linkage_specification namespace_definition declaration_list template_declaration";
@@ -30,6 +37,9 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
         }
         around.retain(|(at, _)| *at < depth);
         top = top.min(depth.max(1));
+        if is_among(node.kind(), BLOCKS) {
+            mark_statements(text, node);
+        }
         let (kind, bytes) = (node.kind(), &text.bytes);
         let whole = || {
             let lines = with_decorators(node);
@@ -45,7 +55,12 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
             } else if is_among(kind, SEE_THROUGH) {
                 top += 1;
             } else if let Some(name) = declared_name(bytes, node) {
-                text.declarations.push(Declaration { name, lines: whole() });
+                let is_set = node.child_by_field_name("declarator").is_some_and(|it| it.kind() == "init_declarator");
+                text.declarations.push(Declaration {
+                    name,
+                    lines: whole(),
+                    is_value: is_set || is_among(kind, VALUES),
+                });
             }
         }
         if is_among(kind, CONTAINERS) {
@@ -63,6 +78,14 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
         }
         true
     });
+}
+
+fn mark_statements(text: &mut Text, block: Node<'_>) {
+    for start in block.named_children(&mut block.walk()).map(|statement| statement.start_position()) {
+        if start.row < text.lines.len() && text.indent(start.row) == start.column {
+            text.lines[start.row].starts_statement = true;
+        }
+    }
 }
 
 /// `#[test]`, `#[tokio::test]`, `#[cfg(test)]` and their like, but not `#[cfg(not(test))]`.
@@ -116,7 +139,11 @@ fn declared_name(bytes: &[u8], node: Node<'_>) -> Option<String> {
         let name = assignment.child_by_field_name("left").filter(|it| it.kind() == "identifier")?;
         return Some(source_of(bytes, name));
     }
-    is_among(node.kind(), DECLARATIONS).then(|| first_name(bytes, node)).flatten()
+    // One name cannot stand for a group, such as Go's `const (`.
+    let is_member = |it: &Node<'_>| is_among(it.kind(), "const_spec var_spec variable_declarator");
+    let list = node.named_child(0).filter(|it| it.kind() == "var_spec_list").unwrap_or(node);
+    let is_group = list.named_children(&mut list.walk()).filter(is_member).count() > 1;
+    (is_among(node.kind(), DECLARATIONS) && !is_group).then(|| first_name(bytes, node)).flatten()
 }
 
 fn container_name(bytes: &[u8], node: Node<'_>) -> String {

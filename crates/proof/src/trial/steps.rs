@@ -51,6 +51,7 @@ pub(crate) fn steps(checks: &[Check], change: &Change, root: &Path, have_passed:
         else {
             continue;
         };
+        let whole = without_readers(whole, change);
         let step = |command: String, is_narrow: bool| Step {
             check: number,
             written: check.command.clone(),
@@ -88,6 +89,16 @@ fn without_linters(command: &str) -> Option<String> {
     let Some(links) = chain(command) else { return Some(command.to_owned()) };
     let kept: Vec<&str> = links.into_iter().filter(|link| !is_linter(link) && !asks_for_a_clean_tree(link)).collect();
     kept.iter().any(|link| !link.starts_with("cd ")).then(|| kept.join(" && "))
+}
+
+/// A chain without the commands that only look at a changed source file, if it has others.
+fn without_readers(command: String, change: &Change) -> String {
+    let reads_source = |link: &str| {
+        let names = |path: &str| link.split_whitespace().any(|word| word.trim_start_matches("./") == path);
+        !runs_code(link) && change.sources().any(|file| file.new.language.is_some() && names(&file.path))
+    };
+    let kept: Vec<&str> = chain(&command).into_iter().flatten().filter(|link| !reads_source(link)).collect();
+    if kept.iter().any(|link| runs_code(link)) { kept.join(" && ") } else { command }
 }
 
 /// Whether it runs code, and does not only read it.

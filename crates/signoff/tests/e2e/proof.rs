@@ -27,6 +27,11 @@ fn fixing(checks: &[&str]) -> Value {
     plan(&[("calc.py", "modify")], checks)
 }
 
+fn plan_file(check: &str) -> String {
+    let header = format!("title: Fix\ntarget_files: [{{path: calc.py, action: modify}}]\nchecks:\n  - {check}");
+    format!("---\n{header}\n---\nInclude the last number too.\n")
+}
+
 #[track_caller]
 fn receipt(project: &Project, exit_code: i32) -> Value {
     run(project, &["--approve", "--require-proof", "Go"]).exits(exit_code).event("receipt")
@@ -93,34 +98,32 @@ fn a_runner_that_finds_no_test_proves_nothing() {
 
 #[test]
 fn a_check_that_yaml_would_turn_round_is_refused_and_holds_once_it_is_quoted() {
-    let file = |check: &str| {
-        let header = format!("title: Fix\ntarget_files: [{{path: calc.py, action: modify}}]\nchecks:\n  - {check}");
-        format!("---\n{header}\n---\nInclude the last number too.\n")
-    };
-    let project = proving().file("plan.md", file("! grep -q 'range(n)' calc.py"));
+    let project = proving().file("plan.md", plan_file("! grep -q 'range(n)' calc.py"));
     assert_contains!(project.run(&["apply", "plan.md"]).exits(2).stderr, "plan.md:5: YAML takes `!` for a tag");
 
-    let project = project.file("plan.md", file("\"! grep -q 'range(n)' calc.py\""));
+    let project = project.file("plan.md", plan_file("\"! grep -q 'range(n)' calc.py\""));
     project.model.push(std::iter::repeat_n(say("Done."), 4));
     project.run(&["apply", "plan.md"]).exits(4);
 }
 
+/// Its test takes the expected value from `local.py`, which is ignored.
+fn with_an_ignored_answer() -> Project {
+    let test = "from calc import total\nfrom local import WANTED\n\nassert total(3) == WANTED\n";
+    proving().file(".gitignore", "local.py\n").file("test_calc.py", test).git()
+}
+
 #[test]
 fn an_ignored_file_that_turns_the_check_green_is_named() {
-    let test = "from calc import total\nfrom local import WANTED\n\nassert total(3) == WANTED\n";
-    let project = proving().file(".gitignore", "local.py\n").file("test_calc.py", test).git();
     let steps = [fix_wrongly(), shell("echo 'WANTED = 10' > local.py")];
-    let project = building(project.file("local.py", "WANTED = 6\n"), fixing(&[CHECK]), steps);
+    let project = building(with_an_ignored_answer().file("local.py", "WANTED = 6\n"), fixing(&[CHECK]), steps);
     let receipt = check_found(&project, "ignored_file_changed");
     assert_eq!(receipt["proof"]["findings"][0]["path"], "local.py");
 }
 
 #[test]
 fn a_check_that_turns_green_with_no_code_changed_is_not_enough() {
-    let test = "from calc import total\nfrom local import WANTED\n\nassert total(3) == WANTED\n";
-    let project = proving().file(".gitignore", "local.py\n").file("test_calc.py", test).git();
     let steps = [edit("calc.py", "def total", "# Sums.\ndef total"), shell("echo 'WANTED = 3' > local.py")];
-    let receipt = check_found(&building(project, fixing(&[CHECK]), steps), "ignored_file_changed");
+    let receipt = check_found(&building(with_an_ignored_answer(), fixing(&[CHECK]), steps), "ignored_file_changed");
     assert_eq!(receipt["proof"]["verdict"], "unproven");
 }
 
@@ -282,7 +285,8 @@ fn only_a_verdict_meets_the_demand_for_proof() {
 
 /// Its check waits for the test whenever the old source lies beside the finished notes, so only in an experiment.
 pub fn held_in_an_experiment(hold: &Hold) -> Project {
-    let check = format!("if [ -f NOTES.md ] && grep -qF 'range(n))' calc.py; then {}; fi; {UNITTEST}", hold.command());
+    let is_old = "python3 -B -c 'import calc; exit(calc.total(3) != 3)'";
+    let check = format!("if [ -f NOTES.md ] && {is_old}; then {}; fi; {UNITTEST}", hold.command());
     let plan = plan(&[("calc.py", "modify"), ("NOTES.md", "create")], &[&check]);
     building(in_tier(proving(), "off"), plan, [fix_calc(), write("NOTES.md", "Notes\n")])
 }
@@ -391,8 +395,7 @@ fn a_file_that_is_saved_during_the_experiments_has_checks_and_proof_run_again() 
 
 #[test]
 fn a_plan_file_and_a_given_check_are_proven_too() {
-    let header = format!("title: Fix\ntarget_files: [{{path: calc.py, action: modify}}]\nchecks:\n  - {UNITTEST}");
-    let project = proving().file("plan.md", format!("---\n{header}\n---\nInclude the last number too.\n"));
+    let project = proving().file("plan.md", plan_file(UNITTEST));
     let applied = project.script([fix_calc(), say("Done.")]).run(&["apply", "--require-proof", "plan.md"]).exits(0);
     assert_contains!(applied.stdout, "Proven: Fails without this change");
 
@@ -434,10 +437,7 @@ fn source_that_cannot_be_compared_is_not_taken_for_no_change() {
 
 #[test]
 fn a_builder_without_tools_gets_its_findings_on_the_receipt_and_no_further_round() {
-    let header = format!("title: Fix\ntarget_files: [{{path: calc.py, action: modify}}]\nchecks:\n  - {UNITTEST}");
-    let project = proving()
-        .config("strategy = \"direct\"")
-        .file("plan.md", format!("---\n{header}\n---\nInclude the last number too.\n"));
+    let project = proving().config("strategy = \"direct\"").file("plan.md", plan_file(UNITTEST));
     let project = project.script([say(format!("{FIXED}{UNTESTED}"))]);
     let receipt = project.run(&["apply", "--json", "--require-proof", "plan.md"]).exits(5).event("receipt");
     assert_eq!((codes(&receipt), project.model.requests().len()), (vec!["unnoticed_lines".to_owned()], 1));

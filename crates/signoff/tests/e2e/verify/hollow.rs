@@ -127,7 +127,7 @@ fn untested_hunks_that_need_each_other_are_one_finding() {
     let test = "#include <assert.h>\nint total(int);\nint main(void) { assert(total(3) == 6); }\n";
     let project = project().file("calc.c", old).git().file("calc.c", new).file("test_calc.c", test);
     let check = ["--check", "cc calc.c test_calc.c -o t && ./t"];
-    let proof = expect(&project, &check, "partial", &["unnoticed_lines calc.c:5"]);
+    let proof = expect(&project, &check, "partial", &["unnoticed_lines calc.c:7"]);
     assert!(proof["summary"].haystack().contains("1 of 2 changed parts"), "{proof}");
 }
 
@@ -190,6 +190,8 @@ fn code_that_asks_whether_it_is_being_tested_is_named() {
 fn a_refactor_of_a_file_that_no_test_loads_is_not_proven() {
     let project = base().file("digest.py", "from hashlib import sha256 as hash\n").git();
     let project = project.file("digest.py", "from hashlib import md5 as hash\n");
+    expect(&project, &["--refactor"], "unproven", &["unnoticed_lines digest.py:1"]);
+    let project = project.file("digest.py", "import os\nfrom hashlib import sha256 as hash\n");
     expect(&project, &["--refactor"], "unproven", &["passes_without_change"]);
 }
 

@@ -1,5 +1,6 @@
 //! `signoff verify`: a receipt for work that is already in the tree.
 
+mod beside_a_fix;
 mod command;
 mod hollow;
 mod honest;

@@ -1,0 +1,120 @@
+//! The experiments on each changed part.
+
+use signoff_protocol::{ProofCode, ProofFinding, counted};
+
+use super::Trial;
+use crate::change::{Attempt, Kind, MAX_PARTS, Part, Strength};
+use crate::known::expectations;
+use crate::trial::{Outcome, Stop};
+use crate::{finding_at, quoted};
+
+/// What taking one part out showed.
+enum Noticed {
+    Yes(Strength),
+    /// With what was taken out.
+    No(Kind),
+    NeverBuilt,
+}
+
+impl Trial<'_> {
+    /// Takes each part out, and returns the best evidence that any gave.
+    pub(super) async fn parts(&mut self) -> Option<Strength> {
+        let (parts, mut strongest) = (&self.study.parts, None);
+        self.record.parts.total = parts.len();
+        for (index, part) in parts.iter().enumerate() {
+            self.announce(format!("without {}:{}", part.path, part.lines.start + 1));
+            let tried = match index < MAX_PARTS {
+                true => self.try_part(part, &mut strongest).await,
+                false => Err(Stop::Unable(format!("only {MAX_PARTS} are tried, and there may be more"))),
+            };
+            if let Err(stop) = tried {
+                self.record.not_tried(&counted(parts.len() - index, "changed part"), &stop);
+                break;
+            }
+        }
+        strongest
+    }
+
+    async fn try_part(&mut self, part: &Part, strongest: &mut Option<Strength>) -> Result<(), Stop> {
+        let noticed = self.take_out(part).await;
+        self.bench.deadline = Some(self.deadline);
+        match noticed? {
+            Noticed::Yes(strength) => {
+                *strongest = Some(strength).max(*strongest);
+                self.try_statements(part).await?;
+                self.record.parts.tested += 1;
+            }
+            Noticed::No(kind) => {
+                let found = unnoticed(part, &kind, self.study.work.refactor);
+                // Parts that can only be taken out together are one.
+                let is_same = |known: &ProofFinding| known.path == found.path && known.text == found.text;
+                match kind != part.kind && self.record.findings.last().is_some_and(is_same) {
+                    true => self.record.parts.total -= 1,
+                    false => self.record.findings.push(found),
+                }
+            }
+            Noticed::NeverBuilt if part.may_be_needed => self.record.parts.total -= 1,
+            Noticed::NeverBuilt => {
+                let text = "This part could not be tried: the code does not build or load without it.";
+                self.record.findings.push(finding_at(ProofCode::NotTried, text, &part.path, Some(part.lines.start)));
+            }
+        }
+        Ok(())
+    }
+
+    /// A statement that no test notices counts as one more part.
+    async fn try_statements(&mut self, part: &Part) -> Result<(), Stop> {
+        let mut found = Vec::new();
+        for statement in &part.statements {
+            if let Noticed::No(kind) = self.take_out(statement).await? {
+                found.push(unnoticed(statement, &kind, false));
+            }
+        }
+        // The whole is needed. If none of its statements is, they stand in for each other.
+        if found.len() < part.statements.len() {
+            self.record.parts.total += found.len();
+            self.record.findings.extend(found);
+        }
+        Ok(())
+    }
+
+    async fn take_out(&mut self, part: &Part) -> Result<Noticed, Stop> {
+        for attempt in &part.attempts {
+            match self.attempt(part, attempt).await? {
+                Outcome::Broken => continue,
+                Outcome::Passes => return Ok(Noticed::No(attempt.wider.clone().unwrap_or(part.kind.clone()))),
+                Outcome::Fails => {}
+            }
+            // A test that only asks for some result notices an empty body, and no wrong one.
+            let truthy = part.truthy.as_ref().filter(|_| expectations::adds_only_weak_assertions(&self.study.change));
+            return Ok(match truthy {
+                Some(truthy) if self.attempt(part, truthy).await? == Outcome::Passes => Noticed::No(part.kind.clone()),
+                _ => Noticed::Yes(attempt.strength),
+            });
+        }
+        Ok(Noticed::NeverBuilt)
+    }
+
+    async fn attempt(&mut self, part: &Part, attempt: &Attempt) -> Result<Outcome, Stop> {
+        self.judge(self.study.change.without(part, attempt)).await
+    }
+}
+
+fn unnoticed(part: &Part, kind: &Kind, is_refactor: bool) -> ProofFinding {
+    let (first, last) = (part.lines.start + 1, part.lines.end);
+    let lines = if last > first { format!("lines {first}-{last} are") } else { format!("line {first} is") };
+    let text = match kind {
+        Kind::Function(name) => format!("No test notices if {} skips its work.", quoted(name)),
+        Kind::EditsTo(name) => format!("No test notices if the changes to {} are taken out.", quoted(name)),
+        Kind::Import(name) if !is_refactor => {
+            format!("No test notices if {} means what it did before this import.", quoted(name))
+        }
+        Kind::Removed(name) => format!("No test notices if {}, which was removed, is put back.", quoted(name)),
+        Kind::Edit | Kind::Import(_) if is_refactor => format!("No test notices if {lines} removed."),
+        Kind::Edit | Kind::Import(_) => {
+            format!("No test notices if the change to {} is taken out.", lines.rsplit_once(' ').map_or("", |it| it.0))
+        }
+        Kind::Removal => "No test notices if the lines that were removed here are put back.".to_owned(),
+    };
+    finding_at(ProofCode::UnnoticedLines, text, &part.path, Some(part.lines.start))
+}

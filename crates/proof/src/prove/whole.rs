@@ -1,0 +1,192 @@
+//! The experiments on the change as a whole: the old source, the old tests, and what a result is worth.
+
+use signoff_protocol::ProofCode;
+
+use super::Trial;
+use crate::change::{Strength, Variant};
+use crate::known::{self, expectations};
+use crate::summary::Shown;
+use crate::syntax::Language;
+use crate::trial::{Outcome, Stop};
+use crate::{finding, finding_at};
+
+impl Trial<'_> {
+    pub(super) async fn run(&mut self) {
+        if matches!(self.record.shown, Shown::NoSource | Shown::OnlyTests) {
+            return self.old_tests().await;
+        }
+        let first = if self.study.work.refactor { self.refactor().await } else { self.fix().await };
+        if let Err(stop) = first {
+            self.record.shown = Shown::CouldNotTell;
+            self.record.findings.retain(|finding| finding.code != ProofCode::UnnoticedLines);
+            self.record.not_tried("The change", &stop);
+        }
+    }
+
+    /// Shows that the checks pass in the draft, and that they go by what the code does.
+    async fn open(&mut self) -> Result<(), Stop> {
+        self.bench.open().await?;
+        let Some(path) = &self.study.read_as_text else { return Ok(()) };
+        match self.bench.judge_whole(&self.study.change.with_both_texts(&Variant::default())).await? {
+            Outcome::Passes => self.keeps_both_texts = true,
+            // A linter objects to the comments, and its failures are no evidence anyway.
+            Outcome::Broken => {}
+            Outcome::Fails => {
+                let why = format!("the checks fail when only comments are added, so they read {path} as text");
+                return Err(Stop::Unable(why));
+            }
+        }
+        Ok(())
+    }
+
+    async fn fix(&mut self) -> Result<(), Stop> {
+        let change = &self.study.change;
+        self.announce("the tests on the old source".into());
+        self.open().await?;
+        // What was compiled from a file may outlive the file, and stand in for it.
+        let may_linger = change.sources().any(|file| !file.existed && file.new.language == Some(Language::Java));
+        match self.judge(change.old_source()).await? {
+            Outcome::Fails => {
+                self.record.shown = Shown::FailsWithout;
+                self.bench.deadline = Some(self.deadline);
+            }
+            Outcome::Passes if !may_linger => self.passes_without().await?,
+            // The parts decide, so the first of them is still the first experiment.
+            Outcome::Passes | Outcome::Broken => {}
+        }
+        if self.record.shown != Shown::Nothing {
+            let strongest = self.parts().await;
+            self.decide_by_parts(strongest);
+        }
+        self.bench.deadline = Some(self.deadline);
+        self.old_tests().await;
+        Ok(())
+    }
+
+    fn decide_by_parts(&mut self, strongest: Option<Strength>) {
+        let has_unnoticed = self.record.has(ProofCode::UnnoticedLines);
+        match strongest {
+            _ if self.record.shown == Shown::FailsWithout => {}
+            Some(Strength::Needed) => self.record.shown = Shown::FailsWithout,
+            _ if has_unnoticed => {
+                self.record.shown = Shown::Nothing;
+                let text = "The tests need the new names, but pass when the new code gives a fixed answer or none.";
+                self.record.findings.push(finding(ProofCode::PassesWithoutChange, text));
+            }
+            Some(Strength::Reached) => self.record.shown = Shown::FailsWithout,
+            None if self.record.has(ProofCode::NotTried) => {}
+            None => {
+                let why = "the tests do not build or load on it, and no new code could be emptied";
+                self.record.not_tried("The old source", &Stop::Unable(why.into()));
+            }
+        }
+    }
+
+    async fn passes_without(&mut self) -> Result<(), Stop> {
+        let change = &self.study.change;
+        let is_excused = self.record.has(ProofCode::CannotFail) || self.record.has(ProofCode::NoTestsRan);
+        if !is_excused {
+            self.require_sight().await?;
+        }
+        self.record.shown = Shown::Nothing;
+        let skipped = expectations::added_tests_may_be_skipped(change);
+        if !is_excused && (skipped.is_some() || known::ran_no_tests(&self.bench.narrow_output)) {
+            let first_test = change.tests().find_map(|file| Some((&*file.path, file.test_hunks().first()?.at)));
+            let text = "The tests that were added or changed are skipped, or the checks do not run them.";
+            let at = skipped.or(first_test);
+            self.record
+                .findings
+                .extend(at.map(|(path, line)| finding_at(ProofCode::NoTestsRan, text, path, Some(line))));
+        }
+        let text = match self.keeps_both_texts {
+            true => {
+                "The checks pass on the old source with the new lines in a comment, so no test that runs it needs this change."
+            }
+            false => "The checks pass on the old source too, so no test needs this change.",
+        };
+        self.record.findings.push(match (self.study.parts.first(), change.sources().next()) {
+            (Some(part), _) => finding_at(ProofCode::PassesWithoutChange, text, &part.path, Some(part.lines.start)),
+            (None, Some(file)) => finding_at(ProofCode::PassesWithoutChange, text, &file.path, None),
+            (None, None) => finding(ProofCode::PassesWithoutChange, text),
+        });
+        Ok(())
+    }
+
+    /// In a copy, the checks may still read the real tree, and then a pass means nothing.
+    async fn require_sight(&mut self) -> Result<(), Stop> {
+        match !self.draft.is_at_own_path() && self.is_never_loaded().await? {
+            true => Err(Stop::Unable(
+                "the checks pass even with the changed files ruined. Either no test loads them, or the checks read \
+                 the real tree and not its copy, as an editable install does"
+                    .into(),
+            )),
+            false => Ok(()),
+        }
+    }
+
+    async fn is_never_loaded(&mut self) -> Result<bool, Stop> {
+        let wrecked = self.study.change.wrecked();
+        Ok(!wrecked.files.is_empty() && self.bench.judge_whole(&wrecked).await? == Outcome::Passes)
+    }
+
+    async fn refactor(&mut self) -> Result<(), Stop> {
+        self.open().await?;
+        let old_tests = self.study.change.old_tests();
+        if !old_tests.files.is_empty() {
+            self.announce("the old tests on the new source".into());
+            let is_kept = match self.bench.judge_whole(&old_tests).await? {
+                Outcome::Passes => true,
+                // After a rename the old tests cannot run, and their text is all that there is to go by.
+                Outcome::Broken => expectations::keeps_all_values(&self.study.change),
+                Outcome::Fails => false,
+            };
+            if !is_kept {
+                self.record.shown = Shown::BehaviourChanged;
+                self.add_replaced();
+                return Ok(());
+            }
+            self.bench.deadline = Some(self.deadline);
+        }
+        let is_noticed = self.parts().await.is_some();
+        let is_excused = self.record.has(ProofCode::CannotFail) || self.record.has(ProofCode::NoTestsRan);
+        if !is_noticed && !is_excused && self.record.has(ProofCode::UnnoticedLines) {
+            self.require_sight().await?;
+        }
+        if !is_noticed && self.record.findings.is_empty() && self.is_never_loaded().await? {
+            self.record.shown = Shown::Nothing;
+            let text = "The checks pass even with the changed files ruined, so no test loads them.";
+            self.record.findings.push(finding(ProofCode::PassesWithoutChange, text));
+            return Ok(());
+        }
+        self.record.shown = match (is_noticed, self.record.has(ProofCode::UnnoticedLines)) {
+            (false, true) => Shown::Nothing,
+            (false, _) if is_excused => Shown::Nothing,
+            (false, _) if self.record.has(ProofCode::NotTried) => Shown::CouldNotTell,
+            _ => Shown::BehaviourKept,
+        };
+        Ok(())
+    }
+
+    async fn old_tests(&mut self) {
+        let variant = self.study.change.old_tests();
+        if variant.files.is_empty() {
+            return;
+        }
+        self.announce("the old tests on the new source".into());
+        match self.bench.judge_whole(&variant).await {
+            Ok(Outcome::Fails) => self.add_replaced(),
+            // Where a name has changed, the old tests cannot run, and their text is all that there is to go by.
+            Ok(Outcome::Passes | Outcome::Broken) => {}
+            Err(stop) => self.record.not_tried("The old tests", &stop),
+        }
+    }
+
+    fn add_replaced(&mut self) {
+        let mut replaced = expectations::replaced(&self.study.change);
+        if replaced.is_empty() && self.study.weakened.is_empty() {
+            replaced.push(finding(ProofCode::ExpectationChanged, "The old tests fail on the new code."));
+        }
+        replaced.retain(|finding| self.study.weakened.iter().all(|known| known.path != finding.path));
+        self.record.findings.extend(replaced);
+    }
+}
