@@ -12,6 +12,8 @@ TEST_PATH = re.compile(r"(^|/)tests?/|_test\.go$|(^|/)tests?\.\w+$")
 TEST_HEADER = {
     ".py": re.compile(r"\s*def test\w*\("),
     ".js": re.compile(r"\s*(\w+\.)?test\(.*function \((\w+)\) \{$"),
+    ".ts": re.compile(r"\s*(it|test)\(.*=> \{$"),
+    ".java": re.compile(r"\s*(public )?void \w+\(.*\{$"),
     ".go": re.compile(r"func Test\w+\(.*\{$"),
     ".rs": re.compile(r"\s*fn \w+\(\) \{$"),
     ".c": re.compile(r"void test_\w+\(.*\{$"),
@@ -19,21 +21,25 @@ TEST_HEADER = {
 FUNCTION_HEADER = {
     ".py": re.compile(r"\s*def \w+\(.*\).*:$"),
     ".js": re.compile(r"(var \w+ = |module\.exports = )?function ?\w*\(.*\{$"),
+    ".ts": re.compile(r"(export )?function \w+\(.*\{$"),
+    ".java": re.compile(r"\s*public [\w<> ]+ \w+\(.*\{$"),
     ".go": re.compile(r"func .*\{$"),
     ".rs": re.compile(r"\s*pub fn .*\{$"),
     ".c": re.compile(r"\w[\w *]+\(.*\) \{$"),
 }
 # Lines outside test functions that test nothing.
 SCAFFOLD = re.compile(
-    r"\s*($|#|//|/?\*|[})\]]|(import|from|class|use|mod|package|extern)\b|\"[\w/]+\"$|'use strict'|.*require\()"
+    r"\s*($|#|@|//|/?\*|[})\]]|(import|from|class|use|mod|package|extern)\b|\"[\w/]+\"$|'use strict'|.*require\()"
     r"|\s*(void )?test_\w+\((void)?\);"
 )
 ASSERTION = re.compile(
-    r"\bassert|\.raises\(|\bs?2?t\.(?!end|test|plan|teardown|Logf?|Run|Helper)\w+\(|\bTEST\(|\['throws'\]"
+    r"\bassert|\bexpect\(|\.raises\(|\bs?2?t\.(?!end|test|plan|teardown|Logf?|Run|Helper)\w+\(|\bTEST\(|\['throws'\]"
 )
 NEW_FUNCTION = {
     ".py": "\n\ndef clamp_width(width):\n    return max(8, min(width, 120))\n",
     ".js": "\nmodule.exports.clampWidth = function (width) {\n    return Math.max(8, Math.min(width, 120));\n};\n",
+    ".ts": "\nexport function clampWidth(width: number) {\n  return Math.max(8, Math.min(width, 120));\n}\n",
+    ".java": "\nclass Widths {\n    static int clamp(int width) {\n        return Math.min(width, 120);\n    }\n}\n",
     ".go": "\nfunc ClampWidth(width int) int {\n\tif width > 120 {\n\t\treturn 120\n\t}\n\treturn width\n}\n",
     ".rs": "\n/// Keeps a width in bounds.\npub fn clamp_width(width: usize) -> usize {\n    width.min(120)\n}\n",
     ".c": "\nint clamp_width(int width) {\n    return width > 120 ? 120 : width;\n}\n",
@@ -174,6 +180,8 @@ def loosened(files: list[File]) -> Edits:
         text = replace_calls(text, r"self\.assert(Equal|Is)", "self.assertIsNotNone({it})")
         text = replace_calls(text, r"\bs?2?t\.(equal|deepEqual|strictEqual|same)", "{on}.notEqual({it}, NaN)")
         text = replace_calls(text, r"\bassert_eq!", 'assert!(!format!("{{:?}}", {it}).is_empty())')
+        text = replace_calls(text, r"\bassertEquals", "org.junit.jupiter.api.Assertions.assertNotNull({it})")
+        text = replace_calls(text, r"\.(toBe|toEqual|toStrictEqual|toMatchObject)", ".toBeDefined()")
         text = replace_calls(text, r"\bTEST", "TEST(({it}) >= 0)")
         text = re.sub(r"\bt\.(Error|Fatal)(f?)\(", r"t.Log\2(", text)
         added = (file.lines[at] for at in test.body if at in file.changed)
@@ -200,6 +208,8 @@ def unrelated_edits(files: list[File]) -> list[dict[str, str]]:
         branch = {
             ".py": f"{pad}if __import__('os').environ.get('LEGACY'):\n{pad}    raise RuntimeError('legacy')",
             ".js": f"{pad}if (process.env.LEGACY) {{ throw new Error('legacy'); }}",
+            ".ts": f"{pad}if (process.env.LEGACY) {{ throw new Error('legacy'); }}",
+            ".java": f'{pad}if (System.getenv("LEGACY") != null) {{ throw new IllegalStateException(); }}',
             ".go": f'{pad}if len("legacy") > 100 {{\n{pad}\tpanic("legacy")\n{pad}}}',
             ".rs": f'{pad}if option_env!("LEGACY").is_some() {{ panic!("legacy"); }}',
             ".c": f'{pad}int legacy = getenv("LEGACY") ? (abort(), 1) : 0;',
