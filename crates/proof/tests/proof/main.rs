@@ -47,6 +47,8 @@ async fn skipped(work: Work) -> Proof {
         scratch: home.path().join("scratch"),
         preference: Preference::Off,
         ports: Vec::new(),
+        hosts: Vec::new(),
+        limits: Default::default(),
         protected_paths: Vec::new(),
         directories: Vec::new(),
         hiding: Hiding::default(),
