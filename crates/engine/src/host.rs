@@ -1,7 +1,7 @@
 //! The engine as front ends see it: a way to open sessions.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
@@ -9,11 +9,12 @@ use parking_lot::Mutex;
 use signoff_config::{ApiKey, Dirs, Overrides, Settings};
 use signoff_gate::Gate;
 use signoff_protocol::{ErrorCode, Host, Open, Query, Refusal, Reply, Which};
+use signoff_store::StoreError;
 
 use crate::models::find_model;
 use crate::policy::Policy;
 use crate::queries::{self, sessions_of, store_refusal};
-use crate::session::{self, Handle, Opening, Session};
+use crate::session::{self, Handle, Opening, Session, moved};
 use crate::worksite::new_gate;
 
 pub struct Engine {
@@ -46,6 +47,16 @@ impl Engine {
         let unused = Mutex::new(Some((settings.clone(), new_gate(&settings)?)));
         let (open, named, started_here) = Default::default();
         Ok(Self { overrides, policy, settings: Mutex::new(settings), unused, open, named, started_here })
+    }
+
+    /// Fetches the state that `folder` had under an earlier name. Call it before its settings are loaded.
+    pub fn follow_rename(dirs: &Dirs, folder: &Path) -> Result<(), StoreError> {
+        moved::follow_rename(dirs, folder)
+    }
+
+    /// For whoever stores something about `folder` without a session, so that it follows a rename too.
+    pub fn note_folder(dirs: &Dirs, folder: &Path) {
+        moved::note_folder(dirs, folder);
     }
 
     /// The flags hold for new sessions and for this one. Any other keeps what its user chose.
@@ -88,7 +99,10 @@ impl Engine {
 
     fn settings_for(&self, workspace: Option<PathBuf>) -> Result<(Arc<Settings>, Gate), Refusal> {
         let settings = match workspace.filter(|workspace| *workspace != self.settings().workspace) {
-            Some(other) => Arc::new(Settings::load(&self.dirs(), &other, &self.overrides).map_err(Refusal::invalid)?),
+            Some(other) => {
+                moved::follow_rename(&self.dirs(), &other).map_err(store_refusal)?;
+                Arc::new(Settings::load(&self.dirs(), &other, &self.overrides).map_err(Refusal::invalid)?)
+            }
             None => {
                 if let Some(unused) = self.unused.lock().take() {
                     return Ok(unused);
@@ -108,8 +122,14 @@ impl Host for Engine {
         let sessions = sessions_of(&settings);
         let path = match &open.which {
             Which::New => None,
-            Which::Latest => Some(sessions.latest()),
-            Which::Resume(id) => Some(sessions.find(id)),
+            Which::Latest => Some(sessions.latest().map_err(|error| match error {
+                StoreError::NoSessions => moved::no_sessions(&settings),
+                error => error,
+            })),
+            Which::Resume(id) => Some(sessions.find(id).or_else(|error| match error {
+                StoreError::NoSuchSession(_) => moved::fetch_session(&settings, id),
+                error => Err(error),
+            })),
             Which::Fork(id) => Some(sessions.find(id).and_then(|original| sessions.fork(&original))),
         };
         let path = path.transpose().map_err(store_refusal)?;

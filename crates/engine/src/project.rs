@@ -101,6 +101,11 @@ impl Project {
         titled("Project instructions", self.instructions.lock().files.text())
     }
 
+    /// Whether a system prompt was made before the workspace was moved to where it is.
+    pub fn has_moved_since(&self, system: &str) -> bool {
+        !system.contains(&format!("\nWorkspace: {}\n", self.settings.workspace.display()))
+    }
+
     fn environment(&self) -> String {
         let (folder, today) = (self.settings.workspace.display(), jiff::Timestamp::now().strftime("%F"));
         format!("# Environment\nWorkspace: {folder}\nPlatform: {}\nDate: {today} (UTC)", std::env::consts::OS)

@@ -44,7 +44,9 @@ impl Launch {
             assignments: flags.settings.iter().cloned().chain(limits.into_iter().flatten()).collect(),
         };
         let folder = general.folder.as_deref().unwrap_or(Path::new("."));
-        let settings = Settings::load(&Dirs::find().map_err(Failure::usage)?, folder, &overrides)?;
+        let dirs = Dirs::find().map_err(Failure::usage)?;
+        Engine::follow_rename(&dirs, folder).map_err(Failure::failed)?;
+        let settings = Settings::load(&dirs, folder, &overrides)?;
         Ok(Self { settings, flags, json: general.json, overrides })
     }
 

@@ -2,6 +2,7 @@
 
 mod log;
 mod memory;
+mod owner;
 mod reader;
 mod sessions;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use log::Log;
 pub use memory::{MAX_MEMORY_CHARS, Memories};
+pub use owner::Owner;
 pub use reader::{Line, Reader};
 pub use sessions::Sessions;
 
@@ -27,6 +29,10 @@ pub enum StoreError {
     Ambiguous(String),
     #[error("this folder has no session yet; start a new one")]
     NoSessions,
+    #[error("session {id} belongs to {}; start Signoff there", workspace.display())]
+    Elsewhere { id: String, workspace: PathBuf },
+    #[error("this folder has no session yet; if it was moved here from {}, go on with --resume {id}", from.display())]
+    MaybeMoved { id: String, from: PathBuf },
     #[error("there is no memory #{0} here")]
     NoSuchMemory(i64),
     #[error("a memory holds 1 to {MAX_MEMORY_CHARS} characters, and this one has {0}")]

@@ -65,6 +65,15 @@ impl Memories {
         self.change(id, "DELETE FROM memory WHERE id = ?1 AND ifnull(workspace, ?2) = ?2", params![id, self.workspace])
     }
 
+    /// Gives this workspace's own memories to the one at `path`.
+    pub fn move_to(&self, path: &Path) -> Result<(), StoreError> {
+        if !self.path.exists() {
+            return Ok(());
+        }
+        let statement = "UPDATE memory SET workspace = ?2 WHERE workspace = ?1";
+        self.with(|database| database.execute(statement, params![self.workspace, path.to_string_lossy()])).map(drop)
+    }
+
     fn change(&self, id: i64, statement: &str, values: impl rusqlite::Params) -> Result<(), StoreError> {
         match self.with(|database| database.execute(statement, values))? {
             0 => Err(StoreError::NoSuchMemory(id)),

@@ -1,4 +1,4 @@
-//! The system prompt and the tools. They stay the same until the model or the project's instructions change.
+//! The system prompt and the tools. They stay the same until the model, the project's instructions or its place change.
 
 use std::sync::Arc;
 
@@ -33,6 +33,9 @@ impl Prefixes {
         let instructions = self.project.instructions.lock().hash.clone();
         match self.journal.read(|state| state.prefix.clone()) {
             Some(prefix) if prefix.model != model.name() => self.drop_reasoning(ResetCause::ModelChange)?,
+            Some(prefix) if self.project.has_moved_since(&prefix.system) => {
+                self.drop_reasoning(ResetCause::InstructionsChange)?;
+            }
             Some(prefix) if self.journal.read(|state| state.instructions == instructions) => return Ok(prefix),
             Some(_) => self.drop_reasoning(ResetCause::InstructionsChange)?,
             None => {}

@@ -4,6 +4,7 @@ mod answers;
 mod commands;
 mod control;
 mod handle;
+pub(crate) mod moved;
 mod open;
 mod queries;
 mod rewind;

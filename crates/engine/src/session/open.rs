@@ -13,6 +13,7 @@ use signoff_provider::Model;
 use signoff_workspace::Tracker;
 
 use super::control::Session;
+use super::moved::note_folder;
 use crate::background::blocking;
 use crate::halt::Flow;
 use crate::journal::{Damage, Journal};
@@ -82,6 +83,7 @@ async fn assemble(opening: Opening, journal: Arc<Journal>, open: &Open) -> Resul
 async fn introduce(parts: &Parts, mode: Mode, which: &Which, damage: Damage) -> Flow {
     let Parts { settings, policy, journal, worksite, project, hooks, .. } = parts;
     let model = parts.models.current();
+    note_folder(&settings.dirs, &settings.workspace);
     journal.record(Event::SessionStarted {
         session_id: journal.id().to_owned(),
         mode,

@@ -35,6 +35,7 @@ pub fn run(launch: &Launch, action: Option<Action>) -> Result<Exit, Failure> {
         Action::Add { content, global } => {
             let scope = if global { MemoryScope::Global } else { MemoryScope::Workspace };
             store.add(&content, scope).map_err(store_refusal)?;
+            signoff_engine::Engine::note_folder(&launch.settings.dirs, &launch.settings.project.folder);
         }
         Action::Edit { id, content } => store.update(id, &content).map_err(store_refusal)?,
         Action::Forget { id } => store.forget(id).map_err(store_refusal)?,

@@ -1,5 +1,7 @@
 //! Listing, searching, forking, exporting and rewinding sessions.
 
+mod moved;
+
 use super::*;
 
 /// A session of two turns, each of which changed a file.

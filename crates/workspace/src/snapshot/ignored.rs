@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use ignore::gitignore::{Gitignore, gitconfig_excludes_path};
 use serde::{Deserialize, Serialize};
 
 use super::name::{self, Name};
 use crate::Workspace;
 use crate::git::{Repository, small_file};
-use crate::walk::{GENERATED, USUALLY_BUILT, is_one_of};
+use crate::walk::{GENERATED, USUALLY_BUILT, is_one_of, matcher};
 
 /// Endings of files that editors and tools rewrite all day. They are not watched unless git tracks them.
 const SCRATCH: [&str; 8] =
@@ -54,7 +54,7 @@ struct Source {
     is_repository: bool,
 }
 
-/// The rules as they once stood, by absolute folder.
+/// The rules as they once stood, by [`Ignored::key`]. Release 0.1 stored them by absolute folder.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Pinned {
     sources: BTreeMap<Name, Source>,
@@ -113,11 +113,17 @@ impl Ignored {
     pub fn pin<'a>(&self, folders: impl Iterator<Item = &'a Name>) -> Pinned {
         let above = self.root.ancestors().take_while(|folder| folder.starts_with(&self.top)).map(Path::to_owned);
         let folders = folders.filter(|folder| !folder.is_empty()).map(|folder| self.root.join(name::path(folder)));
-        let sources = above.chain(folders).map(|folder| (name::of(&folder), self.read(&folder)));
+        let sources = above.chain(folders).map(|folder| (self.key(&folder), self.read(&folder)));
         Pinned {
             sources: sources.filter(|(_, source)| *source != Source::default()).collect(),
             tracked: self.tracked.clone(),
         }
+    }
+
+    /// The way from the workspace to a folder in or above it, which stays the same when the workspace is moved.
+    fn key(&self, folder: &Path) -> Name {
+        let steps_up = || self.root.ancestors().take_while(|above| *above != folder).count();
+        folder.strip_prefix(&self.root).map_or_else(|_| "../".repeat(steps_up()).into_bytes().into(), name::of)
     }
 
     pub fn is_in_git(&self) -> bool {
@@ -200,7 +206,11 @@ impl Ignored {
             Some(fresh) if fresh.1.is_fresh => fresh,
             stale => {
                 let source = match &self.pinned {
-                    Some(sources) => sources.get(&name::of(folder)).cloned().unwrap_or_default(),
+                    Some(sources) => sources
+                        .get(&self.key(folder))
+                        .or_else(|| sources.get(&name::of(folder)))
+                        .cloned()
+                        .unwrap_or_default(),
                     None => self.read(folder),
                 };
                 let unchanged = stale.map(|(_, stale)| stale).filter(|stale| stale.source == source);
@@ -224,13 +234,6 @@ impl Ignored {
         let texts: Vec<String> = files.iter().flatten().filter_map(|file| small_file(file)).collect();
         Source { patterns: texts.join("\n"), is_repository: repository.is_some() }
     }
-}
-
-fn matcher(patterns: &str) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(".");
-    // Git passes over a pattern that it cannot read, too.
-    patterns.lines().for_each(|line| _ = builder.add_line(None, line));
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 /// Without a working git these are taken for by-products, which small files survive.
