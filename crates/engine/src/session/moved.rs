@@ -1,11 +1,16 @@
 //! A workspace's sessions, snapshots, plans and memories are filed under its path. They follow when it is moved.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use signoff_config::{Dirs, Settings};
 use signoff_protocol::Event;
 use signoff_store::{Memories, Owner, Reader, Sessions, StoreError};
+use signoff_workspace::Fingerprint;
+
+use crate::halt::Flow;
+use crate::parts::Parts;
 
 /// Whole logs are read to find a moved workspace that left no other trace, so only the latest are.
 const MAX_LOGS_READ: usize = 20;
@@ -92,23 +97,36 @@ pub(crate) fn no_sessions(settings: &Settings) -> StoreError {
     likely.map_or(StoreError::NoSessions, |Trace { id, workspace, .. }| StoreError::MaybeMoved { id, from: workspace })
 }
 
+/// The log names files by their old paths. Under the new ones, a change by the user must still stop a write.
+pub(super) fn catch_up(Parts { settings, journal, worksite, project, .. }: &Parts) -> Flow {
+    if !journal.read(|state| state.prefix.as_ref().is_some_and(|prefix| project.has_moved_since(&prefix.system))) {
+        return Ok(());
+    }
+    let files = Trace::of(journal.path(), &settings.dirs).map(|trace| trace.files).unwrap_or_default();
+    for (file, fingerprint) in files.iter().filter_map(|(file, hash)| Some((file, Fingerprint::from_hex(hash)?))) {
+        worksite.tools.seen.note(&worksite.workspace().resolve(file), fingerprint);
+    }
+    let place = settings.workspace.display();
+    journal.remind(&format!("The workspace was moved to {place}. Earlier absolute paths into it are out of date."))
+}
+
 /// What a log says of its workspace.
 struct Trace {
     id: String,
     workspace: PathBuf,
-    /// Those that the model read or wrote, relative.
-    files: Vec<PathBuf>,
+    /// Those that the model read or wrote, relative, with the hash that it last knew.
+    files: BTreeMap<PathBuf, String>,
 }
 
 impl Trace {
     fn of(log: &Path, dirs: &Dirs) -> Option<Self> {
-        let (mut workspace, mut files) = (PathBuf::new(), Vec::new());
+        let (mut workspace, mut files) = (PathBuf::new(), BTreeMap::new());
         for record in Reader::open(log).ok()?.records() {
             match record.event {
                 Event::SessionStarted { workspace: started_in, .. } => workspace = started_in,
                 Event::UserMessage { seen, .. } | Event::ToolFinished { seen, .. } => {
-                    files
-                        .extend(seen.keys().filter_map(|it| Some(Path::new(it).strip_prefix(&workspace).ok()?.into())));
+                    let relative = |path: &str| Some(Path::new(path).strip_prefix(&workspace).ok()?.to_owned());
+                    files.extend(seen.into_iter().filter_map(|(path, hash)| Some((relative(&path)?, hash))));
                 }
                 _ => {}
             }
@@ -122,7 +140,7 @@ impl Trace {
 
     /// Whether most of its files are in `folder`.
     fn has_files_in(&self, folder: &Path) -> bool {
-        self.files.iter().filter(|file| folder.join(file).exists()).count() * 2 > self.files.len()
+        self.files.keys().filter(|file| folder.join(file).exists()).count() * 2 > self.files.len()
     }
 }
 

@@ -13,7 +13,7 @@ use signoff_provider::Model;
 use signoff_workspace::Tracker;
 
 use super::control::Session;
-use super::moved::note_folder;
+use super::moved::{catch_up, note_folder};
 use crate::background::blocking;
 use crate::halt::Flow;
 use crate::journal::{Damage, Journal};
@@ -97,6 +97,7 @@ async fn introduce(parts: &Parts, mode: Mode, which: &Which, damage: Damage) -> 
     })?;
     restore_grants(parts)?;
     journal.read(|state| worksite.tools.seen.restore(&state.seen));
+    catch_up(parts)?;
     let of_files = [worksite.gate.read().warnings().to_vec(), project.instructions.lock().warnings()];
     for warning in [settings.warnings.clone(), of_files.concat(), warnings(parts, damage)].concat() {
         journal.warn(warning)?;
