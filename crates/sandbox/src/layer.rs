@@ -160,7 +160,10 @@ impl Walk<'_> {
             builder.hidden(false).ignore(false).require_git(in_git).parents(in_git).git_global(in_git);
             (builder.build_matchers().remove(0), in_git)
         });
-        let is_ignored = rules.matched(path, is_folder).is_ignore();
+        // The library would wait forever on an ignore file that is a pipe.
+        let is_odd = |folder: &Path| folder.join(".gitignore").metadata().is_ok_and(|file| !file.is_file());
+        let has_odd_rules = self.workspace.join(path).ancestors().any(is_odd);
+        let is_ignored = !has_odd_rules && rules.matched(path, is_folder).is_ignore();
         match is_folder {
             true => is_ignored || (!*in_git && is_one_of(name, &USUALLY_BUILT)),
             // An ignored file that is really there may be the user's own settings.

@@ -201,7 +201,10 @@ impl TurnRunner {
             let outcome = match self.hooks.may_write_at(HookEvent::Stop) {
                 true => {
                     self.guard.review_background_tasks().await?;
-                    self.worksite.change(Origin::Hook, |_| hooks).await?
+                    let own_writes = signoff_tools::OwnWrites::before_hook(&self.worksite.tools);
+                    let outcome = self.worksite.change(Origin::Hook, |_| hooks).await?;
+                    own_writes.after_hook(&self.worksite.tools).map_or(Ok(()), |note| self.journal.remind(&note))?;
+                    outcome
                 }
                 false => hooks.await?,
             };

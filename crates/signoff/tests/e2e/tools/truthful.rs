@@ -34,6 +34,13 @@ fn searches_name_what_they_cannot_read() {
 }
 
 #[test]
+fn an_ignore_file_that_is_a_pipe_does_not_hold_up_a_read_only_command() {
+    let project = project().script([shell("touch new; echo done"), say("Done.")]);
+    project.sh("mkfifo .gitignore");
+    assert_contains!(outputs(&run_in(&project, "plan", 0))[0], "done");
+}
+
+#[test]
 fn a_link_shows_nothing_that_a_rule_denies() {
     let project = calc().file("private/a", "needle").script([grep("needle"), say("Done.")]);
     project.sh("ln -s private public; ln -s private/a b");
@@ -88,6 +95,19 @@ fn a_formatting_hook_does_not_make_the_agents_own_files_stale() {
     project.model.push([writes("x=3\n"), say("Done.")]);
     run(&project, &["--continue", "Again"]).exits(0);
     assert_eq!([project.read("a.py"), project.read("b.py")], ["x = 3\n", "mine\n"]);
+}
+
+#[test]
+fn nor_does_one_that_runs_when_the_agent_stops() {
+    let project = calc().config(&hook("Stop", "echo '# formatted' | tee -a ?.py"));
+    let project = project.script([write("a.py", "x=1\n"), say("Done."), write("a.py", "x=2\n"), say("Done.")]);
+    let served = project.serve(&["--mode", "accept-edits"]);
+    let mut client = served.connect();
+    for message in ["Write it", "Again"] {
+        client.say(message);
+        client.finish();
+    }
+    assert_eq!(project.read("a.py"), "x=2\n# formatted\n");
 }
 
 #[test]
