@@ -18,6 +18,7 @@ mod mcp;
 mod provider;
 mod resolve;
 mod schema;
+mod secrets;
 mod settings;
 mod skill;
 mod trust;

@@ -22,6 +22,7 @@ mod host;
 mod input;
 mod inspect;
 mod journal;
+mod masking;
 mod models;
 mod named_files;
 mod openings;

@@ -1,4 +1,4 @@
-//! Asking a model. Every request passes here, so each is counted, shown while it lasts, and held to the turn's limits.
+//! Asking a model. Every request passes here, so each is masked, counted, shown, and held to the turn's limits.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use signoff_provider::{Failure, Model, Progress, Request, SetupError};
 
 use crate::halt::{Flow, Halt};
 use crate::journal::{Journal, LockedJournal};
+use crate::masking::{Deltas, Masked, Outbox};
 
 /// With a window this small, the tools' descriptions and results leave no room to work.
 const MAX_DIRECT_WINDOW: u64 = 8_192;
@@ -37,6 +38,7 @@ pub(crate) struct Models {
     settings: Arc<Settings>,
     journal: Arc<Journal>,
     current: Mutex<Model>,
+    outbox: Outbox,
     /// The text of the reply that is streaming, which an interrupt keeps.
     streamed: Mutex<String>,
     /// Called while a request is on its way, since the wait for a model is free time.
@@ -54,6 +56,7 @@ impl Models {
             settings,
             journal,
             current: Mutex::new(model),
+            outbox: Outbox::default(),
             streamed: Mutex::default(),
             meanwhile: Box::new(meanwhile),
         }
@@ -79,12 +82,16 @@ impl Models {
     pub async fn ask(&self, agent: &str, model: &Model, request: Request<'_>) -> Flow<Result<Vec<Part>, Failure>> {
         self.check_limits(model)?;
         let is_shown = agent == MAIN_AGENT;
-        let mut show = |progress: Progress<'_>| self.show(progress, is_shown);
+        let Masked { system, tools, messages } = self.outbox.mask(&self.journal.secrets, &request);
+        let request = Request { system: &system, tools: &tools, messages: &messages, ..request };
+        let mut deltas = Deltas::new(&self.journal.secrets);
+        let mut show = |progress: Progress<'_>| self.show(progress, is_shown, &mut deltas);
         let answer = model.complete(Request { cache_key: self.journal.id(), ..request }, &mut show);
         let answer = tokio::select! {
             answer = answer => answer,
             never = self.use_the_wait() => match never {},
         };
+        deltas.finish().for_each(|delta| self.journal.announce(delta));
         let usage = answer.as_ref().map_or_else(|failure| failure.usage, |reply| reply.usage);
         if usage.requests > 0 {
             self.journal.record(Event::ModelUsed { agent: agent.to_owned(), model: model.name().to_owned(), usage })?;
@@ -119,7 +126,8 @@ impl Models {
         self.journal.announce(Event::TextDiscarded);
     }
 
-    fn show(&self, progress: Progress<'_>, is_shown: bool) {
+    fn show(&self, progress: Progress<'_>, is_shown: bool, deltas: &mut Deltas) {
+        let announce = |delta: Option<Event>| delta.into_iter().for_each(|delta| self.journal.announce(delta));
         match progress {
             Progress::Retrying { attempt, of, delay, reason } => {
                 let delay_ms = delay.as_millis() as u64;
@@ -128,13 +136,17 @@ impl Models {
             _ if !is_shown => {}
             Progress::Text(text) => {
                 self.streamed.lock().push_str(text);
-                self.journal.announce(Event::TextDelta { text: text.to_owned() });
+                announce(deltas.reasoning("", true));
+                announce(deltas.text(text, false));
             }
-            Progress::Reasoning(text) => self.journal.announce(Event::ReasoningDelta { text: text.to_owned() }),
+            Progress::Reasoning(text) => announce(deltas.reasoning(text, false)),
             Progress::Call { name: "propose_plan" } => self.journal.show_activity("Writing a plan"),
             Progress::Call { name: "write_file" | "edit_file" } => self.journal.show_activity("Writing a change"),
             Progress::Call { .. } => {}
-            Progress::Discard => self.discard_streamed(),
+            Progress::Discard => {
+                *deltas = Deltas::new(&self.journal.secrets);
+                self.discard_streamed();
+            }
         }
     }
 

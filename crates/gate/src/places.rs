@@ -4,28 +4,12 @@ use std::path::{Path, PathBuf};
 
 use signoff_config::Settings;
 use signoff_protocol::{Decision, Place};
+use signoff_secrets::Secrets;
+pub(crate) use signoff_secrets::is_env_file;
 
-use crate::Resolve;
 use crate::rule::{Rule, RuleError};
 use crate::shell::is_among;
-
-/// Under the home folder.
-const SECRETS: &[&str] = &[
-    ".ssh",
-    ".aws",
-    ".azure",
-    ".config/gcloud",
-    ".kube",
-    ".gnupg",
-    ".netrc",
-    ".git-credentials",
-    ".config/gh",
-    ".docker/config.json",
-    ".claude/.credentials.json",
-];
-
-/// The endings of `.env` files that are written to be shared.
-const ENV_TEMPLATES: &str = "example sample template dist";
+use crate::{Gate, Resolve};
 
 /// Within a git folder, what can make git run a program.
 const GIT_CONTROLS: &str = "config config.worktree commondir hooks";
@@ -51,24 +35,34 @@ pub(crate) struct Places {
     pub env_files: Vec<PathBuf>,
     /// The other folders within reach, each with whether it is writable.
     folders: Vec<(PathBuf, bool)>,
+    secrets: Secrets,
     /// Each with the name that an allow rule must hold.
-    secrets: Vec<(Place, &'static str)>,
+    hidden: Vec<(Place, &'static str)>,
+    /// The exceptions inside `hidden`.
+    open_state: Vec<Place>,
     protected: Vec<Place>,
     resolve: Resolve,
 }
 
+impl Gate {
+    /// Shared with every clone of this gate.
+    pub fn secrets(&self) -> &Secrets {
+        &self.places.secrets
+    }
+}
+
 impl Places {
     pub fn new(settings: &Settings, resolve: Resolve) -> Self {
-        // Snapshots hold copies of `.env` files.
-        let snapshots = settings.dirs.workspace_state(&settings.workspace).join("snapshots");
-        let own = [(settings.dirs.tokens.clone(), "tokens"), (snapshots, "snapshots")];
-        let in_home = SECRETS.iter().map(|name| (resolve(&settings.dirs.home.join(name)), *name));
+        let secrets = settings.secrets();
+        let hidden = secrets.hidden_in_home().into_iter().chain(secrets.hidden_state().iter().cloned());
         Self {
             workspace: settings.workspace.clone(),
             home: settings.dirs.home.clone(),
             env_files: settings.sandbox_env_files.clone(),
             folders: settings.additional_directories.iter().map(|folder| (folder.clone(), true)).collect(),
-            secrets: in_home.chain(own.map(|(path, name)| (resolve(&path), name))).collect(),
+            hidden: hidden.map(|(path, name)| (resolve(&path), name)).collect(),
+            open_state: secrets.open_state().iter().map(|path| resolve(path)).collect(),
+            secrets,
             protected: settings.protected_paths.iter().map(|path| resolve(path)).collect(),
             resolve,
         }
@@ -113,20 +107,26 @@ impl Places {
 
     /// The name of the well-known secret that `path` is, or lies in.
     pub fn secret_at(&self, path: &Path) -> Option<&'static str> {
-        if is_env_file(path) {
-            return Some(".env");
+        if self.secrets.is_private_env_file(path) {
+            let name = folded(Path::new(path.file_name()?));
+            return [".dev.vars", ".secrets", ".flaskenv", ".env"]
+                .into_iter()
+                .find(|it| name.to_string_lossy().contains(it));
         }
         // Signoff's own environment holds the providers' keys.
         if path.starts_with("/proc") && path.ends_with("environ") {
             return Some("environ");
         }
+        if self.open_state.iter().any(|open| path.starts_with(&open.named) || path.starts_with(&open.real)) {
+            return None;
+        }
         // A project may live in such a folder.
         let holds = |secret: &PathBuf| path.starts_with(secret) && !self.workspace.starts_with(secret);
-        self.secrets.iter().find(|(secret, _)| holds(&secret.named) || holds(&secret.real)).map(|(_, name)| *name)
+        self.hidden.iter().find(|(secret, _)| holds(&secret.named) || holds(&secret.real)).map(|(_, name)| *name)
     }
 
     pub fn secret_roots(&self) -> impl Iterator<Item = &Path> {
-        self.secrets.iter().map(|(secret, _)| secret.real.as_path())
+        self.hidden.iter().map(|(secret, _)| secret.real.as_path())
     }
 
     /// Whether changing `place` could make git or Signoff run something, or loosen the gate.
@@ -142,15 +142,6 @@ impl Places {
                 || self.protected.iter().any(holds)
         })
     }
-}
-
-/// `.env` and its variants, such as `.env.local`, and the shell patterns that stand for them.
-pub(crate) fn is_env_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    name.strip_prefix(".env").is_some_and(|rest| {
-        let is_template = rest.rsplit('.').next().is_some_and(|ending| is_among(ending, ENV_TEMPLATES));
-        rest.is_empty() || (rest.starts_with(['.', '*']) && !is_template)
-    })
 }
 
 /// Some file systems ignore case.

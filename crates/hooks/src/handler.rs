@@ -45,6 +45,8 @@ pub(crate) type Failure = String;
 pub(crate) struct Runner {
     pub workspace: PathBuf,
     pub env: Env,
+    /// The variables that no hook inherits.
+    pub withheld: Vec<String>,
 }
 
 pub(crate) fn timeout(hook: &Hook) -> Duration {
@@ -101,7 +103,7 @@ impl Runner {
             Some(args) => Program::new(expand(command, folder), args.iter().map(|arg| expand(arg, folder))),
             None => Program::shell(command),
         };
-        program.cwd(&self.workspace).envs(FOLDER_VARIABLES.map(|name| (name, &self.workspace)))
+        program.cwd(&self.workspace).without(&self.withheld).envs(FOLDER_VARIABLES.map(|name| (name, &self.workspace)))
     }
 
     async fn post(

@@ -78,7 +78,11 @@ impl Hooks {
         let hooks = settings.hooks.iter().map(|hook| Ok((hook.clone(), Matcher::of(hook)?)));
         Ok(Self {
             hooks: hooks.collect::<Result<_, _>>()?,
-            runner: Runner { workspace: settings.workspace.clone(), env: settings.env.clone() },
+            runner: Runner {
+                workspace: settings.workspace.clone(),
+                env: settings.env.clone(),
+                withheld: settings.secrets().withheld_variables().into(),
+            },
             session: json!({
                 "session_id": session_id,
                 "transcript_path": transcript.to_string_lossy(),

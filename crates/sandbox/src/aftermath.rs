@@ -35,7 +35,7 @@ pub(crate) fn tidy(
         session.lacks_overlay.store(true, Ordering::Relaxed);
         finished.notes.push("A throwaway view cannot take a file of another user or group, so from now on build output goes to $TMPDIR. Run it again.".into());
     }
-    let Some((backend, view)) = session.backend().zip(setup.view) else {
+    let Some((backend, view)) = session.backend().zip(setup.view.map(crate::hiding::with_refusals)) else {
         // It was allowed to change anything.
         session.accept_protected();
         return finished;

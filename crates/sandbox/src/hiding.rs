@@ -1,33 +1,40 @@
 //! What commands may not read or inherit, and what is masked in their output.
 
+#[cfg(target_os = "linux")]
+mod guard;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use signoff_protocol::{Tier, counted};
+use signoff_protocol::counted;
+use signoff_secrets::Secrets;
+pub(crate) use signoff_secrets::{is_env_file, variables_in};
 
+use crate::SandboxError;
 use crate::environment::{self, Variables};
-use crate::redact::{self, Redactor};
+use crate::redact::Redactor;
 use crate::scratch::Scratch;
 use crate::session::{Grants, Session};
 use crate::survey::{Findings, MAX_OTHER_FOLDERS, MAX_WORKSPACE_FOLDERS, Survey};
 use crate::untracked::{self, MAX_HIDDEN, Untracked};
 use crate::view::{View, existing, is_under, outermost};
-use crate::{Policy, SandboxError};
+#[cfg(target_os = "linux")]
+pub(crate) use guard::Guard;
+
+/// Whether env files are refused as they are opened. If not, other projects have to be searched for theirs.
+const HAS_GUARD: bool = cfg!(target_os = "linux");
 
 /// Asked about real, absolute paths, and once for each file of the workspace, so it should do no I/O.
 pub type PathRule = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 
-/// The part of a [`Policy`] that keeps things from commands. By default it keeps nothing.
+/// The part of a [`crate::Policy`] that keeps things from commands. By default it keeps nothing.
 #[derive(Clone)]
 pub struct Hiding {
     /// Commands may read these; their values are redacted from output.
     pub env_files: Vec<PathBuf>,
-    /// No command inherits these.
-    pub secret_variables: Vec<String>,
-    /// Hidden whatever the rules say.
-    pub secret_paths: Vec<PathBuf>,
+    pub secrets: Secrets,
     pub may_read: PathRule,
     pub may_write: PathRule,
     /// Where, outside the workspace, `may_read` may say no.
@@ -38,8 +45,7 @@ impl Default for Hiding {
     fn default() -> Self {
         Self {
             env_files: Vec::new(),
-            secret_variables: Vec::new(),
-            secret_paths: Vec::new(),
+            secrets: Secrets::default(),
             may_read: Arc::new(|_| true),
             may_write: Arc::new(|_| true),
             denied_roots: Vec::new(),
@@ -49,9 +55,15 @@ impl Default for Hiding {
 
 impl Hiding {
     pub(crate) fn withhold_variables(&self, shell: &mut Command) {
-        for name in &self.secret_variables {
+        for name in self.secrets.withheld_variables() {
             shell.env_remove(name);
         }
+    }
+}
+
+impl crate::Sandbox {
+    pub fn secrets(&self) -> &Secrets {
+        &self.session.policy.hiding.secrets
     }
 }
 
@@ -65,13 +77,24 @@ pub(crate) struct Hider {
 pub(crate) fn search(session: &Session, grants: &Grants) -> Findings {
     let (policy, mut survey, mut findings) = (&session.policy, session.hider.survey.lock(), Findings::default());
     survey.search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
-    let last_change = findings.last_change;
+    let Findings { last_change, cut_short, .. } = findings;
     for root in policy.hiding.denied_roots.iter().chain(&grants.writable).chain(&grants.readable) {
         if !root.starts_with(&policy.workspace) && root.exists() {
             survey.search(root, MAX_OTHER_FOLDERS, policy, &mut findings);
         }
     }
-    Findings { last_change, ..findings }
+    let Hiding { secrets, may_read, .. } = &policy.hiding;
+    secrets.search();
+    for file in findings.with_secrets.iter().chain(&grants.env_files) {
+        secrets.watch(file);
+        if is_env_file(file) && may_read(file) {
+            secrets.note_readable(file);
+        }
+    }
+    if !HAS_GUARD {
+        findings.unreadable.extend(survey.neighbours(policy).unreadable);
+    }
+    Findings { last_change, cut_short, ..findings }
 }
 
 /// Completes a view that is otherwise ready, and returns the variables that go with it.
@@ -81,54 +104,64 @@ pub(crate) fn hide(
     findings: &Findings,
     view: &mut View,
 ) -> Result<Variables, SandboxError> {
-    let allowed = existing(&session.grants.lock().env_files);
+    let (hiding, allowed) = (&session.policy.hiding, existing(&session.grants.lock().env_files));
+    let state = existing(hiding.secrets.hidden_state().iter().map(|(path, _)| path));
     let mut denied = existing(&findings.unreadable);
-    denied.retain(|path| !allowed.contains(path));
-    if session.tier() != Tier::Isolated && cfg!(target_os = "linux") {
-        // Landlock cannot take away inside a folder what it grants on the folder.
-        denied.retain(|path| !path.starts_with(&view.workspace) && !is_under(path, &view.writable));
-    }
+    let is_hidden_anyway = |path: &Path| state.iter().any(|it| path.starts_with(it) && !view.workspace.starts_with(it));
+    denied.retain(|path| !allowed.contains(path) && !is_hidden_anyway(path));
     let mut untracked = session.hider.untracked.lock();
     untracked.update(denied, &view.workspace, scratch)?;
-    view.hidden = outermost([untracked.hidden.clone(), existing(&session.policy.hiding.secret_paths)].concat());
-    view.visible.extend(allowed);
+    // A draft lies in what is shown of the state, so these may lie in each other.
+    view.hidden = [outermost(state), untracked.hidden.clone()].concat();
+    view.shown = existing(hiding.secrets.open_state());
+    view.visible.extend(allowed.clone());
+
+    #[cfg(target_os = "linux")]
+    {
+        let is_isolated = session.tier() == signoff_protocol::Tier::Isolated;
+        // Landlock hides a file by granting all that is beside it, which would leave out what the command makes there.
+        let unhidden = untracked.hidden.iter().filter(|path| !is_isolated && is_under(path, &view.writable));
+        let orders = guard::Orders {
+            is_workspace_searched: !findings.cut_short && untracked.hidden.len() < MAX_HIDDEN,
+            temp: view.temp.iter().cloned().chain(is_isolated.then(|| "/tmp".into())).collect(),
+            paths: unhidden.cloned().collect(),
+            allowed,
+        };
+        view.guard = Some(Arc::new(Guard::new(hiding, view, orders)));
+    }
     Ok(untracked.git_excludes.iter().flat_map(|file| environment::git_setting("core.excludesFile", file)).collect())
 }
 
-/// What cannot be hidden can still be kept out of the conversation.
-pub(crate) fn redactor(session: &Session, findings: &Findings, view: Option<&View>) -> Redactor {
-    let mut env_files = existing(&session.grants.lock().env_files);
-    if let Some(view) = view {
-        let readable = findings.unreadable.iter().filter(|path| path.starts_with(&view.workspace));
-        env_files.extend(readable.filter(|path| is_env_file(path) && !view.hidden.contains(path)).cloned());
+/// The view of a command that has ended, with the files that it was refused on the way among the hidden ones.
+pub(crate) fn with_refusals(view: View) -> View {
+    #[cfg(target_os = "linux")]
+    if let Some(guard) = &view.guard {
+        return View { hidden: [view.hidden.clone(), guard.refused()].concat(), ..view };
     }
-    Redactor::new(env_files.iter().flat_map(|file| redact::assignments(file)))
+    view
+}
+
+/// What nothing hides from a command can still be kept out of the conversation.
+pub(crate) fn redactor(session: &Session, _: &Findings, view: Option<&View>) -> Redactor {
+    let secrets = &session.policy.hiding.secrets;
+    if view.is_none() {
+        secrets.watch_private_keys();
+        let neighbours = session.hider.survey.lock().neighbours(&session.policy);
+        neighbours.with_secrets.iter().for_each(|file| secrets.watch(file));
+    }
+    Redactor::new(secrets.clone())
 }
 
 /// What stays readable here, a sentence each.
 pub(crate) fn gaps(session: &Session) -> Vec<String> {
-    if session.tier() != Tier::Isolated {
-        return Vec::new();
-    }
-    let (policy, mut findings): (&Policy, _) = (&session.policy, Findings::default());
+    let (policy, mut findings) = (&session.policy, Findings::default());
     session.hider.survey.lock().search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
     let tracked = untracked::tracked(&policy.workspace, &findings.unreadable).len();
     let found = [
-        (tracked > 0)
-            .then(|| format!("Commands can read {} that rules deny but git tracks.", counted(tracked, "file"))),
+        (tracked > 0).then(|| format!("Commands can read {} that rules deny but git tracks.", counted(tracked, "file"))),
         (findings.cut_short || findings.unreadable.len() > MAX_HIDDEN).then(|| {
-            format!("At most {MAX_HIDDEN} denied paths in the top {MAX_WORKSPACE_FOLDERS} folders are hidden.")
+            format!("Of what your rules deny, at most {MAX_HIDDEN} paths in the top {MAX_WORKSPACE_FOLDERS} folders are hidden.")
         }),
     ];
     found.into_iter().flatten().collect()
-}
-
-pub(crate) fn is_env_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(".env") || name.ends_with(".env")
-}
-
-/// The names that an env file sets.
-pub(crate) fn variables_in(file: &Path) -> Vec<String> {
-    redact::assignments(file).into_iter().map(|(name, _)| name).collect()
 }

@@ -54,14 +54,18 @@ impl Output {
         // First, since a colour can split a secret.
         let text = self.escapes.strip(&text);
         let text = self.redactor.push(&text, is_last);
-        self.saved.push(&text);
+        self.keep(&text);
+    }
+
+    fn keep(&mut self, text: &str) {
+        self.saved.push(text);
         self.length += text.len();
 
         let room = if self.tail.is_empty() { HEAD_BYTES - self.head.len() } else { 0 };
         let (head, tail) = text.split_at(text.floor_char_boundary(room));
         self.head += head;
         keep_end(&mut self.tail, tail, TAIL_BYTES);
-        keep_end(&mut self.live, &text, LIVE_BYTES);
+        keep_end(&mut self.live, text, LIVE_BYTES);
     }
 
     pub fn take_live(&mut self) -> String {
@@ -69,6 +73,8 @@ impl Output {
     }
 
     pub fn take_excerpt(&mut self) -> String {
+        let held = self.redactor.release();
+        self.keep(&held);
         let excerpt = self.excerpt();
         (self.head, self.tail, self.length) = Default::default();
         excerpt

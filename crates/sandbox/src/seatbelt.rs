@@ -81,7 +81,13 @@ impl Profile {
         profile.add("allow file-write*", view.writable.iter().chain(&view.temp));
         profile.add("allow network-bind network-outbound", &view.temp);
         profile.add("deny file-write*", &view.read_only);
-        profile.add("deny file-read-data file-write*", &view.hidden);
+        for hidden in &view.hidden {
+            profile.add("deny file-read-data file-write*", [hidden]);
+            let is_inside = |path: &&PathBuf| path.starts_with(hidden);
+            profile.add("allow file-read-data", view.shown.iter().filter(is_inside));
+            let writable = view.writable.iter().chain(&view.temp).filter(|path| is_under(path, &view.shown));
+            profile.add("allow file-write*", writable.filter(is_inside));
+        }
         // Rules go by path, so moving a folder would free what is in it.
         let above = view.read_only.iter().chain(&view.hidden).flat_map(|path| path.ancestors().skip(1));
         for folder in above.filter(|folder| is_under(folder, &view.writable)).collect::<BTreeSet<_>>() {
@@ -146,6 +152,19 @@ mod tests {
         let Profile { text, paths } = Profile::new(&view, &["/T".into()]);
         assert!(text.ends_with("(deny file-write* (subpath (param \"P1\")))\n"), "{text}");
         assert_eq!(paths[1], view.workspace);
+    }
+
+    #[test]
+    fn the_temp_folder_stays_usable_inside_the_hidden_state() {
+        let (hidden, shown) = (vec!["/state".into()], vec!["/state/scratch".into()]);
+        let view = View { temp: Some("/state/scratch/tmp".into()), hidden, shown, ..View::default() };
+        let Profile { text, paths } = Profile::new(&view, &[]);
+        let expected = r#"(deny file-read-data file-write* (subpath (param "P2")))
+(allow file-read-data (subpath (param "P3")))
+(allow file-write* (subpath (param "P4")))
+"#;
+        assert!(text.contains(expected), "{text}");
+        assert_eq!(paths[2..5], ["/state", "/state/scratch", "/state/scratch/tmp"].map(PathBuf::from));
     }
 
     #[test]

@@ -7,16 +7,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use signoff_secrets::{is_env_file, is_login_file};
 use signoff_workspace::GENERATED;
 
 use crate::Policy;
 
-/// Searched from the top down. More than this is a home folder or a data set, and would slow every command.
-pub(crate) const MAX_WORKSPACE_FOLDERS: usize = 10_000;
+/// Searched from the top down. More would slow every command, and on Linux the guard refuses the env files past these.
+pub(crate) const MAX_WORKSPACE_FOLDERS: usize = if cfg!(target_os = "linux") { 10_000 } else { 200_000 };
+/// Of the projects beside the workspace. Their env files are near the top.
+const MAX_NEIGHBOURING_FOLDERS: usize = 2_000;
+/// Beside a workspace, these hold no projects. macOS asks the user before it lets a program into some of them.
+const NOT_PROJECTS: &str = "Desktop Documents Downloads Library Movies Music Pictures dev etc lib proc run sys usr var";
 /// For each folder outside the workspace that is granted, or that a rule names.
 pub(crate) const MAX_OTHER_FOLDERS: usize = 500;
 /// A second change within one tick of the file system's clock would not move a folder's time.
-const CLOCK_TICK: Duration = Duration::from_millis(20);
+pub(crate) const CLOCK_TICK: Duration = Duration::from_millis(20);
 /// A rule that denies this name in a folder denies the whole folder.
 const ANY_NAME: &str = "\u{1}";
 
@@ -31,6 +36,7 @@ struct Listing {
     modified: Option<SystemTime>,
     folders: Vec<PathBuf>,
     denied: Vec<PathBuf>,
+    with_secrets: Vec<PathBuf>,
     bytecode: Option<PathBuf>,
 }
 
@@ -38,6 +44,8 @@ struct Listing {
 pub(crate) struct Findings {
     pub unreadable: Vec<PathBuf>,
     pub unwritable: Vec<PathBuf>,
+    /// Env files, logins and git's settings, whose values are to be masked.
+    pub with_secrets: Vec<PathBuf>,
     /// Python's `__pycache__` folders.
     pub bytecode: Vec<PathBuf>,
     /// When an entry was last added, removed or replaced.
@@ -53,6 +61,30 @@ impl Survey {
                 return;
             }
         }
+        self.walk(root, max_folders, &|_| true, policy, findings);
+    }
+
+    /// What is in the folders beside the workspace.
+    pub fn neighbours(&mut self, policy: &Policy) -> Findings {
+        let mut findings = Findings::default();
+        let Some(parent) = policy.workspace.parent() else { return findings };
+        let may_be_project = |folder: &Path| {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            let is_other = name.starts_with('.') || NOT_PROJECTS.split(' ').any(|known| known == name);
+            folder != policy.workspace && !(is_other && folder.parent() == Some(parent))
+        };
+        self.walk(parent, MAX_NEIGHBOURING_FOLDERS, &may_be_project, policy, &mut findings);
+        findings
+    }
+
+    fn walk(
+        &mut self,
+        root: &Path,
+        max_folders: usize,
+        enters: &dyn Fn(&Path) -> bool,
+        policy: &Policy,
+        findings: &mut Findings,
+    ) {
         let mut queue = VecDeque::from([root.to_owned()]);
         for _ in 0..max_folders {
             let Some(folder) = queue.pop_front() else { return };
@@ -65,7 +97,8 @@ impl Survey {
             // Asked again each time, since a rule may have allowed one since.
             listing.denied.iter().for_each(|path| findings.sort(path, policy));
             findings.bytecode.extend(listing.bytecode.clone());
-            queue.extend(listing.folders.iter().cloned());
+            findings.with_secrets.extend(listing.with_secrets.iter().cloned());
+            queue.extend(listing.folders.iter().filter(|folder| enters(folder)).cloned());
         }
         findings.cut_short |= !queue.is_empty();
     }
@@ -78,8 +111,15 @@ impl Listing {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name(), entry.path());
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            if is_denied(&path, is_folder, policy) {
+            // An env file can become private while its folder stays as it is.
+            let is_env_file = !is_folder && is_env_file(&path);
+            if is_env_file || is_denied(&path, is_folder, policy) {
                 listing.denied.push(path.clone());
+            }
+            if is_env_file || is_login_file(&path) {
+                listing.with_secrets.push(path.clone());
+            } else if name == ".git" {
+                listing.with_secrets.push(path.join("config"));
             }
             if name == "__pycache__" {
                 listing.bytecode = Some(path);

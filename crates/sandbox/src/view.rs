@@ -17,7 +17,13 @@ pub(crate) struct View {
     pub writable: Vec<PathBuf>,
     /// Exceptions inside `writable`.
     pub read_only: Vec<PathBuf>,
+    /// Outermost first.
     pub hidden: Vec<PathBuf>,
+    /// Exceptions inside `hidden`.
+    pub shown: Vec<PathBuf>,
+    /// To be asked about each file that is opened for reading.
+    #[cfg(target_os = "linux")]
+    pub guard: Option<std::sync::Arc<crate::hiding::Guard>>,
     /// Must stay readable even under a folder that is replaced by a private one.
     pub visible: Vec<PathBuf>,
     pub overlays: Vec<Overlay>,

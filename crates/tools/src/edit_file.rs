@@ -6,6 +6,7 @@ use serde::Deserialize;
 use signoff_protocol::{Effect, FileDiff};
 use signoff_workspace::PreparedWrite;
 
+use crate::unmask::unmask;
 use crate::write_file::{commit, write_effect};
 use crate::{Context, Output, PathArgument, Permit, Tool, ToolError};
 
@@ -21,7 +22,8 @@ pub struct EditFile {
 impl EditFile {
     fn prepare(&self, context: &Context) -> Result<PreparedWrite, ToolError> {
         let (place, all) = (self.path.place(context), self.replace_all.unwrap_or(false));
-        Ok(context.workspace.prepare_edit(place, &self.old_string, &self.new_string, all)?)
+        let (old, new) = (unmask(context, place, &self.old_string)?, unmask(context, place, &self.new_string)?);
+        Ok(context.workspace.prepare_edit(place, &old, &new, all)?)
     }
 }
 

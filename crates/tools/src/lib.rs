@@ -14,6 +14,7 @@ mod read_file;
 mod run_shell;
 mod seen;
 mod shell_task;
+mod unmask;
 mod web_fetch;
 mod write_file;
 
@@ -93,6 +94,8 @@ pub enum ToolError {
     Workspace(#[from] signoff_workspace::Error),
     #[error(transparent)]
     Sandbox(#[from] signoff_sandbox::SandboxError),
+    #[error(transparent)]
+    Mask(#[from] signoff_secrets::MaskWritten),
     #[error(transparent)]
     Store(#[from] signoff_store::StoreError),
     #[error(transparent)]

@@ -32,6 +32,7 @@ impl Tool for ReadFile {
         let (workspace, place) = (context.workspace.clone(), self.path.place(context).clone());
         let window = Window { start_line: self.start_line, max_lines: self.max_lines, max_bytes: permit.max_bytes };
         let reading = tokio::task::spawn_blocking(move || workspace.read(&place, window)).await??;
+        context.sandbox.secrets().note_readable(&self.path.place(context).real);
         context.seen.note(self.path.place(context), reading.fingerprint);
         Ok(match reading.content {
             Content::Text(text) => Output::text(text),

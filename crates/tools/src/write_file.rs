@@ -6,6 +6,7 @@ use serde::Deserialize;
 use signoff_protocol::{Change, Effect, FileDiff, Place};
 use signoff_workspace::PreparedWrite;
 
+use crate::unmask::unmask;
 use crate::{Context, Output, PathArgument, Permit, Tool, ToolError};
 
 #[derive(Deserialize, JsonSchema)]
@@ -20,7 +21,7 @@ pub struct WriteFile {
 impl WriteFile {
     fn prepare(&self, context: &Context) -> Result<PreparedWrite, ToolError> {
         let (place, content) = (self.path.place(context), self.content.as_deref().ok_or_else(needs_one_body)?);
-        Ok(context.workspace.prepare_write(place, content, context.seen.last(place))?)
+        Ok(context.workspace.prepare_write(place, &unmask(context, place, content)?, context.seen.last(place))?)
     }
 }
 
@@ -59,7 +60,12 @@ pub(crate) fn commit(context: &Context, place: &Place, write: PreparedWrite) -> 
     let diff = write.diff().clone();
     // An edit does not show the model what the user changed elsewhere in the file.
     let knew_the_rest = context.seen.last(place).is_none_or(|seen| write.replaces().is_none_or(|old| old == seen));
+    let secrets = context.sandbox.secrets();
+    let is_all_own_text = diff.change == Change::Created || secrets.is_authored(&place.real);
     let fingerprint = write.commit()?;
+    if is_all_own_text {
+        secrets.note_authored(&place.real);
+    }
     context.seen.note_written(place);
     if knew_the_rest {
         context.seen.note(place, fingerprint);

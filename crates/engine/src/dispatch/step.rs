@@ -26,6 +26,10 @@ impl Step {
     ) -> Result<Self, String> {
         let action = action?;
         let effect = action.effect(toolbox).await.map_err(|error| error.to_string())?;
+        if matches!(effect, Effect::Shell { .. } | Effect::Mcp { read_only: false, .. }) {
+            let masker = toolbox.journal.secrets.masker();
+            masker.refuse_masks(&arguments.to_string()).map_err(|error| error.to_string())?;
+        }
         Ok(Self { id, tool, arguments, action, effect })
     }
 

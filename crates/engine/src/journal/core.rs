@@ -1,10 +1,13 @@
 //! A session's log, the state folded from it, and its listeners, under one lock so that all three agree.
+//!
+//! Every event is masked here, on its way to the log and to the front ends.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use signoff_protocol::{Event, Outcome, Record};
+use signoff_secrets::Secrets;
 use signoff_store::{Line, Log, Reader, StoreError};
 use tokio::sync::Notify;
 
@@ -14,6 +17,7 @@ use crate::state::State;
 
 pub(crate) struct Journal {
     path: PathBuf,
+    pub secrets: Secrets,
     inner: Mutex<LockedJournal>,
 }
 
@@ -22,6 +26,7 @@ pub(crate) struct LockedJournal {
     /// `None` once the session is closed.
     log: Option<Log>,
     listeners: Vec<Listener>,
+    secrets: Secrets,
     changed: Arc<Notify>,
 }
 
@@ -33,7 +38,7 @@ pub(crate) struct Damage {
 }
 
 impl Journal {
-    pub fn open(path: &Path) -> Result<(Self, Damage), StoreError> {
+    pub fn open(path: &Path, secrets: Secrets) -> Result<(Self, Damage), StoreError> {
         let (mut state, mut damage) = (State::default(), Damage::default());
         let log = Log::open(path, |line| match line {
             Line::Record(record) => state.apply(&record),
@@ -44,8 +49,14 @@ impl Journal {
         })?;
         damage.torn_line = log.torn_line().map(Path::to_owned);
         state.seq = log.seq();
-        let locked = LockedJournal { state, log: Some(log), listeners: Vec::new(), changed: Arc::default() };
-        Ok((Self { path: path.to_owned(), inner: Mutex::new(locked) }, damage))
+        let locked = LockedJournal {
+            state,
+            log: Some(log),
+            listeners: Vec::new(),
+            secrets: secrets.clone(),
+            changed: Arc::default(),
+        };
+        Ok((Self { path: path.to_owned(), secrets, inner: Mutex::new(locked) }, damage))
     }
 
     pub fn path(&self) -> &Path {
@@ -107,9 +118,16 @@ impl LockedJournal {
         }
         let log = self.log.as_mut().ok_or(Outcome::Interrupted)?;
         let before = log.length();
-        let record = log.append(event)?;
+        self.secrets.refresh();
+        let (masked, original) = match self.secrets.masker().mask_data(&event) {
+            Some(masked) => (masked, Some(event)),
+            None => (event, None),
+        };
+        let record = log.append(masked)?;
         let bytes = (log.length() - before) as usize;
-        self.state.apply(&record);
+        // What was approved or typed is carried out as it was written.
+        let original = original.map(|event| Record { event, seq: record.seq, at: record.at });
+        self.state.apply(original.as_ref().unwrap_or(&record));
         self.broadcast(record, bytes);
         self.changed.notify_waiters();
         Ok(())
@@ -120,6 +138,7 @@ impl LockedJournal {
         if let (Event::ToolOutput { call_id, text }, Some(turn)) = (&event, &mut self.state.turn) {
             turn.note_output(call_id, text);
         }
+        let event = self.secrets.masker().mask_data(&event).unwrap_or(event);
         let bytes = match &event {
             Event::TextDelta { text } | Event::ReasoningDelta { text } | Event::ToolOutput { text, .. } => text.len(),
             _ => 0,

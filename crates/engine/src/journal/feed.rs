@@ -56,7 +56,7 @@ mod tests {
     #[tokio::test]
     async fn a_reader_that_falls_behind_misses_no_stored_event() {
         let folder = tempfile::tempdir().unwrap();
-        let journal = Arc::new(Journal::open(&folder.path().join("s.ndjson")).unwrap().0);
+        let journal = Arc::new(Journal::open(&folder.path().join("s.ndjson"), Default::default()).unwrap().0);
         journal.lock().record(Event::TurnStarted { task: Task::Chat }).unwrap();
         let feed = events(journal.clone(), 0);
         for _ in 0..20 {

@@ -45,7 +45,8 @@ pub(crate) struct Opening {
 pub(crate) async fn open(mut opening: Opening, open: &Open) -> Result<Arc<Session>, Refusal> {
     let fresh = || sessions_of(&opening.settings).fresh();
     let path = opening.earlier.clone().map_or_else(fresh, Ok).map_err(store_refusal)?;
-    let (journal, damage) = blocking(move || Journal::open(&path)).await.map_err(store_refusal)?;
+    let secrets = opening.gate.secrets().clone();
+    let (journal, damage) = blocking(move || Journal::open(&path, secrets)).await.map_err(store_refusal)?;
     let journal = Arc::new(journal);
     if opening.policy.checks.is_empty() {
         opening.policy.checks = journal.read(|state| state.given_checks.clone());

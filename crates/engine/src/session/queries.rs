@@ -14,7 +14,7 @@ use crate::{export, queries};
 
 pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Refusal> {
     let parts @ Parts { settings, journal, worksite, models, mcp, .. } = &session.parts;
-    Ok(match query {
+    let reply = match query {
         Query::Status => {
             let running = session.is_running();
             Reply::Status(journal.read(|state| Status {
@@ -51,8 +51,9 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
             let log = Reader::open(journal.path()).map_err(store_refusal)?;
             Reply::Export { markdown: blocking(move || export::markdown(log.records())).await }
         }
-        query => queries::answer(settings.clone(), query).await?,
-    })
+        query => return queries::answer(settings.clone(), query).await,
+    };
+    Ok(journal.secrets.masker().mask_data(&reply).unwrap_or(reply))
 }
 
 async fn turns(Parts { journal, worksite, .. }: &Parts) -> Result<Vec<TurnSummary>, Refusal> {

@@ -37,7 +37,7 @@ impl Bench {
         fs::write(dirs.config_file(), config).unwrap();
         let settings = Arc::new(Settings::load_with(&dirs, &workspace, &Overrides::default(), Env::default()).unwrap());
 
-        let journal = Arc::new(Journal::open(&sessions_of(&settings).fresh().unwrap()).unwrap().0);
+        let journal = Arc::new(Journal::open(&sessions_of(&settings).fresh().unwrap(), settings.secrets()).unwrap().0);
         journal.record(Event::ModeChanged { mode }).unwrap();
         journal.record(Event::TurnStarted { task: Task::Chat }).unwrap();
         let gate = Arc::new(RwLock::new(new_gate(&settings).unwrap()));

@@ -9,7 +9,7 @@ use signoff_gate::Gate;
 use signoff_protocol::{Place, Refusal};
 use signoff_sandbox::{Limits, Preference, Sandbox};
 use signoff_tools::Context;
-use signoff_workspace::{Workspace, snapshot_folder};
+use signoff_workspace::Workspace;
 
 use crate::queries::{memories_of, state_of};
 
@@ -18,8 +18,15 @@ pub(crate) fn new_gate(settings: &Settings) -> Result<Gate, Refusal> {
     let git = workspace.git();
     let mut gate =
         Gate::new(settings, Arc::new(move |path: &Path| workspace.resolve(path))).map_err(Refusal::invalid)?;
-    if git.is_some_and(|git| git.may_run_programs()) {
-        gate.distrust_git();
+    if let Some(git) = git {
+        if git.may_run_programs() {
+            gate.distrust_git();
+        }
+        let root = settings.workspace.clone();
+        gate.secrets().set_repository(git.common_dir.join("config"), move |file| {
+            let name = file.strip_prefix(&root).ok().and_then(Path::to_str);
+            name.is_some_and(|name| git.tracked(&[name]).is_ok_and(|found| !found.is_empty()))
+        });
     }
     Ok(gate)
 }
@@ -66,8 +73,7 @@ fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gat
         directories: settings.additional_directories.clone(),
         hiding: signoff_sandbox::Hiding {
             env_files: settings.sandbox_env_files.clone(),
-            secret_variables: settings.secret_variables.clone(),
-            secret_paths: vec![settings.dirs.tokens.clone(), snapshot_folder(&state_of(settings))],
+            secrets: gate.read().secrets().clone(),
             may_read: asking(Gate::may_read),
             may_write: asking(Gate::may_write),
             denied_roots: gate.read().denied_roots(),

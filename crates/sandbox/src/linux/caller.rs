@@ -96,7 +96,7 @@ impl Caller {
         self.own().join(if descriptor == libc::AT_FDCWD { "cwd".to_owned() } else { format!("fd/{descriptor}") })
     }
 
-    fn path(&self, mut address: u64) -> io::Result<PathBuf> {
+    pub fn path(&self, mut address: u64) -> io::Result<PathBuf> {
         let (mut path, mut page) = (Vec::new(), [0; PAGE_BYTES]);
         while path.len() < libc::PATH_MAX as usize {
             let read = self.read(address, &mut page[address as usize % PAGE_BYTES..])?;

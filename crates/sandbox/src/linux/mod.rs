@@ -13,6 +13,7 @@ mod metadata;
 mod mounts;
 mod namespaces;
 mod ports;
+mod reads;
 pub(crate) mod restricted;
 mod seccomp;
 mod sockets;

@@ -131,8 +131,9 @@ impl Mounts {
             steps.push(Step::Bind { from: c_path(path), at: c_path(path) });
             steps.push(Step::Limit { at: c_path(path), attributes: frozen });
         }
-        let hidden = view.hidden.iter().cloned().chain(host::sockets());
-        steps.extend(hidden.map(|path| Step::Hide { is_folder: path.is_dir(), at: c_path(&path) }));
+        for path in view.hidden.iter().cloned().chain(host::sockets()) {
+            hide(&path, view, &private, &carried, &mut steps);
+        }
 
         // Terminals of its own, and none of the user's.
         if Path::new("/dev/pts").is_dir() {
@@ -193,6 +194,26 @@ fn carried(view: &View, private: &[PathBuf]) -> Vec<Carried> {
     carried.extend(writable.iter().map(|path| in_place(path, true)));
     carried.sort_by_key(|tree| tree.at.components().count());
     carried
+}
+
+/// A folder with something to show inside is replaced by an empty one, into which that is put back.
+fn hide(path: &Path, view: &View, private: &[PathBuf], carried: &[Carried], steps: &mut Vec<Step>) {
+    let is_carried = carried.iter().any(|tree| tree.from == tree.at && path.starts_with(&tree.at));
+    let shown: Vec<_> = view.shown.iter().filter(|shown| shown.starts_with(path)).collect();
+    if shown.is_empty() {
+        return steps.push(Step::Hide { is_folder: path.is_dir(), at: c_path(path) });
+    } else if is_under(path, private) && !is_carried {
+        // A private folder stands above it, and holds only what was carried there.
+        return;
+    }
+    let first = steps.iter().filter(|step| matches!(step, Step::Copy { .. })).count();
+    steps.extend(shown.iter().zip(first..).map(|(tree, slot)| Step::Copy { from: c_path(tree), slot }));
+    steps.push(Step::Fresh { kind: c"tmpfs", at: c_path(path), flags: MountFlags::NODEV, options: c"mode=755" });
+    for (tree, slot) in shown.into_iter().zip(first..) {
+        let folders: Vec<_> = tree.ancestors().take_while(|above| *above != path).collect();
+        steps.extend(folders.into_iter().rev().map(|folder| Step::MakeFolder(c_path(folder))));
+        steps.push(Step::Attach { slot, at: c_path(tree) });
+    }
 }
 
 fn overlay(Overlay { lower, upper, work }: &Overlay) -> Step {

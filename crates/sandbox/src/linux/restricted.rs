@@ -1,6 +1,5 @@
 //! The `restricted` tier on Linux: Landlock for files and ports, seccomp for the rest.
 
-use std::fs;
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
@@ -18,7 +17,7 @@ use super::metadata::OwnChanges;
 use super::seccomp::{self, Filter, Network};
 use super::sockets::{OwnServers, Sockets};
 use super::supervisor::{self, Duties, Supervised, Supervisor};
-use super::{can_write_after, check, drop_privileges, host};
+use super::{can_write_after, check, drop_privileges, host, reads};
 use crate::backend::Backend;
 use crate::keeper::Leftovers;
 use crate::process::Prepare;
@@ -109,7 +108,7 @@ impl Restricted {
         let memory = Some(Path::new("/dev/shm")).filter(|memory| !view.workspace.starts_with(memory));
         let writable = view.writable.iter().chain(&view.temp).map(PathBuf::as_path).chain(memory);
         let mut ruleset = (ruleset.create()?)
-            .add_rules(path_beneath_rules(all_but(&view.hidden), AccessFs::ReadFile))?
+            .add_rules(path_beneath_rules(reads::granted(view), AccessFs::ReadFile))?
             .add_rules(path_beneath_rules(DEVICES, AccessFs::WriteFile))?
             .add_rules(path_beneath_rules(writable, write & !(AccessFs::MakeBlock | AccessFs::MakeChar)))?;
         for &port in ports.into_iter().flatten() {
@@ -122,22 +121,6 @@ impl Restricted {
     }
 }
 
-/// Landlock can only grant, so a path is hidden by granting everything beside it and beside each folder above it.
-fn all_but(hidden: &[PathBuf]) -> Vec<PathBuf> {
-    let (mut granted, mut pending) = (Vec::new(), vec![PathBuf::from("/")]);
-    while let Some(path) = pending.pop() {
-        if !hidden.iter().any(|hidden| hidden.starts_with(&path)) {
-            granted.push(path);
-        } else if !hidden.contains(&path) {
-            // A link is judged by where it leads.
-            let entries = fs::read_dir(path).into_iter().flatten().flatten();
-            pending
-                .extend(entries.filter(|it| it.file_type().is_ok_and(|kind| !kind.is_symlink())).map(|it| it.path()));
-        }
-    }
-    granted
-}
-
 impl Backend for Restricted {
     fn tier(&self) -> Tier {
         Tier::Restricted
@@ -145,7 +128,7 @@ impl Backend for Restricted {
 
     fn gaps(&self) -> Vec<String> {
         let gaps = [
-            (true, "Commands can read every file in the workspace; values from denied .env files are only redacted."),
+            (!self.has_listener, "Commands can read other projects' env files, and in writing modes this one's."),
             (true, "Protected files can be changed while a command runs, and are put back after it."),
             (self.has_listener, "A server that a command starts is on this machine's loopback, and UDP is not sent."),
             (

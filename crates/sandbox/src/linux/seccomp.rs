@@ -9,7 +9,7 @@ use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule};
 
 use super::supervisor::Duties;
-use super::{check, metadata, sockets, writes};
+use super::{check, metadata, reads, sockets, writes};
 
 /// Newer than the `libc` crate on some architectures, and numbered alike on all.
 const SETXATTRAT: c_long = 463;
@@ -129,6 +129,11 @@ pub(super) fn without_metadata() -> io::Result<Filter> {
 pub(super) fn supervised(duties: &Duties) -> io::Result<Filter> {
     let mut rules: Vec<Rule> = always(if duties.own_changes.is_some() { metadata::CALLS } else { &[] }).collect();
     rules.extend(always(if duties.sockets.is_some() { sockets::CALLS } else { &[] }));
+    if duties.reads.is_some() {
+        let is_reading = |flags| vec![(flags, MaskedEq(reads::NOT_READING as u64), 0)];
+        rules.extend(writes::OPENS.iter().map(|&(call, flags)| (call, is_reading(flags))));
+        rules.extend(always(&[libc::SYS_openat2]));
+    }
     if duties.hears_writes() {
         rules.extend(always(writes::OTHER_CALLS));
         for (&(call, flags), flag) in writes::OPENS.iter().flat_map(|open| writes::WRITING_FLAGS.map(|it| (open, it))) {

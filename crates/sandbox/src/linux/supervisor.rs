@@ -23,7 +23,8 @@ use super::call::Call;
 use super::metadata::OwnChanges;
 use super::seccomp::{self, Filter, X32};
 use super::sockets::{self, Sockets};
-use super::{channel, metadata, writes};
+use super::{channel, metadata, reads, writes};
+use crate::hiding::Guard;
 use crate::process::Prepare;
 use crate::view::View;
 
@@ -52,6 +53,7 @@ pub(super) struct Duties {
     /// Is told of each write before it is made.
     pub witness: Option<Attendance>,
     pub caches: Option<CacheGuard>,
+    pub reads: Option<Arc<Guard>>,
     pub own_changes: Option<OwnChanges>,
     pub sockets: Option<Sockets>,
 }
@@ -59,7 +61,12 @@ pub(super) struct Duties {
 impl Duties {
     /// Those that both tiers have.
     pub fn of(view: &View) -> Self {
-        Self { witness: view.witness.clone(), caches: CacheGuard::of(view), ..Self::default() }
+        Self {
+            witness: view.witness.clone(),
+            caches: CacheGuard::of(view),
+            reads: view.guard.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn hears_writes(&self) -> bool {
@@ -70,7 +77,7 @@ impl Duties {
 /// `None` if there is nothing to supervise.
 pub(super) fn pair(duties: Duties) -> io::Result<(Option<Supervised>, Option<Supervisor>)> {
     let is_required = duties.own_changes.is_some() || duties.sockets.is_some();
-    if !is_required && !duties.hears_writes() {
+    if !is_required && !duties.hears_writes() && duties.reads.is_none() {
         return Ok((None, None));
     }
     let ((ours, theirs), filter) = (UnixStream::pair()?, seccomp::supervised(&duties)?);
@@ -137,6 +144,9 @@ impl Supervisor {
         }
         if let Some(sockets) = self.duties.sockets.as_ref().filter(|_| sockets::CALLS.contains(&call.number())) {
             return sockets.answer(call);
+        }
+        if self.duties.reads.as_ref().is_some_and(|guard| reads::is_refused(guard, &call.notice)) {
+            return call.end_with(Err(Errno::ACCESS.into()));
         }
         let own_changes = self.duties.own_changes.as_ref().filter(|_| metadata::CALLS.contains(&call.number()));
         match (self.announce(&call.notice, completions), own_changes) {

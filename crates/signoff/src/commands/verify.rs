@@ -84,6 +84,7 @@ pub async fn run(launch: Launch, options: Options) -> Result<Exit, Failure> {
     }
 
     let receipt = Receipt { seconds: began.elapsed().as_secs_f64(), ..receipt? };
+    let receipt = sandbox.secrets().masker().mask_data(&receipt).unwrap_or(receipt);
     if let Some(file) = &options.report {
         headless::write(file, signoff_plan::report(&receipt, None).as_bytes())?;
     }
