@@ -158,7 +158,7 @@ test("a question keeps the plan, whose edits are shown as a diff", async ({ stag
   expect(editor.asked[1].toolCall.content).toContainEqual(expect.objectContaining({ type: "diff", newText: FIXED }));
   expect(stage.file("calc.py")).toBe(FIXED);
   expect(await editor.prompt("/check")).toBe("end_turn");
-  expect(editor.text()).toContain("Follow-up:");
+  expect(editor.text()).toContain("Only what is new");
 });
 
 test("modes, models, permissions and questions", async ({ stage }) => {
