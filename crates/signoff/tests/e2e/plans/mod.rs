@@ -5,6 +5,7 @@ mod edits;
 mod follow_up;
 mod named;
 mod told;
+mod whole_day;
 
 use super::*;
 
