@@ -28,7 +28,7 @@ jobs:
           brew install tmux coreutils findutils gnu-sed
       - name: Lint
         # What only Linux's tiers use is unused here.
-        run: cargo clippy --workspace --all-targets --locked -- -D warnings -A dead_code
+        run: cargo clippy --workspace --all-targets --locked -- -D warnings -A unused
       - name: Try the sandbox with the system's own tools
         run: cargo test --workspace --locked --lib seatbelt
       - name: Test
