@@ -72,6 +72,7 @@ impl Trial<'_> {
         }
         // The whole is needed. If none of its statements is, they stand in for each other.
         if found.len() < part.statements.len() {
+            found.dedup();
             self.record.parts.total += found.len();
             self.record.findings.extend(found);
         }
