@@ -74,7 +74,8 @@ impl Parts {
         let approver =
             Arc::new(sharing!(Approver { journal, hooks; attended: policy.attended, asking: Default::default() }));
 
-        let guard = Arc::new(sharing!(ScopeGuard { policy, journal, worksite, approver }));
+        let guard =
+            Arc::new(sharing!(ScopeGuard { policy, journal, worksite, approver; stashes_told: Mutex::default() }));
         let openings =
             Arc::new(sharing!(Openings { settings, journal, worksite, approver; offered: Mutex::default() }));
         let checks = Arc::new(sharing!(Checks {

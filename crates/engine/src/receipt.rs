@@ -2,17 +2,19 @@
 
 use std::collections::HashSet;
 
+use signoff_gate::Scope;
 use signoff_plan::Evidence;
-use signoff_protocol::{Proof, ProofCode, Receipt, ReceiptCheck, Waiver, some_of};
+use signoff_protocol::{Change, Proof, ProofCode, Receipt, ReceiptCheck, Waiver, some_of};
 use signoff_workspace::Report;
+use signoff_workspace::git::{Deed, Story, short};
 
 use crate::halt::Flow;
 use crate::journal::Journal;
 use crate::proof::Prover;
 use crate::state::{State, Tally};
-use crate::worksite::Worksite;
+use crate::worksite::{Worksite, without_gits_part};
 
-/// `None` for a turn that neither built a plan, changed a file nor ran a check. `unresolved` is what lies in the tree
+/// `None` for a turn that neither built a plan, changed a file nor ran a check, and did nothing in git. `unresolved` is what lies in the tree
 /// without anybody's consent.
 pub(crate) async fn receipt(
     journal: &Journal,
@@ -23,13 +25,18 @@ pub(crate) async fn receipt(
 ) -> Flow<Option<Receipt>> {
     let (runs, ruled_on_changes) = journal.read_turn(|turn| (turn.checked.clone(), turn.ruled_on_changes));
     let has_news = !runs.is_empty() || ruled_on_changes || journal.read(State::was_approved_this_turn);
-    if !(has_news || worksite.turn_changed_files().await?) {
+    let turn = journal.turn_seq();
+    let has_used_git = !worksite.git_story(turn..=turn).await?.deeds.is_empty();
+    if !(has_news || has_used_git || worksite.turn_changed_files().await?) {
         return Ok(None);
     }
     let revision = if runs.is_empty() { Default::default() } else { worksite.revision().await? };
     let (contract, turns) = journal.read(|state| (state.contract_in_force().cloned(), state.turns_to_report()));
+    let story = worksite.git_story(turns.clone()).await?;
+    let has_left_the_work = !checks.is_empty() && runs.is_empty() && worksite.has_left_the_work(turns.clone()).await?;
     let (report, gaps) = worksite.ask_tracker(move |tracker| Ok((tracker.report(turns)?, tracker.gaps()))).await?;
     let scope = worksite.scope().filter(|_| contract.is_some());
+    let plan = contract.as_ref().map(|contract| without_gits_part(contract.plan.clone(), &report));
     let proof = prover.result_at(revision.number).await?;
 
     let mut tally = contract.as_ref().map(|contract| contract.tally.clone()).unwrap_or_default();
@@ -47,7 +54,7 @@ pub(crate) async fn receipt(
     let outdated = runs.iter().filter(|(_, run)| run.is_outdated_at(revision.number));
 
     let mut whole = signoff_plan::receipt(Evidence {
-        plan: contract.as_ref().map(|contract| &contract.plan),
+        plan: plan.as_ref(),
         scope: scope.as_ref(),
         files: &report.files,
         checks: checks.into_iter().map(check).collect(),
@@ -56,7 +63,13 @@ pub(crate) async fn receipt(
         amendments: contract.as_ref().map(|contract| contract.amendments.clone()).unwrap_or_default(),
         refusals,
         unconfined_commands,
-        remarks: [remarks(&report, unresolved, proof.as_ref()), gaps].concat(),
+        remarks: [
+            remarks(&report, unresolved, proof.as_ref()),
+            git_remarks(&story, scope.as_ref(), has_left_the_work),
+            gaps,
+        ]
+        .concat(),
+        git: told_of_git(&story, &report),
         repair_rounds,
         usage,
         seconds,
@@ -85,8 +98,27 @@ fn remarks(report: &Report, unresolved: &[String], proof: Option<&Proof>) -> Vec
         ("Ignored data was changed", &unsaid(&report.ignored_changed)),
         ("It cannot be told who changed this, so undo leaves it", &report.contested),
         ("Somebody else changed this while a command ran, and it was left alone", &report.by_others),
-        ("This came with other commits, and undo leaves it", &report.brought_by_git),
     ];
     let present = kinds.into_iter().filter(|(_, paths)| !paths.is_empty());
     present.map(|(what, paths)| format!("{what}: {}", some_of(paths))).collect()
+}
+
+fn told_of_git(story: &Story, report: &Report) -> Vec<String> {
+    let brought = Some(&report.brought_by_git).filter(|paths| !paths.is_empty());
+    let brought = brought.map(|paths| format!("Git changed these, and undo leaves them: {}", some_of(paths)));
+    story.told().into_iter().chain(brought).collect()
+}
+
+/// What git has put out of sight.
+fn git_remarks(story: &Story, scope: Option<&Scope>, has_left_the_work: bool) -> Vec<String> {
+    let hidden = story.deeds.iter().filter_map(|deed| {
+        let Deed::Hid { commit, paths } = deed else { return None };
+        let is_stray =
+            |path: &&String| scope.is_some_and(|it| !it.is_planned(path) && !it.covers(path, Change::Modified));
+        let strays: Vec<_> = paths.iter().filter(is_stray).collect();
+        (!strays.is_empty())
+            .then(|| format!("`{}` holds changes outside the plan, to: {}", short(commit), some_of(&strays)))
+    });
+    let left = has_left_the_work.then(|| "The work is on another branch now, so the checks were not run".to_owned());
+    hidden.chain(left).collect()
 }

@@ -1,10 +1,12 @@
 //! Holding what has changed to the approved plan. A change stays open until it is accepted, disowned or put back.
 
+use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::SystemTime;
 
+use parking_lot::Mutex;
 use signoff_gate::Scope;
 use signoff_protocol::{Answer, Event, Mode, Question, Resolver, some_of};
+use signoff_workspace::git::{Deed, short};
 use signoff_workspace::{Author, Changed, Class, PutBack, Tracker};
 
 use crate::approver::Approver;
@@ -22,6 +24,8 @@ pub(crate) struct ScopeGuard {
     pub journal: Arc<Journal>,
     pub worksite: Arc<Worksite>,
     pub approver: Arc<Approver>,
+    /// Those that the model has heard of, by their commits.
+    pub stashes_told: Mutex<HashSet<String>>,
 }
 
 /// What made the changes that are reviewed.
@@ -30,7 +34,6 @@ pub(crate) struct Cause {
     pub call_id: Option<String>,
     /// As it was when the step began.
     pub mode: Mode,
-    pub began: SystemTime,
 }
 
 /// The open changes, by what is to happen to them.
@@ -49,11 +52,12 @@ impl ScopeGuard {
     /// For a step that is about to begin.
     pub fn cause(&self, made_by: &str, call_id: Option<&str>) -> Cause {
         let (made_by, call_id) = (made_by.to_owned(), call_id.map(str::to_owned));
-        Cause { made_by, call_id, mode: self.journal.mode(), began: SystemTime::now() }
+        Cause { made_by, call_id, mode: self.journal.mode() }
     }
 
     /// Asks about all that the plan does not cover. Says whether anything was put back.
     pub async fn review(&self, cause: &Cause) -> Flow<bool> {
+        self.tell_of_new_stashes().await?;
         let Sorted { strays, mut doubtful, .. } = self.accept_what_is_permitted(cause.mode).await?;
         let mut was_put_back = !strays.is_empty() && self.ask_about(strays, cause).await?;
         while !doubtful.is_empty() {
@@ -209,9 +213,8 @@ impl ScopeGuard {
     }
 
     async fn put_back(&self, changes: Vec<Changed>, cause: &Cause, by: Resolver, reason: &str) -> Flow {
-        let (git, paths, began) = (self.worksite.workspace().git(), paths_of(&changes), cause.began);
-        let listed = paths.clone();
-        let commit = blocking(move || git?.commit_that_holds(&listed, began)).await;
+        let paths = paths_of(&changes);
+        let commit = self.commit_that_holds(&changes).await?;
         let what = match changes.iter().all(|file| file.discards_lines) {
             true => "discarded lines that the user had not committed, in",
             false => "changed files outside the approved plan",
@@ -245,6 +248,35 @@ impl ScopeGuard {
             self.journal.warn(warning)?;
         }
         Ok(())
+    }
+
+    /// The latest of this turn's commits that changed any of these files, if they are still as it left them.
+    async fn commit_that_holds(&self, changes: &[Changed]) -> Flow<Option<String>> {
+        let (turn, git, mut paths) = (self.journal.turn_seq(), self.worksite.workspace().git(), paths_of(changes));
+        let story = self.worksite.git_story(turn..=turn).await?;
+        let Some(git) = git.filter(|_| story.commits().next().is_some()) else { return Ok(None) };
+        Ok(blocking(move || {
+            let dirty = git.dirty_files().ok()?;
+            paths.retain(|path| !dirty.contains(path));
+            git.latest_that_changed(story.commits(), &paths).map(|commit| short(commit).to_owned())
+        })
+        .await)
+    }
+
+    /// A stash is easily left behind, as when the test in `git stash && TEST && git stash pop` fails.
+    async fn tell_of_new_stashes(&self) -> Flow {
+        let turn = self.journal.turn_seq();
+        let story = self.worksite.git_story(turn..=turn).await?;
+        let latest = story.now.stashes.first().filter(|stash| story.deeds.contains(&Deed::Stashed((*stash).clone())));
+        let Some(stash) = latest else { return Ok(()) };
+        if !self.stashes_told.lock().insert(stash.commit.clone()) {
+            return Ok(());
+        }
+        self.journal.remind(&format!(
+            "Uncommitted changes, which may be the user's, are now in a stash ({}) and not in the files. \
+             Unless that is what they asked for, run `git stash pop` before you finish.",
+            stash.subject
+        ))
     }
 
     fn leave(&self, paths: Vec<String>, why: &str) -> Flow {

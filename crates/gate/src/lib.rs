@@ -143,6 +143,11 @@ impl Gate {
         self.may(Use::Writes, place)
     }
 
+    /// Whether a sandboxed command is allowed to write in the folder that holds `path`.
+    pub fn reaches(&self, path: &Path) -> bool {
+        self.places.is_within_reach(path, Use::Writes)
+    }
+
     /// Where, outside the workspace, there are things that [`Self::may_read`] or [`Self::may_write`] refuses.
     pub fn denied_roots(&self) -> Vec<PathBuf> {
         let by_rule = self.rules_that(Decision::Deny).filter_map(Rule::root);

@@ -120,6 +120,11 @@ impl Scope {
         self.amendments.push(PathPattern::new(pattern));
     }
 
+    /// Git has left a conflict in this file, and resolving that is part of the merge.
+    pub fn note_conflict(&mut self, path: &str) {
+        self.amendments.push(PathPattern::literal(path));
+    }
+
     /// Records that `path` did not exist at approval, so that a `create` pattern covers later edits to it too.
     pub fn note_created(&mut self, path: &str) {
         self.created.insert(path.to_owned());

@@ -14,6 +14,7 @@ pub fn news(whole: &Receipt, earlier: &Receipt, files: &[FileDiff]) -> Receipt {
     let mut news = Receipt { files: files.iter().map(file).collect(), manual_checks: Vec::new(), ..whole.clone() };
     news.checks.iter_mut().for_each(|check| check.before = None);
     news.flags.retain(|flag| !earlier.flags.contains(flag));
+    news.git.retain(|sentence| !earlier.git.contains(sentence));
     news.amendments.retain(|pattern| !earlier.amendments.contains(pattern));
     if let Some((proof, earlier)) = news.proof.as_mut().zip(earlier.proof.as_ref()) {
         proof.findings.retain(|finding| !earlier.findings.iter().any(|said| is_the_same(said, finding)));

@@ -22,6 +22,7 @@ pub struct Evidence<'a> {
     pub unconfined_commands: Vec<String>,
     /// What else happened to the tree, and what the snapshots could not see, a sentence each.
     pub remarks: Vec<String>,
+    pub git: Vec<String>,
     pub repair_rounds: u32,
     pub usage: Usage,
     pub seconds: f64,
@@ -37,6 +38,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         flags: [flags::raise(&evidence, status), evidence.remarks].concat(),
         manual_checks: evidence.plan.map(|plan| plan.manual_checks.clone()).unwrap_or_default(),
         checks: evidence.checks,
+        git: evidence.git,
         amendments: evidence.amendments,
         refusals: evidence.refusals,
         unconfined_commands: evidence.unconfined_commands,

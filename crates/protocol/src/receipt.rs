@@ -14,6 +14,9 @@ pub struct Receipt {
     pub title: Option<String>,
     pub files: Vec<ReceiptFile>,
     pub checks: Vec<ReceiptCheck>,
+    /// What happened in git, a sentence each: commits, moves of `HEAD`, stashes left, an operation in progress.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub git: Vec<String>,
     /// Things that a reviewer should know, a sentence each.
     pub flags: Vec<String>,
     /// Paths and patterns accepted beyond the plan.

@@ -119,7 +119,7 @@ impl ReceiptView {
             title: receipt.title.clone(),
             verdict,
             summary,
-            caveat: receipt.proof.as_ref().map(|_| Proof::LIMIT.to_owned()),
+            caveat: receipt.proof.as_ref().filter(|_| !only_ran_git(receipt)).map(|_| Proof::LIMIT.to_owned()),
             sections: sections(receipt).into_iter().filter_map(section).collect(),
             totals: totals(receipt).join(" · "),
         }
@@ -130,9 +130,16 @@ fn phrase(text: impl Into<String>, tone: Tone) -> Phrase {
     Phrase { text: text.into(), tone }
 }
 
+fn only_ran_git(receipt: &Receipt) -> bool {
+    receipt.files.is_empty() && receipt.checks.is_empty() && receipt.flags.is_empty() && !receipt.git.is_empty()
+}
+
 fn verdict(receipt: &Receipt) -> (Phrase, String) {
     let (label, tone, summary) = match (receipt.status, &receipt.proof) {
         (ReceiptStatus::Failed, _) => ("Checks failed", Tone::Bad, "A check fails on the final tree."),
+        (ReceiptStatus::Unverified, _) if only_ran_git(receipt) => {
+            ("Nothing to check", Tone::Quiet, "No file was edited.")
+        }
         (ReceiptStatus::Unverified, None) => ("Unverified", Tone::Caution, "No check vouches for this change."),
         (ReceiptStatus::Passed, None) => ("Checks passed", Tone::Good, "Signoff ran them on the final tree."),
         (_, Some(Proof { verdict, summary, .. })) => match verdict {
@@ -145,7 +152,7 @@ fn verdict(receipt: &Receipt) -> (Phrase, String) {
     (phrase(label, tone), summary.to_owned())
 }
 
-fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 8] {
+fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 9] {
     use ReceiptRow::{Code, Quote, Sentence, Task, Warning};
     let rows = |texts: &[String], row: fn(String) -> ReceiptRow| texts.iter().cloned().map(row).collect::<Vec<_>>();
     let findings = receipt.proof.iter().flat_map(|proof| &proof.findings).map(finding);
@@ -156,6 +163,7 @@ fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 8] {
         ("The builder's claim, which nothing has checked", rows(claim, |text| Quote { text })),
         ("Files", receipt.files.iter().map(|entry| file(entry, receipt.title.is_some())).collect()),
         ("Checks", receipt.checks.iter().map(check).collect()),
+        ("Git", rows(&receipt.git, |text| Sentence { text })),
         ("Added to the plan", rows(&receipt.amendments, |code| Code { code })),
         ("Refused or put back", rows(&receipt.refusals, |text| Sentence { text })),
         ("Ran outside the sandbox, where undo cannot reach", rows(&receipt.unconfined_commands, |code| Code { code })),

@@ -3,12 +3,14 @@
 //! A mount cannot guard a path that does not exist, nor one whose folder is swapped, and Landlock cannot guard anything
 //! inside a writable folder. The change may have been the user's, so what was found is moved aside and never deleted.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use signoff_workspace::Workspace;
+use signoff_workspace::git::{Position, Repository, is_shared_setting};
+use signoff_workspace::{Rewritten, Workspace, is_gits_doing};
 
 use crate::Policy;
 use crate::view::{is_under, outermost};
@@ -43,12 +45,28 @@ pub(crate) fn paths(policy: &Policy, writable: &[PathBuf]) -> Vec<PathBuf> {
     paths
 }
 
+/// Whether `command` names git. A script that runs it finds every protected path closed.
+pub(crate) fn runs_git(command: &str) -> bool {
+    command.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).any(|word| word == "git")
+}
+
+/// Whether git may bring another version of this protected path. It could not switch branches otherwise.
+pub(crate) fn is_open_to_git(path: &Path, policy: &Policy) -> bool {
+    is_shared_setting(path, &policy.workspace, &policy.home)
+        && !policy.git_folders.is_empty()
+        && Node::of(path).is_some()
+}
+
 /// The protected paths as they should be.
 pub(crate) struct Baseline {
+    paths: Vec<PathBuf>,
+    /// The outermost of them.
     guarded: Vec<Guarded>,
     /// Whether those that exist are mounted read-only.
     are_mounted: bool,
     workspace: Option<Workspace>,
+    /// Those that were left writable for git, and where the repository stood before it ran.
+    open_to_git: Option<(Vec<PathBuf>, Position)>,
 }
 
 struct Guarded {
@@ -69,15 +87,21 @@ enum Node {
 impl Baseline {
     pub fn take(workspace: Option<Workspace>, paths: Vec<PathBuf>, are_mounted: bool) -> Self {
         let guard = |path: PathBuf| Some(Guarded { content: Node::of(&path)?, folder: folder_of(&path), path });
-        Self { guarded: outermost(paths).into_iter().filter_map(guard).collect(), are_mounted, workspace }
+        let guarded = outermost(paths.clone()).into_iter().filter_map(guard).collect();
+        Self { guarded, paths, are_mounted, workspace, open_to_git: None }
+    }
+
+    /// From now on a change to `paths` stays if git brought it.
+    pub fn open_to_git(&mut self, paths: Vec<PathBuf>) {
+        let git = self.workspace.as_ref().and_then(Workspace::git);
+        let position = git.and_then(|git| git.position().ok()).unwrap_or_default();
+        self.open_to_git = Some((paths, position));
     }
 
     pub fn accept(&mut self) {
-        *self = Self::take(
-            self.workspace.take(),
-            self.guarded.iter().map(|guarded| guarded.path.clone()).collect(),
-            self.are_mounted,
-        );
+        let open = self.open_to_git.take();
+        *self = Self::take(self.workspace.take(), std::mem::take(&mut self.paths), self.are_mounted);
+        open.into_iter().for_each(|(paths, _)| self.open_to_git(paths));
     }
 
     /// Returns each path that had changed, with where its new content now is, if it had any.
@@ -89,15 +113,43 @@ impl Baseline {
         let has_changed = |guarded: &&Guarded| {
             let can_be_mounted = matches!(guarded.content, Node::File { .. } | Node::Folder(_));
             // Under a mount, only the user can have changed it.
-            let was_safe = self.are_mounted && can_be_mounted && folder_of(&guarded.path) == guarded.folder;
+            let was_mounted = self.are_mounted && can_be_mounted && !self.is_open(&guarded.path);
+            let was_safe = was_mounted && folder_of(&guarded.path) == guarded.folder;
             !was_safe && Node::of(&guarded.path).as_ref() != Some(&guarded.content)
         };
-        let changed = self.guarded.iter().filter(has_changed);
-        let restored: Vec<_> = changed.map(|guarded| (guarded.path.clone(), guarded.put_back(keep_in))).collect();
-        if !restored.is_empty() {
+        let changed: Vec<_> = self.guarded.iter().filter(has_changed).collect();
+        let unexplained = changed.iter().filter(|guarded| !self.came_from_git(guarded));
+        let restored = unexplained.map(|guarded| (guarded.path.clone(), guarded.put_back(keep_in))).collect();
+        if !changed.is_empty() {
             self.accept();
         }
         restored
+    }
+
+    fn is_open(&self, path: &Path) -> bool {
+        self.open_to_git.as_ref().is_some_and(|(open, _)| open.iter().any(|open| open == path))
+    }
+
+    fn came_from_git(&self, guarded: &Guarded) -> bool {
+        let (Some(workspace), Some((_, before))) = (&self.workspace, &self.open_to_git) else { return false };
+        let top = workspace.git().and_then(|git| Repository::discover(&git.top));
+        let (Some(git), Some(now), true) = (top, Node::of(&guarded.path), self.is_open(&guarded.path)) else {
+            return false;
+        };
+        let [mut old, mut new] = [&guarded.content, &now].map(|node| node.files(&guarded.path));
+        let paths: BTreeSet<PathBuf> = old.keys().chain(new.keys()).cloned().collect();
+        let mut files = Vec::new();
+        for path in paths {
+            let (before, after) = (old.remove(&path), new.remove(&path));
+            if before == after {
+                continue;
+            }
+            // A hook's script may lie in such a folder, and runs without being trusted again.
+            let is_closed = self.paths.iter().any(|inner| path.starts_with(inner) && !self.is_open(inner));
+            let Some(relative) = path.strip_prefix(&git.top).ok().filter(|_| !is_closed) else { return false };
+            files.push(Rewritten { path: relative.as_os_str().as_encoded_bytes().into(), before, after });
+        }
+        is_gits_doing(&git, before, &files)
     }
 }
 
@@ -150,6 +202,16 @@ impl Node {
         let mut children: Vec<(PathBuf, _)> = fs::read_dir(path).ok()?.flatten().map(child).collect::<Option<_>>()?;
         children.sort_by(|a, b| a.0.cmp(&b.0));
         Some(Self::Folder(children))
+    }
+
+    /// The content of each file and the target of each link, if this is at `path`.
+    fn files(&self, path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+        match self {
+            Self::Missing => BTreeMap::new(),
+            Self::File { bytes, .. } => BTreeMap::from([(path.into(), bytes.clone())]),
+            Self::Link(target) => BTreeMap::from([(path.into(), target.as_os_str().as_encoded_bytes().into())]),
+            Self::Folder(children) => children.iter().flat_map(|(name, child)| child.files(&path.join(name))).collect(),
+        }
     }
 
     fn write(&self, path: &Path) -> io::Result<()> {

@@ -191,12 +191,19 @@ impl Planner<'_> {
         view.caches = caches.into_iter().filter(|cache| !is_under(&cache.path, &own)).collect();
 
         let mut protected = protected::paths(policy, &view.writable);
-        let mountable = protected.iter().filter(|path| path.symlink_metadata().is_ok_and(|found| !found.is_symlink()));
+        let runs_git = protected::runs_git(&self.job.command);
+        let open: Vec<_> =
+            protected.iter().filter(|it| runs_git && protected::is_open_to_git(it, policy)).cloned().collect();
+        let closed = protected.iter().filter(|path| !open.contains(path));
+        let mountable = closed.filter(|path| path.symlink_metadata().is_ok_and(|found| !found.is_symlink()));
         let denied = existing(&self.findings.unwritable).into_iter().filter(|path| is_under(path, &view.writable));
         view.read_only = outermost(mountable.cloned().chain(denied).collect());
         // Signoff itself writes to the folder that holds its state.
         protected.retain(|path| !self.scratch.root.starts_with(path));
         let take = || Baseline::take(Workspace::open(&policy.workspace).ok(), protected, self.is_isolated);
-        self.setup.baseline = Some(self.session.baseline(take));
+        let baseline = self.setup.baseline.insert(self.session.baseline(take));
+        if runs_git {
+            baseline.lock().open_to_git(open);
+        }
     }
 }

@@ -72,6 +72,10 @@ impl Checks {
         let is_demanded = !self.policy.attended
             && (!self.policy.checks.is_empty() || contract.is_some_and(|contract| contract.checks_failed));
         let is_asked_for = self.journal.read_turn(|turn| turn.task == Task::Check);
+        // On another branch they would judge other code, and a repair would do the work over again there.
+        if !is_asked_for && self.worksite.has_left_the_work(self.journal.read(|state| state.turns_to_report())).await? {
+            return Ok(false);
+        }
         let ruled_on_changes = self.journal.read_turn(|turn| turn.ruled_on_changes);
         Ok(is_asked_for || is_owed || is_demanded || ruled_on_changes || self.worksite.turn_changed_files().await?)
     }

@@ -65,6 +65,9 @@ async fn run(caller: &Caller<'_>, step: &Step, confinement: Confinement, can_wri
         journal.lock().log()?.sync()?;
     }
     if let Effect::Shell { command, .. } = &step.effect {
+        if let Some(obstacle) = toolbox.worksite.obstacle_to_git(&toolbox.settings, command, confinement).await {
+            return Ok(Output::error(obstacle));
+        }
         toolbox.worksite.note_confinement(command, confinement)?;
     }
 

@@ -8,6 +8,7 @@ use signoff_protocol::{Proof, ProofVerdict};
 use crate::checks::Checks;
 use crate::halt::Flow;
 use crate::state::State;
+use crate::worksite::without_gits_part;
 
 /// What proof is not shown, and so must not vouch for.
 pub(super) struct Unseen {
@@ -25,6 +26,7 @@ pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> 
     let (report, difference) =
         worksite.ask_tracker(move |tracker| Ok((tracker.report(turns.clone())?, tracker.difference(turns)?))).await?;
     let plan = journal.read(|state| state.contract_in_force().map(|contract| contract.plan.clone()));
+    let plan = plan.map(|plan| without_gits_part(plan, &report));
 
     let check = |command: String| {
         let run = journal.read_turn(|turn| turn.checked.get(&command).cloned());

@@ -179,6 +179,7 @@ impl Worksite {
         plan.target_files.extend(named.map(|path| Target { path, action: Action::Modify, to: None, hash: None }));
         let mut scope = Scope::new(&plan, &|path| self.workspace().root().join(path).exists());
         scope.is_unread = contract.is_unread;
+        self.tracker.conflicted_files().iter().for_each(|path| scope.note_conflict(path));
         contract.amendments.iter().for_each(|pattern| scope.amend(pattern));
         let targets = &plan.target_files;
         if targets.iter().any(|target| target.action == Action::Create && target.path.contains('*')) {

@@ -84,6 +84,32 @@ pub fn programs(command: &str) -> Result<Vec<String>, ShellError> {
     analyse(command).map(|script| script.programs())
 }
 
+/// One run of git in a command.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct GitCall {
+    /// Relative to the workspace, unless absolute.
+    pub folder: PathBuf,
+    /// From the subcommand on. One that is computed is `*`.
+    pub words: Vec<String>,
+}
+
+/// The runs of git that `command` shows, but for those that only read.
+pub fn git_calls(command: &str) -> Vec<GitCall> {
+    let script = command.contains("git").then(|| analyse(command).ok()).flatten().unwrap_or_default();
+    let parts = script.parts.iter().filter(|part| part.program() == "git" && !git::is_reader(part.arguments()));
+    let call = |part: &Part| {
+        let (arguments, words) = (part.arguments(), git::subcommand(part.arguments()));
+        let changes = arguments[..arguments.len() - words.len()].windows(2).filter(|pair| pair[0].text == "-C");
+        let start = part.folders.first().cloned().unwrap_or_default();
+        let text = |word: &Word| if word.is_literal() { word.text.clone() } else { "*".to_owned() };
+        GitCall {
+            folder: changes.fold(start, |folder, pair| join(&folder, &pair[1].text)),
+            words: words.iter().map(text).collect(),
+        }
+    };
+    parts.map(call).collect()
+}
+
 pub(crate) fn analyse(command: &str) -> Result<Script, ShellError> {
     limits::on_a_deep_stack(|| walk::Walker::run(command))
 }

@@ -1,14 +1,16 @@
 //! The rules for a plan's commands.
 
 use signoff_gate::PlannedCommand;
+use signoff_gate::shell::git_calls;
 use signoff_protocol::{Access, Finding, Plan, first_line};
+use signoff_workspace::Workspace;
 
 use super::{error, note};
 
 const MAX_QUOTED_CHARS: usize = 100;
 
 /// A command that is known to need the network or the host is added to that list, so that the card says so.
-pub(super) fn vet(plan: &mut Plan) -> Vec<Finding> {
+pub(super) fn vet(plan: &mut Plan, workspace: &Workspace) -> Vec<Finding> {
     let mut findings = Vec::new();
     let listed: Vec<_> = plan.commands_with_access().into_iter().map(|(text, access)| (text.clone(), access)).collect();
     for (text, access) in listed {
@@ -19,7 +21,7 @@ pub(super) fn vet(plan: &mut Plan) -> Vec<Finding> {
             Err(problem) => findings.push(error("invalid_command", format!("The command `{quoted}` {problem}."))),
             Ok(command) => {
                 findings.extend(command.loss.map(|loss| note("destroys_work", loss)));
-                match command.needs {
+                match if leaves_the_sandbox(&text, workspace) { Access::Host } else { command.needs } {
                     Access::Network if access == Access::Sandbox => plan.network_commands.push(text),
                     Access::Host if access == Access::Sandbox => plan.host_commands.push(text),
                     _ => {}
@@ -28,4 +30,11 @@ pub(super) fn vet(plan: &mut Plan) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// In this repository, as when the workspace is one of its folders, or a branch is to get an upstream.
+fn leaves_the_sandbox(command: &str, workspace: &Workspace) -> bool {
+    let Some(git) = workspace.git() else { return false };
+    let mut writes = git_calls(command).into_iter().map(|call| git.writes_of(&call.words, false));
+    writes.any(|it| it.settings || it.files.iter().any(|file| !file.starts_with(workspace.root())))
 }

@@ -40,7 +40,7 @@ pub fn vet(plan: &mut Plan, workspace: &Workspace, knowledge: &Knowledge<'_>) ->
     if plan.title.trim().is_empty() {
         findings.push(error("no_title", "The plan has no title."));
     }
-    findings.extend(commands::vet(plan));
+    findings.extend(commands::vet(plan, workspace));
     if plan.target_files.is_empty() && plan.commands_with_access().is_empty() {
         let message = "The plan has no target files. List each file that it changes, or the `commands` that it runs.";
         findings.push(error("no_targets", message));

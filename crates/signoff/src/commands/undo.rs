@@ -96,7 +96,7 @@ fn show(preview: &UndoPreview, direction: Direction, json: bool) -> std::io::Res
 fn explain_empty(preview: &UndoPreview, direction: Direction) -> Exit {
     if preview.blocked {
         output::note("This turn cannot be undone. `signoff undo --skip` leaves it, and goes on to the one before.");
-    } else if preview.conflicts.is_empty() {
+    } else if preview.conflicts.is_empty() && preview.notes.is_empty() {
         output::note(&format!("There is nothing to {direction}."));
     } else {
         output::note("Nothing was changed.");

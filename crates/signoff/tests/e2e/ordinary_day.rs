@@ -56,7 +56,9 @@ fn a_bug_fix_takes_one_and_a_tweak_and_a_commit_none() {
         ]);
         assert_eq!(prompts(client, "Turn it round") + prompts(client, "/commit"), 0);
         assert_eq!(project.sh("git status --porcelain; git log -1 --format=%s"), "Fix\n");
-        assert_eq!(client.of("receipt").len(), 2);
+        let of_commit = client.of("receipt")[2];
+        assert_contains!(of_commit["git"], "Committed");
+        assert_eq!((&of_commit["title"], &of_commit["checks"]), (&Value::Null, &json!([])));
     });
 }
 

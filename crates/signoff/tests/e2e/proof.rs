@@ -198,8 +198,8 @@ fn a_colleagues_commit_gets_no_warning() {
     let project = building(project, fixing(&[UNITTEST]), [shell("git merge -q --ff-only theirs"), fix_calc()]);
     let receipt = run(&project, &["--approve=full", "--require-proof", "Go"]).exits(0).event("receipt");
     assert_contains!(project.read("Makefile"), "lint:");
-    let flags = json!(["This came with other commits, and undo leaves it: Makefile"]);
-    assert_eq!((&receipt["flags"], codes(&receipt)), (&flags, vec![]), "{receipt:#}");
+    assert_contains!(receipt["git"], "Git changed these, and undo leaves them: Makefile");
+    assert_eq!((&receipt["flags"], codes(&receipt)), (&json!([]), vec![]), "{receipt:#}");
 }
 
 #[test]

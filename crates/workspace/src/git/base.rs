@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 
+use super::lfs::Pointer;
 use super::run::{Git, failure};
 use super::{Repository, fields};
 use crate::{GENERATED, Result};
@@ -52,13 +53,13 @@ impl Repository {
             let unknown =
                 || failure("rev-parse", format!("`{name}` is not a commit here; a shallow clone may lack it"));
             let commit = self.commit(name).ok_or_else(unknown)?;
-            return Ok(Base { commit: self.merge_base(&commit).or(Some(commit)), name: name.into() });
+            return Ok(Base { commit: self.merge_base_of(&commit, "HEAD").or(Some(commit)), name: name.into() });
         }
         let Some((name, commit)) = DEFAULT_BRANCHES.iter().find_map(|name| Some((*name, self.commit(name)?))) else {
             return Ok(Base { commit: self.commit("HEAD"), name: "HEAD".into() });
         };
         let apart = || failure("merge-base", format!("HEAD shares no history with {name}; fetch it, or give --base"));
-        Ok(Base { commit: Some(self.merge_base(&commit).ok_or_else(apart)?), name: name.into() })
+        Ok(Base { commit: Some(self.merge_base_of(&commit, "HEAD").ok_or_else(apart)?), name: name.into() })
     }
 
     /// The files under the folder that differ from `base`, committed or not. Ignored files are left out.
@@ -92,19 +93,21 @@ impl Repository {
                 continue;
             }
             let old = old.map(|old| Git::new(self).output(&["cat-file", "blob", &old.id])).transpose()?;
+            let old = old.map(|blob| self.as_checked_out(path.as_ref(), blob));
+            // Content in LFS that is not at hand cannot be compared.
+            if old.as_deref().and_then(Pointer::parse).is_some() && now.is_some() {
+                difference.passed_over.push(path);
+                continue;
+            }
             let new = now.map(|_| fs::read(&file)).transpose().map_err(crate::Error::io("read", &path))?;
             difference.files.extend((old != new).then_some(Versions { path, old, new }));
         }
         Ok(difference)
     }
 
-    fn commit(&self, revision: &str) -> Option<String> {
+    pub(super) fn commit(&self, revision: &str) -> Option<String> {
         let commit = format!("{revision}^{{commit}}");
         Git::new(self).text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]).ok()
-    }
-
-    fn merge_base(&self, commit: &str) -> Option<String> {
-        Git::new(self).text(&["merge-base", commit, "HEAD"]).ok()
     }
 }
 

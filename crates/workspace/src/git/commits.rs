@@ -1,58 +1,20 @@
-//! Where `HEAD` has been, and what files held in a commit.
+//! What commits hold.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{Seek, Write};
 
 use bstr::ByteSlice;
 
+use super::activity::Move;
+use super::position::is_hash;
 use super::run::{Git, failure};
 use super::{Repository, fields};
 use crate::Result;
 
-/// A rebase of thousands of commits fits.
-const MAX_REFLOG_BYTES: u64 = 4_000_000;
-
-/// `HEAD` went from one commit to another, and not by making a commit of the working tree.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Move {
-    pub from: String,
-    pub to: String,
-    /// A reset may leave the files alone.
-    pub is_reset: bool,
-}
+/// With any of these, git converts a file in a way that its commits do not show.
+const CONVERSIONS: [&str; 3] = ["filter", "working-tree-encoding", "ident"];
 
 impl Repository {
-    /// Marks the present place in the log of `HEAD`.
-    pub(crate) fn reflog_length(&self) -> u64 {
-        self.git_dir.join("logs/HEAD").metadata().map_or(0, |metadata| metadata.len())
-    }
-
-    /// The steps of a rebase, and any others that follow each other, count as one.
-    pub(crate) fn moves_since(&self, reflog_length: u64) -> Vec<Move> {
-        let mut added = Vec::new();
-        _ = File::open(self.git_dir.join("logs/HEAD")).and_then(|mut log| {
-            log.seek(SeekFrom::Start(reflog_length))?;
-            log.take(MAX_REFLOG_BYTES).read_to_end(&mut added)
-        });
-        let mut moves: Vec<Move> = Vec::new();
-        for line in String::from_utf8_lossy(&added).lines() {
-            let Some((entry, message)) = line.split_once('\t') else { continue };
-            let [from, to] = entry.split(' ').take(2).collect::<Vec<_>>()[..] else { continue };
-            let is_hash = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-            if !is_hash(from) || !is_hash(to) || message.starts_with("commit") || message.starts_with("revert") {
-                continue;
-            }
-            let is_reset = message.starts_with("reset");
-            match moves.last_mut().filter(|last| last.to == from) {
-                Some(last) => (last.to, last.is_reset) = (to.to_owned(), last.is_reset && is_reset),
-                None => moves.push(Move { from: from.to_owned(), to: to.to_owned(), is_reset }),
-            }
-        }
-        moves.retain(|moved| moved.from != moved.to);
-        moves
-    }
-
     /// Whether all that `HEAD` and the branches lead to is there.
     pub(crate) fn has_whole_history(&self) -> bool {
         Git::new(self)
@@ -60,22 +22,42 @@ impl Repository {
             .is_ok()
     }
 
-    pub(crate) fn files_changed_by(&self, Move { from, to, .. }: &Move) -> Result<HashSet<Box<[u8]>>> {
-        let command = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", from, to];
-        Ok(fields(&Git::new(self).output(&command)?).map(Into::into).collect())
+    /// The latest of `commits`, each with its parent, that changed any of `paths`.
+    pub fn latest_that_changed<'a>(
+        &self,
+        commits: impl Iterator<Item = (&'a str, Option<&'a str>)>,
+        paths: &[String],
+    ) -> Option<&'a str> {
+        let changes_one = |(commit, parent): &(&str, Option<&str>)| {
+            let changed = self.files_between(*parent, Some(commit)).unwrap_or_default();
+            paths.iter().any(|path| changed.contains(path.as_bytes()))
+        };
+        commits.filter(changes_one).last().map(|(commit, _)| commit)
     }
 
-    /// What each of `paths` holds in `commit`, if it is there.
+    pub(crate) fn files_changed_by(&self, moved: &Move) -> Result<HashSet<Box<[u8]>>> {
+        self.files_between(moved.from.as_deref(), moved.to.as_deref())
+    }
+
+    /// `None` is the empty tree.
+    pub(super) fn files_between(&self, from: Option<&str>, to: Option<&str>) -> Result<HashSet<Box<[u8]>>> {
+        let git = Git::new(self);
+        let listed = match (from, to) {
+            _ if from == to => Vec::new(),
+            (Some(from), Some(to)) => {
+                git.output(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", from, to, "--"])?
+            }
+            (one, other) => git.output(&["ls-tree", "-r", "-z", "--name-only", one.or(other).unwrap_or_default()])?,
+        };
+        Ok(fields(&listed).map(Into::into).collect())
+    }
+
+    /// What each of `paths` holds in `commit`, if it is there. A file in LFS is given as a checkout would write it.
     pub(crate) fn files_in(&self, commit: &str, paths: &[&[u8]]) -> Result<Vec<Option<Vec<u8>>>> {
         // A request is a line, so a name with a line end in it is taken as missing.
         let askable = |path: &[u8]| if path.contains(&b'\n') { b".git".to_vec() } else { path.to_vec() };
         let requests = paths.iter().flat_map(|path| [commit.as_bytes(), b":./", &askable(path), b"\n"].concat());
-        let input = tempfile::tempfile().and_then(|mut input| {
-            input.write_all(&requests.collect::<Vec<u8>>())?;
-            input.rewind().map(|()| input)
-        });
-        let input = input.map_err(|error| failure("cat-file", error))?;
-        let output = Git::new(self).start_reading(input.into(), &["cat-file", "--batch"])?.finish()?;
+        let output = self.answer_to(&["cat-file", "--batch"], &requests.collect::<Vec<u8>>())?;
 
         let mut rest = &output[..];
         let mut next = || {
@@ -85,6 +67,35 @@ impl Repository {
             rest = after.get(size + 1..)?;
             header.contains_str(" blob ").then(|| after[..size].to_vec())
         };
-        Ok(paths.iter().map(|_| next()).collect())
+        Ok(paths.iter().map(|path| next().map(|blob| self.as_checked_out(&super::path_of(path), blob))).collect())
+    }
+
+    /// Those of `paths` that git converts as it checks them out, other than by their line ends or by LFS.
+    pub(crate) fn converted(&self, paths: &[&[u8]]) -> Result<HashSet<Box<[u8]>>> {
+        let command = [&["check-attr", "-z", "--stdin"][..], &CONVERSIONS].concat();
+        let output = self.answer_to(&command, &paths.join(&0))?;
+        let words: Vec<&[u8]> = output.split(|byte| *byte == 0).collect();
+        let is_set = |entry: &&[&[u8]]| ![&b"unspecified"[..], b"unset", b"lfs"].contains(&entry[2]);
+        Ok(words.chunks_exact(3).filter(is_set).map(|entry| entry[0].into()).collect())
+    }
+
+    /// The object that each name stands for, if any.
+    pub(super) fn objects(&self, names: &[String]) -> Result<Vec<Option<String>>> {
+        let requests: String = names.iter().map(|name| name.replace('\n', " ") + "\n").collect();
+        let output = self.answer_to(&["cat-file", "--batch-check=%(objectname)"], requests.as_bytes())?;
+        Ok(output.to_str_lossy().lines().map(|line| is_hash(line).then(|| line.to_owned())).collect())
+    }
+
+    pub(super) fn merge_base_of(&self, one: &str, other: &str) -> Option<String> {
+        Git::new(self).text(&["merge-base", one, other]).ok()
+    }
+
+    fn answer_to(&self, command: &[&str], requests: &[u8]) -> Result<Vec<u8>> {
+        let input = tempfile::tempfile().and_then(|mut input| {
+            input.write_all(requests)?;
+            input.rewind().map(|()| input)
+        });
+        let input = input.map_err(|error| failure(command[0], error))?;
+        Git::new(self).start_reading(input.into(), command)?.finish()
     }
 }

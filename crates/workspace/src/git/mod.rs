@@ -1,22 +1,33 @@
 //! What git knows about the workspace. Nothing here writes the user's index or runs a program that a repository names.
 
+mod activity;
 mod base;
 mod commits;
+mod deeds;
+mod lfs;
+mod position;
+mod reach;
+mod reflog;
 mod run;
+mod shared_settings;
 mod worktree;
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use signoff_protocol::first_line;
 
+pub(crate) use self::activity::{Activity, Move, MoveKind};
 pub use self::base::{Base, Difference, Versions};
-pub(crate) use self::commits::Move;
+pub use self::deeds::{Deed, Story, short};
+pub(crate) use self::position::Stamp;
+pub use self::position::{Operation, Position, Stash};
+pub use self::reach::Writes;
 use self::run::Git;
+pub use self::shared_settings::is_shared_setting;
 pub use self::worktree::{Left, Worktree};
 use crate::Result;
 
@@ -106,16 +117,6 @@ impl Repository {
     /// Files with uncommitted changes, untracked ones too.
     pub fn dirty_files(&self) -> Result<Vec<String>> {
         Ok(self.status(Git::new(self), &["--untracked-files=all"])?.into_iter().map(|(_, path)| path).collect())
-    }
-
-    /// The latest commit since `time` that changed any of `paths`, if some of them are now as it left them.
-    pub fn commit_that_holds(&self, paths: &[String], time: SystemTime) -> Option<String> {
-        let dirty: HashSet<String> = self.dirty_files().ok()?.into_iter().collect();
-        let clean: Vec<&str> = paths.iter().filter(|path| !dirty.contains(*path)).map(String::as_str).collect();
-        clean.first()?;
-        let since = format!("--max-age={}", time.duration_since(UNIX_EPOCH).ok()?.as_secs());
-        let command = ["rev-list", "-1", "--abbrev-commit", &since, "HEAD", "--"];
-        Git::new(self).text(&[&command[..], &clean].concat()).ok().filter(|commit| !commit.is_empty())
     }
 
     /// Those of `paths` that git tracks.

@@ -18,8 +18,19 @@ const MAX_REASON_CHARS: usize = 300;
 
 /// The inherited variables that only say where the user's own git and its settings are.
 const KEPT_VARIABLES: [&str; 4] = ["GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
-const SAFE_SETTINGS: [&str; 5] =
-    ["core.fsmonitor=", "core.hooksPath=/dev/null", "submodule.recurse=false", "gc.auto=0", "maintenance.auto=false"];
+const SAFE_SETTINGS: [&str; 7] = [
+    "core.fsmonitor=",
+    "core.hooksPath=/dev/null",
+    "submodule.recurse=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    // Where LFS is not installed, an alias could take its name.
+    "alias.lfs=",
+    "filter.lfs.required=false",
+];
+/// The filter as `git lfs install` defines it, whatever a repository has made of it.
+const LFS_FILTER: [&str; 3] =
+    ["clean=git-lfs clean -- %f", "smudge=git-lfs smudge -- %f", "process=git-lfs filter-process"];
 /// Settings without these words cannot define a program for git, or for the user's own LFS filter, to run.
 const SUSPECT_WORDS: [&str; 4] = ["filter", "include", "lfs", "[hook"];
 
@@ -50,8 +61,15 @@ impl<'a> Git<'a> {
             return Ok(self);
         }
         let keys = self.output(&["config", "--list", "--name-only", "-z"])?;
+        // Without its filter, every file in LFS would look changed. Its extensions are programs too.
+        let is_lfs_plain = !fields(&keys).any(|key| key.to_ascii_lowercase().starts_with(b"lfs.extension."));
         for key in fields(&keys) {
             let off: &[&str] = match key {
+                b"filter.lfs.clean" | b"filter.lfs.smudge" | b"filter.lfs.process" | b"filter.lfs.required"
+                    if is_lfs_plain && has_lfs() =>
+                {
+                    &LFS_FILTER
+                }
                 _ if key.starts_with(b"filter.") => &["clean=", "smudge=", "process=", "required=false"],
                 _ if key.starts_with(b"hook.") => &["enabled=false"],
                 _ => continue,
@@ -78,6 +96,8 @@ impl<'a> Git<'a> {
         }
         // A partial clone would fetch what it lacks, through a program of its choice.
         command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("GIT_TERMINAL_PROMPT", "0")]);
+        // So would LFS.
+        command.env("GIT_LFS_SKIP_SMUDGE", "1");
         command.args(["--no-pager", "--no-optional-locks", "--literal-pathspecs"]);
         command.arg("-C").arg(&self.repository.folder).arg("--work-tree").arg(&self.repository.top);
         for setting in SAFE_SETTINGS.into_iter().chain(self.settings.iter().map(String::as_str)) {
@@ -96,6 +116,11 @@ impl<'a> Git<'a> {
     pub fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.output(arguments)?).trim_end().to_owned())
     }
+}
+
+fn has_lfs() -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.is_absolute() && folder.join("git-lfs").is_file())
 }
 
 pub(super) struct Running {

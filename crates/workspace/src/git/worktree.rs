@@ -49,7 +49,9 @@ impl Repository {
 
         // Conditional includes can give the new tree other settings, so its filters are looked up from within.
         let inside = Repository::discover(&path).ok_or_else(|| failure("worktree", "it made no working tree"))?;
-        Git::new(&inside).within(CHECKOUT_DEADLINE).without_filters()?.output(&["reset", "--hard", "--quiet"])?;
+        let checkout = Git::new(&inside).within(CHECKOUT_DEADLINE).without_filters()?;
+        checkout.output(&["reset", "--hard", "--quiet"])?;
+        inside.fill_in_pointers(&checkout)?;
         for file in &copied {
             let target = path.join(file);
             let done = make_parent(&target).and_then(|()| fs::copy(self.top.join(file), &target));

@@ -42,8 +42,8 @@ pub(super) struct Claim {
 /// What is left to do for a claim that has ended.
 pub(super) struct Ended {
     pub since: i64,
-    /// How long git's log of `HEAD` was when it began.
-    pub reflog: Option<u64>,
+    pub turn: u64,
+    pub began: Option<i64>,
 }
 
 /// How well a claim answers for a change. The first is the best.
@@ -107,21 +107,14 @@ impl Claim {
 
 impl Store {
     /// A claim of this session that was never ended passes its edits on to the new one.
-    pub fn open_claim(
-        &self,
-        session: &str,
-        turn: u64,
-        paths: Option<&[Name]>,
-        in_step: bool,
-        reflog: Option<u64>,
-    ) -> Result<()> {
+    pub fn open_claim(&self, session: &str, turn: u64, paths: Option<&[Name]>, in_step: bool) -> Result<()> {
         let statement = "
-            INSERT INTO claim (session, turn, since, paths, is_open, in_step, began, reflog)
-            VALUES (?1, ?2, ?3, ?4, 1, ?5, ?6, ?7)
+            INSERT INTO claim (session, turn, since, paths, is_open, in_step, began)
+            VALUES (?1, ?2, ?3, ?4, 1, ?5, ?6)
             ON CONFLICT DO UPDATE SET turn = ?2, paths = ?4, is_open = 1, in_step = ?5, began = ?6";
         let paths = paths.as_ref().map(encode).transpose()?;
-        let (began, reflog) = (nanos(SystemTime::now()), reflog.map(|length| length as i64));
-        self.run(statement, params![session, turn as i64, self.last_edit()?, paths, in_step, began, reflog]).map(drop)
+        let began = nanos(SystemTime::now());
+        self.run(statement, params![session, turn as i64, self.last_edit()?, paths, in_step, began]).map(drop)
     }
 
     pub fn open_claims(&self, folder: &Path) -> Result<Vec<Claim>> {
@@ -140,9 +133,9 @@ impl Store {
     }
 
     pub fn end_claim(&self, session: &str) -> Result<Option<Ended>> {
-        let statement = "DELETE FROM claim WHERE session = ? RETURNING since, reflog";
-        let ended: Vec<(i64, Option<i64>)> = self.rows(statement, [session], |row| row.try_into())?;
-        Ok(ended.first().map(|&(since, reflog)| Ended { since, reflog: reflog.map(|length| length as u64) }))
+        let statement = "DELETE FROM claim WHERE session = ? RETURNING since, turn, began";
+        let ended: Vec<(i64, i64, Option<i64>)> = self.rows(statement, [session], |row| row.try_into())?;
+        Ok(ended.first().map(|&(since, turn, began)| Ended { since, turn: turn as u64, began }))
     }
 }
 

@@ -34,7 +34,7 @@ pub enum Author {
     Unseen = 1,
     /// Somebody else had a hand in it, or is likely to have had.
     Contested = 2,
-    /// A command moved `HEAD`, and this came with the commits.
+    /// It came with a switch, rebase, merge or stash.
     Git = 3,
     /// Somebody else made it while a command ran.
     Another = 4,

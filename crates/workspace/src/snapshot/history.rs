@@ -50,7 +50,7 @@ impl Store {
             INSERT INTO edit (session, turn, path, before, after, class, author, is_open, began, bytes)
             SELECT session, turn, path, ?, after, class, author, is_open, began, bytes FROM edit WHERE id = ?";
         self.run(statement, params![middle, edit.id])?;
-        let statement = "UPDATE edit SET after = ?, author = ? WHERE id = ?";
+        let statement = "UPDATE edit SET after = ?, author = ?, is_open = 0 WHERE id = ?";
         self.run(statement, params![middle, Author::Git as u8, edit.id]).map(drop)
     }
 
@@ -88,13 +88,20 @@ impl Store {
         Ok(())
     }
 
+    /// What git brought is not held to the plan.
     pub fn set_author(&self, edit: &Edit, author: Author) -> Result<()> {
-        self.run("UPDATE edit SET author = ? WHERE id = ?", params![author as u8, edit.id]).map(drop)
+        let statement = "UPDATE edit SET author = ?, is_open = is_open AND ? WHERE id = ?";
+        self.run(statement, params![author as u8, author != Author::Git, edit.id]).map(drop)
     }
 
     pub fn chains_since(&self, session: &str, since: i64) -> Result<Chains> {
         // The plus sign keeps the planner from reading every edit of the session.
         self.chains("+session = ? AND id > ?", params![session, since])
+    }
+
+    pub fn has_open_edits(&self, session: &str) -> Result<bool> {
+        let query = "SELECT 1 FROM edit WHERE session = ? AND is_open AND undone_by IS NULL LIMIT 1";
+        Ok(self.value::<bool>(query, [session])?.is_some())
     }
 
     pub fn open_chains(&self, session: &str) -> Result<Chains> {

@@ -10,6 +10,7 @@ use super::built::Built;
 use super::claim::Claim;
 use super::damage::damaged_repositories;
 use super::edit::is_output_file;
+use super::git_steps::GitMemory;
 use super::ignored::{self, Ignored};
 use super::name::{self, Name};
 use super::scan::{Index, Known, Role, Scan, Sighting};
@@ -37,6 +38,7 @@ pub(super) struct Ledger {
     /// As of the look that is under way.
     pub damaged_repositories: HashSet<Name>,
     pub built: Built,
+    pub git: GitMemory,
 }
 
 impl Ledger {
@@ -87,6 +89,7 @@ impl Ledger {
             rules_changed: true,
             damaged_repositories: HashSet::new(),
             built: Built::default(),
+            git: GitMemory::default(),
         })
     }
 

@@ -65,6 +65,7 @@ impl Ledger {
             let statement = "INSERT INTO pruned VALUES (?1, ?2) ON CONFLICT DO UPDATE SET turn = max(turn, ?2)";
             store.run(statement, params![session, turn])?;
         }
+        store.run("DELETE FROM deed WHERE unixepoch() - made_at > ?", [age])?;
         let statement = "DELETE FROM pin WHERE unixepoch() - made_at > ? AND session NOT IN (SELECT session FROM edit)";
         store.run(statement, [age]).map(drop)
     }

@@ -25,6 +25,8 @@ pub struct Report {
     /// Files that lost uncommitted lines of the user's.
     pub discarded: Vec<String>,
     pub brought_by_git: Vec<String>,
+    /// Also those that it changed back, as in a conflict that was resolved to what was there.
+    pub touched_by_git: Vec<String>,
     /// Changed while a command ran: by somebody else, and by nobody knows whom.
     pub by_others: Vec<String>,
     pub contested: Vec<String>,
@@ -53,6 +55,7 @@ impl Store {
             beyond_undo: paths(&is_beyond_undo),
             discarded: discards.keys().map(|path| name::text(path)).collect(),
             brought_by_git: by(&|edit| edit.author == Author::Git),
+            touched_by_git: only(chains, |edit| edit.author == Author::Git).keys().map(|it| name::text(it)).collect(),
             by_others: by(&|edit| edit.author == Author::Another),
             contested: by(&|edit| edit.author == Author::Contested || (edit.author.is_in_doubt() && edit.is_open)),
         })

@@ -40,8 +40,7 @@ CREATE TABLE claim (
     paths BLOB,
     is_open INTEGER NOT NULL,
     in_step INTEGER NOT NULL DEFAULT 1,
-    began INTEGER,
-    reflog INTEGER
+    began INTEGER
 ) WITHOUT ROWID;
 
 -- Folders such as `build` that a command made where no repository says what is ignored.

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use signoff_protocol::Change;
 
 use super::limits::{LIMITS, Limits};
 use super::name::{self, Name};
 use super::store::Fault;
+use crate::git::{Position, Stamp};
 use crate::workspace::real_path;
 use crate::{Error, Workspace};
 
@@ -17,11 +19,28 @@ pub(super) struct Setting {
     pub state: PathBuf,
     pub session: String,
     pub limits: Limits,
+    pub last_position: Arc<Mutex<Option<(Stamp, Position)>>>,
 }
 
 impl Setting {
     pub fn new(workspace: Workspace, workspace_state: &Path, session: &str) -> Self {
-        Self { workspace, state: workspace_state.to_owned(), session: session.to_owned(), limits: LIMITS }
+        Self {
+            workspace,
+            state: workspace_state.to_owned(),
+            session: session.to_owned(),
+            limits: LIMITS,
+            last_position: Arc::default(),
+        }
+    }
+
+    /// Starts git only if the repository has changed since it was last asked.
+    pub fn git_position(&self) -> Option<Position> {
+        let (git, mut last) = (self.workspace.git()?, self.last_position.lock());
+        let stamp = git.stamp();
+        if last.as_ref().is_none_or(|(known, _)| *known != stamp) {
+            *last = git.position().ok().map(|position| (stamp, position));
+        }
+        last.as_ref().map(|(_, position)| position.clone())
     }
 
     pub fn folder(&self) -> PathBuf {

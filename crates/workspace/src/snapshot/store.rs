@@ -17,6 +17,8 @@ use crate::Fingerprint;
 use crate::text::size_in_words;
 
 const FORMAT: u32 = 2;
+/// It needs no new format, since the other tables do not refer to it.
+const DEEDS: &str = include_str!("deeds.sql");
 const FILE_NAME: &str = "snapshots.db";
 /// Enough to recognise what kind of files a gap is about.
 const MAX_EXAMPLES: usize = 3;
@@ -81,6 +83,7 @@ impl Store {
         if !is_set_up {
             // There is nothing to lose yet, and the first step waits for this.
             store.database.execute_batch(concat!("PRAGMA synchronous = OFF;", include_str!("schema.sql")))?;
+            store.database.execute_batch(DEEDS)?;
         }
         store.database.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000;")?;
         Ok(store)
@@ -105,7 +108,8 @@ impl Store {
         }
         match format_of(&database)? {
             format if format > FORMAT => Err(Fault::TooNew(format)),
-            format => Ok((Self { database }, format == FORMAT)),
+            FORMAT => Ok(database.execute_batch(DEEDS).map(|()| (Self { database }, true))?),
+            _ => Ok((Self { database }, false)),
         }
     }
 

@@ -12,8 +12,9 @@ use signoff_protocol::{Change, FileDiff};
 
 use super::built::Built;
 use super::changed::{Changed, changed_files};
-use super::claim::{Ended, Pulse};
+use super::claim::Pulse;
 use super::edit::{Author, Chain, Chains, Class, Edit, only};
+use super::git_steps::story;
 use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::put_back::PutBack;
@@ -24,7 +25,7 @@ use super::trail::Trail;
 use super::undo::Undo;
 use super::version::{Identity, Kind, same};
 use super::witness::{self, Watch, Witness};
-use crate::git::Difference;
+use crate::git::{Difference, Story};
 use crate::text::is_binary;
 use crate::{Error, Result, Workspace};
 
@@ -107,7 +108,7 @@ impl Tracker {
             ledger.observe_copying(matches!(reach, Reach::Paths(_)).then_some(&named), &claims, &named)?;
             if reach == Reach::Everything {
                 ledger.built = Built::default();
-            } else if ledger.store.open_chains(&setting.session)?.is_empty() {
+            } else if !ledger.store.has_open_edits(&setting.session)? {
                 ledger.built = Built::since(now);
             }
             if reach == Reach::Commands {
@@ -124,7 +125,7 @@ impl Tracker {
     pub fn end(&self, turn: u64) -> Result<Vec<Changed>> {
         let Setting { session, .. } = self.setting();
         let has_claim = Pulse::file(&self.setting().folder(), session).exists();
-        if !has_claim && self.read(|store| store.open_chains(session))?.is_empty() {
+        if !has_claim && !self.read(|store| store.has_open_edits(session))? {
             return Ok(Vec::new());
         }
         let mut watch = self.witness.watch.lock();
@@ -197,6 +198,22 @@ impl Tracker {
         self.read(|store| store.report(self.setting(), &self.chains_in(store, turns)?))
     }
 
+    /// What the commands of `turns` did in git.
+    pub fn git_story(&self, turns: RangeInclusive<u64>) -> Result<Story> {
+        let deeds = self.read(|store| store.deeds_of_turns(&self.setting().session, turns))?;
+        Ok(story(self.setting(), deeds))
+    }
+
+    /// The files in which a merge of any kind has left conflicts, until their resolution is committed.
+    pub fn conflicted_files(&self) -> Vec<String> {
+        self.setting().git_position().iter().flat_map(|it| &it.conflicts).map(|path| name::text(path)).collect()
+    }
+
+    /// Whether git has taken some of the agent's work in `turns` out of the tree again.
+    pub fn has_git_taken_work(&self, turns: RangeInclusive<u64>) -> Result<bool> {
+        self.read(|store| store.has_git_taken_work(&self.chains_in(store, turns)?))
+    }
+
     /// The files of [`Self::changes`], each without the agent's work and as it is now.
     pub fn difference(&self, turns: RangeInclusive<u64>) -> Result<Difference> {
         self.read(|store| store.own_difference(&self.setting().workspace, &self.chains_in(store, turns)?))
@@ -210,9 +227,9 @@ impl Tracker {
         self.read(|store| store.own_work_among(&self.setting().workspace, paths))
     }
 
-    /// All that Signoff changed in one turn, or may have.
+    /// All that Signoff changed in one turn, or may have. What git brought is left out.
     pub fn changed_in(&self, turn: u64) -> Result<Vec<Changed>> {
-        let is_ours = |edit: &Edit| edit.author != Author::Another;
+        let is_ours = |edit: &Edit| !matches!(edit.author, Author::Another | Author::Git);
         self.read(|store| Ok(changed_files(&only(&self.chains_in(store, turn..=turn)?, is_ours))))
     }
 
@@ -259,14 +276,14 @@ impl Tracker {
             let named = claims[own].paths.clone().unwrap_or_default();
             ledger.observe_copying(claims[own].extent(), &claims, &named)?;
         }
-        let had_commands = Trail::file(&setting.folder(), &setting.session).exists();
+        let trail = Trail::read(&setting.folder(), &setting.session);
         let Some(ended) = ledger.store.end_claim(&setting.session)? else {
             _ = fs::remove_file(Pulse::file(&setting.folder(), &setting.session));
             return ledger.store.last_edit();
         };
-        if had_commands {
+        if let Some(trail) = &trail {
             ledger.store.share_copies_of_moved_files(&ledger.store.chains_since(&setting.session, ended.since)?)?;
-            ledger.consult_git(&ended)?;
+            ledger.consult_git(&ended, trail)?;
         }
         ledger.store.secure()?;
 
@@ -296,8 +313,10 @@ impl Tracker {
         if pulse.is_none() {
             *pulse = Some(Pulse::start(&setting.folder(), &setting.session, paths.is_none_or(<[Name]>::is_empty))?);
         }
-        let reflog = setting.workspace.git().map(|git| git.reflog_length());
-        ledger.store.open_claim(&setting.session, turn, paths, in_step, reflog)
+        if Trail::file(&setting.folder(), &setting.session).exists() {
+            ledger.note_where_git_stands()?;
+        }
+        ledger.store.open_claim(&setting.session, turn, paths, in_step)
     }
 
     fn for_each_chain(&self, changed: &[Changed], work: impl Fn(&Store, &Chain) -> store::Result<()>) -> Result<()> {
@@ -332,16 +351,6 @@ impl Tracker {
 }
 
 impl Ledger {
-    /// Corrects the edits of a step that ran commands by what the repository knows.
-    fn consult_git(&self, Ended { since, reflog }: &Ended) -> store::Result<()> {
-        let git = self.setting.workspace.git();
-        let step = || self.store.chains_since(&self.setting.session, *since);
-        if let Some((git, length)) = git.as_ref().zip(*reflog) {
-            git.moves_since(length).iter().try_for_each(|moved| self.store.credit_git(git, moved, &step()?))?;
-        }
-        self.store.mark_discards(git.as_ref(), &step()?)
-    }
-
     /// Closes the open edits that leave nothing to rule on, and gives the rest. Those up to `earlier` were open before.
     fn open_changes(&mut self, earlier: i64) -> store::Result<Vec<Changed>> {
         let mut open = self.store.open_chains(&self.setting.session)?;

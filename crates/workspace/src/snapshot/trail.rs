@@ -30,6 +30,8 @@ pub(super) enum Note {
     Unconfined,
     /// Some writes go unseen.
     Blind,
+    /// Something other than the index is written in the repository's own folders.
+    WritesToGit,
 }
 
 /// What the trail shows of one change. The first is the strongest.
@@ -55,6 +57,7 @@ pub(super) struct Trail {
     pub found: BTreeMap<Name, Version>,
     pub is_unconfined: bool,
     pub is_blind: bool,
+    pub writes_to_git: bool,
 }
 
 /// A folder's time moves with its entries, so only its presence counts.
@@ -111,6 +114,7 @@ impl Trail {
             Note::Found(path, version) => _ = self.found.entry(path).or_insert(version),
             Note::Unconfined => self.is_unconfined = true,
             Note::Blind => self.is_blind = true,
+            Note::WritesToGit => self.writes_to_git = true,
         }
     }
 }

@@ -9,6 +9,7 @@ use signoff_protocol::{Change, UndoPreview, some_of};
 
 use super::changed::changed_files;
 use super::edit::{Author, Chains, Class, Edit, only};
+use super::git_steps::story;
 use super::history::UNDO;
 use super::ledger::Ledger;
 use super::name;
@@ -17,6 +18,7 @@ use super::revert::Undone;
 use super::setting::Setting;
 use super::store::{Result, Store};
 use super::version::{encode, same};
+use crate::git::Story;
 use crate::{Error, Fingerprint, Workspace};
 
 /// Something that can be taken back.
@@ -65,6 +67,7 @@ impl Undo {
                 found.reversal.shown().into_iter().filter(|it| is_unsure(it.step)).map(|it| it.label).collect();
             let is_in_the_way = matches!(self.target, Target::LastTurn) && !(conflicts.is_empty() && notes.is_empty());
             let blocked = files.is_empty() && is_in_the_way;
+            let notes = [self.git_story(&ledger.store, &found)?.ways_back(), notes].concat();
             Ok(Ok(UndoPreview { token: found.token()?, files, conflicts, unsure, notes, blocked }))
         })
     }
@@ -91,6 +94,16 @@ impl Undo {
         self.with_target(token, |ledger, found| {
             found.all.values().try_for_each(|chain| ledger.store.update(&chain.0, "is_skipped = 1")).map(Ok)
         })
+    }
+
+    /// A turn that only made a commit is not undone, so what git did since is told with the turn before it.
+    fn git_story(&self, store: &Store, found: &Found) -> Result<Story> {
+        let deeds = match &self.target {
+            Target::LastTurn => store.deeds_from(found.all.values().map(|chain| chain.0[0].id).min())?,
+            Target::LastUndo => Vec::new(),
+            Target::Turns(session, turns) => store.deeds_of_turns(session, turns.clone())?,
+        };
+        Ok(story(&self.setting, deeds))
     }
 
     fn with_target<T: Default>(
@@ -137,8 +150,7 @@ impl Found {
             let paths: Vec<String> = changed_files(&only(&self.all, wanted)).into_iter().map(|it| it.path).collect();
             (!paths.is_empty()).then(|| format!("{what}: {}", some_of(&paths)))
         };
-        let by_git =
-            note(&|edit| edit.author == Author::Git, "What came with other commits stays; `git reflog` leads back");
+        let by_git = note(&|edit| edit.author == Author::Git, "What git changed stays");
         let is_in_doubt = |edit: &Edit| edit.author.is_in_doubt() && !edit.is_revertible();
         by_git.into_iter().chain(note(&is_in_doubt, "What may be your own change stays")).collect()
     }

@@ -47,6 +47,8 @@ pub struct Witness {
 pub(super) struct Watch {
     writer: TrailWriter,
     kept: Kept,
+    /// They may lie outside the workspace.
+    git_folders: Vec<PathBuf>,
     /// Since when the index may be behind.
     since: i64,
     /// A command that starts now belongs to a step of the agent's.
@@ -173,6 +175,7 @@ impl Watch {
         Ok(Self {
             writer,
             kept,
+            git_folders: setting.workspace.git().map(|git| vec![git.git_dir, git.common_dir]).unwrap_or_default(),
             since,
             admits_commands,
             commands,
@@ -279,8 +282,17 @@ impl Visit<'_> {
         Ok(())
     }
 
+    /// Even `git status` writes the index, so that tells nothing.
+    fn note_if_in_git(&mut self, place: &Path) -> io::Result<()> {
+        let Watch { writer, git_folders, .. } = &mut *self.watch;
+        let is_news = !writer.trail.writes_to_git && git_folders.iter().any(|folder| place.starts_with(folder));
+        let is_index = place.file_stem().is_some_and(|stem| stem == "index");
+        if is_news && !is_index { writer.note(Note::WritesToGit) } else { Ok(()) }
+    }
+
     /// `None` for a path that is of no interest.
     fn touch(&mut self, place: &Path, fate: Fate) -> io::Result<Option<(Name, Coverage)>> {
+        self.note_if_in_git(place)?;
         let Some(path) = self.name_of(place) else { return Ok(None) };
         let mut coverage = self.coverage(&path);
         if coverage == Coverage::Disposable {

@@ -49,7 +49,7 @@ fn the_users_uncommitted_lines_are_missed_however_they_went() {
     let cases = [
         ("git reset -q --hard", true),
         ("git checkout -q f; sed -i s/one/uno/ f", true),
-        ("git stash -q", true),
+        ("git stash -q; git stash drop -q", true),
         ("sed -i /note/d f", true),
         ("sed -i s/one/uno/ f", false),
         ("sed -i /agent/d f", false),

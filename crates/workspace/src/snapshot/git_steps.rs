@@ -1,0 +1,131 @@
+//! Following the repository through a step, and keeping what the step did there.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use rusqlite::params;
+
+use super::brought::own_edits;
+use super::claim::Ended;
+use super::ledger::Ledger;
+use super::name;
+use super::replay::Recorded;
+use super::session_file;
+use super::setting::Setting;
+use super::store::{Result, Store};
+use super::trail::Trail;
+use super::version::{NANOS_PER_SECOND, TICK, decode, encode};
+use crate::git::{Activity, Deed, Position, Repository, Story};
+
+/// What one session's steps hand on to each other.
+#[derive(Default)]
+pub(super) struct GitMemory {
+    /// Of `turn`. By the next one, the user has seen the receipt.
+    recorded: Vec<Recorded>,
+    turn: u64,
+}
+
+/// Holds where the repository stood when the step began, also after a kill.
+fn start_file(setting: &Setting) -> PathBuf {
+    session_file(&setting.folder(), "git", &setting.session)
+}
+
+impl Ledger {
+    pub fn note_where_git_stands(&self) -> Result<()> {
+        match self.setting.git_position() {
+            Some(position) => Ok(fs::write(start_file(&self.setting), encode(&position)?)?),
+            None => Ok(()),
+        }
+    }
+
+    /// Corrects the edits of a step that ran commands by what the repository knows.
+    pub fn consult_git(&mut self, ended: &Ended, trail: &Trail) -> Result<()> {
+        let start = fs::read(start_file(&self.setting)).ok().and_then(|bytes| decode::<Position>(&bytes).ok());
+        _ = fs::remove_file(start_file(&self.setting));
+        let git = self.setting.workspace.git();
+        let end = self.setting.git_position();
+        // The user may commit or switch in another terminal while a test or a server runs.
+        let is_ours = trail.writes_to_git || trail.is_blind;
+        if let (Some(git), Some(start), Some(end), true) = (&git, &start, &end, is_ours)
+            && (start != end || end.merged_tree.is_some())
+        {
+            self.follow(git, &Activity::between(git, start, end), ended)?;
+        }
+        let step = || self.store.chains_since(&self.setting.session, ended.since);
+        let began = ended.began.unwrap_or(i64::MAX).saturating_sub(TICK) / NANOS_PER_SECOND;
+        self.store.credit_inner_repositories(&self.setting, &step()?, began)?;
+        let mut step = step()?;
+        self.store.credit_folders(&step)?;
+        // Conflict markers are nobody's uncommitted lines.
+        step.retain(|path, _| end.as_ref().is_none_or(|end| !end.conflicts.contains(path)));
+        self.store.mark_discards(git.as_ref(), &step)
+    }
+
+    fn follow(&mut self, git: &Repository, activity: &Activity<'_>, ended: &Ended) -> Result<()> {
+        let (store, memory, session) = (&self.store, &mut self.git, &self.setting.session);
+        if std::mem::replace(&mut memory.turn, ended.turn) != ended.turn {
+            memory.recorded.clear();
+        }
+        let step = || store.chains_since(session, ended.since);
+        let mut deeds = Vec::from_iter(store.credit_conflicts(git, session, activity, &step()?)?);
+        deeds.extend(activity.deeds());
+
+        let (step, mut in_force, mut hidden) = (step()?, memory.recorded.clone(), Vec::new());
+        for recording in activity.recordings() {
+            let is_first = recording.from.is_none() || recording.from == activity.before.head;
+            let mut paths = BTreeSet::new();
+            for (recorded, is_in_tree) in store.recorded_by(git, &recording, is_first, &step)? {
+                if !is_in_tree && !activity.before.conflicts.contains(&recorded.path) {
+                    paths.insert(name::text(&recorded.path));
+                    hidden.push(Recorded { is_new: false, ..recorded.clone() });
+                }
+                in_force.push(recorded);
+            }
+            let hid = |commit| Deed::Hid { commit, paths: paths.iter().cloned().collect() };
+            deeds.extend(recording.to.filter(|_| !paths.is_empty()).map(hid));
+        }
+        let edits = own_edits(&step);
+        if !edits.is_empty() {
+            let paths: Vec<&[u8]> = edits.iter().map(|(path, _)| *path).collect();
+            let moves = activity.moves().into_iter().chain(activity.squashed(&paths)).collect();
+            store.credit_git(git, moves, &edits, &in_force)?;
+        }
+        memory.recorded.extend(hidden);
+
+        let statement = "INSERT INTO deed (session, turn, last_edit, deed) VALUES (?, ?, ?, ?)";
+        for deed in deeds {
+            store.run(statement, params![session, ended.turn as i64, store.last_edit()?, encode(&deed)?])?;
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    pub fn deeds_of_turns(&self, session: &str, turns: RangeInclusive<u64>) -> Result<Vec<Deed>> {
+        let [first, last] = [turns.start(), turns.end()].map(|turn| i64::try_from(*turn).unwrap_or(i64::MAX));
+        self.deeds("session = ? AND turn BETWEEN ? AND ?", params![session, first, last])
+    }
+
+    /// Those of the turn that made `edit`, and all since. Without an edit, those of the latest turn that has any.
+    pub fn deeds_from(&self, edit: Option<i64>) -> Result<Vec<Deed>> {
+        match edit {
+            Some(edit) => self
+                .deeds("last_edit >= ?1 OR (session, turn) = (SELECT session, turn FROM edit WHERE id = ?1)", [edit]),
+            None => self.deeds("(session, turn) = (SELECT session, turn FROM deed ORDER BY id DESC LIMIT 1)", []),
+        }
+    }
+
+    /// A deed that a newer Signoff wrote is passed over.
+    fn deeds(&self, condition: &str, parameters: impl rusqlite::Params) -> Result<Vec<Deed>> {
+        let query = format!("SELECT deed FROM deed WHERE {condition} ORDER BY id");
+        let stored: Vec<Vec<u8>> = self.rows(&query, parameters, |row| row.get(0))?;
+        Ok(stored.iter().filter_map(|bytes| decode(bytes).ok()).collect())
+    }
+}
+
+pub(super) fn story(setting: &Setting, deeds: Vec<Deed>) -> Story {
+    let now = (!deeds.is_empty()).then(|| setting.git_position()).flatten();
+    Story { now: now.unwrap_or_default(), deeds }
+}
