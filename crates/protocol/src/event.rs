@@ -352,7 +352,7 @@ pub enum Task {
     Architect,
     /// Build a plan that is already approved.
     Apply {
-        plan: Plan,
+        plan: Box<Plan>,
         mode: Mode,
     },
     /// Run a command that the user typed.

@@ -31,6 +31,7 @@ pub struct ClientFrame {
 
 #[derive(JsonSchema)]
 #[serde(untagged)]
+#[allow(clippy::large_enum_variant, reason = "a frame is handled as soon as it is read")]
 pub enum Ask {
     Command(Box<Command>),
     Request(Request),

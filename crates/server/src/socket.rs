@@ -53,6 +53,7 @@ struct Connection {
 }
 
 /// Work that ran beside the socket's loop.
+#[allow(clippy::large_enum_variant, reason = "each is passed on at once")]
 enum Finished {
     Markup(ServerFrame),
     Query { id: Option<Value>, query: signoff_protocol::Query, reply: Box<Result<Reply, Refusal>> },

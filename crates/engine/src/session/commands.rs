@@ -36,7 +36,7 @@ pub(super) async fn carry_out(session: &Arc<Session>, command: Command) -> Resul
         }
         Command::DraftPlan { task } => session.start(Task::Architect, Some(Input::new(task, Vec::new())?)),
         Command::ApplyPlan { plan, mode } => {
-            session.start(Task::Apply { plan, mode: mode_after_approval(mode)? }, None)
+            session.start(Task::Apply { plan: Box::new(plan), mode: mode_after_approval(mode)? }, None)
         }
         Command::RunShell { command } => session.start(Task::Shell { command }, None),
         Command::Compact { focus } => session.start(Task::Compact { focus }, None),

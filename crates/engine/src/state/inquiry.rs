@@ -16,6 +16,7 @@ pub(crate) enum Subject {
 }
 
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "a session holds one")]
 pub(crate) enum Response {
     Approval(ApprovalResponse),
     Plan(PlanResponse),

@@ -88,7 +88,7 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
         (Progress::Started | Progress::Planned, _) if state.was_approved_this_turn() => Phase::Prepare,
         (Progress::Started, Task::Check) => Phase::TakeUpPlan,
         (Progress::Started, Task::Init) => Phase::Plan(Author::Init),
-        (Progress::Started, Task::Apply { plan, mode }) => Phase::Plan(Author::User(Box::new(plan.clone()), *mode)),
+        (Progress::Started, Task::Apply { plan, mode }) => Phase::Plan(Author::User(plan.clone(), *mode)),
         (Progress::Started, Task::Architect) => Phase::Plan(Author::Architect),
         (Progress::Started, Task::Chat) if needs_plan => Phase::Plan(Author::Architect),
         (Progress::Started, Task::Chat) => Phase::Prepare,
