@@ -1,9 +1,11 @@
 //! One file's change, in bounded time and space.
 
+use std::path::Path;
 use std::time::Duration;
 
 use encoding_rs::UTF_8;
 use signoff_protocol::{Change, FileDiff};
+use signoff_secrets::Masker;
 use similar::{ChangeTag, TextDiff};
 
 use crate::text::{clip, is_binary};
@@ -29,6 +31,8 @@ pub fn diff(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> FileDiff
         return file;
     }
     let [before, after] = sides.map(|bytes| UTF_8.decode(bytes).0);
+    // A version that is gone, or has only just come, holds values that no session has learnt.
+    let masker = Masker::of_versions(Path::new(path), &[&before, &after]);
     let lines = TextDiff::configure().timeout(DEADLINE).diff_lines(&*before, &*after);
     let mut left_out = 0;
     let mut write = |sign: &str, line: &str| {
@@ -44,7 +48,7 @@ pub fn diff(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> FileDiff
         for line in hunk.iter_changes() {
             file.lines_added += u64::from(line.tag() == ChangeTag::Insert);
             file.lines_removed += u64::from(line.tag() == ChangeTag::Delete);
-            write(&line.tag().to_string(), line.value());
+            write(&line.tag().to_string(), &masker.mask(line.value()));
             if line.missing_newline() {
                 write("\\ ", "No newline at end of file");
             }

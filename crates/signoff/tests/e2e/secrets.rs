@@ -191,6 +191,19 @@ fn the_architect_is_shown_no_env_file() {
 }
 
 #[test]
+fn an_env_file_that_changes_during_a_command_shows_no_values() {
+    for tier in tiers() {
+        let change = format!("mkdir new; echo NEW_KEY={} > new/dev.env; echo MORE=1 >> tracked.env", secret("remote2"));
+        let project = planted(tier).script([propose(calc_plan()), unseen(&change), fix_calc(), say("Done.")]);
+        project.model.otherwise(say("Done."));
+        let run = run(&project, &["--approve", "Go"]);
+        assert_contains!(run.event("approval_requested"), "+NEW_KEY=[redacted NEW_KEY]");
+        assert_lacks!(everything_said(&project, &run), &secret("remote2"));
+        assert_nothing_leaked(&project, &run);
+    }
+}
+
+#[test]
 fn a_mask_that_is_written_back_never_replaces_the_secret() {
     let (token, mask) = (secret("NPM_TOKEN"), "[redacted NPM_TOKEN]");
     let project = planted("auto").file("client.py", format!("token = '{token}'\nretries = 1\n")).script([
@@ -231,4 +244,19 @@ fn hooks_get_no_providers_key_and_what_they_say_is_masked() {
     assert_lacks!(project.read("../outside/seen"), API_KEY);
     assert_contains!(project.model.request(0).text(), "[redacted NPM_TOKEN]");
     assert_nothing_leaked(&project, &run);
+}
+
+#[test]
+fn in_the_home_folder_snapshots_copy_no_keys() {
+    for tier in tiers() {
+        let project = in_tier(project(), tier).file("notes.txt", "plain-notes-to-copy\n");
+        let home = project.root().to_owned();
+        let project = project.env("HOME", home).file(".ssh/id_test", secret("key")).file(".npmrc", secret("login"));
+        project.model.push([unseen("cat .ssh/id_test 2>/dev/null; echo more >> notes.txt"), say("Done.")]);
+        let run = run(&project, &["--mode", "accept-edits", "--allow", "Bash", "Go"]).exits(0);
+        assert_lacks!(run.stdout, &secret("key"));
+        let copies = |text: &str| project.sh(&format!("grep -rl {text} '{}' || true", project.state().display()));
+        assert_ne!(copies("plain-notes-to-copy"), "");
+        assert_eq!(copies(&secret("key")) + &copies(&secret("login")), "");
+    }
 }

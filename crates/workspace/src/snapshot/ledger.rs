@@ -6,6 +6,8 @@ use std::io::Read;
 use std::os::unix::fs::DirBuilderExt;
 use std::time::SystemTime;
 
+use signoff_secrets::is_home_secret;
+
 use super::built::Built;
 use super::claim::Claim;
 use super::damage::damaged_repositories;
@@ -223,6 +225,7 @@ impl Ledger {
         present.sort_by_key(|(_, version, ..)| version.size);
 
         let (limits, mut unsecured, mut ignored_bytes) = (self.setting.limits, 0, 0);
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
         for (path, version, role, gap) in present {
             if role != Role::Leaf {
                 version.content = (role == Role::Listed).then(|| Fingerprint::of(b""));
@@ -238,6 +241,8 @@ impl Ledger {
             ignored_bytes += if is_ignored { size } else { 0 };
             let read = match size {
                 ..=MAX_WHOLE_BYTES if wanted.binary_search(path).is_ok() => self.read(path, version),
+                // Keys and logins are watched, and copied only when they are about to be changed.
+                _ if home.as_ref().is_some_and(|home| is_home_secret(home, &self.setting.place(path))) => continue,
                 _ if is_ignored && ignored_bytes > limits.ignored_bytes => continue,
                 _ if is_ignored && size > limits.small_bytes && is_output_file(path) => continue,
                 _ if size > limits.file_bytes => Err(Gap::TooLarge),
