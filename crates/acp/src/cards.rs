@@ -22,6 +22,7 @@ pub fn plan(plan: &Plan, findings: &[Finding]) -> String {
         section("Checks", plan.checks.iter().map(|check| code(check))),
         section("Commands", commands(Access::Sandbox)),
         section("May use the network", commands(Access::Network)),
+        section("May reach these hosts", plan.hosts.iter().map(|host| code(host))),
         section("May run outside the sandbox", commands(Access::Host)),
         section("For you to check", plan.manual_checks.iter().map(|check| plain(check))),
         section("Notes", findings.iter().map(|finding| plain(&finding.message))),

@@ -23,6 +23,7 @@ pub(crate) async fn receipt(
     checks: Vec<(String, Option<Waiver>)>,
     unresolved: &[String],
 ) -> Flow<Option<Receipt>> {
+    worksite.note_reached_hosts()?;
     let (runs, ruled_on_changes) = journal.read_turn(|turn| (turn.checked.clone(), turn.ruled_on_changes));
     let has_news = !runs.is_empty() || ruled_on_changes || journal.read(State::was_approved_this_turn);
     let turn = journal.turn_seq();
@@ -42,7 +43,7 @@ pub(crate) async fn receipt(
     let mut tally = contract.as_ref().map(|contract| contract.tally.clone()).unwrap_or_default();
     let of_turn = journal.read_turn(|turn| turn.tally_at(jiff::Timestamp::now().as_millisecond()));
     tally += of_turn.clone();
-    let Tally { usage, refusals, unconfined_commands, repair_rounds, seconds } = tally;
+    let Tally { usage, refusals, unconfined_commands, hosts, repair_rounds, seconds } = tally;
     let baselines = journal.read(State::baselines);
     let check = |(command, waiver): (String, _)| ReceiptCheck {
         before: baselines.get(&command).and_then(|run| run.exit_code()),
@@ -63,6 +64,7 @@ pub(crate) async fn receipt(
         amendments: contract.as_ref().map(|contract| contract.amendments.clone()).unwrap_or_default(),
         refusals,
         unconfined_commands,
+        hosts,
         remarks: [
             remarks(&report, unresolved, proof.as_ref()),
             git_remarks(&story, scope.as_ref(), has_left_the_work),
@@ -77,9 +79,10 @@ pub(crate) async fn receipt(
     });
     if let Some((turn, earlier)) = contract.filter(|it| it.is_followed_up).and_then(|it| it.last_receipt.clone()) {
         let files = worksite.ask_tracker(move |tracker| tracker.changes(turn + 1..=u64::MAX)).await?;
-        let Tally { usage, refusals, unconfined_commands, repair_rounds, seconds } = of_turn;
+        let Tally { usage, refusals, unconfined_commands, hosts, repair_rounds, seconds } = of_turn;
         let news = signoff_plan::news(&whole, &earlier, &files);
-        whole.news = Some(Box::new(Receipt { usage, refusals, unconfined_commands, repair_rounds, seconds, ..news }));
+        whole.news =
+            Some(Box::new(Receipt { usage, refusals, unconfined_commands, hosts, repair_rounds, seconds, ..news }));
     }
     Ok(Some(whole))
 }

@@ -20,6 +20,7 @@ pub struct Evidence<'a> {
     pub amendments: Vec<String>,
     pub refusals: Vec<String>,
     pub unconfined_commands: Vec<String>,
+    pub hosts: Vec<String>,
     /// What else happened to the tree, and what the snapshots could not see, a sentence each.
     pub remarks: Vec<String>,
     pub git: Vec<String>,
@@ -42,6 +43,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         amendments: evidence.amendments,
         refusals: evidence.refusals,
         unconfined_commands: evidence.unconfined_commands,
+        hosts: evidence.hosts,
         repair_rounds: evidence.repair_rounds,
         usage: evidence.usage,
         seconds: evidence.seconds,

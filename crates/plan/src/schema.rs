@@ -37,6 +37,7 @@ pub fn parameters() -> Value {
             "manual_checks": strings,
             "commands": list("Such as `git commit *`"),
             "network_commands": strings,
+            "hosts": list("That those reach, besides package registries"),
             "host_commands": strings,
             "refactor": {"type": "boolean", "description": "Behaviour stays the same"},
         },

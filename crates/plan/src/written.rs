@@ -40,6 +40,8 @@ pub(crate) struct Written {
     #[serde(default, deserialize_with = "one_or_many")]
     network_commands: Vec<String>,
     #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
+    hosts: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many", skip_serializing_if = "Vec::is_empty")]
     host_commands: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     refactor: bool,
@@ -103,6 +105,7 @@ impl From<Written> for Plan {
             manual_checks: clean(written.manual_checks),
             commands: clean(written.commands),
             network_commands: clean(written.network_commands),
+            hosts: clean(written.hosts),
             host_commands: clean(written.host_commands),
             refactor: written.refactor,
         }
@@ -123,6 +126,7 @@ impl From<Plan> for Written {
             manual_checks: plan.manual_checks,
             commands: plan.commands,
             network_commands: plan.network_commands,
+            hosts: plan.hosts,
             host_commands: plan.host_commands,
             refactor: plan.refactor,
         }

@@ -157,6 +157,10 @@ pub enum Event {
     FilesNoted {
         hashes: BTreeMap<String, String>,
     },
+    /// Commands in the sandbox have reached these hosts.
+    HostsReached {
+        hosts: Vec<String>,
+    },
     /// A command ran outside the sandbox.
     RanUnconfined {
         command: String,
@@ -209,10 +213,12 @@ pub enum Event {
     ChangesLeft {
         paths: Vec<String>,
     },
-    /// Commands may reach this port on the host, or read this `.env` file, for the rest of the session.
+    /// Commands may reach this port on the machine or this other host, or read this `.env` file, for the rest of the session.
     SandboxOpened {
         port: Option<u16>,
         env_file: Option<PathBuf>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        host: Option<String>,
     },
     /// Allow rules that last for this session.
     RulesAdded {

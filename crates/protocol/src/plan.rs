@@ -28,6 +28,9 @@ pub struct Plan {
     /// Commands that may use the network, matched like rules.
     #[serde(default)]
     pub network_commands: Vec<String>,
+    /// What those may reach besides the project's package registries, as in `sandbox_hosts`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     /// Commands that may run outside the sandbox, matched like rules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub host_commands: Vec<String>,

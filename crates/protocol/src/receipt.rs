@@ -26,6 +26,9 @@ pub struct Receipt {
     pub manual_checks: Vec<String>,
     /// Commands that ran outside the sandbox, whose effects elsewhere undo cannot reach.
     pub unconfined_commands: Vec<String>,
+    /// Those that commands in the sandbox reached.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     pub repair_rounds: u32,
     pub usage: Usage,
     pub seconds: f64,

@@ -152,7 +152,7 @@ fn verdict(receipt: &Receipt) -> (Phrase, String) {
     (phrase(label, tone), summary.to_owned())
 }
 
-fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 9] {
+fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 10] {
     use ReceiptRow::{Code, Quote, Sentence, Task, Warning};
     let rows = |texts: &[String], row: fn(String) -> ReceiptRow| texts.iter().cloned().map(row).collect::<Vec<_>>();
     let findings = receipt.proof.iter().flat_map(|proof| &proof.findings).map(finding);
@@ -166,6 +166,7 @@ fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 9] {
         ("Git", rows(&receipt.git, |text| Sentence { text })),
         ("Added to the plan", rows(&receipt.amendments, |code| Code { code })),
         ("Refused or put back", rows(&receipt.refusals, |text| Sentence { text })),
+        ("Hosts reached", rows(&receipt.hosts, |code| Code { code })),
         ("Ran outside the sandbox, where undo cannot reach", rows(&receipt.unconfined_commands, |code| Code { code })),
         ("For you to check", rows(&receipt.manual_checks, |text| Task { text })),
     ]

@@ -149,7 +149,7 @@ export class PlanCard {
 
   #showPlan() {
     const { title, instructions, target_files, checks = [], manual_checks = [] } = this.#plan;
-    const { commands = [], network_commands = [], host_commands = [] } = this.#plan;
+    const { commands = [], network_commands = [], hosts = [], host_commands = [] } = this.#plan;
     /** A command is shown once, under its widest access. @type {(list: string[], wider: string[]) => HTMLElement[]} */
     const listed = (list, wider) => list.filter((it) => !wider.includes(it)).map((it) => el("code", "", it));
     const diffs = (this.#plan.edits ?? []).flatMap((edit) => edit.diff ?? []);
@@ -169,6 +169,7 @@ export class PlanCard {
       ),
       section("Commands", listed(commands, [...network_commands, ...host_commands])),
       section("May use the network", listed(network_commands, host_commands)),
+      section("May reach these hosts", listed(hosts, [])),
       section("May run outside the sandbox", listed(host_commands, [])),
       section("For you to check", manual_checks),
       section("Notes", this.#findings.map(finding)),

@@ -140,7 +140,8 @@ impl Checks {
             true => Err(verdict.reason.clone()),
             false => {
                 self.worksite.note_confinement(command, verdict.confinement)?;
-                self.run_skippably(command, verdict.confinement, self.timeout).await
+                let run = self.run_skippably(command, verdict.confinement, self.timeout);
+                self.openings.attend(CALL_ID, verdict.confinement, run).await?
             }
         };
         let ran = match ended {

@@ -70,12 +70,15 @@ async fn run(caller: &Caller<'_>, step: &Step, confinement: Confinement, can_wri
         }
         toolbox.worksite.note_confinement(command, confinement)?;
     }
+    if let Effect::Read(place) | Effect::Write { place, .. } = &step.effect {
+        toolbox.worksite.sandbox().show_to_commands(&place.real);
+    }
 
     let share = (batch_budget(&caller.model) / caller.calls_in_reply).max(MIN_SHARE_BYTES);
     let max_bytes = result_budget(&caller.model).min(share);
     let (context, mode, takes_images) = (caller.context(), caller.mode(), caller.model.takes_images());
     let run = Run { toolbox, context, id: &step.id, mode, confinement, max_bytes, takes_images };
-    let mut output = match step.action.run(run).await? {
+    let mut output = match caller.dispatch.openings.attend(&step.id, confinement, step.action.run(run)).await?? {
         Yield::Output(output) => output,
         Yield::Helper(request) => caller.helpers.report(&step.id, request).await?,
     };

@@ -78,7 +78,8 @@ impl Planner {
         }
         let by_flag = self.policy.approve.map(|mode| {
             // A flag approves what it has not seen, so it opens neither the network nor the host.
-            let confined = Plan { network_commands: Vec::new(), host_commands: Vec::new(), ..plan.clone() };
+            let (network_commands, hosts, host_commands) = Default::default();
+            let confined = Plan { network_commands, hosts, host_commands, ..plan.clone() };
             let offline = (confined != plan).then_some(confined);
             PlanResponse { approved: true, mode: Some(mode), plan: offline, ..PlanResponse::default() }
         });
@@ -87,8 +88,8 @@ impl Planner {
         if response.approved {
             if by == Resolver::Flag && response.plan.is_some() {
                 self.journal.warn(
-                    "--approve does not cover the plan's network_commands or host_commands; \
-                     allow each with --allow 'Network(...)' or 'Host(...)'.",
+                    "--approve does not cover the plan's network_commands, hosts or host_commands; \
+                     allow each with --allow 'Network(...)', sandbox_hosts or --allow 'Host(...)'.",
                 )?;
             }
             return Ok(PlanDecision::Approved);

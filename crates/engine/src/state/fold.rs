@@ -233,7 +233,8 @@ impl State {
                 skill.own_model = skill.own_model.take().or_else(|| own_model.clone());
             }
             Event::SkillEnded => self.skill = None,
-            Event::SandboxOpened { port, env_file } => {
+            Event::SandboxOpened { port, env_file, host } => {
+                self.openings.extend(host.iter().filter_map(|host| host.parse().ok()).map(Hole::Host));
                 self.openings.extend(port.map(Hole::Port).into_iter().chain(env_file.clone().map(Hole::EnvFile)));
             }
             Event::UserMessage { text, context, seen, was_queued, .. } => {

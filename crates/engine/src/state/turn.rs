@@ -88,6 +88,7 @@ pub(crate) struct Tally {
     pub usage: Usage,
     pub refusals: Vec<String>,
     pub unconfined_commands: Vec<String>,
+    pub hosts: Vec<String>,
     pub repair_rounds: u32,
     pub seconds: f64,
 }
@@ -97,6 +98,7 @@ impl AddAssign for Tally {
         self.usage += later.usage;
         later.refusals.into_iter().for_each(|line| list_whole(&mut self.refusals, line));
         later.unconfined_commands.iter().for_each(|line| list(&mut self.unconfined_commands, line));
+        later.hosts.iter().for_each(|host| list(&mut self.hosts, host));
         self.repair_rounds += later.repair_rounds;
         self.seconds += later.seconds;
     }
@@ -164,6 +166,7 @@ impl Turn {
                 self.checked.clear();
             }
             Event::ToolFinished { call_id, .. } => self.calls.retain(|call| call.id != *call_id),
+            Event::HostsReached { hosts } => hosts.iter().for_each(|host| list(&mut self.tally.hosts, host)),
             Event::RanUnconfined { command } => list(&mut self.tally.unconfined_commands, command),
             Event::ChangesPutBack { paths, saved_in } => {
                 let line = format!("Changes to {} (put back", first_line(&paths.join(", "), LISTED_CHARS));

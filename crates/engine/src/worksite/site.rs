@@ -207,6 +207,7 @@ impl Worksite {
     pub fn open_sandbox(&self, hole: &Hole) {
         match hole {
             Hole::Port(port) => self.sandbox().allow_port(*port),
+            Hole::Host(host) => self.sandbox().allow_host(host.clone()),
             Hole::EnvFile(path) => {
                 self.sandbox().allow_env_file(path);
                 self.gate.write().allow_env_file(path);
@@ -223,6 +224,12 @@ impl Worksite {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Background tasks reach hosts at any time, so this follows each command and precedes each receipt.
+    pub fn note_reached_hosts(&self) -> Flow {
+        let hosts = self.sandbox().take_reached_hosts();
+        if hosts.is_empty() { Ok(()) } else { self.journal.record(Event::HostsReached { hosts }) }
     }
 
     async fn wait_for_turn(&self) -> Flow {

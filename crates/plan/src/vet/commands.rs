@@ -1,8 +1,8 @@
-//! The rules for a plan's commands.
+//! The rules for a plan's commands, and the hosts that they reach.
 
 use signoff_gate::PlannedCommand;
 use signoff_gate::shell::git_calls;
-use signoff_protocol::{Access, Finding, Plan, first_line};
+use signoff_protocol::{Access, Finding, HostPattern, Plan, first_line};
 use signoff_workspace::Workspace;
 
 use super::{error, note};
@@ -11,7 +11,8 @@ const MAX_QUOTED_CHARS: usize = 100;
 
 /// A command that is known to need the network or the host is added to that list, so that the card says so.
 pub(super) fn vet(plan: &mut Plan, workspace: &Workspace) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let bad_hosts = plan.hosts.iter().filter_map(|host| host.parse::<HostPattern>().err());
+    let mut findings: Vec<_> = bad_hosts.map(|problem| error("invalid_host", format!("{problem}."))).collect();
     let listed: Vec<_> = plan.commands_with_access().into_iter().map(|(text, access)| (text.clone(), access)).collect();
     for (text, access) in listed {
         let quoted = first_line(&text, MAX_QUOTED_CHARS);

@@ -8,7 +8,7 @@ mod network;
 use std::path::{Path, PathBuf};
 
 pub(crate) use network::obstacles;
-use signoff_protocol::Tier;
+use signoff_protocol::{HostPattern, Tier};
 use signoff_proxy::Reach;
 
 use crate::Finished;
@@ -21,6 +21,8 @@ use crate::view::{View, is_under};
 pub enum Hole {
     /// For `sandbox_ports`.
     Port(u16),
+    /// For `sandbox_hosts`.
+    Host(HostPattern),
     /// For `sandbox_env_files`. Absolute.
     EnvFile(PathBuf),
 }

@@ -48,7 +48,7 @@ impl Card {
             };
             row(label, &one_line(command))
         }));
-        lines.extend(rows("by hand", manual_checks));
+        lines.extend(rows("reach", &self.plan.hosts).chain(rows("by hand", manual_checks)));
         lines.extend(Some(self.evidence()).filter(|evidence| !evidence.is_empty()));
         lines.join("\n")
     }

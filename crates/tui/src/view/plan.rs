@@ -43,6 +43,7 @@ pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: us
     lines.extend(section("Edits", plan.diffs().flat_map(edit)));
     lines.extend(section("Commands", bullets("•", DIM, plan.commands_in(Access::Sandbox))));
     lines.extend(section("May use the network", bullets("•", CAUTION, plan.commands_in(Access::Network))));
+    lines.extend(section("May reach these hosts", bullets("•", CAUTION, &plan.hosts)));
     lines.extend(section("May run outside the sandbox", bullets("•", CAUTION, plan.commands_in(Access::Host))));
     lines.extend(section("For you to check", bullets("☐", DIM, &plan.manual_checks)));
     let finding = |finding: &Finding| match finding.is_error() {
@@ -126,6 +127,7 @@ fn outline(plan: &Plan) -> String {
         ("manual check", &plan.manual_checks),
         ("command", &plan.commands),
         ("network", &plan.network_commands),
+        ("reach", &plan.hosts),
         ("host", &plan.host_commands),
     ];
     let lists = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |entry| format!("{kind}: {entry}")));

@@ -123,7 +123,50 @@ fn a_network_command_reaches_the_registry_that_was_set_at_the_start_and_nothing_
         assert_eq!(outputs(&run)[1], "a package", "{tier}");
         assert_contains!(outputs(&run)[3], &format!("refused for 127.0.0.1:{}. A network command", other.port()));
         assert_eq!(other.requests().len(), 0);
+        assert_eq!(run.event("receipt")["hosts"], json!([format!("127.0.0.1:{}", registry.port())]));
     }
+}
+
+#[test]
+fn another_host_is_one_question_while_the_command_waits_and_can_be_saved() {
+    for tier in tiers() {
+        let (proxy, both) = (UsersProxy::start(), "curl -sS http://a.test/ http://a.test/2 http://b.test/");
+        let project =
+            proxy.behind(in_tier(calc(), tier)).script([with_network(both), with_network(both), say("Done.")]);
+        let served = project.serve(&["--mode", "accept-edits", "--allow", "Network(curl *)"]);
+        let mut client = served.connect();
+        client.say("Go");
+        let question = client.answer_with(json!({"answer": "text", "text": "Always, in this project"}));
+        assert_contains!(question["question"], "a.test");
+        assert_contains!(client.answer("no")["question"], "b.test");
+        client.finish();
+        for finished in client.of("tool_finished") {
+            assert_contains!(finished["output"], "served\nserved\n");
+            assert_contains!(finished["output"], "refused for b.test.");
+        }
+        assert_eq!(client.of("approval_requested").len(), 2);
+        assert_contains!(project.read(".signoff/config.local.toml"), "sandbox_hosts = [\"a.test\"]");
+    }
+}
+
+#[test]
+fn a_plan_opens_its_hosts_to_its_network_commands_if_a_person_approves_it() {
+    let (proxy, fetch) = (UsersProxy::start(), "curl -sS http://docs.test/");
+    let mut plan = calc_plan();
+    (plan["network_commands"], plan["hosts"]) = (json!(["curl *"]), json!(["docs.test"]));
+    let script = || [propose(plan.clone()), shell(fetch), fix_calc(), say("Done.")];
+    let project = proxy.behind(calc()).script(script());
+    let served = project.serve(&[]);
+    let mut client = served.connect();
+    client.say("Go");
+    client.approve();
+    client.finish();
+    assert_eq!(client.of("tool_finished")[1]["output"], "served");
+    assert_eq!(client.of("receipt")[0]["hosts"], json!(["docs.test"]));
+
+    let unread = proxy.behind(calc()).script(script());
+    let run = run(&unread, &["--approve", "--allow", "Network(curl *)", "Go"]).exits(0);
+    assert_contains!(outputs(&run)[1], "refused for docs.test.");
 }
 
 #[test]
@@ -136,4 +179,15 @@ fn a_background_task_is_told_of_a_refusal_while_it_runs() {
         say("Done."),
     ]);
     assert_contains!(outputs(&run_in(&project, "accept-edits", 0))[2], "refused for a.test.");
+}
+
+#[test]
+fn a_host_that_is_no_host_is_an_error_in_settings_and_in_plans() {
+    let run = run(&calc().config("sandbox_hosts = [\"a.test/path\"]"), &["Go"]);
+    assert_contains!(run.stderr, "\"a.test/path\" is not a host");
+
+    let mut plan = calc_plan();
+    plan["hosts"] = json!(["a*.test"]);
+    let project = calc().script([propose(plan), say("Done.")]);
+    assert_contains!(outputs(&super::run(&project, &["Go"]))[0], "\"a*.test\" is not a host");
 }

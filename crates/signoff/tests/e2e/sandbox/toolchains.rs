@@ -221,3 +221,21 @@ fn file_tools_and_commands_share_one_temp_folder() {
         assert!(!std::path::Path::new(&name("a")).exists());
     }
 }
+
+#[test]
+fn a_file_of_the_users_in_tmp_is_seen_by_commands_once_it_has_been_read() {
+    let log = tempfile::NamedTempFile::new_in("/tmp").unwrap();
+    std::fs::write(&log, "the user's log").unwrap();
+    let path = log.path().display().to_string();
+    for tier in tiers() {
+        let project = in_tier(calc(), tier).script([
+            call("read_file", json!({"path": path})),
+            shell(&format!("cat {path}")),
+            say("Done."),
+        ]);
+        let outputs =
+            outputs(&run(&project, &["--mode", "accept-edits", "--allow", &format!("Read(/{path})"), "Go"]).exits(0));
+        assert_contains!(outputs[0], "the user's log");
+        assert_eq!(outputs[1], "the user's log", "{tier}");
+    }
+}
