@@ -40,10 +40,11 @@ const MIN_LIKENESS: f64 = 0.8;
 pub(crate) fn for_main(is_lean: bool, has_mcp: bool) -> Vec<ToolSpec> {
     let mut tools =
         specs(is_lean, |name| if name.starts_with("mcp_") { has_mcp } else { !is_lean || LEAN.contains(&name) });
-    // A plan's `edits` repeat what `edit_file` takes, and a small window has no room for both.
+    // A small window has no room for these. `edit_file` does the one's work, and a question the other's.
     let plan = tools.iter_mut().find(|tool| is_lean && tool.name == "propose_plan");
     if let Some(properties) = plan.and_then(|tool| tool.parameters["properties"].as_object_mut()) {
         properties.shift_remove("edits");
+        properties.shift_remove("hosts");
     }
     tools
 }

@@ -145,7 +145,7 @@ fn another_host_is_one_question_while_the_command_waits_and_can_be_saved() {
             assert_contains!(finished["output"], "refused for b.test.");
         }
         assert_eq!(client.of("approval_requested").len(), 2);
-        assert_contains!(project.read(".signoff/config.local.toml"), "sandbox_hosts = [\"a.test\"]");
+        assert_contains!(project.read(".signoff/config.local.toml"), "sandbox_hosts = [\n    \"a.test\",\n]");
     }
 }
 
