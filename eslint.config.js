@@ -7,7 +7,7 @@ const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUns
 
 export default defineConfig([
   globalIgnores(["target"]),
-  { files: ["*.js", "crates/server/page/*.js", "tests/**/*.js"], extends: [js.configs.recommended] },
+  { files: ["*.js", "crates/**/*.js", "tests/**/*.js"], extends: [js.configs.recommended] },
   {
     files: ["crates/server/page/*.js"],
     languageOptions: { globals: globals.browser },
@@ -17,5 +17,5 @@ export default defineConfig([
       "no-restricted-properties": ["error", ...markupSinks.map((property) => ({ property, message: "Use `el`." }))],
     },
   },
-  { files: ["*.js", "tests/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["*.js", "**/tests/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ]);

@@ -15,7 +15,7 @@ fn titled(title: &str, mut plan: Value) -> Value {
     plan
 }
 
-/// `upstream` has changed the line that the day's bug is in.
+/// `upstream` has changed the line that the day's bug is in, and added a file.
 fn repository() -> Project {
     let project = calc()
         .file("README.md", "It is limted.\n")
@@ -23,7 +23,7 @@ fn repository() -> Project {
         .file("dep/package.json", json!({"name": "dep", "version": "1.0.0"}).to_string())
         .file(".gitignore", "node_modules\n")
         .git();
-    project.sh("git switch -qc upstream && sed -i 's/range(n)/range(1, n)/' calc.py");
+    project.sh("git switch -qc upstream && sed -i 's/range(n)/range(1, n)/' calc.py && echo new > NEWS");
     project.sh("git add . && git commit -qm 'Start from one' && git switch -q main");
     project
 }

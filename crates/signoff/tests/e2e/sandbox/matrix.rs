@@ -76,7 +76,7 @@ fn set_up(name: &str, tier: &str) -> (Project, Server) {
     let rust = Path::new(env!("CARGO")).parent().unwrap().display();
     let project =
         project.env("http_proxy", registry.url()).env("PATH", format!("{rust}:{}", std::env::var("PATH").unwrap()));
-    project.sh(&format!("cp -r '{0}/{name}/.' . && cd ../outside && sh '{0}/publish.sh'", fixtures.display()));
+    project.sh(&format!("cp -rL '{0}/{name}/.' . && cd ../outside && sh '{0}/publish.sh'", fixtures.display()));
     if project.exists("set-up.sh") {
         project.sh(USER_SETS_UP);
     }

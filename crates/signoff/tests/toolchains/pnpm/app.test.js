@@ -1,0 +1,1 @@
+../npm/app.test.js
