@@ -37,9 +37,11 @@ pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> 
     };
     let ran: Vec<Check> = checks.binding().into_iter().map(check).collect();
     let has_failed = ran.iter().any(|check| check.exit_code.is_some_and(|code| code != 0));
+    // Where only git changed files and no check ran, nothing is vouched for.
+    let brought = if difference.files.is_empty() && ran.is_empty() { Vec::new() } else { report.brought_by_git };
     let unseen = Unseen {
         passed_over: difference.passed_over,
-        not_own: [report.contested, report.brought_by_git].concat(),
+        not_own: [report.contested, brought].concat(),
         lacks_a_result: !has_failed && ran.iter().any(|check| check.exit_code.is_none()),
     };
     let ignored = |paths: Vec<String>, is_lost| paths.into_iter().map(move |path| IgnoredChange { path, is_lost });

@@ -1,13 +1,12 @@
 //! What commits hold.
 
 use std::collections::HashSet;
-use std::io::{Seek, Write};
 
 use bstr::ByteSlice;
 
 use super::activity::Move;
 use super::position::is_hash;
-use super::run::{Git, failure};
+use super::run::Git;
 use super::{Repository, fields};
 use crate::Result;
 
@@ -91,11 +90,6 @@ impl Repository {
     }
 
     fn answer_to(&self, command: &[&str], requests: &[u8]) -> Result<Vec<u8>> {
-        let input = tempfile::tempfile().and_then(|mut input| {
-            input.write_all(requests)?;
-            input.rewind().map(|()| input)
-        });
-        let input = input.map_err(|error| failure(command[0], error))?;
-        Git::new(self).start_reading(input.into(), command)?.finish()
+        Git::new(self).answer_to(command, requests)
     }
 }

@@ -1,4 +1,5 @@
-//! What git knows about the workspace. Nothing here writes the user's index or runs a program that a repository names.
+//! What git knows about the workspace. Nothing here runs a program that a repository names, and only
+//! `staging` writes the user's index.
 
 mod activity;
 mod base;
@@ -10,6 +11,7 @@ mod reach;
 mod reflog;
 mod run;
 mod shared_settings;
+mod staging;
 mod worktree;
 
 use std::ffi::OsStr;
@@ -28,6 +30,7 @@ pub use self::position::{Operation, Position, Stash};
 pub use self::reach::Writes;
 use self::run::Git;
 pub use self::shared_settings::is_shared_setting;
+pub(crate) use self::staging::Staged;
 pub use self::worktree::{Left, Worktree};
 use crate::Result;
 

@@ -1,6 +1,7 @@
 //! Starting git so that a repository's settings cannot make it run anything.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -38,15 +39,21 @@ pub(super) struct Git<'a> {
     repository: &'a Repository,
     deadline: Instant,
     settings: Vec<String>,
+    index: Option<&'a Path>,
 }
 
 impl<'a> Git<'a> {
     pub fn new(repository: &'a Repository) -> Self {
-        Self { repository, deadline: Instant::now() + DEFAULT_DEADLINE, settings: Vec::new() }
+        Self { repository, deadline: Instant::now() + DEFAULT_DEADLINE, settings: Vec::new(), index: None }
     }
 
     pub fn within(self, time: Duration) -> Self {
         Self { deadline: Instant::now() + time, ..self }
+    }
+
+    /// Reads this file in place of the repository's index.
+    pub fn with_index(self, index: &'a Path) -> Self {
+        Self { index: Some(index), ..self }
     }
 
     /// For commands that look at content or change references. Filters and configured hooks can only be turned off
@@ -98,6 +105,7 @@ impl<'a> Git<'a> {
         command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("GIT_TERMINAL_PROMPT", "0")]);
         // So would LFS.
         command.env("GIT_LFS_SKIP_SMUDGE", "1");
+        command.envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
         command.args(["--no-pager", "--no-optional-locks", "--literal-pathspecs"]);
         command.arg("-C").arg(&self.repository.folder).arg("--work-tree").arg(&self.repository.top);
         for setting in SAFE_SETTINGS.into_iter().chain(self.settings.iter().map(String::as_str)) {
@@ -111,6 +119,15 @@ impl<'a> Git<'a> {
 
     pub fn output(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         self.start(arguments)?.finish()
+    }
+
+    pub fn answer_to(&self, command: &[&str], requests: &[u8]) -> Result<Vec<u8>> {
+        let input = tempfile::tempfile().and_then(|mut input| {
+            input.write_all(requests)?;
+            input.rewind().map(|()| input)
+        });
+        let input = input.map_err(|error| failure(command[0], error))?;
+        self.start_reading(input.into(), command)?.finish()
     }
 
     pub fn text(&self, arguments: &[&str]) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Following the repository through a step, and keeping what the step did there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use rusqlite::params;
 
 use super::brought::own_edits;
 use super::claim::Ended;
+use super::edit::Chains;
 use super::ledger::Ledger;
 use super::name;
 use super::replay::Recorded;
@@ -17,7 +18,7 @@ use super::setting::Setting;
 use super::store::{Result, Store};
 use super::trail::Trail;
 use super::version::{NANOS_PER_SECOND, TICK, decode, encode};
-use crate::git::{Activity, Deed, Position, Repository, Story};
+use crate::git::{Activity, Deed, Position, Repository, Staged, Story};
 
 /// What one session's steps hand on to each other.
 #[derive(Default)]
@@ -32,8 +33,31 @@ fn start_file(setting: &Setting) -> PathBuf {
     session_file(&setting.folder(), "git", &setting.session)
 }
 
+/// A copy of the index from the same moment.
+fn index_file(setting: &Setting) -> PathBuf {
+    session_file(&setting.folder(), "index", &setting.session)
+}
+
+/// Holds what steps have staged of the open changes, each with the edit that was the file's latest then.
+fn staged_file(setting: &Setting) -> PathBuf {
+    session_file(&setting.folder(), "staged", &setting.session)
+}
+
+/// What is staged of `chains`.
+fn staged_of(setting: &Setting, chains: &Chains) -> Vec<(i64, Staged)> {
+    let noted = fs::read(staged_file(setting)).ok().and_then(|bytes| decode::<Vec<(i64, Staged)>>(&bytes).ok());
+    let belongs = |(id, staged): &(i64, Staged)| {
+        chains.get(&staged.path).is_some_and(|chain| chain.0.iter().any(|edit| edit.id == *id))
+    };
+    noted.into_iter().flatten().filter(belongs).collect()
+}
+
 impl Ledger {
     pub fn note_where_git_stands(&self) -> Result<()> {
+        // Without a copy, the index is left as the step leaves it.
+        if self.setting.workspace.git().is_some_and(|git| git.copy_index(&index_file(&self.setting)).is_err()) {
+            _ = fs::remove_file(index_file(&self.setting));
+        }
         match self.setting.git_position() {
             Some(position) => Ok(fs::write(start_file(&self.setting), encode(&position)?)?),
             None => Ok(()),
@@ -53,6 +77,10 @@ impl Ledger {
         {
             self.follow(git, &Activity::between(git, start, end), ended)?;
         }
+        if let (Some(git), Some(start), Some(end)) = (&git, &start, &end) {
+            self.note_staged(git, [start, end], ended)?;
+        }
+        _ = fs::remove_file(index_file(&self.setting));
         let step = || self.store.chains_since(&self.setting.session, ended.since);
         let began = ended.began.unwrap_or(i64::MAX).saturating_sub(TICK) / NANOS_PER_SECOND;
         self.store.credit_inner_repositories(&self.setting, &step()?, began)?;
@@ -61,6 +89,36 @@ impl Ledger {
         // Conflict markers are nobody's uncommitted lines.
         step.retain(|path, _| end.as_ref().is_none_or(|end| !end.conflicts.contains(path)));
         self.store.mark_discards(git.as_ref(), &step)
+    }
+
+    /// Takes out of the index what steps staged of `chains`. Gives the files of which it could not, with the reason.
+    pub fn unstage(&self, chains: &Chains) -> Vec<String> {
+        let staged: Vec<Staged> = staged_of(&self.setting, chains).into_iter().map(|(_, staged)| staged).collect();
+        let git = self.setting.workspace.git().filter(|_| !staged.is_empty());
+        let Some(Err(error)) = git.map(|git| git.unstage(&staged)) else { return Vec::new() };
+        staged.iter().map(|it| format!("{} (it is still staged: {error})", name::text(&it.path))).collect()
+    }
+
+    fn note_staged(&self, git: &Repository, positions: [&Position; 2], ended: &Ended) -> Result<()> {
+        let open = self.store.open_chains(&self.setting.session)?;
+        // The numbers of edits that were put back are given out again.
+        let earlier = staged_of(&self.setting, &open).into_iter().filter(|(id, _)| *id <= ended.since);
+        let mut noted: BTreeMap<_, _> = earlier.map(|(id, staged)| (staged.path.clone(), (id, staged))).collect();
+        let paths: Vec<&[u8]> = open.keys().map(|path| &**path).collect();
+        let new = (!paths.is_empty()).then(|| git.staged_since(&index_file(&self.setting), positions, &paths));
+        for mut staged in new.and_then(|new| new.ok()).unwrap_or_default() {
+            let earlier = noted.remove(&staged.path);
+            if let Some((_, earlier)) = earlier.filter(|(_, earlier)| earlier.after == staged.before) {
+                staged.before = earlier.before;
+            }
+            let latest = open.get(&staged.path).and_then(|chain| chain.0.last());
+            noted.extend(latest.map(|edit| (staged.path.clone(), (edit.id, staged))));
+        }
+        if noted.is_empty() {
+            _ = fs::remove_file(staged_file(&self.setting));
+            return Ok(());
+        }
+        Ok(fs::write(staged_file(&self.setting), encode(&Vec::from_iter(noted.into_values()))?)?)
     }
 
     fn follow(&mut self, git: &Repository, activity: &Activity<'_>, ended: &Ended) -> Result<()> {

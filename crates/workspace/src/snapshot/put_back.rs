@@ -59,6 +59,9 @@ impl Ledger {
         self.carry_out(&mut reversal)?;
         reversal.steps.values().try_for_each(|step| self.store.forget(&step.chain))?;
 
+        chains.retain(|path, _| !reversal.conflicts.contains_key(path));
+        let still_staged = self.unstage(&chains);
+
         let kept = Kept::of(&self.setting);
         for (path, version) in going.iter().filter(|(_, version)| version.is_uncopied()) {
             // A file that was only moved is back under its old name.
@@ -74,7 +77,7 @@ impl Ledger {
         let took_output = built > 0 || output.keys().any(|path| reversal.steps.contains_key(path));
         reversal.conflicts.retain(|path, _| !output.contains_key(path));
         reversal.conflicts.values_mut().for_each(|reason| _ = reason.get_or_insert("it has changed again".to_owned()));
-        Ok(PutBack { restored, left: reversal.conflict_lines(), saved_in, took_output })
+        Ok(PutBack { restored, left: [reversal.conflict_lines(), still_staged].concat(), saved_in, took_output })
     }
 
     /// Takes what this session may have written in build folders. Dependencies stay. Gives how many went.

@@ -4,7 +4,9 @@ mod brought;
 mod chores;
 mod layouts;
 mod lfs;
+mod staged;
 mod told;
+mod unproved;
 mod whole;
 
 use super::*;
