@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use signoff_protocol::{Action, Target};
 use signoff_workspace::Workspace;
 
 /// A longer message holds a log or a trace, whose files nobody has chosen.
@@ -28,24 +29,76 @@ const FORBIDDING: [&str; 13] = [
 
 /// Adds the words of `request` that may be names of files, and takes out those that it forbids.
 pub(crate) fn note(names: &mut Vec<String>, request: &str) {
+    let mut forbidden = Vec::new();
+    for (words, forbids) in clauses(request) {
+        let found = words.into_iter().filter(|word| may_be_a_file(word)).map(str::to_owned);
+        if forbids { forbidden.extend(found) } else { names.extend(found) }
+    }
+    names.retain(|name| !forbidden.contains(name));
+    names.truncate(MAX_NAMES);
+}
+
+/// The moves that `request` spells out, as in "rename a.py to b.py".
+pub(crate) fn moves(request: &str, workspace: &Workspace, seen: &BTreeMap<String, String>) -> Vec<Target> {
+    let relative = |path: &Path| workspace.relative(&workspace.resolve(path).real).filter(|path| !path.is_empty());
+    let mut targets = Vec::new();
+    for (from, to) in pairs_to_move(request) {
+        let known = resolve(&[from.to_owned()], workspace, seen).pop();
+        let Some(path) = known.or_else(|| relative(from.as_ref())) else { continue };
+        // The new name may be meant from the root, or from the file's own folder.
+        let beside = (!to.contains('/')).then(|| Path::new(&path).with_file_name(to));
+        for mut to in beside.into_iter().chain([to.into()]) {
+            let is_folder = |path: &Path| workspace.root().join(path).is_dir();
+            if is_folder(&to) && Path::new(&path).extension().is_some() {
+                to.extend(Path::new(&path).file_name());
+            }
+            let target = |to| Target { path: path.clone(), action: Action::Rename, to: Some(to), hash: None };
+            targets.extend(relative(&to).map(target));
+        }
+    }
+    targets
+}
+
+fn pairs_to_move(request: &str) -> Vec<(&str, &str)> {
+    let mut pairs = Vec::new();
+    for (words, _) in clauses(request).into_iter().filter(|(_, forbids)| !forbids) {
+        let words = words.into_iter().filter(|word| !matches!(*word, "the" | "file" | "folder")).collect::<Vec<_>>();
+        let mut is_moving = false;
+        for (at, word) in words.iter().enumerate() {
+            let is_verb = matches!(&*word.to_lowercase(), "rename" | "move");
+            is_moving |= is_verb;
+            if let [from, "to" | "into" | "as" | "->", to, ..] = words[at + 1..]
+                && (is_verb || (is_moving && *word == "and"))
+                && may_be_a_file(from)
+                && to.contains(['.', '/'])
+                && may_be_a_file(to)
+            {
+                pairs.push((from, to));
+            }
+        }
+    }
+    pairs.truncate(MAX_NAMES);
+    pairs
+}
+
+/// The words of each clause that the user typed, and whether it forbids something.
+fn clauses(request: &str) -> Vec<(Vec<&str>, bool)> {
     if request.len() > MAX_REQUEST_BYTES {
-        return;
+        return Vec::new();
     }
     let prose = request.trim_start().split("```").step_by(2).flat_map(str::lines);
     let typed = prose.filter(|line| !line.starts_with([' ', '\t', '>']));
-    let mut forbidden = Vec::new();
+    let mut clauses = Vec::new();
     for sentence in typed.flat_map(|line| line.split(". ")) {
         let mut forbids = false;
         for clause in sentence.split([',', ';']) {
             let words: Vec<&str> = clause.split_whitespace().map(bare).collect();
             // The next clause may go on with the list of what to leave alone.
             forbids |= words.iter().any(|word| FORBIDDING.contains(&&*word.to_lowercase()));
-            let found = words.into_iter().filter(|word| may_be_a_file(word)).map(str::to_owned);
-            if forbids { forbidden.extend(found) } else { names.extend(found) }
+            clauses.push((words, forbids));
         }
     }
-    names.retain(|name| !forbidden.contains(name));
-    names.truncate(MAX_NAMES);
+    clauses
 }
 
 /// Without quotes, punctuation and a line number.

@@ -171,7 +171,9 @@ impl ScopeGuard {
         }
         // A move is ruled on whole, or putting its new name back would take the file out of the workspace.
         let origins = Changed::take_origins(&mut sorted.permitted, &sorted.strays);
-        sorted.strays.extend(origins);
+        // Nor may the file end up under both names.
+        let destinations = Changed::take_destinations(&mut sorted.permitted, &sorted.strays);
+        sorted.strays.extend(origins.into_iter().chain(destinations));
         sorted
     }
 

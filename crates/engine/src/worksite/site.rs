@@ -177,6 +177,8 @@ impl Worksite {
         let mut plan = contract.live_plan().cloned().unwrap_or_default();
         let named = self.named_beside(&plan).into_iter();
         plan.target_files.extend(named.map(|path| Target { path, action: Action::Modify, to: None, hash: None }));
+        let (request, seen) = self.journal.read(|state| (state.latest_message.clone(), state.seen.clone()));
+        plan.target_files.extend(named_files::moves(&request, self.workspace(), &seen));
         let mut scope = Scope::new(&plan, &|path| self.workspace().root().join(path).exists());
         scope.is_unread = contract.is_unread;
         self.tracker.conflicted_files().iter().for_each(|path| scope.note_conflict(path));

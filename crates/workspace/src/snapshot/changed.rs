@@ -98,6 +98,14 @@ impl Changed {
         others.extract_if(.., |file| file.change == Change::Deleted && file.chain().is_some_and(has_arrived)).collect()
     }
 
+    /// Takes those out of `others` that are new only because one of `changes` was moved there.
+    pub fn take_destinations(others: &mut Vec<Self>, changes: &[Self]) -> Vec<Self> {
+        let gone = changes.iter().filter(|file| file.change == Change::Deleted).filter_map(Self::chain);
+        let gone: HashSet<_> = gone.filter_map(Chain::before).map(|before| before.identity()).collect();
+        let was_moved = |chain: &Chain| chain.after().is_some_and(|after| gone.contains(&after.identity()));
+        others.extract_if(.., |file| file.change == Change::Created && file.chain().is_some_and(was_moved)).collect()
+    }
+
     /// What the agent is known to have done after the last edit whose author is in doubt, if there are both.
     pub fn since_last_doubt(&self) -> Option<Self> {
         let edits = &self.chain()?.0;

@@ -3,6 +3,7 @@
 mod card;
 mod edits;
 mod follow_up;
+mod moves;
 mod named;
 mod told;
 mod whole_day;
