@@ -67,7 +67,7 @@ queries! {
     Memories -> Vec<Memory>: { memories } => memories;
     Models -> (Vec<ModelEntry>, Vec<String>): { models, problems } => (models, problems);
     PlanFromText { text: String } -> Plan: { plan } => plan;
-    PlanToText { plan: Plan } -> String: { text } => text;
+    PlanToText { plan: Box<Plan> } -> String: { text } => text;
     PromptHistory -> Vec<String>: { prompts } => prompts;
     Providers -> Vec<ProviderEntry>: { providers } => providers;
     RedoPreview -> crate::UndoPreview: (preview) => preview;

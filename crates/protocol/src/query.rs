@@ -33,7 +33,7 @@ pub enum Query {
     RedoPreview,
     /// A plan as the Markdown file that people edit, and back.
     PlanToText {
-        plan: Plan,
+        plan: Box<Plan>,
     },
     PlanFromText {
         text: String,

@@ -9,7 +9,7 @@ use crate::launch::Kind;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::Setup;
-use crate::{Finished, Job, network};
+use crate::{Finished, Job};
 
 pub(crate) fn tidy(
     session: &Session,
@@ -61,7 +61,6 @@ pub(crate) fn tidy(
         ));
     }
     let listening = &|| backend.closed_ports();
-    Evidence { command, tier: backend.tier(), reach: network::reach(job.confinement), view: &view, listening }
-        .explain(&mut finished);
+    Evidence { command, tier: backend.tier(), view: &view, listening }.explain(&mut finished);
     finished
 }

@@ -26,6 +26,8 @@ pub(crate) use guard::Guard;
 /// Whether env files are refused as they are opened. If not, other projects have to be searched for theirs.
 const HAS_GUARD: bool = cfg!(target_os = "linux");
 
+const OUTPUT_FOLDERS: [&str; 6] = ["build", "dist", "out", "output", "target", "tmp"];
+
 /// Asked about real, absolute paths, and once for each file of the workspace, so it should do no I/O.
 pub type PathRule = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 
@@ -108,7 +110,7 @@ pub(crate) fn hide(
     let state = existing(hiding.secrets.hidden_state().iter().map(|(path, _)| path));
     let mut denied = existing(&findings.unreadable);
     let is_hidden_anyway = |path: &Path| state.iter().any(|it| path.starts_with(it) && !view.workspace.starts_with(it));
-    denied.retain(|path| !allowed.contains(path) && !is_hidden_anyway(path));
+    denied.retain(|path| !allowed.contains(path) && !is_hidden_anyway(path) && !is_needed(path, session, view));
     let mut untracked = session.hider.untracked.lock();
     untracked.update(denied, &view.workspace, scratch)?;
     // A draft lies in what is shown of the state, so these may lie in each other.
@@ -130,6 +132,16 @@ pub(crate) fn hide(
         view.guard = Some(Arc::new(Guard::new(hiding, view, orders)));
     }
     Ok(untracked.git_excludes.iter().flat_map(|file| environment::git_setting("core.excludesFile", file)).collect())
+}
+
+/// Whether tools need a file that the model may not read. Its values are masked all the same.
+fn is_needed(path: &Path, session: &Session, view: &View) -> bool {
+    // pip, Go and curl log in to registries with it.
+    let is_login =
+        path == session.policy.home.join(".netrc") && view.exit.as_ref().is_some_and(|it| it.pass.leads_anywhere());
+    // Builds and tests make their own env files there, and must be able to make them again.
+    let is_output = |inside: &Path| inside.iter().any(|step| OUTPUT_FOLDERS.iter().any(|built| step == *built));
+    is_login || (is_env_file(path) && path.strip_prefix(&view.workspace).is_ok_and(is_output))
 }
 
 /// The view of a command that has ended, with the files that it was refused on the way among the hidden ones.

@@ -11,20 +11,27 @@ pub(crate) enum Refused {
     /// On the machine's loopback, where a server that is not the session's listens.
     Port(u16),
     Socket(PathBuf),
+    /// It was given a UDP socket that sends nothing.
+    Datagrams,
     CacheFile(PathBuf),
+    /// In a workspace that is read-only.
+    Write(PathBuf),
 }
 
-/// Keeps the latest, which is the likeliest to have ended the command.
+/// Keeps the latest of each kind, which is the likeliest to have ended the command.
 #[derive(Clone, Default)]
-pub(crate) struct Refusals(Arc<Mutex<Option<Refused>>>);
+pub(crate) struct Refusals(Arc<Mutex<Vec<Refused>>>);
 
 impl Refusals {
     #[cfg(target_os = "linux")]
     pub fn note(&self, refused: Refused) {
-        *self.0.lock() = Some(refused);
+        let mut kept = self.0.lock();
+        kept.retain(|earlier| std::mem::discriminant(earlier) != std::mem::discriminant(&refused));
+        kept.push(refused);
     }
 
-    pub fn latest(&self) -> Option<Refused> {
-        self.0.lock().clone()
+    /// What `explain` says of the latest that it has anything to say of.
+    pub fn find<T>(&self, explain: impl FnMut(&Refused) -> Option<T>) -> Option<T> {
+        self.0.lock().iter().rev().find_map(explain)
     }
 }

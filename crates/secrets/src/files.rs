@@ -23,6 +23,11 @@ pub(crate) const HIDDEN: &[&str] = &[
     ".boto",
     ".s3cfg",
     ".fly/config.yml",
+    ".config/.wrangler/config",
+    ".wrangler/config",
+    ".local/share/com.vercel.cli",
+    ".config/netlify",
+    ".config/stripe",
     ".kube",
     ".docker/config.json",
     ".config/containers/auth.json",
@@ -30,6 +35,7 @@ pub(crate) const HIDDEN: &[&str] = &[
     ".config/hub",
     ".config/glab-cli",
     ".config/github-copilot",
+    ".claude.json",
     ".claude/.credentials.json",
     ".codex/auth.json",
     ".gemini/oauth_creds.json",
@@ -56,6 +62,7 @@ pub(crate) const LOGINS: &[&str] = &[
     ".condarc",
     ".cargo/credentials",
     ".cargo/credentials.toml",
+    ".cargo/config",
     ".cargo/config.toml",
     ".config/go/env",
     ".m2/settings.xml",
@@ -74,6 +81,7 @@ pub(crate) const LOGINS: &[&str] = &[
     ".terraform.d/credentials.tfrc.json",
     ".pulumi/credentials.json",
     ".cache/huggingface/token",
+    ".cache/huggingface/stored_tokens",
     ".kaggle/kaggle.json",
     ".databrickscfg",
     ".sentryclirc",
@@ -88,6 +96,8 @@ pub(crate) const SETTINGS: &[&str] = &[
     ".profile",
     ".bashrc",
     ".bash_profile",
+    ".bash_aliases",
+    ".config/fish/config.fish",
     ".zshrc",
     ".zshenv",
     ".zprofile",
@@ -131,6 +141,8 @@ const PROJECT_LOGINS: &str = ".npmrc .yarnrc .yarnrc.yml bunfig.toml .pypirc pip
     nuget.config .netrc .pgpass .sentryclirc .mcp.json";
 /// In the name of an env file that is written to be shared.
 pub(crate) const TEMPLATES: [&str; 6] = ["example", "sample", "template", "dist", "tpl", "tmpl"];
+/// After `app.env.`, where another ending would make it source code.
+const STAGES: [&str; 6] = ["dev", "development", "prod", "production", "staging", "test"];
 /// After the name of a file's copy.
 const COPIES: [&str; 7] = ["~", ".bak", ".backup", ".old", ".orig", ".save", ".local"];
 
@@ -145,10 +157,11 @@ pub fn is_env_file(path: &Path) -> bool {
     let name = lowercase_name(path);
     let original = COPIES.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
     let is_variant_of = |stem: &&str| {
-        original.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '*', '-', '_']))
+        original.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '*', '-', '_', ' ']))
     };
     let is_named_so = [".env", ".envrc", ".dev.vars", ".flaskenv"].iter().any(is_variant_of)
         || original == ".secrets"
+        || original.rsplit_once(".env.").is_some_and(|(_, stage)| STAGES.contains(&stage))
         // Go and React Native keep their defaults in files of such names.
         || (original.ends_with(".env") && !["go.env", ".xcode.env"].contains(&original));
     is_named_so && !original.split(['.', '-', '_']).any(|part| TEMPLATES.contains(&part))

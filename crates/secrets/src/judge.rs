@@ -16,6 +16,8 @@ const SETTING_ENDINGS: &str = "ALGORITHM APP ARGS AUDIENCE BACKEND BRANCH BUCKET
     HOME HOST HOSTNAME HOSTS IMAGE ISSUER LANG LENGTH LEVEL LOCALE METHOD MODE MODEL MODULE NAME NAMESPACE OPTIONS \
     OPTS ORIGIN ORIGINS PATH PORT PREFIX PROFILE PROJECT PROVIDER QUEUE REGION ROOT SCHEMA SCOPE SCOPES SERVICE \
     SIGNINGKEY SOCK STORE TABLE TAG TARGET TIMEOUT TIMEZONE TITLE TOPIC TTL TYPE TZ USER USERNAME VERSION ZONE";
+/// Before `KEY`, these make it a column's or an entry's name.
+const DATA_KEYS: &str = "CACHE FOREIGN PARTITION RANGE ROUTING SHARD SORT";
 /// What services put before their tokens.
 const TOKEN_PREFIXES: &str =
     "ghp_ gho_ ghs_ ghu_ github_pat_ glpat- npm_ pypi- sk- sk_live_ sk_test_ rk_live_ xoxb- xoxp- hf_ AKIA AIza eyJ";
@@ -79,6 +81,7 @@ impl Name {
         let is_public = parts.iter().any(|part| is_among(part, "PUBLIC PUBLISHABLE"));
         match parts.last() {
             _ if is_public || name.starts_with("GIT_CONFIG_KEY_") => Self::OfSetting,
+            Some(&"KEY") if parts.iter().any(|part| is_among(part, DATA_KEYS)) => Self::OfSetting,
             Some(last) if is_among(last, SETTING_ENDINGS) => Self::OfSetting,
             Some(last) if is_secret(last) => Self::OfSecret,
             _ if parts.iter().any(is_secret) => Self::NearSecret,
@@ -90,10 +93,12 @@ impl Name {
 impl Assignment<'_> {
     pub fn secrets(self, presumption: Presumption) -> Vec<Secret> {
         let mut found = in_urls(self.value, self.name, presumption);
+        found.extend(self.nested());
         let whole = without_scheme(self.value.trim());
         if !self.holds_secret(whole, presumption) {
             return found;
         }
+        let is_plain_setting = Name::of(self.name) == Name::Other && may_be_identifier(whole);
         let lines: Vec<_> = whole.split("\\n").flat_map(str::lines).map(str::trim).collect();
         if lines.len() > 1 || whole.starts_with("-----BEGIN") {
             // A key's own lines, and not its frame or the JSON around it.
@@ -101,18 +106,34 @@ impl Assignment<'_> {
             let is_key =
                 |word: &&str| looks_random(word) || (lines.contains(word) && is_opaque(word) && !word.ends_with('-'));
             found.extend(words.filter(is_key).map(|word| anywhere(word, self.name)));
-        } else if !may_be_word(whole) {
+        } else if !may_be_word(whole) && !is_plain_setting {
             found.push(anywhere(whole, self.name));
+            // Some loaders take the rest for a comment.
+            let before_hash = whole.split_once('#').map(|(start, _)| start).filter(|start| !may_be_word(start));
+            found.extend(before_hash.map(|start| anywhere(start, self.name)));
             found.extend(self.encoded_password(whole).map(|password| anywhere(&password, self.name)));
-        } else if Name::of(self.name) == Name::OfSecret {
+        } else if is_plain_setting || Name::of(self.name) == Name::OfSecret {
             let only_between = [self.joint, "="].map(|joint| (format!("{}{joint}", self.name), String::new())).into();
             found.push(Secret { only_between, ..anywhere(whole, self.name) });
         }
         found
     }
 
+    /// Connection strings, lists of headers and a program's options hold assignments of their own.
+    fn nested(self) -> impl Iterator<Item = Secret> {
+        let parts = self.value.split([';', ',']).flat_map(|part| part.split(" -")).filter(|part| !part.contains("://"));
+        let named = parts.filter_map(|part| part.split_once('=')).filter(|(name, _)| Name::of(name) == Name::OfSecret);
+        let values = named.filter_map(|(_, value)| without_scheme(value).split(' ').next());
+        let values = values.map(|value| value.trim_matches(['"', '\'']));
+        values
+            .filter(|value| !may_be_word(value) && !is_stand_in(value) && !is_path(value))
+            .map(move |it| anywhere(it, self.name))
+    }
+
     fn holds_secret(self, value: &str, presumption: Presumption) -> bool {
-        if is_stand_in(value) || self.name.contains(value) || is_path(value) {
+        // A password may start with a slash.
+        let is_one_step = Name::of(self.name) == Name::OfSecret && value.rfind('/') == Some(0) && !value.contains('.');
+        if is_stand_in(value) || self.name.contains(value) || (is_path(value) && !is_one_step) {
             return false;
         }
         match Name::of(self.name) {
@@ -145,7 +166,7 @@ pub(crate) fn in_urls(text: &str, label: &str, presumption: Presumption) -> Vec<
     for (start, separator) in text.match_indices("://") {
         let ends_url = |c: char| c.is_whitespace() || "\"'`<>".contains(c);
         let url = text[start + separator.len()..].split(ends_url).next().unwrap_or_default();
-        let (authority, rest) = url.split_once('/').unwrap_or((url, ""));
+        let (authority, rest) = split_after_authority(url);
         if let Some((login, _)) = authority.rsplit_once('@') {
             let (user, password) = login.split_once(':').unwrap_or((login, ""));
             // A token may stand in the user's place.
@@ -169,6 +190,15 @@ pub(crate) fn in_urls(text: &str, label: &str, presumption: Presumption) -> Vec<
         found.extend(rest.split(['/', '?', '&', '=']).filter(is_key).map(|step| anywhere(step, label)));
     }
     found
+}
+
+/// People leave a `/` in a password unescaped. What follows the colon is then no port.
+fn split_after_authority(url: &str) -> (&str, &str) {
+    let (start, rest) = url.split_once('/').unwrap_or((url, ""));
+    let is_cut_login =
+        !start.contains(['@', '[']) && start.split_once(':').is_some_and(|(_, it)| it.parse::<u16>().is_err());
+    let Some(at) = url.find('@').filter(|_| is_cut_login) else { return (start, rest) };
+    url[at..].find('/').map_or((url, ""), |slash| (&url[..at + slash], &url[at + slash + 1..]))
 }
 
 pub(crate) fn anywhere(text: &str, label: &str) -> Secret {
@@ -205,6 +235,16 @@ fn is_opaque(value: &str) -> bool {
         && !is_dotted_name
         && !value.contains([' ', ','])
         && !value.starts_with("localhost")
+}
+
+/// Such as `billing_service`, `us-east-1` or `python3.11`, which a project's code holds too.
+fn may_be_identifier(value: &str) -> bool {
+    let is_word = |word: &&str| {
+        let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        letters.bytes().all(|it| it.is_ascii_lowercase()) && letters.len() <= 14 && word.len() - letters.len() <= 2
+    };
+    let words: Vec<_> = value.split(['_', '-', '.']).collect();
+    words.len() <= 3 && words.iter().all(is_word) && !is_secret_name(value)
 }
 
 fn may_be_word(value: &str) -> bool {

@@ -35,6 +35,14 @@ pub(crate) fn secrets_in(file: &Path, text: &str) -> Vec<Secret> {
     let lines = text.lines().map(str::trim);
     match &*name {
         _ if is_env_file(file) => in_env_file(text),
+        "config.fish" => {
+            // `set -x NAME VALUE`
+            let as_assignment = |line: &str| {
+                let mut words = line.strip_prefix("set ")?.split_whitespace().skip_while(|word| word.starts_with('-'));
+                Some(format!("{}={}", words.next()?, words.next()?))
+            };
+            lines.flat_map(|line| in_line_of_settings(&as_assignment(line).unwrap_or(line.into()))).collect()
+        }
         _ if text.contains("PRIVATE KEY-----") && text.starts_with("-----") => {
             lines.filter(|line| judge::looks_random(line)).map(|line| judge::anywhere(line, "private key")).collect()
         }

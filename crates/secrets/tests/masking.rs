@@ -41,7 +41,7 @@ impl Scene {
 #[test]
 fn env_files_are_known_by_name() {
     let secret = ".env .ENV .env.local .env-prod .env_backup .env* prod.env *.env prod.env.bak .env~ .envrc \
-        .envrc.local .dev.vars .dev.vars.staging .flaskenv .secrets";
+        .envrc.local .dev.vars .dev.vars.staging app.env.production .flaskenv .secrets";
     let honest = ".env.example .env.local.sample example.env .envrc.template .dev.vars.example env .environment \
         vite.env.ts env.py go.env .envoy.yaml .secrets.baseline";
     for (names, expected) in [(secret, true), (honest, false)] {
@@ -68,6 +68,8 @@ fn every_logins_format_is_read() {
         (".cache/huggingface/token", "@\n"),
         (".gitconfig", "[url \"https://@\u{1}example.test/\"]\ninsteadOf = x\n[http]\nextraheader = X: y"),
         (".gitconfig", "[http]\nextraheader = AUTHORIZATION: basic @"),
+        (".config/fish/config.fish", "set -gx EDITOR vi\nset -gx ACME_API_KEY @"),
+        (".cache/huggingface/stored_tokens", "[work]\nhf_token = @"),
         (".zshrc", "export PATH=$HOME/bin:$PATH\nexport ACME_API_KEY='@'"),
     ];
     for (file, form) in logins {
@@ -116,6 +118,30 @@ fn settings_and_defaults_mask_nothing() {
     let scene = Scene::new(&[("work/.env", honest), ("work/.env.example", "SHARED_KEY=in-the-template-2")], &variables);
     let text = format!("{honest}{}", variables.map(|(name, value)| format!("{name}={value}\n")).concat());
     assert_eq!(scene.mask(&text), text);
+}
+
+#[test]
+fn a_secret_inside_a_longer_value_is_masked() {
+    for (name, form, secret) in [
+        ("DATABASE_URL", "postgres://app:{}@db.test/x", "Lk19ab/Cd3f+Gh"),
+        ("AZURE_STORAGE", "Protocol=https;AccountKey={};Suffix=core", "Zm9vYmFy/Qm+A=="),
+        ("OTLP_HEADERS", "team=blue,x-api-key={}", "dummy-value-7"),
+        ("MAVEN_OPTS", "-Xmx2g -Dnexus.password={} -Dtoken.file=/a/b", "dummy-value-7"),
+        ("SMTP_PASSWORD", "{}", "/Lk7summertime"),
+    ] {
+        let value = form.replace("{}", secret);
+        assert_eq!(Scene::new(&[], &[(name, &value)]).mask(&value), form.replace("{}", &format!("[redacted {name}]")));
+    }
+    let cut_by_a_loader = Scene::new(&[("work/.env", "DB_PASSWORD=Lk1a9fj3kd8#prod")], &[]).mask("Lk1a9fj3kd8");
+    assert_eq!(cut_by_a_loader, "[redacted DB_PASSWORD]");
+}
+
+#[test]
+fn names_that_code_has_too_stay_readable_in_it() {
+    let file = "APP_ID=acme_billing_service\nAWS_LOCATION=us-east-1\nPYTHON=python3.11\nSQS_JOBS=notifications\n\
+        PARTITION_KEY=tenant_id\nPACKAGES=http://host.test:8080/@scope/name\n";
+    let code = "import acme_billing_service # us-east-1 python3.11 notifications tenant_id host.test:8080/@scope/name";
+    assert_eq!(Scene::new(&[("work/.env", file)], &[]).mask(code), code);
 }
 
 #[test]

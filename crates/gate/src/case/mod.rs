@@ -210,7 +210,10 @@ impl<'a> Case<'a> {
         let is_harmless = match self.call.effect {
             Effect::Write { exists, .. } => is_env_file && !exists,
             Effect::Shell { .. } if is_env_file => {
-                *usage != Use::Reads || self.gate.places.env_files.contains(&place.named)
+                // Should the name lead elsewhere, the sandbox still refuses it.
+                let is_fixture =
+                    self.is_sandboxed() && place.named.iter().any(|step| step == "$TMPDIR" || step == "${TMPDIR}");
+                *usage != Use::Reads || is_fixture || self.gate.places.env_files.contains(&place.named)
             }
             _ => false,
         };

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use network::obstacles;
 use signoff_protocol::{HostPattern, Tier};
-use signoff_proxy::Reach;
 
 use crate::Finished;
 use crate::hiding::{is_env_file, variables_in};
@@ -31,13 +30,13 @@ const REFUSED: &[&str] = &["permission denied", "operation not permitted", "eacc
 const READ_ONLY: &[&str] = &["read-only file system", "erofs"];
 const BUSY: &[&str] = &["resource busy", "could not write config file", "could not set '"];
 const NOT_THERE: &[&str] = &["no such file", "enoent"];
+const FROZEN: &str = "The workspace is read-only here; only $TMPDIR can be written. Point the build's output there, or run it on a copy there.";
 /// Shorter names, such as `PORT`, turn up in output by chance.
 const MIN_VARIABLE_CHARS: usize = 6;
 
 pub(crate) struct Evidence<'a> {
     pub command: &'a str,
     pub tier: Tier,
-    pub reach: Reach,
     pub view: &'a View,
     /// The ports that are open on the host's loopback.
     pub listening: &'a dyn Fn() -> Vec<u16>,
@@ -53,6 +52,10 @@ impl Cause {
     fn certain(text: impl Into<String>) -> Self {
         Self { text: text.into(), hole: None, is_certain: true }
     }
+
+    fn likely(text: impl Into<String>) -> Self {
+        Self { is_certain: false, ..Self::certain(text) }
+    }
 }
 
 impl Evidence<'_> {
@@ -67,7 +70,7 @@ impl Evidence<'_> {
             .or_else(|| self.write(output))
             .or_else(|| self.refused_connection(output))
             .or_else(|| self.port(output).or_else(|| self.network(output)).filter(|_| by_proxy.is_none()))
-            .or_else(|| self.missing_variable(output).filter(|_| failed));
+            .or_else(|| failed.then(|| self.guess(output)).flatten());
         for Cause { text, hole, is_certain } in by_proxy.into_iter().chain(cause) {
             finished.hole = hole.filter(|_| failed);
             if is_certain && failed && finished.denial.is_none() {
@@ -78,11 +81,40 @@ impl Evidence<'_> {
         }
     }
 
+    /// For a command that has failed with no word of a refusal.
+    fn guess(&self, output: &str) -> Option<Cause> {
+        (self.named_env_file(output))
+            .or_else(|| self.missing_variable(output))
+            .or_else(|| self.datagrams(output))
+            .or_else(|| self.refused_write())
+    }
+
+    fn refused_write(&self) -> Option<Cause> {
+        let name = self
+            .view
+            .refusals
+            .find(|it| if let Refused::Write(path) = it { Some(self.view.name(path)) } else { None })?;
+        Some(Cause::likely(format!("A write to {name} was refused. {FROZEN}")))
+    }
+
+    /// Programs have many words for a file that is not what it seems.
+    fn named_env_file(&self, output: &str) -> Option<Cause> {
+        let mut named = output
+            .lines()
+            .filter(|line| line.contains("env") || line.contains(".vars"))
+            .flat_map(|line| self.paths_in(line));
+        let path = named.find(|path| is_env_file(path) && self.view.hidden.contains(path))?;
+        let name = self.view.name(&path);
+        let text = format!("{name} is hidden from commands. {}", env_file_remedy(&name));
+        Some(Cause { hole: Some(Hole::EnvFile(path)), ..Cause::likely(text) })
+    }
+
     fn cache_file(&self) -> Option<Cause> {
-        let Refused::CacheFile(path) = self.view.refusals.latest()? else { return None };
+        let path =
+            self.view.refusals.find(|it| if let Refused::CacheFile(path) = it { Some(path.clone()) } else { None })?;
         Some(Cause::certain(format!(
-            "{} is in a cache that other projects build with. Commands can add to it, but not change what it \
-             holds. If that is needed, run this one command with access: \"host\".",
+            "{} belongs to a cache that other projects build with. Commands can add to it, but not change what it \
+             holds. A file of it in the project can be replaced with a copy. Otherwise, run this one command with access: \"host\".",
             path.display()
         )))
     }
@@ -138,9 +170,7 @@ impl Evidence<'_> {
                 path.display()
             ),
             Some(path) => format!("{} cannot be written in a read-only mode; only $TMPDIR can.", path.display()),
-            None if self.view.is_frozen() => "The workspace is read-only here; only $TMPDIR can be written. Point the \
-                build's output there, or run it on a copy there."
-                .into(),
+            None if self.view.is_frozen() => FROZEN.into(),
             None if self.tier == Tier::Isolated => "Only the workspace and $TMPDIR can be written. Ask for another \
                 folder with request_directory (writable: true)."
                 .into(),

@@ -63,14 +63,20 @@ impl Evidence<'_> {
     /// Programs try sockets that they can do without, so it takes their complaint too.
     pub(super) fn refused_connection(&self, output: &str) -> Option<Cause> {
         lines_with(output, NO_LISTENER).chain(lines_with(output, &["cannot connect", "could not connect"])).next()?;
-        match self.view.refusals.latest()? {
-            Refused::Port(port) => Some(closed_port(port)),
+        self.view.refusals.find(|refused| match refused {
+            Refused::Port(port) => Some(closed_port(*port)),
             Refused::Socket(path) => Some(Cause::certain(format!(
                 "{} is the socket of a service outside the sandbox. Run this one command with access: \"host\".",
                 path.display()
             ))),
-            Refused::CacheFile(_) => None,
-        }
+            _ => None,
+        })
+    }
+
+    pub(super) fn datagrams(&self, output: &str) -> Option<Cause> {
+        lines_with(output, &["broken pipe", "epipe"]).next()?;
+        let text = "In this tier UDP cannot be sent, and fails as a broken pipe. A command that needs it takes access: \"host\".";
+        self.view.refusals.find(|refused| (*refused == Refused::Datagrams).then(|| Cause::likely(text)))
     }
 
     pub(super) fn port(&self, output: &str) -> Option<Cause> {
@@ -90,7 +96,7 @@ impl Evidence<'_> {
                 sandbox_ports.";
             let may_be_ours = lines_with(output, NO_NETWORK).next().is_none() && !lines.iter().any(is_local);
             let may_be_ours = may_be_ours && lines_with(output, NO_LISTENER).next().is_some();
-            return may_be_ours.then(|| Cause { text: text.into(), hole: None, is_certain: false });
+            return may_be_ours.then(|| Cause::likely(text));
         };
         Some(closed_port(port))
     }
@@ -103,7 +109,8 @@ impl Evidence<'_> {
             !line.contains("not resolve") || line.contains("resolve host") || line.contains("resolve proxy")
         };
         let line = lines_with(output, NO_NETWORK).find(is_about_hosts).filter(|_| !self.view.network)?;
-        let has_had_its_chance = self.reach == Reach::Network || line.starts_with("ssh:");
+        let has_had_its_chance =
+            self.view.exit.as_ref().is_some_and(|exit| exit.pass.leads_anywhere()) || line.starts_with("ssh:");
         Some(Cause::certain(match has_had_its_chance {
             true => {
                 "The only way out of the sandbox is its HTTP proxy, named in $https_proxy, which this program did \

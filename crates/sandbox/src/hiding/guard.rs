@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use signoff_secrets::{is_env_file, is_part_of_a_tool};
+use signoff_secrets::{is_env_file, is_login_file, is_part_of_a_tool};
 
 use super::Hiding;
 use crate::survey::CLOCK_TICK;
@@ -73,11 +73,20 @@ impl Guard {
 
     /// If not, the file may be read, and its real name need not be worked out. `entry` is not followed if it is a link.
     pub fn may_refuse(&self, given: &Path, entry: &Metadata) -> bool {
-        entry.is_symlink() || is_env_file(given) || !self.folders.is_empty() || self.files.contains(&identity(entry))
+        let may_be_login = is_login_file(given) || given.ends_with("config");
+        entry.is_symlink()
+            || is_env_file(given)
+            || may_be_login
+            || !self.folders.is_empty()
+            || self.files.contains(&identity(entry))
     }
 
     /// `named` is the folder entry that was asked for, and `real` the file that it leads to.
     pub fn admits(&self, named: &Path, real: &Path, file: &Metadata) -> bool {
+        // Other projects' logins are read, as this one's are, and so have to be masked.
+        if (is_login_file(real) || real.ends_with(".git/config")) && !is_part_of_a_tool(real) {
+            self.hiding.secrets.watch(real);
+        }
         let is_hidden = self.files.contains(&identity(file)) || is_under(real, &self.folders);
         let is_secret = || [named, real].into_iter().any(|path| self.is_others_secret(path, file));
         let is_allowed = self.allowed.iter().any(|allowed| allowed == real);

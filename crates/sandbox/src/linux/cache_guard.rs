@@ -3,7 +3,8 @@
 //! That code runs later, outside the sandbox, and no receipt or undo covers it.
 
 use std::io;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rustix::io::Errno;
@@ -33,17 +34,27 @@ impl CacheGuard {
             Write::Open(path) | Write::Alter(path) | Write::SetMode(path) | Write::Remove(path) => [Some(path), None],
             Write::Rename { from, to } | Write::Exchange(from, to) => [Some(from), Some(to)],
         };
-        let Some(kept) = changed.into_iter().flatten().find(|path| self.is_kept(path)) else { return Ok(()) };
+        let is_in_place = matches!(write, Write::Open(_) | Write::Alter(_));
+        let is_kept = |path: &&PathBuf| self.is_kept(path) || (is_in_place && self.is_linked_package(path));
+        let Some(kept) = changed.into_iter().flatten().find(is_kept) else { return Ok(()) };
         self.refusals.note(Refused::CacheFile(kept.clone()));
         Err(Errno::ACCESS.into())
     }
 
     fn is_kept(&self, path: &Path) -> bool {
-        let is_older = |than: SystemTime| {
-            let made = path.symlink_metadata().and_then(|found| found.created().or_else(|_| found.modified()));
-            made.is_ok_and(|made| made < than)
-        };
         let cache = self.caches.iter().find(|cache| path.starts_with(&cache.path));
-        cache.is_some_and(|cache| is_older(cache.kept_before) && !cache.is_bookkeeping(path))
+        cache.is_some_and(|cache| is_older(path, cache.kept_before) && !cache.is_bookkeeping(path))
     }
+
+    /// pnpm and uv install a package by giving the cache's files a second name in the project.
+    fn is_linked_package(&self, path: &Path) -> bool {
+        path.iter().any(|step| step == "node_modules" || step == "site-packages")
+            && path.symlink_metadata().is_ok_and(|found| found.nlink() > 1)
+            && self.caches.first().is_some_and(|cache| is_older(path, cache.kept_before))
+    }
+}
+
+fn is_older(path: &Path, than: SystemTime) -> bool {
+    let made = path.symlink_metadata().and_then(|found| found.created().or_else(|_| found.modified()));
+    made.is_ok_and(|made| made < than)
 }

@@ -128,6 +128,7 @@ impl Sockets {
             // A datagram takes its address along, out of the filter's sight, and a local resolver would pass it on.
             // Gradle and others need such a socket all the same, so it is made mute. This works despite its error.
             _ = net::shutdown(&socket, Shutdown::Write);
+            self.view.refusals.note(Refused::Datagrams);
         }
         Ok((socket, kind != SocketType::DGRAM))
     }

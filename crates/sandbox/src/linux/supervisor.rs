@@ -26,6 +26,7 @@ use super::sockets::{self, Sockets};
 use super::{channel, metadata, reads, writes};
 use crate::hiding::Guard;
 use crate::process::Prepare;
+use crate::refusals::{Refusals, Refused};
 use crate::view::View;
 
 /// Asks the kernel to hand the processor straight from the command to us and back. It is newer than the `libc` crate.
@@ -53,6 +54,8 @@ pub(super) struct Duties {
     /// Is told of each write before it is made.
     pub witness: Option<Attendance>,
     pub caches: Option<CacheGuard>,
+    /// A workspace that is read-only. Many tools do not say why they could not write, so it is noted for them.
+    pub frozen: Option<(PathBuf, Refusals)>,
     pub reads: Option<Arc<Guard>>,
     pub own_changes: Option<OwnChanges>,
     pub sockets: Option<Sockets>,
@@ -64,13 +67,14 @@ impl Duties {
         Self {
             witness: view.witness.clone(),
             caches: CacheGuard::of(view),
+            frozen: view.is_frozen().then(|| (view.workspace.clone(), view.refusals.clone())),
             reads: view.guard.clone(),
             ..Self::default()
         }
     }
 
     pub fn hears_writes(&self) -> bool {
-        self.witness.is_some() || self.caches.is_some()
+        self.witness.is_some() || self.caches.is_some() || self.frozen.is_some()
     }
 }
 
@@ -161,10 +165,15 @@ impl Supervisor {
 
     /// A write that could not be noted must not be made.
     fn announce(&self, call: &libc::seccomp_notif, completions: &mut Completions) -> io::Result<()> {
-        let Duties { witness, caches, .. } = &self.duties;
+        let Duties { witness, caches, frozen, .. } = &self.duties;
         match self.duties.hears_writes().then(|| writes::decode(call)) {
             Some(Ok(Some(write))) => {
                 caches.iter().try_for_each(|caches| caches.judge(&write))?;
+                if let Some((_, refusals)) =
+                    frozen.as_ref().filter(|(workspace, _)| write.target().starts_with(workspace))
+                {
+                    refusals.note(Refused::Write(write.target().clone()));
+                }
                 let folders = witness.as_ref().map(|witness| write.announce(witness)).transpose()?;
                 folders.into_iter().flatten().for_each(|folder| completions.watch(folder));
                 Ok(())

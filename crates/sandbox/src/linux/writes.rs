@@ -145,6 +145,14 @@ pub(super) fn decode(call: &libc::seccomp_notif) -> io::Result<Option<Write>> {
 }
 
 impl Write {
+    pub fn target(&self) -> &PathBuf {
+        match self {
+            Self::Open(path) | Self::Alter(path) | Self::SetTimes(path) | Self::SetMode(path) => path,
+            Self::Make(path) | Self::Remove(path) | Self::Exchange(_, path) => path,
+            Self::Link { to, .. } | Self::Rename { to, .. } => to,
+        }
+    }
+
     /// Gives the folders in which to watch for it to complete.
     pub fn announce(&self, witness: &Attendance) -> io::Result<Vec<PathBuf>> {
         witness.before(match self {

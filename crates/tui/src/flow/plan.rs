@@ -116,7 +116,7 @@ impl Review {
     }
 
     async fn edit(&mut self) -> Done {
-        let current = self.ui.query(ask::PlanToText { plan: self.plan().clone() }).await?;
+        let current = self.ui.query(ask::PlanToText { plan: self.plan().clone().into() }).await?;
         let text = self.ui.edit(self.draft.clone().unwrap_or_else(|| current.clone())).await?;
         self.draft = Some(text.clone());
         if text == current {

@@ -107,6 +107,7 @@ fn commands_add_to_a_shared_cache_but_change_nothing_that_it_held() {
         "truncate -s 0 lib.rs",
         "chmod 0 lib.rs",
         "mv ../dep-1.0 ../old",
+        "cd - && echo bad >> node_modules/linked.js",
         "ln lib.rs second && echo bad > second",
         "ln -s $PWD/lib.rs $TMPDIR/link && echo bad > $TMPDIR/link",
     ];
@@ -116,6 +117,7 @@ fn commands_add_to_a_shared_cache_but_change_nothing_that_it_held() {
         let project = in_tier(calc(), tier).script(changes.map(|change| shell(&format!("cd {cached} && {change}"))));
         let project = project.script([shell(&adds), say("Done.")]);
         project.sh(&format!("mkdir -p {cached} $(dirname {index}) && echo good > {cached}/lib.rs && echo 1 > {index}"));
+        project.sh(&format!("mkdir node_modules && ln {cached}/lib.rs node_modules/linked.js"));
         let run = run(&project, &["--mode", "accept-edits", "--allow", "Bash", "Go"]).exits(0);
         assert_contains!(outputs(&run)[0], "Commands can add to it, but not change what it holds");
         let left = project.sh(&format!("cd {cached}; stat -c %a lib.rs; cat lib.rs ../dep-2.0/g {index}"));
@@ -237,5 +239,50 @@ fn a_file_of_the_users_in_tmp_is_seen_by_commands_once_it_has_been_read() {
             outputs(&run(&project, &["--mode", "accept-edits", "--allow", &format!("Read(/{path})"), "Go"]).exits(0));
         assert_contains!(outputs[0], "the user's log");
         assert_eq!(outputs[1], "the user's log", "{tier}");
+    }
+}
+
+#[test]
+fn a_tool_that_does_not_say_why_it_could_not_write_is_told() {
+    let project = in_tier(calc(), "restricted").script([shell("mkdir build 2>/dev/null"), say("Done.")]);
+    assert_contains!(outputs(&run_in(&project, "plan", 0))[0], "A write to build was refused");
+}
+
+#[test]
+fn env_files_of_tests_work_and_a_hidden_one_names_its_remedy() {
+    for tier in tiers() {
+        let fixture = || shell("sh fixture.sh");
+        let project = in_tier(calc(), tier)
+            .file("fixture.sh", "mkdir -p out && echo A=1 > out/fixture.env && cat out/fixture.env")
+            .file("load.sh", "cat .env 2>/dev/null || { echo '.env: not found'; exit 1; }")
+            .file(".gitignore", "out\n.env\n")
+            .git()
+            .file(".env", "TOKEN=abcdefghij\n")
+            .script([fixture(), fixture(), shell("echo A=1 > $TMPDIR/.env; cat $TMPDIR/.env")])
+            .script([shell("sh load.sh"), say("Done.")]);
+        let outputs = outputs(&run_in(&project, "accept-edits", 0));
+        assert_eq!(outputs[..3], ["A=1"; 3], "{tier}");
+        assert_contains!(outputs[3], "sandbox_env_files");
+    }
+}
+
+#[test]
+fn logins_reach_their_registry_and_not_the_model() {
+    for tier in tiers() {
+        let registry = Server::start(|_| Response::text("a package"));
+        let project = in_tier(calc(), tier).config(&format!("sandbox_hosts = [\"127.0.0.1:{}\"]", registry.port()));
+        project.write(project.home().join(".netrc"), "machine 127.0.0.1 login me password dummy-netrc-phrase\n");
+        project.write("../outside/.npmrc", "//npm.test/:_authToken=dummy-sibling-phrase\n");
+        project.write("../outside/.git/config", "url = https://me:dummy-remote-phrase@git.test/a\n");
+        let fetch = shell(&format!("curl -sSn {}", registry.url()));
+        let project = project.script([
+            fetch,
+            shell("grep -rs phrase ../outside ~ --include='.n*' --include=config"),
+            say("Done."),
+        ]);
+        let run = run_in(&project, "accept-edits", 0);
+        assert!(registry.requests()[0].header("authorization").is_some(), "{tier}");
+        assert_eq!(outputs(&run)[1].matches("[redacted").count(), 3, "{tier}: {:?}", outputs(&run));
+        assert_lacks!(run.stdout, "-phrase");
     }
 }
