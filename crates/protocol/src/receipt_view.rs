@@ -115,7 +115,11 @@ impl ReceiptView {
             (!rows.is_empty()).then(|| ReceiptSection { heading: heading.to_owned(), rows })
         };
         Self {
-            heading: format!("Receipt: {}", receipt.status),
+            heading: match receipt.status {
+                // After a commit or a switch of branch, the status would read as a failure.
+                ReceiptStatus::Unverified if only_ran_git(receipt) => "Receipt: done".to_owned(),
+                status => format!("Receipt: {status}"),
+            },
             title: receipt.title.clone(),
             verdict,
             summary,

@@ -64,10 +64,12 @@ pub(super) struct Duties {
 impl Duties {
     /// Those that both tiers have.
     pub fn of(view: &View) -> Self {
+        // The trial at start has no temp folder, and nobody to answer its write.
+        let is_frozen = view.is_frozen() && view.temp.is_some();
         Self {
             witness: view.witness.clone(),
             caches: CacheGuard::of(view),
-            frozen: view.is_frozen().then(|| (view.workspace.clone(), view.refusals.clone())),
+            frozen: is_frozen.then(|| (view.workspace.clone(), view.refusals.clone())),
             reads: view.guard.clone(),
             ..Self::default()
         }

@@ -56,7 +56,11 @@ impl Review {
 
     async fn ask(&self) -> Choice<Step> {
         let mut items = vec![
-            Item::new("Approve", "Builds these files, runs the checks", Step::Approve(Mode::Build)),
+            Item::new(
+                "Approve",
+                if self.plan().is_chore() { "Runs these commands" } else { "Builds these files, runs the checks" },
+                Step::Approve(Mode::Build),
+            ),
             Item::new("Approve, step by step", "Asks before each edit and command", Step::Approve(Mode::Ask)),
             Item::new("Approve, full access", "No limits and no sandbox", Step::Approve(Mode::Full)),
             Item::new("Edit the plan", "In your editor", Step::Edit),

@@ -40,7 +40,7 @@ pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: us
     lines.extend(plan.claim().into_iter().flat_map(|claim| [Line::default(), Line::new(claim, CAUTION)]));
     lines.extend(section("Changed since the last version", changes));
     lines.extend(section("Files", plan.target_files.iter().map(target)));
-    lines.extend(section("Edits", plan.diffs().flat_map(edit)));
+    lines.extend(section("Edits", plan.diffs().filter(|_| !is_same).flat_map(edit)));
     lines.extend(section("Commands", bullets("•", DIM, plan.commands_in(Access::Sandbox))));
     lines.extend(section("May use the network", bullets("•", CAUTION, plan.commands_in(Access::Network))));
     lines.extend(section("May reach these hosts", bullets("•", CAUTION, &plan.hosts)));
