@@ -27,6 +27,8 @@ pub(crate) const PLAN_IS_GONE: &str = "The plan was dropped, so do not carry it 
 pub(crate) const PLAN_FINISHED: &str = "The plan is built. A change to its files counts as a follow-up, under its title \
     and checks. Another task is none, even in the same files: where the mode takes plans, propose one for it.";
 pub(crate) const PLAN_ENDED: &str = "The plan has ended, and its files and checks no longer apply.";
+pub(crate) const WORK_IS_GONE: &str = "The plan's work is no longer in the files: it was undone, stashed or left on \
+    another branch. Do not make it again unless the user asks for that.";
 pub(crate) const NEWS: &str = "Since you last spoke:";
 pub(crate) const UNAPPROVED: &str = "This plan was proposed and is NOT approved, so do not carry it out:";
 pub(crate) const COMPACTED: &str = "The conversation was too long, and this account replaces it. Go on from here.\n";

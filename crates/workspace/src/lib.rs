@@ -26,7 +26,7 @@ pub use read::{Content, Fingerprint, Reading, Window};
 pub use search::{MayRead, Search};
 pub use snapshot::{
     Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Rewritten, Touch, Tracker,
-    Undo, Undone, Witness, folder as snapshot_folder, is_gits_doing,
+    Undo, Undone, Whereabouts, Witness, folder as snapshot_folder, is_gits_doing,
 };
 pub use text::is_pdf;
 pub use walk::{GENERATED, USUALLY_BUILT};

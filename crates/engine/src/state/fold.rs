@@ -131,6 +131,11 @@ impl State {
         self.live_contract().filter(|contract| contract.standing == Standing::Open)
     }
 
+    /// The plan that a turn may extend or end: the live one, or the one that it has set aside.
+    pub fn plan_to_follow(&self) -> Option<&Arc<Contract>> {
+        self.live_contract().map(|contract| contract.set_aside.as_ref().unwrap_or(contract))
+    }
+
     pub fn was_approved_this_turn(&self) -> bool {
         self.contract.as_ref().zip(self.turn.as_ref()).is_some_and(|(contract, turn)| contract.turn == turn.seq)
     }
@@ -272,9 +277,7 @@ impl State {
                 self.amend(|contract| contract.findings_heard = findings);
             }
             Event::Receipt(receipt) => self.note_receipt(receipt),
-            Event::PlanExtended => {
-                self.amend(|contract| (contract.standing, contract.is_followed_up) = (Standing::Open, true));
-            }
+            Event::PlanExtended => self.amend(Contract::extend),
             Event::PlanEnded => self.amend(Contract::end),
             Event::TodosChanged { todos } => self.todos.clone_from(todos),
             Event::RulesAdded { rules } => self.rules.extend_from_slice(rules),
@@ -350,8 +353,12 @@ impl State {
         }
         let is_init = self.turn.as_ref().is_some_and(|turn| turn.task == Task::Init);
         let is_applied = self.turn.as_ref().is_some_and(|turn| matches!(turn.task, Task::Apply { .. }));
+        let approved = response.plan.as_ref().unwrap_or(plan);
+        let earlier = self.contract.as_ref().filter(|_| approved.target_files.is_empty());
         self.contract = Some(Arc::new(Contract {
-            plan: response.plan.as_ref().unwrap_or(plan).clone(),
+            plan: approved.clone(),
+            set_aside: earlier.and_then(Contract::kept_through_a_chore),
+            chores_checks: Vec::new(),
             turn: self.turn.as_ref().map_or(self.seq, |turn| turn.seq),
             standing: Standing::Open,
             is_followed_up: false,
@@ -394,6 +401,10 @@ impl State {
                 contract.tally += turn.tally_at(at);
                 contract.close_turn(outcome, turn.has_receipt);
             });
+            let finished_chore = self.contract.as_ref().filter(|contract| contract.standing == Standing::Ended);
+            if let Some(earlier) = finished_chore.and_then(|chore| chore.set_aside.clone()) {
+                self.contract = Some(earlier);
+            }
             self.untold.standing = self.contract.as_ref().map(|contract| contract.standing);
         }
         if is_concluded && self.contract.as_ref().is_some_and(|contract| contract.standing == Standing::Ended) {

@@ -10,7 +10,7 @@ mod turn;
 mod untold;
 
 pub(crate) use self::check_runs::{CheckOutcome, CheckRun};
-pub(crate) use self::contract::Standing;
+pub(crate) use self::contract::{Contract, Standing};
 pub(crate) use self::fold::{INSTRUCTIONS_TITLE, Prefix, State};
 pub(crate) use self::history::{History, tokens_in, weight};
 pub(crate) use self::inquiry::{Inquiry, Response, Subject};

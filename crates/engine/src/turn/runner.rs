@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use signoff_config::{HookEvent, Settings};
 use signoff_hooks::Occasion;
-use signoff_protocol::{Decision, Event, Outcome, Plan, ProofFinding, Task};
+use signoff_protocol::{Decision, ErrorCode, Event, Outcome, Plan, ProofFinding, Task};
 
 use super::ending::close_calls_of_helpers;
 use super::init::Init;
@@ -15,7 +15,8 @@ use crate::architect::{Architect, DirectBuilder, Originals};
 use crate::budget::result_budget;
 use crate::checks::{Checks, FailedChecks};
 use crate::context::{Compactor, Trigger};
-use crate::halt::Flow;
+use crate::follow_up::end_plan_if_its_work_is_gone;
+use crate::halt::{Flow, Halt};
 use crate::hooks::{Hooks, MAX_STOP_OBJECTIONS};
 use crate::input::{Inbox, Input};
 use crate::journal::Journal;
@@ -122,6 +123,9 @@ impl TurnRunner {
                 tell_of_users_edits(&self.journal, &self.worksite).await?;
             }
             self.guard.review_what_was_left().await?;
+            if !self.journal.read_turn(|turn| turn.has_reply) {
+                end_plan_if_its_work_is_gone(&self.journal, &self.worksite).await?;
+            }
         }
         if is_again && !self.planner.approve_saved_plan().await? && !self.journal.read(|it| it.history.awaits_reply()) {
             self.journal.remind(prompt::GO_ON)?;
@@ -223,6 +227,8 @@ impl TurnRunner {
     }
 
     fn take_up_plan(&self) -> Flow<Progress> {
+        // The plan may have ended as this turn began.
+        self.checks.require_some().map_err(|refusal| Halt::failed(ErrorCode::InvalidPlan, refusal.message))?;
         if self.journal.read(|state| state.live_contract().is_some()) {
             self.journal.record(Event::PlanExtended)?;
         }

@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use signoff_config::Settings;
+use signoff_gate::Scope;
 use signoff_gate::shell::{GitCall, git_calls};
 use signoff_protocol::{Confinement, Plan, Tier, some_of};
-use signoff_workspace::Report;
 use signoff_workspace::git::{Repository, Story, Writes, is_shared_setting};
+use signoff_workspace::{Report, Whereabouts};
 
 use super::site::Worksite;
 use crate::background::blocking;
@@ -21,7 +22,19 @@ impl Worksite {
     /// Whether a switch to another branch has taken the work that is to be checked out of the tree.
     pub async fn has_left_the_work(&self, turns: RangeInclusive<u64>) -> Flow<bool> {
         Ok(self.git_story(turns.clone()).await?.has_switched()
-            && self.ask_tracker(move |tracker| tracker.has_git_taken_work(turns)).await?)
+            && (self.has_hidden_work(turns.clone(), self.plan_in_force().as_ref()).await?
+                || self.ask_tracker(move |tracker| tracker.has_git_taken_work(turns)).await?))
+    }
+
+    /// Whether one command both did work and left it in a commit or a stash. What strays from `plan` is not its work.
+    pub async fn has_hidden_work(&self, turns: RangeInclusive<u64>, plan: Option<&Plan>) -> Flow<bool> {
+        let scope = plan.map(|plan| Scope::new(plan, &|_| false));
+        let is_work = move |path: &str| scope.as_ref().is_none_or(|scope| scope.is_planned(path));
+        self.ask_tracker(move |tracker| tracker.has_hidden_work(turns, is_work)).await
+    }
+
+    pub async fn whereabouts(&self, turns: RangeInclusive<u64>) -> Flow<Whereabouts> {
+        self.with_tracker(move |tracker| tracker.whereabouts(turns)).await
     }
 
     /// Why git would get only halfway through `command`, for the model. Such a command is not started.

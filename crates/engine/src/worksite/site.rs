@@ -246,6 +246,10 @@ impl Worksite {
         Ok(())
     }
 
+    pub(super) fn plan_in_force(&self) -> Option<Plan> {
+        self.journal.read(|state| state.contract_in_force().map(|contract| contract.plan.clone()))
+    }
+
     fn planned(&self) -> Planned {
         self.journal.read(|state| state.live_contract().map(|it| planned_by(&it.plan))).unwrap_or_default()
     }

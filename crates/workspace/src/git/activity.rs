@@ -250,6 +250,11 @@ impl Repository {
         moves
     }
 
+    /// Each move of `HEAD` that was no commit, whoever made it. The second may hold earlier moves too.
+    pub(crate) fn moves_of_head_from_time(&self, seconds: i64) -> Vec<Move> {
+        self.reflog_from_time(seconds).chunks(1).flat_map(moves_of_head).collect()
+    }
+
     fn has_other_worktrees(&self) -> bool {
         self.common_dir.join("worktrees").is_dir()
     }

@@ -218,7 +218,7 @@ impl Store {
     }
 
     /// `None` for a file of which there is no copy.
-    fn text(&self, version: Option<Version>) -> Result<Option<Text>> {
+    pub fn text(&self, version: Option<Version>) -> Result<Option<Text>> {
         leaf(version).map_or(Ok(Some(None)), |file| Ok(self.content(&file)?.map(Some)))
     }
 }

@@ -21,7 +21,8 @@ const MIN_LIKENESS: f64 = 0.6;
 const MAX_COMPARED_LINES: usize = 2_000;
 
 impl Store {
-    pub fn mark_discards(&self, git: Option<&Repository>, step: &Chains) -> Result<()> {
+    /// `left_head` is where `HEAD` was before the step, if it has moved.
+    pub fn mark_discards(&self, git: Option<&Repository>, left_head: Option<&str>, step: &Chains) -> Result<()> {
         let edits = step.iter().flat_map(|(path, chain)| chain.0.iter().map(move |edit| (path, *edit)));
         let is_candidate = |(_, edit): &(&Name, Edit)| {
             let is_copied = |side: Option<Version>| side.is_some_and(|side| side.stored_bytes() > 0);
@@ -31,8 +32,12 @@ impl Store {
         for batch in in_batches(&files) {
             let paths: Vec<&[u8]> = batch.iter().map(|(path, _)| &***path).collect();
             let committed = git.and_then(|git| git.files_in("HEAD", &paths).ok()).unwrap_or_default();
+            let at_start =
+                git.zip(left_head).and_then(|(git, head)| git.files_in(head, &paths).ok()).unwrap_or_default();
             for (index, (path, edit)) in batch.iter().enumerate() {
                 let is_discard = match committed.get(index) {
+                    // The file had no uncommitted lines, whatever the new `HEAD` holds.
+                    _ if at_start.get(index) == Some(&Some(self.text_of(edit.before)?)) => false,
                     Some(Some(committed)) => self.discards(path, edit, committed)?,
                     _ => false,
                 };

@@ -88,7 +88,9 @@ impl Ledger {
         self.store.credit_folders(&step)?;
         // Conflict markers are nobody's uncommitted lines.
         step.retain(|path, _| end.as_ref().is_none_or(|end| !end.conflicts.contains(path)));
-        self.store.mark_discards(git.as_ref(), &step)
+        let left_head =
+            start.and_then(|start| start.head).filter(|head| end.is_some_and(|end| end.head.as_ref() != Some(head)));
+        self.store.mark_discards(git.as_ref(), left_head.as_deref(), &step)
     }
 
     /// Takes out of the index what steps staged of `chains`. Gives the files of which it could not, with the reason.

@@ -40,6 +40,7 @@ mod tracker;
 mod trail;
 mod undo;
 mod version;
+mod whereabouts;
 mod witness;
 
 use std::path::{Path, PathBuf};
@@ -54,6 +55,7 @@ pub use setting::Planned;
 pub use store::{Fault, Revision};
 pub use tracker::{Reach, Tracker};
 pub use undo::Undo;
+pub use whereabouts::Whereabouts;
 pub use witness::{Attendance, Touch, Witness};
 
 use crate::Fingerprint;

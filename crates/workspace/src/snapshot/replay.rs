@@ -70,8 +70,10 @@ impl<'a> Replayed<'a> {
         if kind == MoveKind::Possible && !delta.is_in(&self.after) {
             return;
         }
-        let Some(mut next) = delta.applied_to(&self.text) else { return };
         let own = recorded.iter().filter(|own| *own.path == *self.path && (kind == MoveKind::Head || !own.is_new));
+        // The move may start from a commit that the agent made in this step, and replace the very lines of that.
+        let after_own = || own.clone().find_map(|own| delta.applied_to(&own.delta.applied_to(&self.text)?));
+        let Some(mut next) = delta.applied_to(&self.text).or_else(after_own) else { return };
         for Recorded { delta: own, .. } in own {
             if own.is_in(&next) && !own.is_in(&self.text) {
                 next = own.taken_out_of(&next).unwrap_or_else(|| self.text.clone());

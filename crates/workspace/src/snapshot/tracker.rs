@@ -24,6 +24,7 @@ use super::store::{self, Revision, Store};
 use super::trail::Trail;
 use super::undo::Undo;
 use super::version::{Identity, Kind, same};
+use super::whereabouts::{Whereabouts, work_in};
 use super::witness::{self, Watch, Witness};
 use crate::git::{Difference, Story};
 use crate::text::is_binary;
@@ -212,6 +213,27 @@ impl Tracker {
     /// Whether git has taken some of the agent's work in `turns` out of the tree again.
     pub fn has_git_taken_work(&self, turns: RangeInclusive<u64>) -> Result<bool> {
         self.read(|store| store.has_git_taken_work(&self.chains_in(store, turns)?))
+    }
+
+    /// Whether a command of `turns` changed a `wanted` file, and at once left that change in a commit or a stash.
+    pub fn has_hidden_work(&self, turns: RangeInclusive<u64>, wanted: impl Fn(&str) -> bool) -> Result<bool> {
+        let Some(git) = self.setting().workspace.git() else { return Ok(false) };
+        self.read(|store| {
+            let deeds = store.deeds_of_turns(&self.setting().session, turns.clone())?;
+            store.has_hidden_work(&git, &deeds, &work_in(&self.chains_in(store, turns)?), wanted)
+        })
+    }
+
+    /// Looks at the files that the agent changed in `turns`, to see whether they still hold its work.
+    pub fn whereabouts(&self, turns: RangeInclusive<u64>) -> Result<Whereabouts> {
+        let work = self.read(|store| Ok(work_in(&self.chains_in(store, turns)?)))?;
+        if work.is_empty() {
+            return Ok(Whereabouts::NoWork);
+        }
+        self.write(|ledger| {
+            ledger.look(Some(&work.keys().cloned().collect::<Vec<_>>()))?;
+            ledger.store.whereabouts(self.setting(), &work)
+        })
     }
 
     /// The files of [`Self::changes`], each without the agent's work and as it is now.

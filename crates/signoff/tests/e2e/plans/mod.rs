@@ -7,6 +7,7 @@ mod moves;
 mod named;
 mod told;
 mod whole_day;
+mod work_in_tree;
 
 use super::*;
 
