@@ -55,15 +55,6 @@ impl Planner {
         }
     }
 
-    /// `--continue --approve` takes up the plan that the last turn saved. Says whether one is now in force.
-    pub async fn approve_saved_plan(&self) -> Flow<bool> {
-        let saved = self.journal.read(|state| state.proposal.clone().filter(|_| state.proposal_is_saved));
-        let Some(plan) = saved.filter(|_| self.policy.approve.is_some()) else { return Ok(false) };
-        let (plan, findings) = self.vet(plan).await?;
-        Ok(!findings.iter().any(Finding::is_error)
-            && matches!(self.seek_approval(plan, findings, None).await?, PlanDecision::Approved))
-    }
-
     pub async fn seek_approval(
         &self,
         mut plan: Plan,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use signoff_protocol::{
@@ -45,7 +45,7 @@ pub(crate) struct State {
     pub named: Vec<String>,
     /// The latest plan, while it is not approved.
     pub proposal: Option<Plan>,
-    /// It was saved for want of an approver, and nothing has been said since.
+    /// It was saved for want of an approver, and has been neither replaced nor dropped.
     pub proposal_is_saved: bool,
     /// The user answered this plan's card with words, and has not yet approved or dropped it.
     pub discussed: Option<Plan>,
@@ -70,6 +70,8 @@ pub(crate) struct State {
     pub seen: BTreeMap<String, String>,
     /// The hash of each file that the model knows or has changed, as its last turn left it. Empty for one that is gone.
     pub left_as: BTreeMap<String, String>,
+    /// Where the workspace was when the session was last opened.
+    workspace: Option<PathBuf>,
     pub rules: Vec<String>,
     pub directories: Vec<(PathBuf, bool)>,
     pub openings: Vec<Hole>,
@@ -213,7 +215,8 @@ impl State {
         self.untold.apply(&record.event);
 
         match &record.event {
-            Event::SessionStarted { mode, model, checks, .. } => {
+            Event::SessionStarted { mode, model, checks, workspace, .. } => {
+                self.follow_workspace(workspace);
                 self.opened_at = self.seq;
                 self.given_checks.clone_from(checks);
                 self.set_mode(*mode);
@@ -252,7 +255,6 @@ impl State {
                 }
                 named_files::note(&mut self.named, text);
                 (self.latest_message, self.latest_context) = (text.clone(), context.clone());
-                self.proposal_is_saved = false;
                 if let Some(mark) = self.marks.last_mut().filter(|mark| mark.title.is_empty()) {
                     mark.title = first_line(text, TURN_TITLE_CHARS);
                 }
@@ -262,10 +264,19 @@ impl State {
             Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome, record.at.unwrap_or_default()),
             Event::Rewound { to } => self.rewind(*to),
             Event::ModelUsed { usage, .. } => self.usage += *usage,
-            Event::PlanProposed { plan, .. } => (self.proposal, self.proposal_is_saved) = (Some(plan.clone()), false),
+            Event::PlanProposed { plan, .. } => {
+                self.proposal_is_saved &= self.proposal.as_ref() == Some(plan);
+                self.proposal = Some(plan.clone());
+            }
+            Event::Reminder { text } if *text == prompt::reminder(prompt::PLAN_IS_GONE) => {
+                self.proposal_is_saved = false
+            }
             Event::PlanSaved { .. } => self.proposal_is_saved = true,
             Event::PlanResolved { by, response, .. } if response.approved => self.approve(*by, response),
-            Event::PlanResolved { response, .. } => self.discussed = self.plan_discussed_in(response),
+            Event::PlanResolved { by, response, .. } => {
+                self.discussed = self.plan_discussed_in(response);
+                self.proposal_is_saved &= *by != Resolver::Person;
+            }
             Event::ScopeAmended { patterns } => self.amend(|contract| contract.amendments.extend_from_slice(patterns)),
             Event::CheckFinished { command, phase: CheckPhase::Before, .. }
                 if !self.inquiry.as_ref().is_some_and(Inquiry::is_open_plan) =>
@@ -322,6 +333,16 @@ impl State {
         }
     }
 
+    /// The files that the model knows move with their folder.
+    fn follow_workspace(&mut self, now: &Path) {
+        let Some(earlier) = self.workspace.replace(now.to_owned()).filter(|earlier| earlier != now) else { return };
+        let moved = |(path, hash): (String, String)| match Path::new(&path).strip_prefix(&earlier) {
+            Ok(inside) => (now.join(inside).to_string_lossy().into_owned(), hash),
+            Err(_) => (path, hash),
+        };
+        self.left_as = std::mem::take(&mut self.left_as).into_iter().map(moved).collect();
+    }
+
     fn note_seen(&mut self, hashes: &BTreeMap<String, String>) {
         self.seen.extend(hashes.clone());
         self.left_as.extend(hashes.clone());
@@ -375,9 +396,12 @@ impl State {
         }));
         self.set_mode(response.mode.unwrap_or(Mode::Build));
         (self.wants_fresh_context, self.proposal, self.discussed) = (response.fresh_context, None, None);
+        self.proposal_is_saved = false;
     }
 
     fn note_receipt(&mut self, receipt: &Receipt) {
+        // Work that was done without the saved plan replaces it.
+        self.proposal_is_saved &= receipt.files.is_empty() || self.turn.as_ref().is_some_and(|turn| turn.plan_saved);
         let latest = self.marks.last().map_or(0, |mark| mark.turn);
         let mut first = latest;
         if receipt.title.is_some() {
@@ -420,5 +444,6 @@ impl State {
             self.set_mode(mark.mode);
         }
         (self.contract, self.todos, self.proposal, self.discussed) = (mark.contract, mark.todos, None, None);
+        self.proposal_is_saved = false;
     }
 }

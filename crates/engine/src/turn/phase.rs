@@ -21,7 +21,7 @@ pub(super) enum Phase {
     /// Whatever must come before the first edit.
     Prepare,
     Build(Builder),
-    /// The model has answered what the user said at a card, and proposed nothing new.
+    /// The model has answered what the user said at a card or after a saved plan, and proposed nothing new.
     ResumePlan,
     /// So that the checks of a finished plan count again.
     TakeUpPlan,
@@ -74,6 +74,7 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
     let Some(turn) = &state.turn else { return Phase::End };
     let builder = builder(state, is_direct);
     let needs_plan = builder == Builder::Direct && matches!(state.mode, Mode::Plan | Mode::Build);
+    let has_waiting_plan = state.discussed.is_some() || (state.proposal_is_saved && !turn.plan_saved);
     let has_builder = turn.task != Task::Check;
     let may_repair = has_builder
         && turn.tally.repair_rounds < MAX_REPAIR_ROUNDS
@@ -94,9 +95,7 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
         (Progress::Started, Task::Chat) => Phase::Prepare,
         (Progress::Planned, _) => Phase::End,
         (Progress::Prepared, _) => Phase::Build(builder),
-        (Progress::Built, _) if state.discussed.is_some() && matches!(state.mode, Mode::Plan | Mode::Build) => {
-            Phase::ResumePlan
-        }
+        (Progress::Built, _) if has_waiting_plan && matches!(state.mode, Mode::Plan | Mode::Build) => Phase::ResumePlan,
         (Progress::Built | Progress::Settled, _) => Phase::Check,
         (Progress::Failed(checks), _) if may_repair && checks.is_repairable => Phase::Repair(checks),
         (Progress::Failed(checks), _) => Phase::GiveUp(checks),

@@ -193,6 +193,7 @@ impl TurnRunner {
             Some(PlanDecision::Rejected(said)) if !said.is_empty() => {
                 self.journal.remind(&prompt::reply_to_plan(&said)).map(|()| Progress::Prepared)
             }
+            Some(PlanDecision::Saved) => Ok(Progress::Settled),
             _ => self.journal.remind(prompt::PLAN_IS_GONE).map(|()| Progress::Settled),
         }
     }

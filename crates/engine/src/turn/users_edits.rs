@@ -1,6 +1,7 @@
 //! Noticing what the user has changed between two turns, in the files that the model knows.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use signoff_protocol::{Change, Event, Receipt, some_of};
 
@@ -20,9 +21,20 @@ pub(super) async fn tell_of_users_edits(journal: &Journal, worksite: &Worksite) 
     let name = |(path, hash): (&String, &String)| {
         worksite.workspace().display(path.as_ref()) + if hash.is_empty() { " (deleted)" } else { "" }
     };
-    let names = some_of(&hashes.iter().map(name).collect::<Vec<_>>());
-    journal.remind(&format!("The user changed these files since your last turn, so read them again: {names}"))?;
+    let names: Vec<_> =
+        hashes.iter().filter(|(path, hash)| is_users(worksite, path.as_ref(), hash)).map(name).collect();
+    if !names.is_empty() {
+        let names = some_of(&names);
+        journal.remind(&format!("The user changed these files since your last turn, so read them again: {names}"))?;
+    }
     journal.record(Event::FilesNoted { hashes })
+}
+
+/// Temp files go with the process that made them, whose temp folder is out of this one's reach.
+fn is_users(worksite: &Worksite, path: &Path, hash: &str) -> bool {
+    let is_temporary = path.starts_with(worksite.sandbox().temp_folder());
+    path.starts_with(worksite.workspace().root())
+        || (!is_temporary && (!hash.is_empty() || worksite.gate.read().reaches(path)))
 }
 
 /// At the end of a turn, so that what its commands changed is not taken for the user's.

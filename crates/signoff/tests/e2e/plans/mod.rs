@@ -5,6 +5,8 @@ mod edits;
 mod follow_up;
 mod moves;
 mod named;
+mod resumed;
+mod saved;
 mod told;
 mod whole_day;
 mod work_in_tree;
