@@ -205,11 +205,27 @@ pub(crate) fn find(places: &Places<'_>, writes: Writes) -> Caches {
                 found.variables.push((variable.into(), places.temp.join(stand_in).into()));
             }
         }
+        found.variables.extend(root.iter().filter(|_| is_used()).flat_map(|root| pnpm_store(root, workspace)));
         let (kept_before, bookkeeping) = (places.session_began, cache.bookkeeping);
         let shared = |path| SharedCache { path, kept_before, bookkeeping, compiled: Arc::default() };
         found.shared.extend(paths.into_iter().map(shared));
     }
     found
+}
+
+/// pnpm chooses its store by whether it can write beside it, where its programs are. So it is told, unless the project
+/// was installed from another.
+fn pnpm_store(cache: &Path, workspace: &Path) -> Vec<(OsString, OsString)> {
+    let uses_another = || {
+        let installed = Some(workspace.join("node_modules/.modules.yaml")).filter(|record| record.is_file());
+        installed
+            .and_then(|record| fs::read_to_string(record).ok())
+            .is_some_and(|it| !it.contains(&*cache.to_string_lossy()))
+    };
+    if !cache.ends_with("pnpm/store") || uses_another() {
+        return Vec::new();
+    }
+    ["npm_config_store_dir", "pnpm_config_store_dir"].map(|name| (name.into(), cache.into())).into()
 }
 
 fn part_of(root: &Path, part: &str) -> Option<PathBuf> {
