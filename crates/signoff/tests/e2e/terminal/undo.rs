@@ -60,10 +60,11 @@ fn the_command_line_asks_again_too() {
 }
 
 #[test]
-fn the_receipts_key_takes_back_all_of_its_turns_but_the_files_left_out() {
+fn the_receipts_key_takes_back_its_follow_up_but_the_files_left_out() {
     let planned = plan(&[("calc.py", "modify"), ("notes.txt", "create"), ("more.txt", "create")], &[]);
     let project = calc().script([propose(planned), fix_calc(), say("Fixed.")]);
-    project.model.push([write("notes.txt", "Notes\n").and(write("more.txt", "More\n")), say("Noted.")]);
+    let follow_up = edit("calc.py", "n + 1", "1 + n").and(write("notes.txt", "Notes\n"));
+    project.model.push([follow_up.and(write("more.txt", "More\n")), say("Noted.")]);
     let mut terminal = Terminal::open(&project, &[]);
     terminal.enter("Fix it");
     terminal.answer(BUILD_PLAN, "yes");
@@ -81,7 +82,8 @@ fn the_receipts_key_takes_back_all_of_its_turns_but_the_files_left_out() {
     terminal.enter("");
     terminal.answer("Restore 2 of 3 files", "yes");
     terminal.wait_for("Restored 2 files");
-    assert_eq!(project.sh("git status --porcelain"), "?? notes.txt\n?? other.txt\n");
+    assert_eq!(project.sh("git status --porcelain"), " M calc.py\n?? notes.txt\n?? other.txt\n");
+    assert_eq!(project.read("calc.py"), FIXED);
 }
 
 #[test]
