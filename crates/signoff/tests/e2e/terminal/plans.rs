@@ -5,7 +5,7 @@ use insta::assert_snapshot;
 use super::*;
 
 #[test]
-fn a_question_keeps_the_card_with_its_diff_and_ok_approves_it() {
+fn a_question_keeps_the_card_and_ok_approves_it() {
     let mut plan = calc_plan();
     plan["edits"] = json!([{"path": "calc.py", "old_string": "range(n)", "new_string": "range(n + 1)"}]);
     let project = calc().script([read("calc.py"), propose(plan), say("No, only whole numbers."), say("Fixed.")]);

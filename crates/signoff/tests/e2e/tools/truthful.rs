@@ -24,7 +24,7 @@ fn searches_name_what_they_cannot_read() {
     let project = project().file("open/a", "needle").file("closed/b", "needle").file("locked", "needle");
     let project = if project.sh("id -u").trim() == "0" { project.unprivileged() } else { project };
     project.sh("chmod 0 closed locked; mkfifo .gitignore open/.ignore");
-    let project = project.script([grep("needle").and(call("list_files", json!({}))), say("Done.")]);
+    let project = project.script([grep("needle"), call("list_files", json!({})), say("Done.")]);
     let outputs = outputs(&run_in(&project, "accept-edits", 0));
     project.sh("chmod 700 closed");
     assert!(outputs[0].starts_with("open/a:1:needle\n") && outputs[1].starts_with("locked\nopen/a\n"), "{outputs:?}");
