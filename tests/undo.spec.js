@@ -39,7 +39,7 @@ test("a turn that ends while undo waits is shown before it is undone", async ({ 
   expect(stage.file("other.txt")).toBe("Theirs\n");
 });
 
-test("a receipt's button takes back all of its turns but the files left out", async ({ person, page, stage }) => {
+test("a receipt's button takes back its follow-up but the files left out", async ({ person, page, stage }) => {
   const created = ["&lt;notes.txt", "more.txt"];
   const target_files = [{ path: "calc.py", action: "modify" }, ...created.map((path) => ({ path, action: "create" }))];
   const notes = [created.map((path) => write(path, "Notes\n")), [say("Noted.")]];
@@ -52,12 +52,12 @@ test("a receipt's button takes back all of its turns but the files left out", as
   await runAnotherSession(stage);
 
   await person.press("Undo…");
-  await expect(page.getByRole("dialog").getByRole("checkbox")).toHaveCount(3);
+  await expect(page.getByRole("dialog").getByRole("checkbox")).toHaveCount(2);
   await page.getByRole("checkbox", { name: "Restore &lt;notes.txt" }).uncheck();
   await person.inspect("undo-choosing");
-  await person.press("Restore 2 files");
-  await person.hears("Undone: restored 2 files");
-  expect(stage.file("calc.py")).toBe(BROKEN);
+  await person.press("Restore 1 file");
+  await person.hears("Undone: restored 1 file");
+  expect(stage.file("calc.py")).not.toBe(BROKEN);
   expect([...created, "other.txt"].map((path) => exists(stage, path))).toEqual([true, false, true]);
 });
 

@@ -1,6 +1,6 @@
 //! Taking colours, links and cursor movements out of what programs print.
 
-use anstream::adapter::StripStr;
+use anstream::adapter::StripBytes;
 
 const ESCAPE: char = '\x1b';
 const BELL: char = '\x07';
@@ -9,25 +9,25 @@ pub fn without_escapes(text: &str) -> String {
     Escapes::default().strip(text)
 }
 
-/// For text that comes in pieces, between which a sequence may be split.
+/// For text that comes in pieces, between which a sequence may be split. `StripStr` would forget it there.
 #[derive(Default)]
-pub struct Escapes(StripStr);
+pub struct Escapes(StripBytes);
 
 impl Escapes {
     /// Other control characters stay, since they separate fields, as in `git ls-files -z`. Each also ends a sequence,
     /// so that one which is never closed cannot swallow the rest.
     pub fn strip(&mut self, text: &str) -> String {
-        if self.0 == StripStr::new() && !text.contains(ESCAPE) {
+        if self.0 == StripBytes::new() && !text.contains(ESCAPE) {
             return text.to_owned();
         }
         let is_kept = |c: char| c.is_ascii_control() && c != ESCAPE && c != BELL;
         let mut plain = String::with_capacity(text.len());
         for piece in text.split_inclusive(is_kept) {
             let body = piece.strip_suffix(is_kept).unwrap_or(piece);
-            plain.extend(self.0.strip_next(body));
+            plain.extend(self.0.strip_next(body.as_bytes()).map(String::from_utf8_lossy));
             if body.len() < piece.len() {
                 plain += &piece[body.len()..];
-                self.0 = StripStr::new();
+                self.0 = StripBytes::new();
             }
         }
         plain
