@@ -154,7 +154,7 @@ pub(crate) fn with_refusals(view: View) -> View {
 }
 
 /// What nothing hides from a command can still be kept out of the conversation.
-pub(crate) fn redactor(session: &Session, _: &Findings, view: Option<&View>) -> Redactor {
+pub(crate) fn redactor(session: &Session, view: Option<&View>) -> Redactor {
     let secrets = &session.policy.hiding.secrets;
     if view.is_none() {
         secrets.watch_private_keys();

@@ -91,7 +91,7 @@ impl Setup {
             // A cache that is shared with the real tree must not take what was built from a draft.
             planner.caches(Writes::Fail);
         }
-        planner.setup.redactor = hiding::redactor(session, &planner.findings, planner.setup.view.as_ref());
+        planner.setup.redactor = hiding::redactor(session, planner.setup.view.as_ref());
         Ok(planner.setup)
     }
 }

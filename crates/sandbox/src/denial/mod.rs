@@ -104,9 +104,13 @@ impl Evidence<'_> {
             .filter(|line| line.contains("env") || line.contains(".vars"))
             .flat_map(|line| self.paths_in(line));
         let path = named.find(|path| is_env_file(path) && self.view.hidden.contains(path))?;
-        let name = self.view.name(&path);
+        Some(Cause { is_certain: false, ..self.hidden_env_file(&path) })
+    }
+
+    fn hidden_env_file(&self, path: &Path) -> Cause {
+        let name = self.view.name(path);
         let text = format!("{name} is hidden from commands. {}", env_file_remedy(&name));
-        Some(Cause { hole: Some(Hole::EnvFile(path)), ..Cause::likely(text) })
+        Cause { hole: Some(Hole::EnvFile(path.into())), ..Cause::certain(text) }
     }
 
     fn cache_file(&self) -> Option<Cause> {
@@ -125,10 +129,7 @@ impl Evidence<'_> {
         let path = self.view.hidden.iter().find(|hidden| lines.iter().any(|line| names(line, hidden)))?;
         let name = self.view.name(path);
         Some(match is_env_file(path) {
-            true => Cause {
-                hole: Some(Hole::EnvFile(path.clone())),
-                ..Cause::certain(format!("{name} is hidden from commands. {}", env_file_remedy(&name)))
-            },
+            true => self.hidden_env_file(path),
             false => Cause::certain(format!(
                 "{name} is hidden from commands. If this one command must use it, as for a login, run it with \
                  access: \"host\"."
