@@ -1,0 +1,1 @@
+//! Reaching hosted models: gateways, clouds and their credentials.

@@ -1,0 +1,1 @@
+//! Draft mode, attempts and the challenge.

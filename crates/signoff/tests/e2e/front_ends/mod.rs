@@ -1,0 +1,1 @@
+//! What every front end relies on the session for.

@@ -1,0 +1,1 @@
+//! Other agents' files are read as their owners read them.

@@ -1,0 +1,1 @@
+//! No refusal of a service jams a session.

@@ -1,0 +1,1 @@
+//! Calls as models really write them.
