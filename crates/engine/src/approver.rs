@@ -30,7 +30,7 @@ impl Approver {
         }
         match self.response_to(&id, "Signoff has a question").await {
             (by, Response::Approval(response)) => Ok((by, response)),
-            (by, Response::Plan(_)) => Ok((by, Answer::No.into())),
+            (by, _) => Ok((by, Answer::No.into())),
         }
     }
 

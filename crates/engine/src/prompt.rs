@@ -39,6 +39,14 @@ pub(crate) const FINDINGS: &str = "The checks pass. Signoff then examined your c
     cover it, and found what follows. Cure what is a real gap, within the plan: add a test that fails without those \
     lines, or finish the work. Never weaken a test, and never remove code that is wanted, to end a finding. If one \
     should stay, change nothing for it and say why in a sentence. You are asked once, and the user reads your answer.";
+pub(crate) const DRAFT_APPLIED: &str = "The user applied the draft, so its changes are in the workspace now.";
+pub(crate) const DRAFT_DROPPED: &str = "The user dropped the draft. None of its changes are in the files.";
+pub(crate) const DRAFT_SET_ASIDE: &str =
+    "The draft is kept aside. You now work in the workspace itself, which has none of the draft's changes.";
+pub(crate) const DRAFT_GONE: &str =
+    "The earlier draft was applied or dropped. You work in a new one, so read files again.";
+pub(crate) const CONFLICTS: &str = "The user changed these files while you worked, in the same places as you. Each now \
+    holds their version. Read it, and make your change again without undoing theirs. Your change was:";
 pub(crate) const INTERRUPTED: &str = "The user interrupted you here.";
 pub(crate) const UNANSWERED: &str = "The turn ended here, without an answer from the user.";
 pub(crate) const GO_ON: &str = "Go on from where you stopped.";
@@ -87,6 +95,11 @@ pub(crate) fn mode_reminder(mode: Mode) -> String {
         Mode::Build => {
             "You may change the approved plan's files, and one that the user names; any other needs their consent. \
              Make small follow-ups directly. For new work, call propose_plan."
+        }
+        Mode::Draft => {
+            "Make changes directly, with relative paths. You work in a private draft of the workspace, where edits and \
+             sandboxed commands run at once. When you stop, the checks run and the user decides whether to apply it. \
+             Do not commit: only the files are applied."
         }
         Mode::Ask | Mode::Custom => {
             "Make changes directly. The user is asked about edits and commands as you make them."

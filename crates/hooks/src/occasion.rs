@@ -141,7 +141,7 @@ fn common_mode(mode: Mode) -> &'static str {
     match mode {
         Mode::Discuss | Mode::Plan => "plan",
         Mode::Ask | Mode::Custom => "default",
-        Mode::Build | Mode::AcceptEdits => "acceptEdits",
+        Mode::Build | Mode::Draft | Mode::AcceptEdits => "acceptEdits",
         Mode::Auto => "auto",
         Mode::DontAsk => "dontAsk",
         Mode::Full => "bypassPermissions",

@@ -48,6 +48,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         usage: evidence.usage,
         seconds: evidence.seconds,
         proof: evidence.proof,
+        challenge_tests: Vec::new(),
         news: None,
     }
 }

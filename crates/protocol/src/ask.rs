@@ -63,6 +63,8 @@ queries! {
     Commands -> Vec<CommandEntry>: { commands } => commands;
     CompleteFile { text: String } -> Vec<String>: { paths } => paths;
     Diff { receipt: Option<u64> } -> Vec<FileDiff>: { files } => files;
+    Draft { draft_id: Option<String> } -> crate::DraftCard: (card) => *card;
+    Drafts -> Vec<crate::DraftSummary>: { drafts } => drafts;
     Export -> String: { markdown } => markdown;
     Memories -> Vec<Memory>: { memories } => memories;
     Models -> (Vec<ModelEntry>, Vec<String>): { models, problems } => (models, problems);

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ApprovalResponse, Image, Mode, Plan, PlanResponse};
+use crate::{ApprovalResponse, DraftResponse, Image, Mode, Plan, PlanResponse};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -38,6 +38,20 @@ pub enum Command {
         #[serde(flatten)]
         response: PlanResponse,
     },
+    DraftResponse {
+        request_id: String,
+        #[serde(flatten)]
+        response: DraftResponse,
+    },
+    /// Starts a turn that puts the card of a kept draft. The start of its id is enough; without one, it is the latest.
+    /// With `response`, the card is answered so at once.
+    OpenDraft {
+        draft_id: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        response: Option<DraftResponse>,
+    },
+    /// Adds the tests of the latest challenge to the tree, for work that was not done in a draft.
+    KeepChallengeTests,
     /// Has the architect plan `task`.
     DraftPlan {
         task: String,

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    ApprovalResponse, CheckPhase, Decision, FileDiff, Finding, Image, Message, Mode, Part, Plan, PlanResponse, Proof,
-    Question, Receipt, Resolver, Source, Tier, Todo, ToolSpec, Usage,
+    ApprovalResponse, Attempt, Challenge, CheckPhase, Decision, DraftCard, DraftResponse, FileDiff, Finding, Image,
+    Message, Mode, Part, Plan, PlanResponse, Proof, ProofFinding, Question, Receipt, Resolver, Source, Tier, Todo,
+    ToolSpec, Usage, Vouched,
 };
 
 /// The output of a check that an answer to its plan, an interrupt or a crash ended. It says nothing about the check.
@@ -229,10 +230,58 @@ pub enum Event {
         writable: bool,
     },
 
+    /// The turn's work is done in this draft from here on, new or kept. The real tree is not touched.
+    DraftOpened {
+        draft_id: String,
+        /// Those that it was made under, with `--check` or by a plan.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        checks: Vec<String>,
+        /// Those that Signoff found in the project, since none were given.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        found_checks: Vec<String>,
+    },
+    /// A request, like `plan_proposed`. It takes a `draft_response`.
+    DraftProposed {
+        request_id: String,
+        #[serde(flatten)]
+        card: Box<DraftCard>,
+    },
+    DraftResolved {
+        request_id: String,
+        by: Resolver,
+        #[serde(flatten)]
+        response: DraftResponse,
+    },
+    /// It is in the real tree, and is gone as a draft. Unless it is `vouched` for, the checks run again. A receipt follows.
+    DraftApplied {
+        draft_id: String,
+        paths: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        vouched: Option<Vouched>,
+    },
+    /// It was deleted: at a person's word, or because nothing in it was changed.
+    DraftDropped {
+        draft_id: String,
+    },
+    /// Its calls follow as those of the agent `attempt N`. Several may be under way at once.
+    AttemptStarted {
+        number: u32,
+        of: u32,
+        draft_id: String,
+    },
+    AttemptFinished(Attempt),
+    ChallengeWritten(Challenge),
+    /// Its tests ran on the change. With no findings, they passed.
+    ChallengeFinished {
+        findings: Vec<ProofFinding>,
+        /// The state of the tree that it holds for.
+        revision: u64,
+    },
+
     CheckStarted {
         command: String,
         phase: CheckPhase,
-        /// The state of the tree that it starts from. Every change but a by-product makes a higher one.
+        /// The state of the tree that it starts from. Every change but a by-product makes another.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         revision: Option<u64>,
     },
@@ -372,6 +421,13 @@ pub enum Task {
     Init,
     /// Run the checks again, without the model.
     Check,
+    /// Put the card of a kept draft, and answer it with `response` if there is one.
+    Draft {
+        draft_id: String,
+        response: Option<DraftResponse>,
+    },
+    /// Add the challenge's tests to the tree.
+    KeepTests,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

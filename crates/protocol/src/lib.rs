@@ -5,6 +5,7 @@
 
 pub mod ask;
 mod command;
+mod draft;
 mod effect;
 mod escapes;
 mod event;
@@ -25,6 +26,7 @@ mod usage;
 mod verdict;
 
 pub use command::*;
+pub use draft::*;
 pub use effect::*;
 pub use escapes::{Escapes, without_escapes};
 pub use event::*;

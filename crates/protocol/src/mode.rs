@@ -27,6 +27,7 @@ pub enum Mode {
     #[default]
     Plan,
     Build,
+    Draft,
     Ask,
     DontAsk,
     AcceptEdits,
@@ -37,9 +38,10 @@ pub enum Mode {
 
 impl Mode {
     /// Ordered by how much the agent may do; `custom` depends on settings, so it comes last.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Discuss,
         Self::Plan,
+        Self::Draft,
         Self::DontAsk,
         Self::Ask,
         Self::Build,
@@ -61,6 +63,7 @@ impl Mode {
             Self::Discuss => "Discuss",
             Self::Plan => "Plan",
             Self::Build => "Build the plan",
+            Self::Draft => "Draft",
             Self::Ask => "Ask for approval",
             Self::DontAsk => "Don't ask",
             Self::AcceptEdits => "Accept edits",
@@ -75,6 +78,7 @@ impl Mode {
             Self::Discuss => "Reads and talks; changes nothing",
             Self::Plan => "Investigates read-only; proposes a plan",
             Self::Build => "Changes only the approved plan's files",
+            Self::Draft => "Works in a private copy; you apply it",
             Self::Ask => "Asks before each edit and command",
             Self::DontAsk => "Does what rules allow; denies the rest",
             Self::AcceptEdits => "Edits and runs in the sandbox, unasked",

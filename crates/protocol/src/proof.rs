@@ -74,6 +74,8 @@ pub enum ProofCode {
     NoTestsRan,
     /// The final tests pass on the old source.
     PassesWithoutChange,
+    /// A test that the challenge wrote fails on the change. The test may be the wrong one.
+    ChallengeFailed,
     /// The change compares with a literal that only a test holds.
     TestValueInSource,
     /// An expectation was dropped, loosened or skipped.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{FileDiff, Mode, Plan, Usage};
+use crate::{DraftCard, DraftSummary, FileDiff, Mode, Plan, Usage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "query", rename_all = "snake_case")]
@@ -40,6 +40,17 @@ pub enum Query {
     },
     /// What the user typed in earlier sessions here, oldest first.
     PromptHistory,
+    /// This workspace's kept drafts, newest first.
+    Drafts,
+    /// A draft's card as it was last shown. The start of its id is enough; without one, it is the latest.
+    Draft {
+        draft_id: Option<String>,
+    },
+    /// Both sides of a file that a draft changes. The reply is `file_versions`.
+    DraftFile {
+        draft_id: String,
+        path: String,
+    },
 
     // These are about one session.
     Status,
@@ -96,6 +107,10 @@ pub enum Reply {
     PromptHistory {
         prompts: Vec<String>,
     },
+    Drafts {
+        drafts: Vec<DraftSummary>,
+    },
+    Draft(Box<DraftCard>),
     Status(Status),
     Diff {
         files: Vec<FileDiff>,

@@ -35,6 +35,9 @@ pub struct Receipt {
     /// Absent where proof is turned off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
+    /// The test files that the challenge wrote, and that `keep_challenge_tests` would add.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub challenge_tests: Vec<String>,
     /// For a follow-up: what is new since the plan's last receipt. That is what is shown, and what undo takes back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub news: Option<Box<Receipt>>,

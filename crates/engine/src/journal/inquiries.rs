@@ -1,6 +1,6 @@
 //! Raising and settling what a person is asked. Each is a decision and its event, with nothing between them.
 
-use signoff_protocol::{Answer, CUT_SHORT, Event, PlanResponse, Question, Refusal, RefusalCode, Resolver};
+use signoff_protocol::{Answer, CUT_SHORT, DraftChoice, Event, PlanResponse, Question, Refusal, RefusalCode, Resolver};
 
 use super::core::LockedJournal;
 use crate::halt::Flow;
@@ -22,6 +22,7 @@ impl LockedJournal {
         self.record(match subject {
             Subject::Question(question) => Event::ApprovalRequested { request_id, question },
             Subject::Plan { plan, findings, call_id } => Event::PlanProposed { request_id, plan, findings, call_id },
+            Subject::Draft(card) => Event::DraftProposed { request_id, card },
         })?;
         Ok(id)
     }
@@ -37,12 +38,16 @@ impl LockedJournal {
 
     /// Says no to the open request, if there is one.
     pub fn settle_unanswered(&mut self, by: Resolver) -> Flow {
-        match self.state.open_inquiry().map(|inquiry| (inquiry.id.clone(), inquiry.is_open_plan())) {
-            Some((request_id, true)) => self.resolve_plan(request_id, by, PlanResponse::default()),
-            Some((request_id, _)) => {
+        let Some(inquiry) = self.state.open_inquiry() else { return Ok(()) };
+        let request_id = inquiry.id.clone();
+        match inquiry.subject {
+            Subject::Plan { .. } => self.resolve_plan(request_id, by, PlanResponse::default()),
+            Subject::Draft(_) => {
+                self.record(Event::DraftResolved { request_id, by, response: DraftChoice::Keep.into() })
+            }
+            Subject::Question(_) => {
                 self.record(Event::ApprovalResolved { request_id, by, response: Answer::No.into() })
             }
-            None => Ok(()),
         }
     }
 

@@ -127,7 +127,7 @@ impl Planner {
         }
         match self.approver.response_to(&id, "A plan is ready for your approval").await {
             (by, Response::Plan(response)) => Ok((by, response)),
-            (by, Response::Approval(_)) => Ok((by, PlanResponse::default())),
+            (by, _) => Ok((by, PlanResponse::default())),
         }
     }
 

@@ -34,6 +34,9 @@ pub(super) async fn carry_out(session: &Arc<Session>, command: Command) -> Resul
         Command::PlanResponse { request_id, response } => {
             answers::take_plan_response(parts, request_id, response).await
         }
+        Command::DraftResponse { .. } | Command::OpenDraft { .. } | Command::KeepChallengeTests => {
+            Err(Refusal::invalid("there is no draft"))
+        }
         Command::DraftPlan { task } => session.start(Task::Architect, Some(Input::new(task, Vec::new())?)),
         Command::ApplyPlan { plan, mode } => {
             session.start(Task::Apply { plan: Box::new(plan), mode: mode_after_approval(mode)? }, None)

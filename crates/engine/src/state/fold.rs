@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use signoff_protocol::{
-    CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Receipt, Record, Resolver, Task,
-    Todo, ToolSpec, Usage, Waiver, first_line,
+    Challenge, CheckPhase, Event, Image, MAIN_AGENT, Message, Mode, Outcome, Plan, PlanResponse, Receipt, Record,
+    Resolver, Task, Todo, ToolSpec, Usage, Waiver, first_line,
 };
 use signoff_sandbox::Hole;
 
@@ -55,6 +55,12 @@ pub(crate) struct State {
     pub todos: Vec<Todo>,
     /// The approved plan.
     pub contract: Option<Arc<Contract>>,
+    /// The draft that the session last worked in, until it is applied or dropped.
+    pub draft: Option<String>,
+    /// How the checks did before that draft was changed, as of its last turn.
+    pub draft_baselines: CheckRuns,
+    /// The latest one.
+    pub challenge: Option<Challenge>,
     /// What a person was last asked in this turn, open or answered.
     pub inquiry: Option<Inquiry>,
     /// What the user said during a turn, and the model has not been told yet.
@@ -287,6 +293,9 @@ impl State {
                 let findings = self.turn.as_ref().map(|turn| turn.proof.findings()).unwrap_or_default();
                 self.amend(|contract| contract.findings_heard = findings);
             }
+            Event::DraftOpened { draft_id, .. } => self.enter_draft(draft_id),
+            Event::DraftApplied { .. } | Event::DraftDropped { .. } => self.draft = None,
+            Event::ChallengeWritten(challenge) => self.challenge = Some(challenge.clone()),
             Event::Receipt(receipt) => self.note_receipt(receipt),
             Event::PlanExtended => self.amend(Contract::extend),
             Event::PlanEnded => self.amend(Contract::end),
@@ -319,6 +328,13 @@ impl State {
                 (self.knows_mode, self.wants_fresh_context) = (false, false);
             }
             _ => {}
+        }
+    }
+
+    fn enter_draft(&mut self, id: &str) {
+        let is_the_same = self.draft.replace(id.to_owned()).is_some_and(|earlier| earlier == id);
+        if let Some(turn) = self.turn.as_mut().filter(|_| is_the_same) {
+            turn.baselines.extend(std::mem::take(&mut self.draft_baselines));
         }
     }
 
@@ -416,6 +432,9 @@ impl State {
 
     fn finish_turn(&mut self, outcome: Outcome, at: i64) {
         let Some(turn) = self.turn.take() else { return };
+        if turn.drafting.is_apart() {
+            self.draft_baselines.clone_from(&turn.baselines);
+        }
         let is_concluded = outcome == Outcome::Done && !turn.is_aside();
         if is_concluded {
             self.discussed = None;

@@ -1,6 +1,8 @@
 //! What a person was last asked, and what they said. One thing is asked at a time.
 
-use signoff_protocol::{ApprovalResponse, Event, Finding, Plan, PlanResponse, Question, Resolver};
+use signoff_protocol::{
+    ApprovalResponse, DraftCard, DraftResponse, Event, Finding, Plan, PlanResponse, Question, Resolver,
+};
 
 #[derive(Clone)]
 pub(crate) struct Inquiry {
@@ -13,6 +15,7 @@ pub(crate) struct Inquiry {
 pub(crate) enum Subject {
     Question(Question),
     Plan { plan: Plan, findings: Vec<Finding>, call_id: Option<String> },
+    Draft(Box<DraftCard>),
 }
 
 #[derive(Clone)]
@@ -20,6 +23,7 @@ pub(crate) enum Subject {
 pub(crate) enum Response {
     Approval(ApprovalResponse),
     Plan(PlanResponse),
+    Draft(DraftResponse),
 }
 
 impl Subject {
@@ -30,6 +34,7 @@ impl Subject {
             Self::Question(Tool { call_id, .. } | Directory { call_id, .. } | Question::Question { call_id, .. }) => {
                 Some(call_id)
             }
+            Self::Draft(_) => None,
         }
     }
 }
@@ -51,7 +56,11 @@ impl Inquiry {
                 let (plan, findings, call_id) = (plan.clone(), findings.clone(), call_id.clone());
                 return raise(request_id, Subject::Plan { plan, findings, call_id });
             }
-            Event::TurnStarted { .. } | Event::TurnFinished { .. } => return *latest = None,
+            Event::DraftProposed { request_id, card } => return raise(request_id, Subject::Draft(card.clone())),
+            Event::TurnStarted { .. } | Event::TurnFinished { .. } | Event::DraftOpened { .. } => {
+                return *latest = None;
+            }
+            Event::DraftResolved { request_id, by, response } => (request_id, by, Response::Draft(response.clone())),
             Event::ApprovalResolved { request_id, by, response } => {
                 (request_id, by, Response::Approval(response.clone()))
             }

@@ -2,6 +2,7 @@
 
 mod check_runs;
 mod contract;
+mod drafting;
 mod fold;
 mod history;
 mod inquiry;
@@ -11,6 +12,7 @@ mod untold;
 
 pub(crate) use self::check_runs::{CheckOutcome, CheckRun};
 pub(crate) use self::contract::{Contract, Standing};
+pub(crate) use self::drafting::DraftStage;
 pub(crate) use self::fold::{INSTRUCTIONS_TITLE, Prefix, State};
 pub(crate) use self::history::{History, tokens_in, weight};
 pub(crate) use self::inquiry::{Inquiry, Response, Subject};

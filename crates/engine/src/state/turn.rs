@@ -5,10 +5,12 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use signoff_protocol::{
-    CUT_SHORT, CheckPhase, Decision, Event, Question, Resolver, Task, Usage, first_line, head_and_tail,
+    CUT_SHORT, CheckPhase, Decision, DraftChoice, Event, Question, Resolver, Task, Usage, Vouched, first_line,
+    head_and_tail,
 };
 
 use super::check_runs::{CheckOutcome, CheckRun, CheckRuns};
+use super::drafting::Drafting;
 use super::proof::ProofSoFar;
 
 /// A receipt lists this many refusals and unconfined commands; the log has the rest.
@@ -39,6 +41,7 @@ pub(crate) struct Turn {
     pub baselines: CheckRuns,
     pub open_check: Option<OpenCheck>,
     pub proof: ProofSoFar,
+    pub drafting: Drafting,
     /// Of the plan that was last approved.
     pub planned_edits_begun: usize,
     /// Changes outside the plan that were asked about, and that stay without having been accepted.
@@ -141,8 +144,30 @@ impl Turn {
         printed.drain(..printed.ceil_char_boundary(printed.len().saturating_sub(KEPT_OUTPUT_BYTES)));
     }
 
+    /// What was found in a draft holds for the real tree only if that has become the same.
+    fn take_over(&mut self, vouched: Option<&Vouched>) {
+        (self.checked, self.proof) = Default::default();
+        let Some(Vouched { revision, checks, proof }) = vouched else { return };
+        let run = |code: i32| CheckRun {
+            revision: Some(*revision),
+            outcome: CheckOutcome::Exited(code),
+            output: String::new(),
+            took: Duration::ZERO,
+            unwritten: None,
+        };
+        for check in checks {
+            self.checked.extend(check.after.map(|code| (check.command.clone(), run(code))));
+            self.baselines.extend(check.before.map(|code| (check.command.clone(), run(code))));
+        }
+        if let Some(proof) = proof {
+            self.proof.apply(&Event::ProofFinished { proof: proof.clone(), revision: *revision });
+            self.proof.claim.clone_from(&proof.claim);
+        }
+    }
+
     pub(super) fn apply(&mut self, event: &Event, at: i64) {
         self.proof.apply(event);
+        self.drafting.apply(event);
         match event {
             Event::ToolProposed { call_id, agent, summary, .. } => {
                 self.planned_edits_begun += usize::from(agent == PLAN_AGENT && call_id.starts_with(PLAN_AGENT));
@@ -207,6 +232,13 @@ impl Turn {
             Event::Receipt(_) => self.has_receipt = true,
             Event::PlanResolved { response, .. } if response.approved => self.planned_edits_begun = 0,
             Event::PlanSaved { .. } => self.plan_saved = true,
+            // The work goes on, so it has its repairs and its answer to proof again.
+            Event::DraftResolved { response, .. }
+                if matches!(response.choice, DraftChoice::Revise | DraftChoice::Resolve) =>
+            {
+                (self.tally.repair_rounds, self.proof) = Default::default();
+            }
+            Event::DraftApplied { vouched, .. } => self.take_over(vouched.as_ref()),
             Event::ApprovalRequested { question, .. } => {
                 self.asking_amendment = matches!(question, Question::Amendment { .. });
             }
@@ -228,5 +260,7 @@ pub(super) fn title(task: &Task) -> String {
         Task::Compact { .. } => "/compact".into(),
         Task::Init => "/init".into(),
         Task::Check => "/check".into(),
+        Task::Draft { draft_id, .. } => format!("Draft {draft_id}"),
+        Task::KeepTests => "Keep the challenge's tests".into(),
     }
 }

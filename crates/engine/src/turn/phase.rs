@@ -92,7 +92,7 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
         (Progress::Started, Task::Apply { plan, mode }) => Phase::Plan(Author::User(plan.clone(), *mode)),
         (Progress::Started, Task::Architect) => Phase::Plan(Author::Architect),
         (Progress::Started, Task::Chat) if needs_plan => Phase::Plan(Author::Architect),
-        (Progress::Started, Task::Chat) => Phase::Prepare,
+        (Progress::Started, Task::Chat | Task::Draft { .. } | Task::KeepTests) => Phase::Prepare,
         (Progress::Planned, _) => Phase::End,
         (Progress::Prepared, _) => Phase::Build(builder),
         (Progress::Built, _) if has_waiting_plan && matches!(state.mode, Mode::Plan | Mode::Build) => Phase::ResumePlan,

@@ -122,7 +122,7 @@ impl Case<'_> {
 
     /// Whether the mode lets edits and sandboxed commands run without a question.
     pub(super) fn runs_freely(&self) -> bool {
-        matches!(self.situation.mode, Mode::Build | Mode::AcceptEdits | Mode::Auto | Mode::Full)
+        matches!(self.situation.mode, Mode::Build | Mode::Draft | Mode::AcceptEdits | Mode::Auto | Mode::Full)
     }
 
     /// Step 3 has stopped the edits in the workspace that the plan does not cover.

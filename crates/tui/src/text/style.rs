@@ -15,7 +15,7 @@ pub const CAUTION: Style = AnsiColor::Yellow.on_default();
 pub fn of_mode(mode: Mode) -> Style {
     match mode {
         Mode::Discuss | Mode::Plan => ACCENT,
-        Mode::Build | Mode::Ask | Mode::DontAsk => GOOD,
+        Mode::Build | Mode::Draft | Mode::Ask | Mode::DontAsk => GOOD,
         Mode::AcceptEdits | Mode::Auto | Mode::Custom => CAUTION,
         Mode::Full => BAD,
     }

@@ -190,6 +190,7 @@ impl Transcript {
             Task::Shell { command } => self.print(view::said(&format!("!{command}"))),
             Task::Apply { plan, .. } => self.print(view::plan::card(plan, None, &[], self.width)),
             Task::Chat | Task::Architect | Task::Compact { .. } | Task::Init | Task::Check => {}
+            Task::Draft { .. } | Task::KeepTests => {}
         }
     }
 
