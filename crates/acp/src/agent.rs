@@ -8,7 +8,7 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::{Responder, schema as acp};
 use agent_client_protocol::{Error, Result};
 use futures_util::future::join_all;
-use signoff_protocol::{Host, Open, Query, Refusal, RefusalCode, Reply, Session, SessionSummary, Which};
+use signoff_protocol::{Host, Open, Refusal, RefusalCode, Session, SessionSummary, Which};
 use tokio::sync::{Mutex, mpsc};
 
 use crate::conversation::{Conversation, Order};
@@ -101,18 +101,15 @@ impl Agent {
         request: acp::ListSessionsRequest,
         responder: Responder<acp::ListSessionsResponse>,
     ) -> Result<()> {
-        let sessions = match self.host.query(Query::Sessions { search: None }).await {
-            Ok(Reply::Sessions { sessions }) => sessions,
-            Ok(_) => Vec::new(),
+        let sessions = match self.host.sessions_in(request.cwd).await {
+            Ok(sessions) => sessions,
             Err(refusal) => return responder.respond_with_error(rpc_error(refusal)),
         };
-        let wanted = request.cwd.map(|folder| folder.canonicalize().unwrap_or(folder));
-        let is_wanted = |session: &SessionSummary| wanted.as_ref().is_none_or(|folder| *folder == session.workspace);
         let info = |session: SessionSummary| {
             let updated_at = jiff::Timestamp::from_millisecond(session.updated_at).ok().map(|time| time.to_string());
             acp::SessionInfo::new(session.session_id, session.workspace).title(session.title).updated_at(updated_at)
         };
-        responder.respond(acp::ListSessionsResponse::new(sessions.into_iter().filter(is_wanted).map(info).collect()))
+        responder.respond(acp::ListSessionsResponse::new(sessions.into_iter().map(info).collect()))
     }
 
     pub async fn close_session(

@@ -379,7 +379,6 @@ fn available_commands(listed: Vec<CommandEntry>) -> acp::SessionUpdate {
     let own = [
         acp::AvailableCommand::new("undo", "Revert the last turn that changed files, further back each time"),
         acp::AvailableCommand::new("redo", "Take back the last undo"),
-        acp::AvailableCommand::new("check", "Run the plan's checks again"),
         acp::AvailableCommand::new("skip", "Skip the running check or experiments"),
         acp::AvailableCommand::new("compact", "Summarise the conversation to free the context window"),
     ];

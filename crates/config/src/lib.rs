@@ -4,6 +4,7 @@
 //! ones that the user has not trusted, and the rest are folded, weakest first, into [`Settings`].
 
 mod claude;
+mod current;
 mod dirs;
 mod edit;
 mod entry;

@@ -1,6 +1,7 @@
 //! The engine as front ends see it: a way to open sessions.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
@@ -8,9 +9,10 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use signoff_config::{ApiKey, Dirs, Overrides, Settings};
 use signoff_gate::Gate;
-use signoff_protocol::{ErrorCode, Host, Open, Query, Refusal, Reply, Which};
-use signoff_store::StoreError;
+use signoff_protocol::{ErrorCode, Host, Open, Query, Refusal, Reply, SessionSummary, Which};
+use signoff_store::{Owner, Sessions, StoreError};
 
+use crate::background::blocking;
 use crate::models::find_model;
 use crate::policy::Policy;
 use crate::queries::{self, sessions_of, store_refusal};
@@ -115,6 +117,22 @@ impl Engine {
     }
 }
 
+fn sessions_in(settings: &Settings, workspace: Option<PathBuf>) -> Result<Vec<SessionSummary>, StoreError> {
+    let workspaces: BTreeSet<PathBuf> = match workspace {
+        Some(folder) => folder.canonicalize().into_iter().collect(),
+        None => {
+            let owners = moved::all_states(&settings.dirs).filter_map(|state| Owner::of(&state));
+            owners.map(|owner| owner.path).filter(|path| path.is_dir()).chain([settings.workspace.clone()]).collect()
+        }
+    };
+    let mut sessions = Vec::new();
+    for workspace in workspaces {
+        sessions.extend(Sessions::new(&settings.dirs.workspace_state(&workspace)).list(&workspace, None)?);
+    }
+    sessions.sort_by_key(|session| Reverse(session.updated_at));
+    Ok(sessions)
+}
+
 #[async_trait]
 impl Host for Engine {
     async fn open(&self, open: Open) -> Result<Arc<dyn signoff_protocol::Session>, Refusal> {
@@ -155,6 +173,11 @@ impl Host for Engine {
 
     async fn query(&self, query: Query) -> Result<Reply, Refusal> {
         queries::answer(self.settings(), query).await
+    }
+
+    async fn sessions_in(&self, workspace: Option<PathBuf>) -> Result<Vec<SessionSummary>, Refusal> {
+        let settings = self.settings();
+        blocking(move || sessions_in(&settings, workspace)).await.map_err(store_refusal)
     }
 
     fn awaiting_trust(&self) -> Vec<String> {

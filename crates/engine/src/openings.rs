@@ -11,6 +11,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
 use crate::approver::Approver;
+use crate::background::blocking;
 use crate::halt::Flow;
 use crate::journal::Journal;
 use crate::worksite::Worksite;
@@ -69,6 +70,16 @@ impl Openings {
         Ok(())
     }
 
+    /// Whether the user has opened it for good in another session.
+    async fn is_saved(&self, hole: &Hole) -> bool {
+        let settings = self.settings.clone();
+        blocking(move || settings.as_saved()).await.is_some_and(|saved| match hole {
+            Hole::Port(port) => saved.sandbox_ports.contains(port),
+            Hole::Host(host) => saved.sandbox_hosts.iter().any(|saved| saved.to_string() == host.to_string()),
+            Hole::EnvFile(path) => saved.sandbox_env_files.contains(path),
+        })
+    }
+
     /// Says whether it was opened.
     pub async fn offer(&self, call_id: &str, hole: Hole) -> Flow<bool> {
         let may_ask = self.approver.attended && self.journal.mode() != Mode::DontAsk;
@@ -93,6 +104,11 @@ impl Openings {
                 Event::SandboxOpened { port: None, env_file: Some(path.clone()), host: None },
             ),
         };
+        if self.is_saved(&hole).await {
+            self.journal.record(event)?;
+            self.worksite.open_sandbox(&hole);
+            return Ok(true);
+        }
         let (call_id, options) = (call_id.to_owned(), [ALWAYS, FOR_NOW, "No"].map(str::to_owned).into());
         let (_, response) = self.approver.ask(Question::Question { call_id, question, options }).await?;
         let Some(answer @ (ALWAYS | FOR_NOW)) = response.text.as_deref() else { return Ok(false) };

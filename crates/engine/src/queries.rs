@@ -4,12 +4,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use signoff_config::Settings;
-use signoff_protocol::{Query, Refusal, RefusalCode, Reply, Status, Usage};
+use signoff_protocol::{CommandEntry, Query, Refusal, RefusalCode, Reply, Status, Usage};
 use signoff_store::{Memories, Sessions, StoreError};
 use signoff_workspace::{Undo, Workspace};
 
 use crate::background::blocking;
 use crate::models::find_model;
+
+/// The commands that a session carries out when it gets them as a message: name, arguments, and what each does.
+const BUILT_IN_COMMANDS: [(&str, Option<&str>, &str); 5] = [
+    ("review", Some("[FOCUS]"), "Have the changes reviewed"),
+    ("commit", Some("[NOTE]"), "Commit the changes"),
+    ("pr", Some("[NOTE]"), "Open a pull request"),
+    ("init", None, "Draft AGENTS.md"),
+    ("check", None, "Run the plan's checks again"),
+];
 
 pub(crate) async fn answer(settings: Arc<Settings>, query: Query) -> Result<Reply, Refusal> {
     Ok(match query {
@@ -46,7 +55,7 @@ fn answer_from_disk(settings: &Settings, query: Query) -> Result<Reply, Refusal>
         }
         Query::Providers => Reply::Providers { providers: signoff_provider::built_in_providers(settings) },
         Query::CompleteFile { text } => Reply::CompleteFile { paths: workspace()?.complete(&text) },
-        Query::Commands => Reply::Commands { commands: settings.library.commands() },
+        Query::Commands => Reply::Commands { commands: commands(settings) },
         Query::Memories => Reply::Memories { memories: memories_of(settings).list().map_err(store_refusal)? },
         Query::UndoPreview { receipt: None } => {
             Reply::UndoPreview(Undo::last_turn(&workspace()?, &state_of(settings)).preview().map_err(undo_refusal)?)
@@ -60,6 +69,18 @@ fn answer_from_disk(settings: &Settings, query: Query) -> Result<Reply, Refusal>
         }
         _ => return Err(Refusal::invalid("this query is about one session; open a session first")),
     })
+}
+
+/// The user's own commands, as they are on disk now, then the built-in ones that they do not hide.
+pub(crate) fn commands(settings: &Settings) -> Vec<CommandEntry> {
+    let mut commands = settings.current_library().commands();
+    for (name, hint, description) in BUILT_IN_COMMANDS {
+        if commands.iter().all(|own| own.name != name) {
+            let (name, description) = (name.to_owned(), description.to_owned());
+            commands.push(CommandEntry { name, description, argument_hint: hint.map(str::to_owned) });
+        }
+    }
+    commands
 }
 
 /// The folder for this workspace's sessions, plans and snapshots.

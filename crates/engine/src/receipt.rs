@@ -1,10 +1,11 @@
 //! Gathering the evidence for a turn's receipt. It covers all that was done since the plan in force was approved.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use signoff_gate::Scope;
 use signoff_plan::Evidence;
-use signoff_protocol::{Change, Proof, ProofCode, Receipt, ReceiptCheck, Waiver, some_of};
+use signoff_protocol::{Change, FileDiff, Proof, ProofCode, Receipt, ReceiptCheck, ReceiptRename, Waiver, some_of};
 use signoff_workspace::Report;
 use signoff_workspace::git::{Deed, Story, short};
 
@@ -77,14 +78,25 @@ pub(crate) async fn receipt(
         seconds,
         proof,
     });
+    whole.renames = renames(worksite, &report.files, journal.read(State::turns_to_report)).await?;
     if let Some((turn, earlier)) = contract.filter(|it| it.is_followed_up).and_then(|it| it.last_receipt.clone()) {
         let files = worksite.ask_tracker(move |tracker| tracker.changes(turn + 1..=u64::MAX)).await?;
         let Tally { usage, refusals, unconfined_commands, hosts, repair_rounds, seconds } = of_turn;
-        let news = signoff_plan::news(&whole, &earlier, &files);
+        let renames = renames(worksite, &files, turn + 1..=u64::MAX).await?;
+        let news = Receipt { renames, ..signoff_plan::news(&whole, &earlier, &files) };
         whole.news =
             Some(Box::new(Receipt { usage, refusals, unconfined_commands, hosts, repair_rounds, seconds, ..news }));
     }
     Ok(Some(whole))
+}
+
+/// Which of `files`, the changes of `turns`, are two halves of a rename.
+async fn renames(worksite: &Worksite, files: &[FileDiff], turns: RangeInclusive<u64>) -> Flow<Vec<ReceiptRename>> {
+    if files.iter().all(|file| file.change != Change::Deleted) {
+        return Ok(Vec::new());
+    }
+    let files = worksite.ask_tracker(move |tracker| tracker.changes_with_renames(turns)).await?;
+    Ok(files.iter().filter_map(ReceiptRename::of).collect())
 }
 
 /// What else happened to the tree, a sentence for each kind.

@@ -4,10 +4,12 @@ use signoff_protocol::{FileDiff, ProofFinding, Receipt, ReceiptFile, counted};
 
 /// `whole` without what `earlier` has said, and with `files` as the changes since.
 pub fn news(whole: &Receipt, earlier: &Receipt, files: &[FileDiff]) -> Receipt {
+    let listed = |file: &FileDiff| whole.files.iter().find(|listed| listed.path == file.path);
     let file = |file: &FileDiff| ReceiptFile {
         path: file.path.clone(),
         change: file.change,
-        planned: whole.files.iter().find(|listed| listed.path == file.path).is_none_or(|listed| listed.planned),
+        planned: listed(file).is_none_or(|listed| listed.planned),
+        admitted: listed(file).and_then(|listed| listed.admitted),
         lines_added: file.lines_added,
         lines_removed: file.lines_removed,
     };

@@ -2,7 +2,7 @@
 
 use signoff_gate::{PathPattern, Scope};
 use signoff_protocol::{
-    Change, FileDiff, Plan, Proof, ProofCode, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus, Usage,
+    Admitted, Change, FileDiff, Plan, Proof, ProofCode, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus, Usage,
 };
 
 use crate::flags;
@@ -36,6 +36,7 @@ pub fn receipt(evidence: Evidence<'_>) -> Receipt {
         status,
         title: evidence.plan.map(|plan| plan.title.clone()),
         files: files(&evidence),
+        renames: Vec::new(),
         flags: [flags::raise(&evidence, status), evidence.remarks].concat(),
         manual_checks: evidence.plan.map(|plan| plan.manual_checks.clone()).unwrap_or_default(),
         checks: evidence.checks,
@@ -91,14 +92,24 @@ fn status(evidence: &Evidence<'_>) -> ReceiptStatus {
     }
 }
 
+fn admitted(file: &FileDiff, scope: Option<&Scope>, amendments: &[PathPattern]) -> Option<Admitted> {
+    let scope = scope.filter(|scope| !scope.is_planned(&file.path))?;
+    match scope.is_by_product(&file.path) {
+        true => Some(Admitted::Lockfile),
+        false => amendments.iter().any(|pattern| pattern.matches(&file.path)).then_some(Admitted::Amendment),
+    }
+}
+
 /// What changed, then the targets that did not.
 fn files(evidence: &Evidence<'_>) -> Vec<ReceiptFile> {
     let of_plan = evidence.plan.map(|plan| Scope::new(plan, &|_| false));
     let scope = evidence.scope.or(of_plan.as_ref());
+    let amendments: Vec<_> = evidence.amendments.iter().map(|pattern| PathPattern::new(pattern)).collect();
     let changed = evidence.files.iter().map(|file| ReceiptFile {
         path: file.path.clone(),
         change: file.change,
         planned: scope.is_some_and(|scope| scope.is_planned(&file.path)),
+        admitted: admitted(file, scope, &amendments),
         lines_added: file.lines_added,
         lines_removed: file.lines_removed,
     });
@@ -112,6 +123,7 @@ fn files(evidence: &Evidence<'_>) -> Vec<ReceiptFile> {
                 path,
                 change: Change::Untouched,
                 planned: true,
+                admitted: None,
                 lines_added: 0,
                 lines_removed: 0,
             });

@@ -72,6 +72,7 @@ queries! {
     PlanToText { plan: Box<Plan> } -> String: { text } => text;
     PromptHistory -> Vec<String>: { prompts } => prompts;
     Providers -> Vec<ProviderEntry>: { providers } => providers;
+    Receipt { receipt: u64 } -> crate::ReceiptStanding: (standing) => *standing;
     RedoPreview -> crate::UndoPreview: (preview) => preview;
     Sessions { search: Option<String> } -> Vec<SessionSummary>: { sessions } => sessions;
     Status -> crate::Status: (status) => status;

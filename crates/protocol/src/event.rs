@@ -92,7 +92,7 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         images: Vec<Image>,
     },
-    /// The oldest queued message was refused. A notice or an error says why.
+    /// The oldest queued message will not be sent: it was refused, or the user stopped the turn. Front ends hand it back.
     QueuedMessageDropped,
     /// A skill's allow rules hold until `skill_ended`, and so does its model, in the place of `own_model`.
     SkillStarted {

@@ -9,7 +9,7 @@ use futures_util::stream::BoxStream;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Command, Query, Record, Reply};
+use crate::{Command, Query, Record, Reply, SessionSummary};
 
 #[async_trait]
 pub trait Host: Send + Sync {
@@ -18,6 +18,9 @@ pub trait Host: Send + Sync {
 
     /// Answers the queries that need no session.
     async fn query(&self, query: Query) -> Result<Reply, Refusal>;
+
+    /// The sessions of any workspace, or of all, newest first.
+    async fn sessions_in(&self, workspace: Option<PathBuf>) -> Result<Vec<SessionSummary>, Refusal>;
 
     /// What the workspace's own settings would turn on if it were trusted, a line each. Empty if nothing waits.
     fn awaiting_trust(&self) -> Vec<String>;

@@ -4,6 +4,7 @@
 //! defaulted fields. The Rust API is internal.
 
 pub mod ask;
+mod choices;
 mod command;
 mod draft;
 mod effect;
@@ -25,6 +26,7 @@ mod tool_names;
 mod usage;
 mod verdict;
 
+pub use choices::*;
 pub use command::*;
 pub use draft::*;
 pub use effect::*;

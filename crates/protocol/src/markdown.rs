@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Change, ReceiptRow, ReceiptView, printable};
+use crate::{Change, ReceiptRow, ReceiptView, code_spans, printable};
 
 /// All that follows the receipt's heading. Links lead into `workspace`, and are relative without one.
 /// `heading` marks up the heading of a section.
@@ -29,10 +29,14 @@ fn row(row: &ReceiptRow, workspace: Option<&Path>) -> String {
             let lines = words.lines().map(|line| format!("> {}", text(line.trim())));
             lines.collect::<Vec<_>>().join("\n")
         }
-        ReceiptRow::File { path, change, lines_added, lines_removed, warning } => {
+        ReceiptRow::File { path, renamed_from, change, lines_added, lines_removed, warning } => {
             let size = (*change != Change::Untouched).then(|| format!(" +{lines_added} -{lines_removed}"));
             let warning = warning.as_ref().map(|warning| format!(", **{warning}**"));
-            format!("- {change} {}{}{}", code(path), size.unwrap_or_default(), warning.unwrap_or_default())
+            let what = match renamed_from {
+                Some(from) => format!("renamed {} → {}", code(from), code(path)),
+                None => format!("{change} {}", code(path)),
+            };
+            format!("- {what}{}{}", size.unwrap_or_default(), warning.unwrap_or_default())
         }
         ReceiptRow::Check { command, tone: _, results } => {
             let results: Vec<&str> = results.iter().map(|result| result.text.as_str()).collect();
@@ -49,11 +53,7 @@ pub fn text(raw: &str) -> String {
         words.chars().flat_map(|c| r"\`*_[]<>&~$#|".contains(c).then_some('\\').into_iter().chain([c])).collect()
     };
     let line = printable(raw).replace('\n', " ");
-    let parts: Vec<&str> = line.split('`').collect();
-    if parts.len().is_multiple_of(2) || line.contains("``") {
-        return escaped(&line);
-    }
-    parts.iter().enumerate().map(|(index, part)| if index % 2 == 0 { escaped(part) } else { code(part) }).collect()
+    code_spans(&line).into_iter().map(|(piece, is_code)| if is_code { code(piece) } else { escaped(piece) }).collect()
 }
 
 /// `raw` as inline code.

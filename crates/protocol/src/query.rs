@@ -21,7 +21,7 @@ pub enum Query {
     CompleteFile {
         text: String,
     },
-    /// Skills, custom commands and, in a session, MCP prompts.
+    /// What a message can call as `/name`: skills, custom and built-in commands and, in a session, MCP prompts.
     Commands,
     Memories,
     /// What undoing the latest turn that still stands would do. With `receipt`, which needs its session, all the
@@ -45,6 +45,10 @@ pub enum Query {
     /// A draft's card as it was last shown. The start of its id is enough; without one, it is the latest.
     Draft {
         draft_id: Option<String>,
+    },
+    /// The receipt at this event, as it stands now.
+    Receipt {
+        receipt: u64,
     },
     /// Both sides of a file that a draft changes. The reply is `file_versions`.
     DraftFile {
@@ -115,6 +119,7 @@ pub enum Reply {
     Diff {
         files: Vec<FileDiff>,
     },
+    Receipt(Box<ReceiptStanding>),
     FileVersions {
         before: Option<String>,
         after: Option<String>,
@@ -184,6 +189,21 @@ pub struct SessionSummary {
     pub workspace: PathBuf,
     /// Milliseconds since the Unix epoch.
     pub updated_at: i64,
+    /// It has a request that nobody has answered.
+    #[serde(default)]
+    pub waiting: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ReceiptStanding {
+    /// It says what has been undone since.
+    pub view: crate::ReceiptView,
+    /// Some of its changes still stand.
+    pub can_diff: bool,
+    /// And no turn is running.
+    pub can_undo: bool,
+    /// And some of them are not committed.
+    pub can_commit: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

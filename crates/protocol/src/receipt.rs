@@ -13,6 +13,9 @@ pub struct Receipt {
     /// The plan's title, if there was a plan.
     pub title: Option<String>,
     pub files: Vec<ReceiptFile>,
+    /// Which of the deleted and the created files are one file that has moved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub renames: Vec<ReceiptRename>,
     pub checks: Vec<ReceiptCheck>,
     /// What happened in git, a sentence each: commits, moves of `HEAD`, stashes left, an operation in progress.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -65,10 +68,36 @@ pub struct ReceiptFile {
     pub path: String,
     pub change: Change,
     pub planned: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub admitted: Option<Admitted>,
     #[serde(default)]
     pub lines_added: u64,
     #[serde(default)]
     pub lines_removed: u64,
+}
+
+/// Why a file that the plan did not name could be changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Admitted {
+    Amendment,
+    /// It goes with a manifest that the plan names.
+    Lockfile,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ReceiptRename {
+    pub from: String,
+    pub to: String,
+    pub lines_added: u64,
+    pub lines_removed: u64,
+}
+
+impl ReceiptRename {
+    pub fn of(file: &FileDiff) -> Option<Self> {
+        let FileDiff { lines_added, lines_removed, .. } = *file;
+        Some(Self { from: file.renamed_from.clone()?, to: file.path.clone(), lines_added, lines_removed })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
@@ -99,8 +128,11 @@ pub struct ReceiptCheck {
 pub struct FileDiff {
     /// Relative to the workspace, if inside it.
     pub path: String,
+    /// Its earlier path. The change is then `modified`, even if no line differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
     pub change: Change,
-    /// Unified hunks without the file header, cut at a limit. Empty for binary files.
+    /// Unified hunks without the file header, cut at a limit. A line that starts with `\` is a note. Empty for binary files.
     pub hunks: String,
     pub lines_added: u64,
     pub lines_removed: u64,

@@ -5,14 +5,15 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::choices::TOP_FOLDER;
 use crate::{
-    Change, Proof, ProofFinding, ProofVerdict, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus, Waiver, counted,
-    short_count, short_duration,
+    Admitted, Change, FileDiff, Proof, ProofFinding, ProofVerdict, Receipt, ReceiptCheck, ReceiptFile, ReceiptStatus,
+    Waiver, counted, short_count, short_duration,
 };
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ReceiptView {
     /// `Receipt: passed`. Scripts look for this line.
     pub heading: String,
@@ -29,13 +30,13 @@ pub struct ReceiptView {
     pub totals: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Phrase {
     pub text: String,
     pub tone: Tone,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     Good,
@@ -44,14 +45,14 @@ pub enum Tone {
     Quiet,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ReceiptSection {
     pub heading: String,
     pub rows: Vec<ReceiptRow>,
 }
 
 /// In a `text`, backticks mark code.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ReceiptRow {
     /// A reason to trust the receipt less.
@@ -65,6 +66,8 @@ pub enum ReceiptRow {
     },
     File {
         path: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        renamed_from: Option<String>,
         change: Change,
         lines_added: u64,
         lines_removed: u64,
@@ -94,7 +97,7 @@ pub enum ReceiptRow {
 }
 
 /// A file of the workspace, or a line in one.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     pub path: String,
     pub line: Option<u32>,
@@ -127,6 +130,44 @@ impl ReceiptView {
             sections: sections(receipt).into_iter().filter_map(section).collect(),
             totals: totals(receipt).join(" · "),
         }
+    }
+
+    /// The receipt after its edits to the paths in `undone` were taken back. `left` is what remains of its changes.
+    pub fn after_undo(receipt: &Receipt, left: &[FileDiff], undone: &[String], max_rows: usize) -> Self {
+        let mut view = Self::new(receipt, max_rows);
+        // An undo that came before the receipt is part of what it says.
+        let fate = |path: &String| {
+            let then =
+                receipt.shown().files.iter().find(|file| file.path == *path && file.change != Change::Untouched)?;
+            match left.iter().find(|file| file.path == *path) {
+                _ if !undone.contains(path) => None,
+                None => Some("undone"),
+                Some(now) if (now.lines_added, now.lines_removed) == (then.lines_added, then.lines_removed) => None,
+                Some(_) => Some("partly undone"),
+            }
+        };
+        if receipt.shown().files.iter().all(|file| fate(&file.path).is_none()) {
+            return view;
+        }
+        for row in view.sections.iter_mut().flat_map(|section| &mut section.rows) {
+            if let ReceiptRow::File { path, warning, .. } = row {
+                *warning = fate(path).map(str::to_owned).or(warning.take());
+            }
+        }
+        let (label, tone, summary) = match left.is_empty() {
+            true => ("Undone", Tone::Quiet, "These changes were taken back. What follows is from before that."),
+            false => ("Partly undone", Tone::Caution, "No check has run on what is left. `/check` runs them again."),
+        };
+        let heading = format!("Receipt: {}", label.to_lowercase());
+        Self { heading, verdict: phrase(label, tone), summary: summary.to_owned(), caveat: None, ..view }
+    }
+}
+
+/// The two words for a file in a list: what happened to it, and its name.
+pub fn change_and_name(change: Change, path: &str, renamed_from: Option<&str>) -> (String, String) {
+    match renamed_from {
+        Some(from) => ("renamed".to_owned(), format!("{from} → {path}")),
+        None => (change.to_string(), path.to_owned()),
     }
 }
 
@@ -165,10 +206,10 @@ fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 10] {
     [
         ("Look closer", findings.chain(flags).collect()),
         ("The builder's claim, which nothing has checked", rows(claim, |text| Quote { text })),
-        ("Files", receipt.files.iter().map(|entry| file(entry, receipt.title.is_some())).collect()),
+        ("Files", files(receipt)),
         ("Checks", receipt.checks.iter().map(check).collect()),
         ("Git", rows(&receipt.git, |text| Sentence { text })),
-        ("Added to the plan", rows(&receipt.amendments, |code| Code { code })),
+        ("Added to the plan", amendments(receipt)),
         ("Refused or put back", rows(&receipt.refusals, |text| Sentence { text })),
         ("Hosts reached", rows(&receipt.hosts, |code| Code { code })),
         ("Ran outside the sandbox, where undo cannot reach", rows(&receipt.unconfined_commands, |code| Code { code })),
@@ -181,19 +222,45 @@ fn finding(finding: &ProofFinding) -> ReceiptRow {
     ReceiptRow::Warning { text: finding.text.clone(), location }
 }
 
-fn file(file: &ReceiptFile, had_plan: bool) -> ReceiptRow {
-    let warning = match file.change {
-        Change::Untouched => Some("planned, but not changed"),
-        _ if had_plan && !file.planned => Some("not in the plan as approved"),
-        _ => None,
+/// The two halves of a rename are one row, with the warning of either.
+fn files(receipt: &Receipt) -> Vec<ReceiptRow> {
+    let warning = |file: &ReceiptFile| match (file.change, file.admitted) {
+        (Change::Untouched, _) => Some("planned, but not changed"),
+        _ if file.planned || receipt.title.is_none() => None,
+        (_, Some(Admitted::Lockfile)) => None,
+        _ if is_amendment(receipt, file) => Some("added to the plan"),
+        _ => Some("not in the plan as approved"),
     };
-    ReceiptRow::File {
-        path: file.path.clone(),
-        change: file.change,
-        lines_added: file.lines_added,
-        lines_removed: file.lines_removed,
-        warning: warning.map(str::to_owned),
-    }
+    let row = |file: &ReceiptFile| {
+        let rename = receipt.renames.iter().find(|rename| rename.to == file.path);
+        let origin = rename.and_then(|rename| receipt.files.iter().find(|file| file.path == rename.from));
+        ReceiptRow::File {
+            path: file.path.clone(),
+            renamed_from: rename.map(|rename| rename.from.clone()),
+            change: if rename.is_some() { Change::Modified } else { file.change },
+            lines_added: rename.map_or(file.lines_added, |rename| rename.lines_added),
+            lines_removed: rename.map_or(file.lines_removed, |rename| rename.lines_removed),
+            warning: warning(file).or_else(|| origin.and_then(warning)).map(str::to_owned),
+        }
+    };
+    let is_origin = |file: &ReceiptFile| receipt.renames.iter().any(|rename| rename.from == file.path);
+    receipt.files.iter().filter(|file| !is_origin(file)).map(row).collect()
+}
+
+/// The receipts of earlier versions have no `admitted`.
+fn is_amendment(receipt: &Receipt, file: &ReceiptFile) -> bool {
+    !file.planned && (file.admitted == Some(Admitted::Amendment) || receipt.amendments.contains(&file.path))
+}
+
+/// Those that no file's own row tells of.
+fn amendments(receipt: &Receipt) -> Vec<ReceiptRow> {
+    let is_told =
+        |pattern: &String| receipt.files.iter().any(|file| file.path == *pattern && is_amendment(receipt, file));
+    let row = |pattern: &String| match pattern == TOP_FOLDER.0 {
+        true => ReceiptRow::Sentence { text: TOP_FOLDER.1.to_owned() },
+        false => ReceiptRow::Code { code: pattern.clone() },
+    };
+    receipt.amendments.iter().filter(|pattern| !is_told(pattern)).map(row).collect()
 }
 
 fn check(check: &ReceiptCheck) -> ReceiptRow {

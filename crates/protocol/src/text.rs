@@ -46,6 +46,20 @@ pub fn some_of(paths: &[impl AsRef<str>]) -> String {
     if paths.len() > MAX_NAMED { format!("{named} and {} more", paths.len() - MAX_NAMED) } else { named }
 }
 
+/// The pieces of `text`, each with whether backticks marked it as code. Backticks that do not pair up are text.
+pub fn code_spans(text: &str) -> Vec<(&str, bool)> {
+    let pieces: Vec<&str> = text.split('`').collect();
+    if pieces.len().is_multiple_of(2) || text.contains("``") {
+        return vec![(text, false)];
+    }
+    pieces.into_iter().zip([false, true].into_iter().cycle()).collect()
+}
+
+/// How full a window is. It is rounded up, so that only an empty one is at 0.
+pub fn percent_full(used: u64, window: u64) -> u64 {
+    used.saturating_mul(100).div_ceil(window.max(1))
+}
+
 /// `1 file`, `2 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

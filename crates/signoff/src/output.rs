@@ -65,6 +65,7 @@ pub fn diff(file: &FileDiff) -> String {
         Some(b'@') => paint(DIM, line),
         _ => plain(line),
     });
-    let heading = format!("{} {}", file.change, paint(BOLD, one_line(&file.path)));
+    let (what, name) = signoff_protocol::change_and_name(file.change, &file.path, file.renamed_from.as_deref());
+    let heading = format!("{what} {}", paint(BOLD, one_line(&name)));
     [heading].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
 }

@@ -14,6 +14,8 @@ const EXTENSION: &str = "ndjson";
 const TITLE_CHARS: usize = 72;
 /// How far back the composer's history reaches; each log is read whole.
 const HISTORY_SESSIONS: usize = 20;
+/// Holds the last event of a finished turn, which is what most logs end with.
+const TAIL_BYTES: u64 = 4096;
 
 #[derive(Debug, Clone)]
 pub struct Sessions {
@@ -72,6 +74,7 @@ impl Sessions {
                 title: first_line(&title, TITLE_CHARS),
                 workspace: workspace.to_owned(),
                 updated_at: jiff::Timestamp::try_from(modified).map_or(0, |time| time.as_millisecond()),
+                waiting: is_waiting(&path),
             })
         };
         Ok(self.newest_first()?.into_iter().filter_map(summarize).collect())
@@ -108,6 +111,21 @@ fn id_of(path: &Path) -> &str {
 
 fn records(path: &Path) -> impl Iterator<Item = Record> + use<> {
     Reader::open(path).into_iter().flat_map(Reader::records)
+}
+
+/// Whether the log ends with a request that nobody has answered. It is read from its end, as far back as that takes.
+fn is_waiting(path: &Path) -> bool {
+    let length = fs::metadata(path).map_or(0, |file| file.len());
+    let mut tail = TAIL_BYTES;
+    loop {
+        // A line that is entered in its middle is passed over as damaged.
+        let records = Reader::open_at(path, length.saturating_sub(tail)).into_iter().flat_map(Reader::records);
+        match records.map(|record| record.event).filter(|it| it.raises_request() || it.ends_request()).last() {
+            Some(event) => return event.raises_request(),
+            None if tail >= length => return false,
+            None => tail *= 8,
+        }
+    }
 }
 
 fn starts_turn(record: &Record) -> bool {

@@ -9,6 +9,7 @@ pub mod git;
 mod lens;
 mod nearest;
 mod read;
+mod renames;
 mod replace;
 mod search;
 mod snapshot;
@@ -23,6 +24,7 @@ pub use diff::diff;
 pub use error::{Error, Result};
 pub use lens::{Lens, Opening};
 pub use read::{Content, Fingerprint, Reading, Window};
+pub use renames::with_renames;
 pub use search::{MayRead, Search};
 pub use snapshot::{
     Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Rewritten, Touch, Tracker,

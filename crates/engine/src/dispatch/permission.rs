@@ -1,5 +1,6 @@
 //! From a call to its final verdict: the gate, then the classifier, hooks and the approver.
 
+use signoff_config::Settings;
 use signoff_gate::{Grounds, Scope, Verdict};
 use signoff_hooks::{Occasion, Outcome};
 use signoff_protocol::{Answer, Decision, Effect, FileDiff, Mode, Question, Resolver, Source};
@@ -8,7 +9,9 @@ use super::brief::expand_brief;
 use super::caller::Caller;
 use super::classifier::classify;
 use super::step::Step;
+use crate::background::blocking;
 use crate::halt::Flow;
+use crate::tools::Toolbox;
 
 /// What one stage makes of a call.
 enum Passage {
@@ -51,7 +54,12 @@ pub(super) async fn admit(caller: &Caller<'_>, step: &mut Step) -> Flow<Result<V
     let mut admission = Admission { caller, step, mode: caller.mode(), heard: None };
     loop {
         admission.mode = caller.mode();
-        let mut passage = Passage::from(judge(caller, admission.step));
+        let mut verdict = judge(caller, admission.step);
+        if verdict.decision == Decision::Ask && !verdict.rules.is_empty() {
+            take_up_saved_rules(caller.toolbox()).await;
+            verdict = judge(caller, admission.step);
+        }
+        let mut passage = Passage::from(verdict);
         for stage in STAGES {
             let Passage::Go(verdict) = passage else { break };
             passage = match stage {
@@ -67,6 +75,15 @@ pub(super) async fn admit(caller: &Caller<'_>, step: &mut Step) -> Flow<Result<V
             Passage::Invalid(problem) => return Ok(Err(problem)),
             Passage::Go(_) | Passage::Rejudge => {}
         }
+    }
+}
+
+/// The user may have said "Always allow" in another session since this one was opened.
+async fn take_up_saved_rules(toolbox: &Toolbox) {
+    let settings = toolbox.settings.clone();
+    for rule in blocking(move || settings.as_saved()).await.iter().flat_map(Settings::always_allowed) {
+        // A faulty rule allows nothing, and the next session to open is told of it.
+        _ = toolbox.worksite.gate.write().add_allow_rules(&[rule], "your answer");
     }
 }
 

@@ -8,6 +8,7 @@ use signoff_mcp::Mcp;
 use signoff_protocol::{ErrorCode, Event};
 
 use super::message::{Additions, split_command};
+use crate::background::blocking;
 use crate::halt::{Flow, Halt};
 use crate::journal::Journal;
 use crate::models::Models;
@@ -31,7 +32,9 @@ impl Skills {
     /// Any other `/word`, such as a path, stays as it is.
     pub(super) async fn expand(&self, text: &str, added: &mut Additions) -> Flow {
         let Some((name, arguments)) = split_command(text) else { return Ok(()) };
-        if let Some(skill) = self.settings.library.skill(name).filter(|skill| skill.for_user) {
+        let settings = self.settings.clone();
+        let library = blocking(move || settings.current_library()).await;
+        if let Some(skill) = library.skill(name).filter(|skill| skill.for_user) {
             added.texts.push(self.begin_skill(skill, arguments).await?);
         } else if let Some((server, prompt)) = signoff_mcp::split_name(name) {
             let content = self.mcp.prompt(server, prompt, arguments).await;

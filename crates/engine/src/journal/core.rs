@@ -12,6 +12,7 @@ use signoff_store::{Line, Log, Reader, StoreError};
 use tokio::sync::Notify;
 
 use super::listener::{Listener, Live};
+use super::underway::Underway;
 use crate::halt::Flow;
 use crate::state::State;
 
@@ -26,6 +27,7 @@ pub(crate) struct LockedJournal {
     /// `None` once the session is closed.
     log: Option<Log>,
     listeners: Vec<Listener>,
+    underway: Underway,
     secrets: Secrets,
     changed: Arc<Notify>,
 }
@@ -35,6 +37,15 @@ pub(crate) struct LockedJournal {
 pub(crate) struct Damage {
     pub lines: Vec<u64>,
     pub torn_line: Option<PathBuf>,
+}
+
+pub(crate) struct Following {
+    /// It may start too early, and go on past `newest`.
+    pub stored: Option<Reader>,
+    pub newest: u64,
+    /// What the transient events so far have said, where no stored one has replaced it yet.
+    pub underway: Vec<Event>,
+    pub live: Option<Live>,
 }
 
 impl Journal {
@@ -53,6 +64,7 @@ impl Journal {
             state,
             log: Some(log),
             listeners: Vec::new(),
+            underway: Underway::default(),
             secrets: secrets.clone(),
             changed: Arc::default(),
         };
@@ -85,8 +97,8 @@ impl Journal {
         }
     }
 
-    /// A reader for the stored events after `seq`, the last of them, and the events from then on.
-    pub fn follow(&self, seq: u64) -> (Option<Reader>, u64, Option<Live>) {
+    /// All that comes after the event `seq`.
+    pub fn follow(&self, seq: u64) -> Following {
         let mut locked = self.lock();
         let reader = (seq < locked.state.seq).then(|| match &locked.log {
             Some(log) => log.reader(seq),
@@ -94,7 +106,12 @@ impl Journal {
         });
         let (listener, live) = locked.log.is_some().then(Listener::new).unzip();
         locked.listeners.extend(listener);
-        (reader.and_then(Result::ok), locked.state.seq, live)
+        Following {
+            stored: reader.and_then(Result::ok),
+            newest: locked.state.seq,
+            underway: locked.underway.events(),
+            live,
+        }
     }
 
     /// Releases the log and ends every feed.
@@ -147,6 +164,7 @@ impl LockedJournal {
     }
 
     fn broadcast(&mut self, record: Record, bytes: usize) {
+        self.underway.apply(&record.event);
         let record = Arc::new(record);
         self.listeners.retain(|listener| listener.offer(&record, bytes));
     }

@@ -1,4 +1,4 @@
-//! A front end's stream of events: the stored ones that it lacks, then the live ones.
+//! A front end's stream of events: the stored ones that it lacks, what is under way, then the live ones.
 //!
 //! The session never waits for a reader. One that falls too far behind is cut off, and catches up from the log.
 
@@ -7,33 +7,42 @@ use std::sync::Arc;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use signoff_protocol::Record;
 
-use super::core::Journal;
+use super::core::{Following, Journal};
 use super::listener::Live;
 
 struct Feed {
     journal: Arc<Journal>,
     /// The `seq` of the last stored event that was handed out.
     seen: u64,
-    stored: Box<dyn Iterator<Item = Record> + Send>,
+    past: Box<dyn Iterator<Item = Record> + Send>,
     live: Option<Live>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    Joins,
+    /// The reader may have had a part of what is under way, and would show that twice.
+    CatchesUp,
+}
+
 impl Feed {
-    fn starting_after(journal: Arc<Journal>, seq: u64) -> Self {
-        let (reader, newest, live) = journal.follow(seq);
-        let records = reader.into_iter().flat_map(|reader| reader.records());
+    fn starting_after(journal: Arc<Journal>, seq: u64, reading: Reading) -> Self {
+        let Following { stored, newest, underway, live } = journal.follow(seq);
+        let records = stored.into_iter().flat_map(|reader| reader.records());
         let stored = records.skip_while(move |it| it.seq <= Some(seq)).take_while(move |it| it.seq <= Some(newest));
-        Self { journal, seen: seq, stored: Box::new(stored.fuse()), live }
+        let underway = underway.into_iter().filter(move |_| reading == Reading::Joins);
+        let past = stored.chain(underway.map(|event| Record { event, seq: None, at: None }));
+        Self { journal, seen: seq, past: Box::new(past.fuse()), live }
     }
 
     async fn next(&mut self) -> Option<Arc<Record>> {
         let record = loop {
-            if let Some(record) = self.stored.next() {
+            if let Some(record) = self.past.next() {
                 break Arc::new(record);
             }
             match self.live.as_mut()?.recv().await {
                 Some((record, _room)) => break record,
-                None => *self = Self::starting_after(self.journal.clone(), self.seen),
+                None => *self = Self::starting_after(self.journal.clone(), self.seen, Reading::CatchesUp),
             }
         };
         self.seen = record.seq.unwrap_or(self.seen);
@@ -42,7 +51,7 @@ impl Feed {
 }
 
 pub(crate) fn events(journal: Arc<Journal>, after: u64) -> BoxStream<'static, Arc<Record>> {
-    let feed = Feed::starting_after(journal, after);
+    let feed = Feed::starting_after(journal, after, Reading::Joins);
     stream::unfold(feed, async |mut feed| Some((feed.next().await?, feed))).fuse().boxed()
 }
 

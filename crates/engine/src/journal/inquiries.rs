@@ -6,6 +6,9 @@ use super::core::LockedJournal;
 use crate::halt::Flow;
 use crate::state::{Inquiry, Subject};
 
+/// A request's id is this and the `seq` of the event that raised it.
+const REQUEST: &str = "request-";
+
 impl LockedJournal {
     /// Returns the request's id. One that an earlier process raised keeps its id, and its answer if it got one.
     pub fn raise(&mut self, subject: Subject) -> Flow<String> {
@@ -15,7 +18,7 @@ impl LockedJournal {
             Some((id, None)) => id,
             _ => {
                 self.withdraw_request()?;
-                format!("request-{}", self.state.seq + 1)
+                format!("{REQUEST}{}", self.state.seq + 1)
             }
         };
         let id = request_id.clone();
@@ -69,10 +72,17 @@ impl LockedJournal {
     pub fn open_subject(&self, id: &str) -> Result<Subject, Refusal> {
         match self.state.open_inquiry() {
             Some(Inquiry { id: open, subject, .. }) if open == id => Ok(subject.clone()),
-            _ => Err(Refusal::new(
-                RefusalCode::StaleRequest,
-                format!("`{id}` is not an open request; it may have been answered"),
-            )),
+            _ if id
+                .strip_prefix(REQUEST)
+                .and_then(|seq| seq.parse().ok())
+                .is_some_and(|seq: u64| seq <= self.state.seq) =>
+            {
+                Err(Refusal::new(
+                    RefusalCode::StaleRequest,
+                    "that has been answered already, perhaps in another window",
+                ))
+            }
+            _ => Err(Refusal::new(RefusalCode::StaleRequest, format!("this session has no request `{id}`"))),
         }
     }
 

@@ -5,6 +5,7 @@ mod feed;
 mod inquiries;
 mod listener;
 mod shorthand;
+mod underway;
 
 pub(crate) use self::core::{Damage, Journal, LockedJournal};
 pub(crate) use self::feed::events;

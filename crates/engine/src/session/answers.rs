@@ -1,6 +1,8 @@
 //! Taking a person's answers.
 
-use signoff_protocol::{Answer, ApprovalResponse, Event, Finding, PlanResponse, Question, Refusal, Resolver, Waiver};
+use signoff_protocol::{
+    Answer, ApprovalResponse, Event, Finding, LineComment, Plan, PlanResponse, Question, Refusal, Resolver, Waiver,
+};
 
 use crate::models::find_model;
 use crate::parts::Parts;
@@ -24,7 +26,11 @@ pub(super) fn take_answer(parts: &Parts, request_id: String, mut response: Appro
         return Err(Refusal::invalid("the answer `text` needs a text"));
     }
     if let (Question::Tool { rules, .. }, Answer::Session | Answer::Always) = (question, response.answer) {
-        let rules = response.rules.clone().unwrap_or(rules);
+        let mut rules = response.rules.clone().unwrap_or(rules);
+        rules.retain(|rule| !rule.trim().is_empty());
+        if rules.is_empty() {
+            return Err(Refusal::invalid("there is no rule to add; write one, or allow this once"));
+        }
         add_rules(parts, &rules, response.answer == Answer::Always)?;
         journal.record(Event::RulesAdded { rules })?;
     }
@@ -47,9 +53,9 @@ pub(super) async fn take_plan_response(
     request_id: String,
     mut response: PlanResponse,
 ) -> Result<(), Refusal> {
-    if !matches!(parts.journal.lock().open_subject(&request_id)?, Subject::Plan { .. }) {
+    let Subject::Plan { plan: proposed, .. } = parts.journal.lock().open_subject(&request_id)? else {
         return Err(Refusal::invalid("that request is not a plan; answer it with approval_response"));
-    }
+    };
     let mut model = None;
     if response.approved {
         mode_after_approval(response.mode)?;
@@ -61,6 +67,9 @@ pub(super) async fn take_plan_response(
             }
             response.plan = Some(plan);
         }
+        if !response.comments.is_empty() {
+            response.plan = Some(with_comments(response.plan.take().unwrap_or(proposed), &response.comments));
+        }
         if let Some(name) = &response.model {
             model = Some(find_model(&parts.settings, Some(name)).await?);
         }
@@ -70,6 +79,16 @@ pub(super) async fn take_plan_response(
     journal.open_subject(&request_id)?;
     model.map_or(Ok(()), |model| parts.models.switch(&mut journal, model))?;
     Ok(journal.resolve_plan(request_id, Resolver::Person, response)?)
+}
+
+/// Comments that come with an approval are part of what was approved, so every builder gets them.
+fn with_comments(plan: Plan, comments: &[LineComment]) -> Plan {
+    let comment = |comment: &LineComment| {
+        let line = plan.instructions.lines().nth(comment.line.saturating_sub(1)).unwrap_or_default();
+        format!("\n- On {:?}: {}", line.trim(), comment.text)
+    };
+    let comments: String = comments.iter().map(comment).collect();
+    Plan { instructions: format!("{}\n\nThe user's comments:{comments}", plan.instructions.trim_end()), ..plan }
 }
 
 fn check_waivers(parts: &Parts, waivers: &std::collections::BTreeMap<String, Waiver>) -> Result<(), Refusal> {

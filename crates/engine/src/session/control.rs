@@ -35,6 +35,8 @@ struct Control {
 struct Running {
     cancel: CancellationToken,
     ended: CancellationToken,
+    /// The messages that came after the user had stopped the turn. They are meant for the next one.
+    sent_since_stop: usize,
 }
 
 impl Control {
@@ -75,7 +77,8 @@ impl Session {
             return self.start(Task::Init, Some(input));
         }
         // The user's own command of that name comes first.
-        if input.is_check() && self.parts.settings.library.skill("check").is_none_or(|skill| !skill.for_user) {
+        if input.is_check() && self.parts.settings.current_library().skill("check").is_none_or(|skill| !skill.for_user)
+        {
             self.parts.checks.require_some()?;
             return self.start(Task::Check, Some(input));
         }
@@ -90,6 +93,9 @@ impl Session {
             return Ok(self.begin(&mut control, Task::Chat, Start::New(Some(input)))?);
         }
         self.parts.journal.record(Event::MessageQueued { text: input.text, images: input.images })?;
+        if let Some(stopped) = control.running.as_mut().filter(|running| running.cancel.is_cancelled()) {
+            stopped.sent_since_stop += 1;
+        }
         if is_idle { self.go_on(&mut control) } else { Ok(()) }
     }
 
@@ -106,7 +112,17 @@ impl Session {
     }
 
     pub(super) fn interrupt(&self) {
-        self.control.lock().running.iter().for_each(|running| running.cancel.cancel());
+        if let Some(running) = &mut self.control.lock().running {
+            running.cancel.cancel();
+            running.sent_since_stop = 0;
+        }
+    }
+
+    /// What was meant to steer a turn must not start another once the user has stopped it. Front ends hand it back.
+    fn drop_queue_if_stopped(&self, control: &Control) -> Flow {
+        let stopped = control.running.as_ref().filter(|running| running.cancel.is_cancelled() && !control.is_closed);
+        let unwanted = stopped.map_or(0, |running| self.queued().saturating_sub(running.sent_since_stop));
+        (0..unwanted).try_for_each(|_| self.parts.journal.record(Event::QueuedMessageDropped))
     }
 
     pub(super) fn hold_idle(&self) -> Result<Idle<'_>, Refusal> {
@@ -170,12 +186,14 @@ impl Session {
                 None => Err(Outcome::Interrupted.into()),
             };
             // A turn that failed before it took its message would fail so again, without end.
-            let is_stuck = is_for_queued && worked.is_err() && session.queued() >= queued_before;
+            let is_stuck =
+                is_for_queued && worked.is_err() && !running.cancel.is_cancelled() && session.queued() >= queued_before;
             let is_parked = session.is_closed() && journal.read(|state| state.open_inquiry().is_some());
             let end = if is_parked { None } else { Some(ending.wind_down(worked).await) };
 
             // Whoever hears that the turn has finished must find the session idle, or in the next turn.
             let mut control = session.control.lock();
+            let is_stuck = session.drop_queue_if_stopped(&control).is_err() || is_stuck;
             end.into_iter().for_each(|end| record_end(journal, end));
             control.running = None;
             if !control.is_closed

@@ -8,6 +8,7 @@ pub(crate) mod moved;
 mod open;
 mod queries;
 mod rewind;
+mod standing;
 mod status_line;
 
 pub(crate) use self::control::Session;

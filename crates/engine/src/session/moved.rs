@@ -144,7 +144,7 @@ impl Trace {
     }
 }
 
-fn all_states(dirs: &Dirs) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn all_states(dirs: &Dirs) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(dirs.state.join("workspaces")).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

@@ -5,6 +5,7 @@ use signoff_store::Reader;
 
 use super::control::Session;
 use super::rewind::undo_target;
+use super::standing::{not_a_receipt, standing};
 use super::status_line::status_line;
 use crate::background::blocking;
 use crate::parts::Parts;
@@ -28,10 +29,10 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
             }))
         }
         Query::Diff { receipt } => {
-            let turns = journal.read(|state| state.turns_of_receipt(receipt));
-            let turns = turns.ok_or_else(|| Refusal::invalid("that event is not a receipt"))?;
-            Reply::Diff { files: worksite.ask_tracker(move |tracker| tracker.changes(turns)).await? }
+            let turns = journal.read(|state| state.turns_of_receipt(receipt)).ok_or_else(not_a_receipt)?;
+            Reply::Diff { files: worksite.ask_tracker(move |tracker| tracker.changes_with_renames(turns)).await? }
         }
+        Query::Receipt { receipt } => Reply::Receipt(Box::new(standing(session, receipt).await?)),
         Query::UndoPreview { receipt } => {
             let undo = undo_target(parts, receipt).await?;
             Reply::UndoPreview(blocking(move || undo.preview()).await.map_err(queries::undo_refusal)?)
@@ -44,7 +45,12 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
         Query::Turns => Reply::Turns { turns: turns(parts).await? },
         Query::Tasks => Reply::Tasks { tasks: worksite.sandbox().tasks() },
         Query::McpServers => Reply::McpServers { servers: mcp.summaries() },
-        Query::Commands => Reply::Commands { commands: [settings.library.commands(), mcp.commands()].concat() },
+        Query::Commands => {
+            let settings = settings.clone();
+            Reply::Commands {
+                commands: [blocking(move || queries::commands(&settings)).await, mcp.commands()].concat(),
+            }
+        }
         Query::Permissions => Reply::Permissions { rules: worksite.gate.read().entries() },
         Query::StatusLine => status_line(parts, session.opened).await,
         Query::Export => {

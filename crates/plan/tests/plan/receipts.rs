@@ -185,7 +185,7 @@ Proof shows that the tests cover the change, not that the change is right.
 ## Files
 
 - modified `test_a.py` +1 -1
-- created `c␛.py` +1 -0, **not in the plan as approved**
+- created `c␛.py` +1 -0, **added to the plan**
 - untouched `b.py`, **planned, but not changed**
 
 ## Checks

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anstyle::Style;
-use signoff_protocol::{Change, Receipt, ReceiptRow, ReceiptView, Tone};
+use signoff_protocol::{Change, Receipt, ReceiptRow, ReceiptView, Tone, change_and_name};
 
 use crate::output::{BOLD, DIM, GREEN, RED, YELLOW, link, one_line, paint, plain};
 
@@ -39,8 +39,9 @@ fn row(row: &ReceiptRow, workspace: &Path) -> String {
             format!("{} {}{}", paint(YELLOW, "!"), place.unwrap_or_default(), one_line(text))
         }
         ReceiptRow::Quote { text } => format!("> {}", plain(text).replace('\n', "\n  > ")),
-        ReceiptRow::File { path, change, lines_added, lines_removed, warning } => {
-            let mut line = format!("{} {}", paint(DIM, format!("{:<9}", change.to_string())), one_line(path));
+        ReceiptRow::File { path, renamed_from, change, lines_added, lines_removed, warning } => {
+            let (what, name) = change_and_name(*change, path, renamed_from.as_deref());
+            let mut line = format!("{} {}", paint(DIM, format!("{what:<9}")), one_line(&name));
             line.extend(
                 (*change != Change::Untouched).then(|| paint(DIM, format!("  +{lines_added} -{lines_removed}"))),
             );

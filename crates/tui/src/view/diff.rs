@@ -1,7 +1,7 @@
 //! Coloured diffs.
 
 use anstyle::Style;
-use signoff_protocol::{Change, FileDiff};
+use signoff_protocol::{Change, FileDiff, change_and_name};
 
 use crate::text::Line;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, PLAIN};
@@ -14,7 +14,8 @@ pub fn counts(added: u64, removed: u64) -> Line {
 /// Each file with its name and all its hunks, set apart by blank lines.
 pub fn files(files: &[FileDiff]) -> Vec<Line> {
     let file = |file: &FileDiff| {
-        let name = Line::new(&file.path, BOLD).and(format!(" {}", file.change), DIM);
+        let (what, name) = change_and_name(file.change, &file.path, file.renamed_from.as_deref());
+        let name = Line::new(name, BOLD).and(format!(" {what}"), DIM);
         let mut lines = vec![name.then(counts(file.lines_added, file.lines_removed))];
         lines.extend(hunks(file));
         lines
@@ -43,7 +44,7 @@ pub fn hunks(file: &FileDiff) -> Vec<Line> {
         };
         lines.push(Line::new(format!("{number:>5} "), DIM).and(text, style).verbatim());
     }
-    if lines.is_empty() && file.change == Change::Modified {
+    if lines.is_empty() && file.change == Change::Modified && file.renamed_from.is_none() {
         lines.push(Line::new("      (no text to compare)", DIM));
     }
     lines
@@ -79,7 +80,14 @@ mod tests {
     #[test]
     fn lines_are_numbered_across_hunks() {
         let hunks = "@@ -1,2 +1,3 @@\n a\n-b\n+c\n+d\n@@ -9 +10 @@\n-e\n+f\n\\ No newline at end of file\n".into();
-        let file = FileDiff { path: "x".into(), change: Change::Modified, hunks, lines_added: 3, lines_removed: 2 };
+        let file = FileDiff {
+            path: "x".into(),
+            renamed_from: None,
+            change: Change::Modified,
+            hunks,
+            lines_added: 3,
+            lines_removed: 2,
+        };
         insta::assert_snapshot!(crate::text::shown(&files(&[file]), 60), @r"
         x modified +3 -2
             1  a

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anstyle::Style;
-use signoff_protocol::{Change, Receipt, ReceiptRow, ReceiptView, Tone};
+use signoff_protocol::{Change, Receipt, ReceiptRow, ReceiptView, Tone, change_and_name};
 
 use super::{bullets, diff, rule, section};
 use crate::text::style::{ACCENT, BAD, BOLD, CAUTION, DIM, GOOD, PLAIN};
@@ -49,8 +49,9 @@ fn row(row: &ReceiptRow, workspace: &Path) -> Vec<Line> {
         ReceiptRow::Quote { text } => {
             text.lines().map(|line| Line::new("  > ", DIM).margin().and(line, PLAIN)).collect()
         }
-        ReceiptRow::File { path, change, lines_added, lines_removed, warning } => {
-            let line = Line::new(format!("  {:<9} ", change.to_string()), DIM).and(path, PLAIN).verbatim();
+        ReceiptRow::File { path, renamed_from, change, lines_added, lines_removed, warning } => {
+            let (what, name) = change_and_name(*change, path, renamed_from.as_deref());
+            let line = Line::new(format!("  {what:<9} "), DIM).and(name, PLAIN).verbatim();
             let line = line.then(diff::counts(*lines_added, *lines_removed));
             vec![warning.iter().fold(line, |line, warning| line.and("  ", PLAIN).and(warning, CAUTION))]
         }

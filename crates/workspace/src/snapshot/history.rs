@@ -113,6 +113,14 @@ impl Store {
         self.chains("session = ? AND turn BETWEEN ? AND ?", params![session, first, last])
     }
 
+    /// The paths to which `turns` made an edit that has been undone.
+    pub fn undone_in_turns(&self, session: &str, turns: RangeInclusive<u64>) -> Result<Vec<Name>> {
+        let [first, last] = [turns.start(), turns.end()].map(|turn| i64::try_from(*turn).unwrap_or(i64::MAX));
+        let query =
+            "SELECT DISTINCT path FROM edit WHERE session = ? AND turn BETWEEN ? AND ? AND undone_by IS NOT NULL";
+        self.rows(query, params![session, first, last], |row| row.get(0))
+    }
+
     /// What the session's steps that began at `time` or later changed.
     pub fn chains_from_time(&self, session: &str, time: i64) -> Result<Chains> {
         self.chains("session = ? AND began >= ?", params![session, time])

@@ -1,5 +1,7 @@
 //! What some turns came to, for a receipt.
 
+use std::collections::HashMap;
+
 use signoff_protocol::{Change, FileDiff};
 
 use super::changed::{Changed, changed_files};
@@ -9,8 +11,8 @@ use super::name;
 use super::reversal::Sources;
 use super::setting::Setting;
 use super::store::{Result, Store};
-use super::version::{Version, same};
-use crate::diff;
+use super::version::{Kind, Version, same};
+use crate::{diff, with_renames};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -72,6 +74,15 @@ impl Store {
             files.extend((file.change != Change::Untouched).then_some(file));
         }
         Ok(files)
+    }
+
+    pub fn own_diffs_with_renames(&self, chains: &Chains) -> Result<Vec<FileDiff>> {
+        let own: HashMap<_, _> = own_sources(chains).into_iter().map(|(path, it)| (name::text(&path), it)).collect();
+        Ok(with_renames(self.own_diffs(chains)?, |file| {
+            let chain = own.get(&file.path)?;
+            let version = if file.change == Change::Deleted { chain.before() } else { chain.after() };
+            self.content(&version.filter(|version| version.kind == Kind::File)?).ok()?
+        }))
     }
 
     /// What the file would hold now without the chain's edits, and with all that others did between them.

@@ -195,6 +195,16 @@ impl Tracker {
         self.read(|store| store.own_diffs(&self.chains_in(store, turns)?))
     }
 
+    /// The same for a reader, to whom a rename is one change.
+    pub fn changes_with_renames(&self, turns: RangeInclusive<u64>) -> Result<Vec<FileDiff>> {
+        self.read(|store| store.own_diffs_with_renames(&self.chains_in(store, turns)?))
+    }
+
+    pub fn undone_paths(&self, turns: RangeInclusive<u64>) -> Result<Vec<String>> {
+        let paths = self.read(|store| store.undone_in_turns(&self.setting().session, turns))?;
+        Ok(paths.iter().map(|path| name::text(path)).collect())
+    }
+
     pub fn report(&self, turns: RangeInclusive<u64>) -> Result<Report> {
         self.read(|store| store.report(self.setting(), &self.chains_in(store, turns)?))
     }

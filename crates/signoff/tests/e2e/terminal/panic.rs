@@ -21,6 +21,13 @@ impl Host for Panicking {
         unreachable!()
     }
 
+    async fn sessions_in(
+        &self,
+        _: Option<std::path::PathBuf>,
+    ) -> Result<Vec<signoff_protocol::SessionSummary>, Refusal> {
+        Ok(Vec::new())
+    }
+
     fn awaiting_trust(&self) -> Vec<String> {
         Vec::new()
     }
