@@ -3,12 +3,12 @@
 use signoff_protocol::Decision;
 
 use crate::layers::LOCAL_FILE;
-use crate::{Library, Overrides, Settings};
+use crate::{Library, Overrides, Settings, shelves};
 
 impl Settings {
     /// The skills, commands and agents that are on disk now, trusted as far as these settings are.
     pub fn current_library(&self) -> Library {
-        Library::load(&mut self.clone())
+        shelves::load(&mut self.clone())
     }
 
     /// The files as they are now. `--trust` does not reach them, so what a command wrote there counts for nothing.

@@ -29,6 +29,8 @@ pub(crate) enum Item {
     Hook(Hook),
     /// Its variables are not expanded yet.
     Server(String, McpEntry),
+    /// A name and its value, for the programs that a session starts.
+    Variable(String, String),
 }
 
 impl Entry {
@@ -46,7 +48,7 @@ impl Item {
         match self {
             Self::Value { key, .. } => !matches!(&key[..], [key] if HARMLESS.contains(&key.as_str())),
             Self::Rule(rule) => rule.decision == Decision::Allow,
-            Self::Hook(_) | Self::Server(..) => true,
+            Self::Hook(_) | Self::Server(..) | Self::Variable(..) => true,
         }
     }
 
@@ -69,6 +71,18 @@ impl Item {
                     format!("MCP server {name} at {url}{}", extra("headers", json!(headers)))
                 }
             },
+            Self::Variable(name, value) => format!("env {name}={value}"),
+        }
+    }
+
+    /// What it is, without any value that could be a key.
+    pub fn label(&self) -> String {
+        match self {
+            Self::Value { key, .. } => format!("`{}`", key.join(".")),
+            Self::Rule(rule) => format!("the {} rule {}", rule.decision, rule.text),
+            Self::Hook(hook) => format!("a {} hook", hook.event),
+            Self::Server(name, _) => format!("the MCP server {name}"),
+            Self::Variable(name, _) => format!("the variable {name}"),
         }
     }
 

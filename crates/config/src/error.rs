@@ -61,7 +61,8 @@ pub(crate) fn explain(key: &str, message: &str) -> String {
         other => other,
     };
     let found = found.split_once(": ").map_or(found, |(_, found)| found);
-    format!("`{key}` must be {expected}, not {}", found.replace("sequence", "a list"))
+    let subject = if key == "." { "it".to_owned() } else { format!("`{key}`") };
+    format!("{subject} must be {expected}, not {}", found.replace("sequence", "a list"))
 }
 
 /// The name that is most like `wrong`, and any that is almost as much so.

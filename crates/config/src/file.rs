@@ -8,23 +8,28 @@ use std::path::Path;
 use crate::Error;
 
 /// Far more than any settings or instructions written by hand, and little enough to read at every start.
-pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_MIB: u64 = 1;
 
 pub(crate) const NOT_UTF_8: &str = "is not UTF-8; save it as UTF-8";
 
 /// The text of `path` with `\n` line ends, or nothing if there is no such file.
 pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
-    Ok(decode(path)?.map(|(text, _)| text.replace("\r\n", "\n")))
+    Ok(decode(path, MAX_MIB)?.map(|(text, _)| text.replace("\r\n", "\n")))
+}
+
+/// The text of a file that a program wrote, with the line ends that it has.
+pub(crate) fn read_large(path: &Path, max_mib: u64) -> Result<Option<String>, Error> {
+    Ok(decode(path, max_mib)?.map(|(text, _)| text))
 }
 
 /// The text of a file that is to be written back, so it must have lost nothing.
 pub(crate) fn read_verbatim(path: &Path) -> Result<Option<String>, Error> {
-    decode(path)?
+    decode(path, MAX_MIB)?
         .map(|(text, is_lossy)| if is_lossy { Err(Error::file(path, NOT_UTF_8)) } else { Ok(text) })
         .transpose()
 }
 
-fn decode(path: &Path) -> Result<Option<(String, bool)>, Error> {
+fn decode(path: &Path, max_mib: u64) -> Result<Option<(String, bool)>, Error> {
     let unreadable = |error| Error::file(path, format_args!("cannot be read: {error}"));
     let metadata = match fs::metadata(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
@@ -34,8 +39,8 @@ fn decode(path: &Path) -> Result<Option<(String, bool)>, Error> {
     if !metadata.is_file() {
         return Err(Error::file(path, "is not a regular file; remove or replace it"));
     }
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(Error::file(path, "is larger than the limit of 1 MiB; shorten it"));
+    if metadata.len() > max_mib << 20 {
+        return Err(Error::file(path, format_args!("is larger than the limit of {max_mib} MiB; shorten it")));
     }
     let bytes = fs::read(path).map_err(unreadable)?;
     let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);

@@ -40,6 +40,16 @@ pub struct Hook {
     pub blocks_on_failure: bool,
     /// The file that declares it.
     pub origin: String,
+    /// Those that its plugin gives it.
+    pub variables: BTreeMap<String, String>,
+}
+
+impl Hook {
+    /// Its matcher, if that is a regular expression and not a list of names.
+    pub fn pattern(&self) -> Option<&str> {
+        let is_names = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || " _-,|".contains(c));
+        self.matcher.as_deref().map(str::trim).filter(|text| *text != "*" && !is_names(text))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -140,6 +150,7 @@ impl HookFields {
             from_claude: false,
             blocks_on_failure: true,
             origin: source.name.clone(),
+            variables: BTreeMap::new(),
         })
     }
 }

@@ -8,8 +8,8 @@ use crate::entry::{Entry, Item};
 use crate::file::{self, Source};
 use crate::provider::{BUILT_IN, ollama_url};
 use crate::trust::Power;
-use crate::{Dirs, Env, Error, Instructions, Library, Overrides, Project, Rule, Settings};
-use crate::{claude, project_root, resolve, schema};
+use crate::{Dirs, Env, Error, Instructions, Overrides, Project, Rule, Settings};
+use crate::{claude, project_root, resolve, schema, shelves};
 
 pub(crate) const MCP_FILE: &str = ".mcp.json";
 pub(crate) const PROJECT_FILE: &str = ".signoff/config.toml";
@@ -46,7 +46,7 @@ fn load(dirs: &Dirs, main: PathBuf, workspace: PathBuf, overrides: &Overrides, e
     entries.extend(variables(&settings)?);
     entries.extend(flags(overrides, &settings.workspace)?);
     resolve::apply(entries, &mut settings)?;
-    settings.library = Library::load(&mut settings);
+    settings.library = shelves::load(&mut settings);
     for (power, source) in Instructions::load(&settings).powers {
         settings.project.admit(power, &source);
     }
@@ -62,51 +62,90 @@ fn folder(path: &Path) -> Result<PathBuf, Error> {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Owner {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
     User,
     /// The top of the repository that the workspace is a subfolder of. Its commands expect to run elsewhere.
     Above,
     Project,
 }
 
+/// What one file says, before trust is considered.
+pub(crate) struct Layer {
+    pub path: PathBuf,
+    pub owner: Owner,
+    /// It is another agent's file.
+    pub is_shared: bool,
+    pub entries: Vec<Entry>,
+    pub switches: claude::Switches,
+}
+
+impl Layer {
+    /// Drops some entries, and lists each as not used. `reason` ends a sentence that starts with the entry.
+    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Item) -> bool, reason: &str, settings: &mut Settings) {
+        for Entry { item, source } in self.entries.extract_if(.., |entry| is_unwanted(&entry.item)) {
+            settings.note_unused(source, format_args!("{} {reason}", item.label()));
+        }
+    }
+}
+
 fn files(settings: &mut Settings) -> Result<Vec<Entry>, Error> {
-    let Settings { dirs, workspace, project, warnings, protected_paths, .. } = settings;
-    let (folder, claude_home) = (project.folder.clone(), dirs.home.join(".claude"));
-    let root = project_root(&folder);
+    let mut layers = read_layers(settings)?;
+    claude::complete(&mut layers, settings);
+    let (folder, mut entries) = (settings.project.folder.clone(), Vec::new());
+    for mut layer in layers {
+        match layer.owner {
+            Owner::User => {}
+            Owner::Above => layer.leave_out(Item::needs_trust, "applies only in the repository's top folder", settings),
+            Owner::Project => layer.entries.retain(|Entry { item, .. }| {
+                !item.needs_trust() || settings.project.admit(Power::of(item, &folder), &layer.path)
+            }),
+        }
+        entries.extend(layer.entries);
+    }
+    Ok(entries)
+}
+
+fn read_layers(settings: &mut Settings) -> Result<Vec<Layer>, Error> {
+    let (dirs, workspace, folder) =
+        (settings.dirs.clone(), settings.workspace.clone(), settings.project.folder.clone());
+    let (root, claude_home) = (project_root(&folder), claude::home(settings));
     let mut files = vec![
         (claude_home.join("settings.json"), claude_home.as_path(), Owner::User),
         (dirs.config_file(), dirs.config.as_path(), Owner::User),
     ];
     if root != folder {
-        files.extend(PROJECT_FILES.map(|name| (root.join(name), project_root(workspace), Owner::Above)));
+        files.extend(PROJECT_FILES.map(|name| (root.join(name), project_root(&workspace), Owner::Above)));
     }
     files.extend(PROJECT_FILES.map(|name| (folder.join(name), workspace.as_path(), Owner::Project)));
 
-    let mut entries = Vec::new();
+    let mut layers = Vec::new();
     for (path, anchor, owner) in files {
         // In the home folder, the user's files are the project's too.
-        if protected_paths.contains(&path) {
+        if settings.protected_paths.contains(&path) {
             continue;
         }
-        protected_paths.push(path.clone());
-        let Some(text) = file::read(&path)? else { continue };
-        let source = Source { name: path.display().to_string(), text, is_file: true, anchor };
-        let found = match path.extension().is_some_and(|extension| extension == "json") {
-            true => claude::entries(&source, warnings)?,
-            false => schema::entries(&source)?,
-        };
-        // A deny rule with a letter missing would deny nothing.
-        if found.iter().any(|entry| entry.item.describe().contains(char::REPLACEMENT_CHARACTER)) {
-            return Err(Error::new(source.place_at(source.text.rfind(char::REPLACEMENT_CHARACTER)), file::NOT_UTF_8));
+        settings.protected_paths.push(path.clone());
+        if path.ends_with(MCP_FILE) {
+            layers.extend(claude::read_servers(&path, owner, settings));
+        } else if let Some(text) = file::read(&path)? {
+            let source = Source { name: path.display().to_string(), text, is_file: true, anchor };
+            layers.push(match path.extension().is_some_and(|extension| extension == "json") {
+                true => claude::read_settings(&source, owner, settings)?,
+                false => own_layer(path, &source, owner)?,
+            });
         }
-        entries.extend(found.into_iter().filter(|Entry { item, .. }| match owner {
-            Owner::User => true,
-            Owner::Above => !item.needs_trust(),
-            Owner::Project => !item.needs_trust() || project.admit(Power::of(item, &folder), &path),
-        }));
     }
-    Ok(entries)
+    Ok(layers)
+}
+
+fn own_layer(path: PathBuf, source: &Source, owner: Owner) -> Result<Layer, Error> {
+    let entries = schema::entries(source)?;
+    // A deny rule with a letter missing would deny nothing.
+    if entries.iter().any(|entry| entry.item.describe().contains(char::REPLACEMENT_CHARACTER)) {
+        return Err(Error::new(source.place_at(source.text.rfind(char::REPLACEMENT_CHARACTER)), file::NOT_UTF_8));
+    }
+    Ok(Layer { path, owner, is_shared: false, entries, switches: claude::Switches::default() })
 }
 
 fn variables(settings: &Settings) -> Result<Vec<Entry>, Error> {

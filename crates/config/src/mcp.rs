@@ -57,11 +57,7 @@ pub fn plain_server_name(name: &str) -> String {
 
 /// Fills in `${VAR}` and `${VAR:-default}`, or names the variable that is missing.
 pub(crate) fn expand_variables(server: &mut McpServer, env: &Env) -> Result<(), String> {
-    let texts: Vec<&mut String> = match server {
-        McpServer::Stdio { command, args, env } => [command].into_iter().chain(args).chain(env.values_mut()).collect(),
-        McpServer::Http { url, headers } => [url].into_iter().chain(headers.values_mut()).collect(),
-    };
-    for text in texts {
+    for text in texts(server) {
         let (mut expanded, mut rest) = (String::new(), text.as_str());
         while let Some((before, after)) = rest.split_once("${")
             && let Some((inside, after)) = after.split_once('}')
@@ -73,4 +69,12 @@ pub(crate) fn expand_variables(server: &mut McpServer, env: &Env) -> Result<(), 
         *text = expanded + rest;
     }
     Ok(())
+}
+
+/// Those that may hold a `${VAR}`.
+pub(crate) fn texts(server: &mut McpServer) -> Vec<&mut String> {
+    match server {
+        McpServer::Stdio { command, args, env } => [command].into_iter().chain(args).chain(env.values_mut()).collect(),
+        McpServer::Http { url, headers } => [url].into_iter().chain(headers.values_mut()).collect(),
+    }
 }

@@ -1,10 +1,12 @@
 //! Folds the entries of all layers into the settings in force.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
+use signoff_protocol::McpServer;
 use url::Url;
 
 use crate::entry::{Entry, Item};
@@ -20,10 +22,12 @@ const DEFAULT_PROOF_SECONDS: u64 = 60;
 /// Enough to search, read and follow one lead.
 const DEFAULT_ARCHITECT_TOOL_TURNS: u32 = 4;
 
+const USUAL_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
 const GITHUB_TOKENS: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
 pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), Error> {
-    let mut merged = Value::Object(Map::new());
+    let (mut merged, mut variables) = (Value::Object(Map::new()), BTreeMap::new());
     for Entry { item, source } in entries {
         // These run outside the sandbox for as long as the session lasts, so changing one is changing a setting.
         if !matches!(item, Item::Server(..)) {
@@ -37,21 +41,56 @@ pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), 
             Item::Rule(rule) => settings.rules.push(rule),
             Item::Hook(hook) => settings.hooks.push(hook),
             Item::Server(name, entry) => drop(settings.mcp_servers.insert(name, entry)),
+            Item::Variable(name, value) => drop(variables.insert(name, (value, source))),
         }
     }
-    let Settings { mcp_servers, env, warnings, .. } = settings;
-    mcp_servers.retain(|name, entry| {
-        let missing = mcp::expand_variables(&mut entry.server, env).err();
-        let problem = |variable| format!("skipped the MCP server {name}: set the variable {variable}");
-        warnings.extend(missing.as_ref().map(|variable| Error::new(&entry.origin, problem(variable)).to_string()));
-        missing.is_none()
-    });
 
     let declared = merged["provider"].as_object().into_iter().flat_map(|table| table.keys().cloned()).collect();
     let mut file: ConfigFile = serde_json::from_value(merged).map_err(|error| Error::new("settings", error))?;
     providers(&mut file, declared, settings)?;
     values(file, settings);
+    set_variables(variables, settings);
+    complete_servers(settings);
     Ok(())
+}
+
+/// `variables` has each one's value and file.
+fn set_variables(variables: BTreeMap<String, (String, String)>, settings: &mut Settings) {
+    let mut values = BTreeMap::new();
+    for (name, (value, source)) in variables {
+        if settings.secret_variables.contains(&name) {
+            let note = format!("the key {name} is kept from commands, and Signoff takes its own from its environment");
+            settings.note_unused(&source, note);
+        } else if BUILT_IN.iter().any(|known| known.base_url_variable == Some(name.as_str())) {
+            settings
+                .note_unused(&source, format_args!("{name} reaches commands, but does not move Signoff's provider"));
+        }
+        values.insert(name, value);
+    }
+    let programs = settings.plugins.iter().map(|plugin| plugin.root.join("bin")).filter(|folder| folder.is_dir());
+    for folder in programs {
+        let path = values.entry("PATH".into()).or_insert_with(|| settings.env.get("PATH").unwrap_or(USUAL_PATH).into());
+        *path = format!("{path}:{}", folder.display());
+    }
+    settings.variables = values.into_iter().collect();
+}
+
+fn complete_servers(settings: &mut Settings) {
+    let (env, project) = (settings.env_with_variables(), settings.workspace.display().to_string());
+    let given = settings.exported_variables().chain([("CLAUDE_PROJECT_DIR", project.as_str())]);
+    let given: Vec<(String, String)> = given.map(|(name, value)| (name.into(), value.into())).collect();
+    let Settings { mcp_servers, warnings, .. } = settings;
+    mcp_servers.retain(|name, entry| {
+        if let Err(variable) = mcp::expand_variables(&mut entry.server, &env) {
+            let problem = format!("skipped the MCP server {name}: set the variable {variable}");
+            warnings.push(Error::new(&entry.origin, problem).to_string());
+            return false;
+        }
+        if let McpServer::Stdio { env: own, .. } = &mut entry.server {
+            *own = given.iter().cloned().chain(std::mem::take(own)).collect();
+        }
+        true
+    });
 }
 
 fn merge(slot: &mut Value, key: &str, value: Value, source: &str, in_force: &mut Vec<InForce>) {

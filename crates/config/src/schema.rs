@@ -55,21 +55,21 @@ pub(crate) const ADDITIVE: [&str; 4] =
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Permissions {
-    pub allow: Vec<String>,
-    pub ask: Vec<String>,
-    pub deny: Vec<String>,
+struct Permissions {
+    allow: Vec<String>,
+    ask: Vec<String>,
+    deny: Vec<String>,
 }
 
 impl Permissions {
-    pub fn entries(self, source: &Source, from_claude: bool) -> Vec<Entry> {
+    fn entries(self, source: &Source) -> Vec<Entry> {
         let lists = [(Decision::Deny, self.deny), (Decision::Ask, self.ask), (Decision::Allow, self.allow)];
         let rules = lists.into_iter().flat_map(|(decision, list)| list.into_iter().map(move |text| (decision, text)));
         let entry = |(decision, text): (Decision, String)| {
             let origin = source.place_of(&text);
             Entry::new(
                 source,
-                Item::Rule(Rule { decision, text, anchor: source.anchor.to_owned(), origin, from_claude }),
+                Item::Rule(Rule { decision, text, anchor: source.anchor.to_owned(), origin, from_claude: false }),
             )
         };
         rules.map(entry).collect()
@@ -121,7 +121,7 @@ pub(crate) fn entries(source: &Source) -> Result<Vec<Entry>, Error> {
             (key, value) => add(&[key], value),
         }
     }
-    entries.extend(file.permissions.entries(source, false));
+    entries.extend(file.permissions.entries(source));
     for (event, hooks) in file.hooks {
         for (index, fields) in hooks.into_iter().enumerate() {
             let header = source.text.match_indices(&format!("[hooks.{event}]")).nth(index).map(|(offset, _)| offset);

@@ -28,7 +28,9 @@ impl Settings {
     }
 
     fn named_values(&self) -> Vec<(String, String)> {
-        let mut values: Vec<_> = self.env.iter().collect();
+        let mut values: Vec<_> = self.env.iter().chain(self.variables.iter()).collect();
+        let of_hooks = self.hooks.iter().flat_map(|hook| &hook.variables);
+        values.extend(of_hooks.map(|(name, value)| (name.as_str(), value.as_str())));
         for provider in &self.providers {
             values.extend(provider.api_key.iter().map(|key| ("API_KEY", key.expose())));
             values.push(("base_url", &provider.base_url));

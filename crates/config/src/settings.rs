@@ -1,13 +1,14 @@
 //! The settings in force, as the rest of Signoff sees them.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
 use signoff_protocol::{Decision, HostPattern, McpServer, Mode};
 
-use crate::{Dirs, Env, Hook, Library, Project, Provider};
+use crate::{Dirs, Env, Error, Hook, Library, Plugin, Project, Provider};
 
 /// What the command line says. It is the strongest layer.
 #[derive(Debug, Clone, Default)]
@@ -63,6 +64,9 @@ pub struct Settings {
     pub rules: Vec<Rule>,
     pub hooks: Vec<Hook>,
     pub mcp_servers: BTreeMap<String, McpEntry>,
+    pub plugins: Vec<Plugin>,
+    /// What `env` in `.claude` files sets, keys included. Programs get [`Self::exported_variables`].
+    pub variables: Env,
 
     /// Variables to keep from every command: providers' keys and GitHub's tokens.
     pub secret_variables: Vec<String>,
@@ -70,6 +74,8 @@ pub struct Settings {
     pub protected_paths: Vec<PathBuf>,
     /// What was skipped and why, a line each.
     pub warnings: Vec<String>,
+    /// What other agents' files hold and Signoff does not use, a line each.
+    pub unused: Vec<String>,
     pub in_force: Vec<InForce>,
     /// What the workspace's own files would turn on if they were trusted, a line each.
     pub awaiting_trust: Vec<String>,
@@ -78,6 +84,23 @@ pub struct Settings {
 impl Settings {
     pub fn provider(&self, name: &str) -> Option<&Provider> {
         self.providers.iter().find(|provider| provider.name == name)
+    }
+
+    /// What commands, hooks and servers are given on top of Signoff's own environment.
+    pub fn exported_variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.variables.iter().filter(|(name, _)| !self.secret_variables.iter().any(|secret| secret == name))
+    }
+
+    /// What a `${NAME}` in a server or a hook is looked up in.
+    pub fn env_with_variables(&self) -> Env {
+        self.env.iter().chain(self.variables.iter()).collect()
+    }
+
+    pub(crate) fn note_unused(&mut self, place: impl Display, what: impl Display) {
+        let line = Error::new(place, what).to_string();
+        if !self.unused.contains(&line) {
+            self.unused.push(line);
+        }
     }
 }
 
@@ -125,7 +148,7 @@ pub struct Rule {
     pub anchor: PathBuf,
     /// `FILE:LINE`, or the flag.
     pub origin: String,
-    /// Its file serves other agents too, so a rule that Signoff cannot read is no error.
+    /// Its file serves other agents too, so a rule that Signoff cannot read is no error, unless it denies.
     pub from_claude: bool,
 }
 

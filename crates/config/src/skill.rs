@@ -1,6 +1,7 @@
 //! A skill or custom command, and the prompt that it becomes when it is called.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use signoff_protocol::first_line;
 
@@ -27,6 +28,8 @@ pub struct Skill {
     pub for_user: bool,
     /// If not, it has no `allowed_tools` or `model`, and its commands stay text.
     pub trusted: bool,
+    /// What `${NAME}` stands for in it.
+    pub variables: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,7 +40,13 @@ pub enum Piece {
 }
 
 impl Skill {
-    pub(crate) fn new(name: String, path: PathBuf, document: &Document) -> Self {
+    pub(crate) fn new(
+        name: String,
+        path: PathBuf,
+        document: &Document,
+        mut variables: BTreeMap<String, String>,
+    ) -> Self {
+        variables.extend(path.parent().map(|folder| ("CLAUDE_SKILL_DIR".into(), folder.display().to_string())));
         let description = document
             .text("description")
             .unwrap_or_else(|| document.body.lines().next().unwrap_or_default().trim_start_matches('#').to_owned());
@@ -50,9 +59,10 @@ impl Skill {
             argument_names: document.list("arguments").unwrap_or_default(),
             allowed_tools: document.list("allowed-tools").unwrap_or_default(),
             model: document.model(),
-            for_model: path.ends_with("SKILL.md") && document.flag("disable-model-invocation") != Some(true),
+            for_model: is_skill_file(&path) && document.flag("disable-model-invocation") != Some(true),
             for_user: document.flag("user-invocable") != Some(false),
             trusted: true,
+            variables,
             path,
         }
     }
@@ -62,6 +72,14 @@ impl Skill {
         let commands = self.pieces().filter(|(_, is_command)| *is_command).map(|(text, _)| format!("runs {text}"));
         let rules = self.allowed_tools.iter().map(|rule| format!("allows {rule}"));
         commands.chain(rules).chain(self.model.iter().map(|model| format!("uses {model}"))).collect()
+    }
+
+    /// For a model that reads the file itself, where nothing is filled in.
+    pub(crate) fn legend(&self) -> Option<String> {
+        let used = self.variables.iter().filter(|(name, _)| self.body.contains(&format!("${{{name}}}")));
+        let lines: Vec<_> =
+            used.map(|(name, value)| format!("In this skill, ${{{name}}} stands for {value}")).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
     /// The prompt for `/name arguments`. Arguments are only ever text: in a command they are quoted.
@@ -81,18 +99,30 @@ impl Skill {
         pieces
     }
 
-    /// The body, cut at each `` !`command` ``; `true` marks the commands.
+    /// The body, cut at each `` !`command` `` and each block that is fenced with ` ```! `; `true` marks the commands.
     fn pieces(&self) -> impl Iterator<Item = (&str, bool)> {
         let (mut pieces, mut start) = (Vec::new(), 0);
-        for (at, _) in self.body.match_indices("!`").filter(|_| self.trusted) {
+        for (at, _) in self.body.match_indices(['!', '`']).filter(|_| self.trusted) {
             let begins_word = self.body[..at].chars().next_back().is_none_or(char::is_whitespace);
-            if let Some((command, _)) = self.body[at + 2..].split_once('`').filter(|_| begins_word && at >= start) {
+            let command = |(open, close): (&str, &str)| {
+                let (command, _) = self.body[at..].strip_prefix(open)?.split_once(close)?;
+                Some((command, open.len() + command.len() + close.len()))
+            };
+            if begins_word
+                && at >= start
+                && let Some((command, length)) = [("!`", "`"), ("```!\n", "\n```")].into_iter().find_map(command)
+            {
                 pieces.extend([(&self.body[start..at], false), (command, true)]);
-                start = at + command.len() + 3;
+                start = at + length;
             }
         }
         pieces.into_iter().chain([(&self.body[start..], false)]).filter(|(text, _)| !text.is_empty())
     }
+}
+
+/// Whether `path` is a skill's main file, and not a command.
+pub(crate) fn is_skill_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
 }
 
 pub(crate) fn summary(description: &str) -> String {
@@ -106,42 +136,71 @@ struct Filler<'a> {
     used: bool,
 }
 
+enum Argument {
+    Whole,
+    Numbered(usize),
+    Named(usize),
+}
+
 impl Filler<'_> {
     fn fill(&mut self, template: &str, is_command: bool) -> String {
         let mut parts = template.split('$');
-        let mut filled = parts.next().unwrap_or_default().to_owned();
+        let mut before = parts.next().unwrap_or_default();
+        let mut filled = before.to_owned();
         for part in parts {
-            let Some((words, rest)) = self.placeholder(part, is_command) else {
-                filled.extend(["$", part]);
-                continue;
+            let is_escaped = before.ends_with('\\') && !before.ends_with("\\\\");
+            before = part;
+            let value = match self.argument(part) {
+                Some(_) if is_escaped => {
+                    filled.pop();
+                    None
+                }
+                Some((argument, rest)) => self.words_of(argument, is_command).map(|words| (words, rest)),
+                None => self.variable(part),
             };
-            let text = if is_command { quoted(&words, open_quote(&filled)) } else { words.join(" ") };
-            filled.extend([&text, rest]);
+            match value {
+                Some((words, rest)) => {
+                    let text = if is_command { quoted(&words, open_quote(&filled)) } else { words.join(" ") };
+                    filled.extend([text.as_str(), rest]);
+                }
+                None => filled.extend(["$", part]),
+            }
         }
         filled
     }
 
-    /// What the placeholder at the start of `text` stands for, and the text after it.
-    fn placeholder<'t>(&mut self, text: &'t str, is_command: bool) -> Option<(Vec<String>, &'t str)> {
-        if let Some(rest) = text.strip_prefix("{CLAUDE_SKILL_DIR}") {
-            return Some((vec![self.skill.path.parent()?.display().to_string()], rest));
-        }
+    /// The value of the `{NAME}` that `text` starts with, and the text after it.
+    fn variable<'t>(&self, text: &'t str) -> Option<(Vec<String>, &'t str)> {
+        let (name, rest) = text.strip_prefix('{')?.split_once('}')?;
+        Some((vec![self.skill.variables.get(name)?.clone()], rest))
+    }
+
+    /// The argument that `text` starts by naming, and the text after it.
+    fn argument<'t>(&self, text: &'t str) -> Option<(Argument, &'t str)> {
         let (name, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
-        let indexed = || rest.strip_prefix('[')?.split_once(']').and_then(|(n, rest)| Some((n.parse().ok()?, rest)));
-        let (index, rest) = match (name, indexed()) {
-            ("ARGUMENTS", Some(indexed)) => indexed,
-            ("ARGUMENTS", None) => {
-                self.used = true;
-                return Some((if is_command { self.words.clone() } else { vec![self.whole.to_owned()] }, rest));
-            }
-            _ => match self.skill.argument_names.iter().position(|known| known == name) {
-                Some(index) => (index, rest),
-                // `$5` with no sixth argument is more likely a price, or belongs to awk.
-                None => (name.parse().ok().filter(|index| *index < self.words.len())?, rest),
-            },
+        if name == "ARGUMENTS" {
+            let bracketed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+            let numbered = bracketed.and_then(|(index, rest)| Some((Argument::Numbered(index.parse().ok()?), rest)));
+            return numbered.or(Some((Argument::Whole, rest)));
+        }
+        if let Some(index) = self.skill.argument_names.iter().position(|known| known == name) {
+            return Some((Argument::Named(index), rest));
+        }
+        // No argument has a number like that in `$5k`, which can still be escaped.
+        let is_number = name.starts_with(|c: char| c.is_ascii_digit());
+        is_number.then(|| (Argument::Numbered(name.parse().unwrap_or(usize::MAX)), rest))
+    }
+
+    /// Nothing for `$5` with no sixth argument, which is more likely a price, or belongs to awk.
+    fn words_of(&mut self, argument: Argument, is_command: bool) -> Option<Vec<String>> {
+        let words = match argument {
+            Argument::Whole if is_command => self.words.clone(),
+            Argument::Whole => vec![self.whole.to_owned()],
+            Argument::Numbered(index) => vec![self.words.get(index)?.clone()],
+            Argument::Named(index) => self.words.get(index).cloned().into_iter().collect(),
         };
         self.used = true;
-        Some((self.words.get(index).cloned().into_iter().collect(), rest))
+        Some(words)
     }
 }
 

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use signoff_secrets::{Origins, Secrets};
 
 use crate::entry::Item;
 use crate::error::one_line;
@@ -48,7 +49,13 @@ impl Power {
             // A script that cannot be read cannot be run either.
             let _ = scripts.update_reader(std::io::Read::take(script, MAX_SCRIPT_BYTES_HASHED));
         }
-        Self::new(item.describe(), scripts.finalize().as_bytes())
+        let mut power = Self::new(item.describe(), scripts.finalize().as_bytes());
+        if let Item::Variable(name, value) = item {
+            let secrets =
+                Secrets::new(Origins { variables: vec![(name.clone(), value.clone())], ..Origins::default() });
+            power.description = secrets.masker().mask(&power.description).into_owned();
+        }
+        power
     }
 }
 

@@ -45,6 +45,11 @@ impl Inspector {
         [&self.settings.warnings, self.gate.read().warnings(), Instructions::load(&self.settings).warnings()].concat()
     }
 
+    /// What other agents' files hold and Signoff does not use.
+    pub fn unused(&self) -> Vec<String> {
+        [self.settings.unused.as_slice(), self.gate.read().unused()].concat()
+    }
+
     /// The verdict on a call that is written like a rule, and whether it is a command. In `build`, the latest saved
     /// plan is taken as approved.
     pub async fn explain(&self, mode: Mode, call: &str) -> Result<(Verdict, bool), Refusal> {

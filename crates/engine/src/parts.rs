@@ -70,7 +70,8 @@ impl Parts {
         let (policy, worksite, mcp) = (Arc::new(policy), Arc::new(worksite), Arc::new(mcp));
         let models =
             Arc::new(Models::new(settings.clone(), journal.clone(), model, warm_when_writing(&journal, &worksite)));
-        let hooks = Arc::new(sharing!(Hooks { journal; configured: hooks, judge: OnceLock::new() }));
+        let configured = hooks.beside(worksite.sandbox());
+        let hooks = Arc::new(sharing!(Hooks { journal; configured: configured, judge: OnceLock::new() }));
         let approver =
             Arc::new(sharing!(Approver { journal, hooks; attended: policy.attended, asking: Default::default() }));
 

@@ -20,8 +20,8 @@ use signoff_protocol::{Access, Decision, Effect, Mode, Place, RuleEntry, Tier};
 use case::Case;
 use places::{Places, Touch, Use};
 pub use planned_command::PlannedCommand;
+use rule::Rule;
 pub use rule::RuleError;
-use rule::{Problem, Rule};
 pub use scope::{PathPattern, Scope};
 pub use verdict::{Grounds, Verdict};
 
@@ -37,6 +37,7 @@ pub struct Gate {
     always_sandboxed: bool,
     trusts_git: bool,
     warnings: Vec<String>,
+    unused: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -56,13 +57,19 @@ pub struct Proposal<'a> {
 impl Gate {
     pub fn new(settings: &Settings, resolve: Resolve) -> Result<Self, RuleError> {
         let places = Places::new(settings, resolve);
-        let (mut rules, mut warnings) = (Vec::new(), Vec::new());
+        let (mut rules, mut warnings, mut unused) = (Vec::new(), Vec::new(), Vec::new());
         let mut parse = |decision, text: &str, anchor: &Path, origin: &str, from_claude: bool| {
             match Rule::parse(decision, text, anchor, origin, &places) {
                 Ok(rule) => return Ok(Some(rule)),
                 Err(error) if !from_claude => return Err(error),
                 // Those files serve other agents too, which have other tools.
-                Err(RuleError { problem: Problem::UnknownTool, .. }) => {}
+                Err(error) if error.is_about_anothers_tool() => {
+                    let is_doubtful = decision == Decision::Deny && !error.names_a_known_foreign_tool();
+                    let lines = if is_doubtful { &mut warnings } else { &mut unused };
+                    lines
+                        .push(format!("{origin}: the {decision} rule {text} is for a tool that Signoff does not have"));
+                }
+                Err(error) if decision == Decision::Deny => return Rule::denying_text(error).map(Some),
                 Err(error) => warnings.push(error.to_string()),
             }
             Ok(None)
@@ -77,12 +84,17 @@ impl Gate {
         }
         let auto_allow = places.allow_rules(&settings.auto_allow, "auto_allow")?;
         let always_sandboxed = settings.sandbox == SandboxSetting::Always;
-        Ok(Self { places, rules, auto_allow, always_sandboxed, trusts_git: true, warnings })
+        Ok(Self { places, rules, auto_allow, always_sandboxed, trusts_git: true, warnings, unused })
     }
 
     /// The rules of `.claude` files that were skipped, and why.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// Those that are about tools that Signoff does not have.
+    pub fn unused(&self) -> &[String] {
+        &self.unused
     }
 
     pub fn judge(&self, situation: &Situation<'_>, call: &Proposal<'_>) -> Verdict {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use fancy_regex::{Captures, Regex};
@@ -13,6 +13,7 @@ use signoff_protocol::first_line;
 use signoff_sandbox::Program;
 use url::Url;
 
+use crate::env_file::{self, Environment};
 use crate::{Judge, SESSION_END_TIMEOUT};
 
 /// The common format's defaults.
@@ -37,19 +38,24 @@ pub(crate) struct Reply {
     pub exit_code: i32,
     pub stdout: String,
     pub stderr: String,
+    /// For the user, whatever the answer is.
+    pub warning: Option<String>,
 }
 
 /// Why there is no reply, as the end of a sentence that starts with the hook.
 pub(crate) type Failure = String;
 
+#[derive(Clone)]
 pub(crate) struct Runner {
     pub workspace: PathBuf,
+    /// A folder that no command can read or write.
+    pub state: PathBuf,
+    /// For the headers of `http` hooks.
     pub env: Env,
-    /// The variables that no hook inherits.
-    pub withheld: Vec<String>,
+    pub environment: Arc<Environment>,
 }
 
-pub(crate) fn timeout(hook: &Hook) -> Duration {
+fn timeout(hook: &Hook) -> Duration {
     hook.timeout.unwrap_or(match (hook.event, &hook.handler) {
         (HookEvent::SessionEnd, _) => SESSION_END_TIMEOUT,
         (HookEvent::UserPromptSubmit, _) | (_, Handler::Prompt { .. }) => PROMPT_TIMEOUT,
@@ -78,7 +84,7 @@ impl Runner {
         let failed = |cause| format!("failed: {cause}");
         let answer = match &hook.handler {
             Handler::Command { command, args } => {
-                return execute(&self.program(command, args.as_deref()), input, timeout).await;
+                return self.execute(hook, self.program(hook, command, args.as_deref()), input).await;
             }
             Handler::Http { url, headers, allowed_env_vars } => {
                 within(timeout, self.post(url, headers, allowed_env_vars, input)).await?
@@ -96,14 +102,32 @@ impl Runner {
         Ok(Reply { stdout: answer.map_err(failed)?, ..Reply::default() })
     }
 
-    pub fn program(&self, command: &str, args: Option<&[String]>) -> Program {
+    pub fn program(&self, hook: &Hook, command: &str, args: Option<&[String]>) -> Program {
         let folder =
             |name: &str| FOLDER_VARIABLES.contains(&name).then(|| self.workspace.to_string_lossy().into_owned());
         let program = match args {
             Some(args) => Program::new(expand(command, folder), args.iter().map(|arg| expand(arg, folder))),
             None => Program::shell(command),
         };
-        program.cwd(&self.workspace).without(&self.withheld).envs(FOLDER_VARIABLES.map(|name| (name, &self.workspace)))
+        let Environment { exports, secrets, .. } = &*self.environment;
+        // One that Signoff inherited belongs to the agent that started it.
+        let program = program.without(secrets.withheld_variables()).without([env_file::VARIABLE]).exporting(exports);
+        program.cwd(&self.workspace).envs(&hook.variables).envs(FOLDER_VARIABLES.map(|name| (name, &self.workspace)))
+    }
+
+    pub async fn execute(&self, hook: &Hook, program: Program, input: &Value) -> Result<Reply, Failure> {
+        if let Some(folder) = hook.variables.get("CLAUDE_PLUGIN_DATA") {
+            // A hook that needs it says so when it fails.
+            let _ = std::fs::create_dir_all(folder);
+        }
+        if hook.event != HookEvent::SessionStart {
+            return exchange(&program, input, timeout(hook)).await;
+        }
+        let file = env_file::create(&self.state).map_err(|error| format!("could not start: {error}"))?;
+        let reply = exchange(&program.envs([(env_file::VARIABLE, file.path())]), input, timeout(hook)).await?;
+        let adopted = self.environment.adopt(file.path(), || self.program(hook, env_file::EVALUATOR, None)).await;
+        let warn = |problem| format!("The ${} of the hook `{}` {problem}", env_file::VARIABLE, describe(&hook.handler));
+        Ok(Reply { warning: adopted.err().map(warn), ..reply })
     }
 
     async fn post(
@@ -140,7 +164,7 @@ impl Runner {
     }
 }
 
-pub(crate) async fn execute(program: &Program, input: &Value, timeout: Duration) -> Result<Reply, Failure> {
+async fn exchange(program: &Program, input: &Value, timeout: Duration) -> Result<Reply, Failure> {
     // With the newline, `read` takes it as a whole line.
     let ran = program
         .run(format!("{input}\n").as_bytes(), timeout)
@@ -149,7 +173,7 @@ pub(crate) async fn execute(program: &Program, input: &Value, timeout: Duration)
     if ran.timed_out {
         Err(late(timeout))
     } else {
-        Ok(Reply { exit_code: ran.exit_code, stdout: ran.stdout, stderr: ran.stderr })
+        Ok(Reply { exit_code: ran.exit_code, stdout: ran.stdout, stderr: ran.stderr, warning: None })
     }
 }
 

@@ -3,12 +3,14 @@
 //! Hooks are given the common format's names and fields, so a script written for another agent works unchanged.
 
 mod answer;
+mod env_file;
 mod fields;
 mod handler;
 mod matcher;
 mod occasion;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -17,8 +19,10 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use signoff_config::{Handler, Hook, HookEvent, Settings};
 use signoff_protocol::{Decision, Mode};
+use signoff_sandbox::Sandbox;
 use tokio::task::JoinSet;
 
+use env_file::Environment;
 use handler::Runner;
 use matcher::Matcher;
 pub use occasion::{Occasion, ToolCall};
@@ -80,8 +84,9 @@ impl Hooks {
             hooks: hooks.collect::<Result<_, _>>()?,
             runner: Runner {
                 workspace: settings.workspace.clone(),
-                env: settings.env.clone(),
-                withheld: settings.secrets().withheld_variables().into(),
+                state: settings.dirs.workspace_state(&settings.workspace),
+                env: settings.env_with_variables(),
+                environment: Arc::new(Environment::new(settings.exported_variables().collect(), settings.secrets())),
             },
             session: json!({
                 "session_id": session_id,
@@ -90,6 +95,12 @@ impl Hooks {
             }),
             background: Mutex::default(),
         })
+    }
+
+    /// Shares variables with the commands of `sandbox`, so that they get what a `SessionStart` hook sets.
+    pub fn beside(mut self, sandbox: &Sandbox) -> Self {
+        self.runner.environment = Arc::new(Environment::new(sandbox.exports().clone(), sandbox.secrets().clone()));
+        self
     }
 
     pub fn has(&self, event: HookEvent) -> bool {
@@ -105,14 +116,20 @@ impl Hooks {
         let input = &occasion.input(self.session.clone(), mode);
         let answer = async |hook: &Hook| match &hook.handler {
             Handler::Command { command, args } if hook.is_async => {
-                let (program, input) = (self.runner.program(command, args.as_deref()), input.clone());
-                let timeout = handler::timeout(hook);
+                let program = self.runner.program(hook, command, args.as_deref());
+                let (runner, hook, input) = (self.runner.clone(), hook.clone(), input.clone());
                 let mut background = self.background.lock();
                 while background.try_join_next().is_some() {}
-                background.spawn(async move { drop(handler::execute(&program, &input, timeout).await) });
+                background.spawn(async move { drop(runner.execute(&hook, program, &input).await) });
                 Outcome::default()
             }
-            _ => answer::read(self.runner.run(hook, input, judge).await, hook, occasion),
+            _ => {
+                let mut reply = self.runner.run(hook, input, judge).await;
+                let warning = reply.as_mut().ok().and_then(|reply| reply.warning.take());
+                let mut outcome = answer::read(reply, hook, occasion);
+                outcome.messages.extend(warning);
+                outcome
+            }
         };
         join_all(hooks.into_iter().map(answer)).await.into_iter().fold(Outcome::default(), Outcome::and)
     }
@@ -132,7 +149,10 @@ impl Hooks {
             if !matcher.accepts(occasion) || !hook.condition.as_ref().is_none_or(holds) {
                 continue;
             }
-            match concerned.iter_mut().find(|other| other.handler == hook.handler && other.is_async == hook.is_async) {
+            let is_twin = |other: &Hook| {
+                (&other.handler, other.is_async, &other.variables) == (&hook.handler, hook.is_async, &hook.variables)
+            };
+            match concerned.iter_mut().find(|other| is_twin(other)) {
                 Some(twin) if hook.blocks_on_failure => *twin = hook,
                 Some(_) => {}
                 None => concerned.push(hook),

@@ -22,7 +22,7 @@ impl Matcher {
         if matches!(text, "" | "*") {
             return Ok(Self::Everything);
         }
-        if text.chars().all(|c| c.is_ascii_alphanumeric() || " _-,|".contains(c)) {
+        if hook.pattern().is_none() {
             return Ok(Self::Names(text.split([',', '|']).map(|name| name.trim().to_owned()).collect()));
         }
         let faulty = |cause: fancy_regex::Error| Error {

@@ -35,7 +35,7 @@ impl Judge for Echo {
 }
 
 fn own(event: HookEvent, handler: Handler) -> Hook {
-    let (matcher, condition, anchor, timeout, origin) = Default::default();
+    let (matcher, condition, anchor, timeout, origin, variables) = Default::default();
     Hook {
         event,
         matcher,
@@ -47,6 +47,7 @@ fn own(event: HookEvent, handler: Handler) -> Hook {
         from_claude: false,
         blocks_on_failure: true,
         origin,
+        variables,
     }
 }
 
@@ -68,7 +69,8 @@ fn says(answer: Value) -> String {
 
 fn open(hooks: &[Hook], workspace: &Path) -> Hooks {
     let env = [("TOKEN", "dummy"), ("OTHER", "private")].into_iter().collect();
-    let settings = Settings { hooks: hooks.into(), workspace: workspace.into(), env, ..Settings::default() };
+    let dirs = signoff_config::Dirs::new(workspace, Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let settings = Settings { hooks: hooks.into(), workspace: workspace.into(), env, dirs, ..Settings::default() };
     Hooks::new(&settings, "s1", Path::new("/log")).unwrap()
 }
 

@@ -175,7 +175,7 @@ fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
     shell.args(["-c", "--", &job.command]).current_dir(&session.policy.workspace);
     shell.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     session.policy.hiding.withhold_variables(&mut shell);
-    shell.envs(setup.variables.iter().cloned());
+    session.policy.exports.apply(&mut shell, &setup.variables);
     Watchdog::prepare(&mut shell, session.policy.limits);
 
     let (pipe, mut helpers) = (pipe::Receiver::from_owned_fd(reader.into())?, JoinSet::new());

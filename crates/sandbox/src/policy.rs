@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use signoff_protocol::{Confinement, HostPattern};
 
-use crate::{Hiding, Limits};
+use crate::{Exports, Hiding, Limits};
 
 #[derive(Clone)]
 pub struct Policy {
@@ -26,6 +26,7 @@ pub struct Policy {
     /// Writable besides the workspace.
     pub directories: Vec<PathBuf>,
     pub hiding: Hiding,
+    pub exports: Exports,
 }
 
 /// The best tier to try.

@@ -10,6 +10,7 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
+use crate::Exports;
 use crate::keeper::Leftovers;
 use crate::process::{Process, shell};
 
@@ -60,6 +61,17 @@ impl Program {
 
     pub fn envs(mut self, variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>) -> Self {
         self.added.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
+    /// Adds them as they stand now.
+    pub fn exporting(mut self, exports: &Exports) -> Self {
+        for (name, value) in exports.current() {
+            match value {
+                Some(value) => self.added.push((name.into(), value.into())),
+                None => self.removed.push(name.into()),
+            }
+        }
         self
     }
 

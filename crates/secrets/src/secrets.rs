@@ -105,6 +105,11 @@ impl Secrets {
         self.sources().watch(file);
     }
 
+    /// From now on, the value of a variable that was set after the start is masked, if it looks secret.
+    pub fn learn(&self, name: &str, value: &str) {
+        self.sources().add(Assignment { name, joint: "=", value }.secrets(Presumption::Setting));
+    }
+
     /// Masks the user's SSH keys too. That is worth its cost only where nothing hides them.
     pub fn watch_private_keys(&self) {
         let entries = fs::read_dir(self.0.origins.home.join(".ssh")).into_iter().flatten().flatten();

@@ -48,6 +48,13 @@ impl Sources {
         Self { given, ..Self::default() }
     }
 
+    pub fn add(&mut self, secrets: Vec<Secret>) {
+        if !secrets.is_empty() {
+            self.given.extend(secrets);
+            self.masker = None;
+        }
+    }
+
     pub fn watch(&mut self, file: &Path) {
         if self.files.entry(file.into()).or_default().read(file) {
             self.masker = None;

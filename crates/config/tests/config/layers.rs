@@ -76,7 +76,7 @@ fn a_bad_setting_is_one_line_with_its_place_and_fix() {
         "3: `hooks.Stop`: this type of hook needs `url`",
     );
     check(PROJECT, "[mcp_servers.db]\nargs = []", "1: `mcp_servers.db`: give either `command` or `url`");
-    check("repo/.mcp.json", "{\n\"mcpServers\": {},\n}", "3: not valid JSON: trailing comma");
+    check("repo/.claude/settings.json", "{\n\"mcpServers\": {},\n}", "3: not valid JSON: trailing comma");
     check(
         "repo/.claude/settings.json",
         "{\"permissions\":\n{\"deny\": 1}}",

@@ -47,7 +47,10 @@ fn arguments_are_filled_in_as_text() {
         assert_eq!(pieces.collect::<String>(), expected);
     }
     check("Fix $ARGUMENTS.", " it's  slow ", "Fix it's  slow.");
-    check("$1, $ARGUMENTS[0], $ARGUMENTS[7], $5, $HOME", "'a b' c", "c, a b, , $5, $HOME");
+    check("$1, $ARGUMENTS[0], $ARGUMENTS[7], $5, $HOME", "'a b' c", "c, a b, $ARGUMENTS[7], $5, $HOME");
+    check(r"\$0 \$1.00 \$ARGUMENTS \\$0 \$HOME \$9k", "a", r"$0 $1.00 $ARGUMENTS \\a \$HOME $9k");
+    check("Costs $1.", "", "Costs $1.");
+    check("See\n```!\nls $0\npwd\n```\nthen", "a;b", "See\n<ls 'a;b'\npwd>\nthen");
     check("---\narguments: [from, to]\n---\n$from to $to", "a b", "a to b");
     check("Review.", "a.rs", "Review.\n\nARGUMENTS: a.rs");
     check("Say $ARGUMENTS", "!`id` $0", "Say !`id` $0");

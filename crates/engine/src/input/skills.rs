@@ -43,6 +43,8 @@ impl Skills {
             added.images.extend(content.images);
         } else if let Some(prompt) = prompt::command(name) {
             added.texts.push(prompt.trim_end().to_owned());
+        } else if let Some(skill) = library.plugin_skill(name).filter(|skill| skill.for_user) {
+            added.texts.push(self.begin_skill(skill, arguments).await?);
         }
         Ok(())
     }
@@ -57,7 +59,8 @@ impl Skills {
         if skill.model.is_some() {
             self.models.switch(&mut self.journal.lock(), model)?;
         }
-        let mut text = String::new();
+        let (mut text, mut skill) = (String::new(), skill.clone());
+        skill.variables.insert("CLAUDE_SESSION_ID".into(), self.journal.id().to_owned());
         for piece in skill.expand(arguments) {
             text += &match piece {
                 Piece::Text(text) => text,

@@ -18,6 +18,7 @@ pub(super) async fn status_line(parts: &Parts, opened: Instant) -> Reply {
     };
     let program =
         Program::shell(&setting.command).cwd(&parts.settings.workspace).without(&parts.settings.secret_variables);
+    let program = program.exporting(parts.worksite.sandbox().exports());
     let ran = program.run(figures(parts, opened).await.to_string().as_bytes(), TIMEOUT).await;
     let text = ran.ok().filter(|ran| ran.exit_code == 0).map(|ran| ran.stdout.trim_end().to_owned());
     Reply::StatusLine { text: Some(text.unwrap_or_default()), refresh_seconds: setting.refresh_seconds }

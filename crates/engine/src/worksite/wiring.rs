@@ -71,6 +71,7 @@ fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gat
         limits: Limits { processes: settings.sandbox_max_processes, memory_mb: settings.sandbox_max_memory_mb },
         protected_paths: settings.protected_paths.clone(),
         directories: settings.additional_directories.clone(),
+        exports: settings.exported_variables().collect(),
         hiding: signoff_sandbox::Hiding {
             env_files: settings.sandbox_env_files.clone(),
             secrets: gate.read().secrets().clone(),

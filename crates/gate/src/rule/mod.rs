@@ -22,12 +22,32 @@ const MAX_QUOTED_CHARS: usize = 120;
 /// In a shell rule, any other word before a colon is a program, as in `Bash(ls:*)`.
 const SHELL_PARAMETERS: &str = "access description run_in_background timeout_seconds";
 
+/// The common names of the tools that people write rules for.
+const RULE_NAMES: &str = "Bash Read Edit MultiEdit Write Glob Grep WebFetch Agent Task Skill";
+/// Other agents' tools that people deny, and that have no counterpart here.
+const FOREIGN_TOOLS: &str =
+    "NotebookEdit NotebookRead PowerShell SlashCommand EnterPlanMode EnterWorktree LSP Monitor WebSearch";
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{origin}: the rule `{}` {problem}", first_line(rule, MAX_QUOTED_CHARS))]
 pub struct RuleError {
     rule: String,
     origin: String,
     pub(crate) problem: Problem,
+}
+
+impl RuleError {
+    /// Whether it names a tool that Signoff does not have. `bash` and `Web*` are faulty ways to name one that it has.
+    pub(crate) fn is_about_anothers_tool(&self) -> bool {
+        let name = self.rule.split('(').next().unwrap_or_default().trim();
+        let is_misspelt = RULE_NAMES.split(' ').any(|known| known.eq_ignore_ascii_case(name));
+        self.problem == Problem::UnknownTool && !is_misspelt && !name.contains('*')
+    }
+
+    /// If not, the name may as well be a slip of the finger.
+    pub(crate) fn names_a_known_foreign_tool(&self) -> bool {
+        is_among(self.rule.split('(').next().unwrap_or_default().trim(), FOREIGN_TOOLS)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -77,6 +97,8 @@ pub(crate) enum Filter {
     Any,
     Parameter(String, Wildcard),
     Command(CommandPattern),
+    /// A command as it is written, redirects and all.
+    Text(Wildcard),
     Path(Use, PathRule),
     /// A host, a repository, an agent, a skill or a port.
     Name(Wildcard),
@@ -99,6 +121,15 @@ impl Rule {
             Ok((filter, tools)) => Ok(Self { decision, text, origin, tools, filter }),
             Err(problem) => Err(RuleError { rule: text, origin, problem }),
         }
+    }
+
+    /// Another agent's deny rule that holds a redirect, matched against the command's text as that agent does. Any other
+    /// that cannot be read stays an error, since skipping it would allow what it denies.
+    pub fn denying_text(error: RuleError) -> Result<Self, RuleError> {
+        let (Problem::Redirect, Ok((_, specifier))) = (&error.problem, split(&error.rule)) else { return Err(error) };
+        let pattern = specifier.strip_suffix(":*").map_or_else(|| specifier.to_owned(), |start| format!("{start}*"));
+        let (tools, filter) = (Tools::Shell(Access::Sandbox), Filter::Text(Wildcard::new(&evenly_spaced(&pattern))));
+        Ok(Self { decision: Decision::Deny, text: error.rule, origin: error.origin, tools, filter })
     }
 
     /// Whether the rule is about this kind of call, whatever its specifier says.
@@ -136,7 +167,11 @@ impl Rule {
             (Filter::Name(names), _) => {
                 call.arguments["name"].as_str().is_some_and(|name| names.matches(&canonical(name)))
             }
-            (Filter::Command(_) | Filter::Path(..), _) => false,
+            (Filter::Text(pattern), Effect::Shell { command, .. }) => {
+                let mut texts = command.split([';', '&', '|', '\n', '(', ')']).chain([command.as_str()]);
+                texts.any(|text| pattern.matches(&evenly_spaced(text)))
+            }
+            (Filter::Command(_) | Filter::Text(_) | Filter::Path(..), _) => false,
         }
     }
 
@@ -176,6 +211,10 @@ fn split(text: &str) -> Result<(&str, &str), Problem> {
     };
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-*.".contains(c));
     if is_name && !specifier.is_empty() { Ok((name, specifier)) } else { Err(Problem::Form) }
+}
+
+fn evenly_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn canonical(name: &str) -> String {

@@ -204,7 +204,7 @@ fn a_faulty_rule_is_refused_with_its_place_and_cause() {
 }
 
 #[test]
-fn another_agents_rules_never_stop_signoff() {
+fn another_agents_faulty_allow_rules_do_not_stop_signoff() {
     let mut settings = settings(&["allow WebSearch", "allow Bash(echo", "deny Bash(rm *)"]);
     settings
         .rules

@@ -52,6 +52,7 @@ async fn skipped(work: Work) -> Proof {
         protected_paths: Vec::new(),
         directories: Vec::new(),
         hiding: Hiding::default(),
+        exports: Default::default(),
     });
     let skip = CancellationToken::new();
     skip.cancel();

@@ -40,6 +40,7 @@ fn scene(preference: Preference) -> Scene {
         protected_paths: Vec::new(),
         directories: Vec::new(),
         hiding: Hiding::default(),
+        exports: Default::default(),
     });
     Scene { sandbox, root, _folder: folder }
 }

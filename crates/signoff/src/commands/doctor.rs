@@ -25,6 +25,7 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
         .map(|error| format!("cannot write in {}: {error}", state.display()));
     let (model, tier, gaps) = (model.ok(), inspector.tier(), inspector.sandbox_gaps());
     let (in_force, warnings) = (in_force(settings, &inspector), inspector.warnings());
+    let unused = inspector.unused();
 
     if launch.json {
         output::print_json(&json!({
@@ -37,6 +38,7 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
             "settings": in_force,
             "awaiting_trust": settings.awaiting_trust,
             "warnings": warnings,
+            "unused": unused,
         }))?;
     } else {
         let mut about = model.iter().flat_map(|model| describe(model, settings)).collect::<Vec<_>>();
@@ -50,7 +52,11 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
         let defaults =
             format!("Anything else has its default. Your own file is {}", settings.dirs.config_file().display());
         section("Settings", &[in_force, vec![defaults]].concat())?;
-        for (title, lines) in [("Waiting for `signoff trust`", &settings.awaiting_trust), ("Warnings", &warnings)] {
+        for (title, lines) in [
+            ("Waiting for `signoff trust`", &settings.awaiting_trust),
+            ("Warnings", &warnings),
+            ("Found, and not used", &unused),
+        ] {
             if !lines.is_empty() {
                 section(title, lines)?;
             }
@@ -80,7 +86,10 @@ fn in_force(settings: &Settings, inspector: &Inspector) -> Vec<String> {
     let rules = inspector.rules().into_iter().map(|it| format!("{} {}  ({})", it.decision, it.rule, it.origin));
     let hooks = settings.hooks.iter().map(|hook| format!("hook on {}  ({})", hook.event, hook.origin));
     let servers = settings.mcp_servers.iter().map(|(name, entry)| format!("MCP server {name}  ({})", entry.origin));
-    values.chain(rules).chain(hooks).chain(servers).collect()
+    // A value may be a key.
+    let variables = settings.exported_variables().map(|(name, _)| format!("variable {name}"));
+    let plugins = settings.plugins.iter().map(|plugin| format!("plugin {}  ({})", plugin.name, plugin.root.display()));
+    values.chain(rules).chain(hooks).chain(servers).chain(variables).chain(plugins).collect()
 }
 
 fn section(title: &str, lines: &[String]) -> std::io::Result<()> {
