@@ -55,8 +55,8 @@ pub(crate) const CLOSING: &str =
 pub(crate) const REPEATED_CALL: &str = "You have made the same calls three times in a row. Their results will not change: do something else, or stop and explain.";
 pub(crate) const EMPTY_REPLY: &str = "Your reply was empty; if it held a tool call, the call was malformed and got lost. \
     Call a tool with valid JSON arguments, or answer in words.";
-pub(crate) const CALL_AS_TEXT: &str =
-    "Your tool call came as text or was malformed, so nothing ran. Make it again as a real tool call.";
+pub(crate) const CALL_AS_TEXT: &str = "Your tool call came as text or was malformed, so nothing ran. Make it again as a real tool call, with no words \
+    around it. If it was only an example, answer again without it.";
 pub(crate) const CUT_PROSE: &str =
     "Your reply was cut off by the output limit. Continue exactly where it stopped, without repeating anything.";
 pub(crate) const CUT_PLAN: &str = "Your plan was cut off by the output limit, and was discarded. Send a shorter plan: \

@@ -89,7 +89,10 @@ async fn on_shell(hooks: &[Hook]) -> Outcome {
 #[tokio::test]
 async fn a_script_gets_the_common_names_and_fields() {
     let path = Path::new("/w/a.rs");
-    let effect = Effect::Write { place: Place { named: path.into(), real: path.into() }, exists: true };
+    let effect = Effect::Write {
+        place: Place { named: path.into(), real: path.into() },
+        change: signoff_protocol::Change::Modified,
+    };
     let arguments = json!({"path": "a.rs", "content": "x"});
     let call = ToolCall { id: "c1", tool: "write_file", arguments: &arguments, effect: &effect };
     let hook = script(HookEvent::PostToolUse, r#"[ "$CLAUDE_PROJECT_DIR" = "$PWD" ] && cat >&2; exit 2"#);

@@ -50,6 +50,10 @@ impl Tool {
         Effect::Mcp { server: self.server.clone(), tool: self.name.clone(), read_only: self.read_only }
     }
 
+    pub fn parameters(&self) -> &Value {
+        &self.parameters
+    }
+
     pub fn full_name(&self) -> String {
         full_name(&self.server, &self.name)
     }

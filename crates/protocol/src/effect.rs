@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Change;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Effect {
     /// Reads a file, or lists or searches a folder.
     Read(Place),
     Write {
         place: Place,
-        exists: bool,
+        change: Change,
     },
     Shell {
         command: String,

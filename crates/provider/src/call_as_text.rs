@@ -1,17 +1,23 @@
 //! Spots a tool call that the model wrote as prose, which happens when a server fails to parse it.
 
-use signoff_protocol::ToolSpec;
+mod written;
+
+use signoff_protocol::{ToolSpec, common_names};
+
+pub use self::written::calls_in_text;
 
 /// What chat templates put around a call.
 const MARKERS: [&str; 7] =
     ["<tool_call>", "<function=", "<function_calls>", "<invoke name=", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call"];
+const CLOSING_MARKERS: [&str; 4] = ["</tool_call>", "</function>", "</function_calls>", "</invoke>"];
 
 /// Whether `text` is an attempt at a call. Prose that mentions a tool or a marker is not.
 pub fn is_call_as_text(text: &str, tools: &[ToolSpec]) -> bool {
     let is_marked = |line: &str| MARKERS.iter().any(|marker| line.trim_start().starts_with(marker));
+    let is_closed = CLOSING_MARKERS.iter().any(|marker| text.trim_end().ends_with(marker));
     // Between every second pair of fences is quoted code.
     let mut prose = text.split("```").step_by(2);
-    !tools.is_empty() && (prose.any(|prose| prose.lines().any(is_marked)) || ends_in_call(text, tools))
+    !tools.is_empty() && (is_closed || prose.any(|prose| prose.lines().any(is_marked)) || ends_in_call(text, tools))
 }
 
 /// An example is followed by its explanation, whereas a call ends the reply.
@@ -21,10 +27,12 @@ fn ends_in_call(text: &str, tools: &[ToolSpec]) -> bool {
     let compact: String = last_block.split_whitespace().collect();
     let has_arguments = ["\"arguments\":", "\"parameters\":", "\"input\":"].iter().any(|key| compact.contains(key));
     let last_line = text.lines().next_back().unwrap_or(text).trim_start_matches([' ', '[']);
-    tools.iter().any(|ToolSpec { name, .. }| {
+    let mut names = tools.iter().flat_map(|tool| common_names(&tool.name).iter().copied().chain([tool.name.as_str()]));
+    names.any(|name| {
+        let as_tags = text.ends_with(&format!("</{name}>")) && !text.contains("```");
         let as_json = text.ends_with(['}', ']']) && has_arguments && compact.contains(&format!("\"name\":\"{name}\""));
         let as_code = text.ends_with([')', ']']) && last_line.strip_prefix(name).is_some_and(|r| r.starts_with('('));
-        as_json || (as_code && !text.contains("```"))
+        as_json || as_tags || (as_code && !text.contains("```"))
     })
 }
 
@@ -41,6 +49,9 @@ mod tests {
             r#"Sure. <tool_call>[{"name": "read_file", "arguments": {}}]</tool_call>"#,
             "Looking.\n<function=read_file>\n<parameter=path>a</parameter>",
             "<tool_call>{\"name\": \"made_up\"",
+            "Looking. <function=Read><parameter=file_path>a</parameter></function>",
+            "Looking.\n<read_file>\n<path>a</path>\n</read_file>",
+            "Looking.\n{\"name\": \"Read\", \"arguments\": {}}",
             "[read_file(path=\"a\")]",
         ] {
             assert!(is_call_as_text(call, &tools), "{call}");

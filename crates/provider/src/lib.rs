@@ -18,7 +18,7 @@ mod profile;
 mod retry;
 mod stream;
 
-pub use call_as_text::is_call_as_text;
+pub use call_as_text::{calls_in_text, is_call_as_text};
 pub use exchange::{Failure, Progress, Reply, Request};
 pub use find::{SetupError, built_in_providers, list_models};
 pub use model::Model;

@@ -82,7 +82,17 @@ pub struct PathArgument {
     place: OnceLock<Place>,
 }
 
+impl From<String> for PathArgument {
+    fn from(text: String) -> Self {
+        Self { text, place: OnceLock::new() }
+    }
+}
+
 impl PathArgument {
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn place(&self, context: &Context) -> &Place {
         self.place.get_or_init(|| context.resolve(&self.text))
     }

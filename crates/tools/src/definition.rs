@@ -34,7 +34,16 @@ impl<T: ?Sized> Definition<T> {
     pub fn spec(&self, lean: bool) -> ToolSpec {
         let paragraphs = self.description.trim().split("\n\n").take(if lean { 1 } else { usize::MAX });
         let description = paragraphs.collect::<Vec<_>>().join(" ").replace('\n', " ");
-        ToolSpec { name: self.name.to_owned(), description, parameters: (self.parameters)() }
+        ToolSpec { name: self.name.to_owned(), description, parameters: self.listed_parameters() }
+    }
+
+    /// Without those marked `unlisted`, which models know from other agents and need not be told of.
+    pub fn listed_parameters(&self) -> Value {
+        let mut schema = (self.parameters)();
+        if let Some(properties) = schema["properties"].as_object_mut() {
+            properties.retain(|_, property| property.get("unlisted").is_none());
+        }
+        schema
     }
 }
 

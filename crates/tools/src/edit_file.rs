@@ -17,13 +17,25 @@ pub struct EditFile {
     old_string: String,
     new_string: String,
     replace_all: Option<bool>,
+    #[schemars(extend("unlisted" = true))]
+    expected_replacements: Option<usize>,
 }
 
 impl EditFile {
     fn prepare(&self, context: &Context) -> Result<PreparedWrite, ToolError> {
         let (place, all) = (self.path.place(context), self.replace_all.unwrap_or(false));
         let (old, new) = (unmask(context, place, &self.old_string)?, unmask(context, place, &self.new_string)?);
-        Ok(context.workspace.prepare_edit(place, &old, &new, all)?)
+        // This is how other agents' models create a file.
+        if old.is_empty() && !context.workspace.has(place) {
+            return Ok(context.workspace.prepare_write(place, &new, None)?);
+        }
+        if let Some(expected) = self.expected_replacements {
+            let found = context.workspace.read_text(place)?.0.matches(&*old).count();
+            if found != expected {
+                return Err(ToolError::Arguments(format!("old_string occurs {found} times, not {expected}")));
+            }
+        }
+        Ok(context.workspace.prepare_edit(place, &old, &new, all || self.expected_replacements.is_some())?)
     }
 }
 

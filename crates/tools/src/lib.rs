@@ -2,6 +2,7 @@
 //!
 //! A tool says what a call would do and does it. It never decides whether it may: that is the gate's business.
 
+mod canonical;
 mod context;
 mod definition;
 mod edit_file;
@@ -10,6 +11,7 @@ mod grep;
 mod list_files;
 mod memory;
 mod own_writes;
+mod patch;
 mod read_file;
 mod run_shell;
 mod seen;
@@ -22,9 +24,11 @@ use async_trait::async_trait;
 use signoff_protocol::{Confinement, Effect, FileDiff, Image};
 use signoff_sandbox::{Finished, Hole};
 
+pub use canonical::{Canonical, Surroundings, correct_call, own_name};
 pub use context::{Context, PathArgument};
 pub use definition::{Definition, parameters, parse};
 pub use own_writes::OwnWrites;
+pub use patch::{FileEdit, Patch};
 
 /// A call whose arguments have been parsed.
 #[async_trait]
@@ -88,6 +92,8 @@ impl Output {
 pub enum ToolError {
     #[error("Wrong arguments: {0}")]
     Arguments(String),
+    #[error("{0} may not be read, so a patch cannot move or delete it")]
+    Unreadable(String),
     #[error("Cannot fetch {url}: {cause}")]
     Fetch { url: String, cause: String },
     #[error(transparent)]
@@ -119,3 +125,6 @@ pub const BUILT_IN: &[Definition<dyn Tool>] = &[
     definition!("github_read", github_read::GithubRead),
     definition!("web_fetch", web_fetch::WebFetch),
 ];
+
+pub const PATCHES: &[Definition<dyn Patch>] =
+    &[definition!("apply_patch", patch::ApplyPatch), definition!("multi_edit", patch::MultiEdit)];

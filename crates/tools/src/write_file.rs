@@ -52,7 +52,8 @@ impl Tool for WriteFile {
 }
 
 pub(crate) fn write_effect(place: &Place) -> Effect {
-    Effect::Write { place: place.clone(), exists: place.real.exists() }
+    let change = if place.real.exists() { Change::Modified } else { Change::Created };
+    Effect::Write { place: place.clone(), change }
 }
 
 /// Runs on the caller's thread, so an interrupt falls before the write or after it.

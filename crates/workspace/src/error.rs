@@ -16,6 +16,8 @@ pub enum Error {
     Missing { path: String, nearest: Option<String> },
     #[error("{0} is a folder, not a file")]
     Folder(String),
+    #[error("{0} is a link; move or remove it with a command")]
+    Link(String),
     #[error("{0} is a pipe, socket or device, not a regular file")]
     Special(String),
     #[error("{0} is a binary file, not text; change or remove it with a command")]

@@ -25,7 +25,7 @@ pub use error::{Error, Result};
 pub use lens::{Lens, Opening};
 pub use read::{Content, Fingerprint, Reading, Window};
 pub use renames::with_renames;
-pub use search::{MayRead, Search};
+pub use search::{Answer, MayRead, Search};
 pub use snapshot::{
     Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Rewritten, Touch, Tracker,
     Undo, Undone, Whereabouts, Witness, folder as snapshot_folder, is_gits_doing,
@@ -33,4 +33,4 @@ pub use snapshot::{
 pub use text::is_pdf;
 pub use walk::{GENERATED, USUALLY_BUILT};
 pub use workspace::Workspace;
-pub use write::PreparedWrite;
+pub use write::{Backup, Edit, Hunk, Line, PreparedWrite};

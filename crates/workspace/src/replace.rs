@@ -31,6 +31,10 @@ pub enum Mismatch {
          Anything else would corrupt it. Make this change with a command that is told the file's encoding"
     )]
     NotUtf8,
+    #[error("the lines from `{first}` on were not found. {advice}")]
+    Hunk { first: String, advice: String },
+    #[error("in edit {0}, {1}")]
+    InEdit(usize, Box<Mismatch>),
 }
 
 /// Bytes of the file with LF line ends, and what takes their place.

@@ -1,5 +1,8 @@
 //! Changing files in two steps, so that a person can see the change before it is made.
 
+mod backup;
+mod hunks;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,12 +11,20 @@ use encoding_rs::UTF_8;
 use parking_lot::Mutex;
 use signoff_protocol::{Change, FileDiff, Place};
 
-use crate::replace::replace;
+pub use self::backup::Backup;
+pub use self::hunks::{Hunk, Line};
+use crate::replace::{Mismatch, replace};
 use crate::text::{decode, decode_whole, uses_crlf};
 use crate::{Error, Fingerprint, Result, Workspace, atomic, diff};
 
 /// Keeps two sessions of one process from both finding a file unchanged.
 static COMMITTING: Mutex<()> = Mutex::new(());
+
+#[derive(Debug, Clone)]
+pub enum Edit {
+    Replace { old: String, new: String, all: bool },
+    Hunks(Vec<Hunk>),
+}
 
 #[derive(Debug)]
 pub struct PreparedWrite {
@@ -26,11 +37,23 @@ pub struct PreparedWrite {
 
 impl Workspace {
     pub fn prepare_edit(&self, place: &Place, old: &str, new: &str, replace_all: bool) -> Result<PreparedWrite> {
+        self.prepare_edits(place, &[Edit::Replace { old: old.to_owned(), new: new.to_owned(), all: replace_all }])
+    }
+
+    /// Each edit works on the text that the one before it left.
+    pub fn prepare_edits(&self, place: &Place, edits: &[Edit]) -> Result<PreparedWrite> {
         let path = self.display(&place.named);
         let before = self.read_whole(place)?;
         let decoded = decode(&before, &path)?;
         let edit = |text: &[u8]| {
-            replace(text, old, new, replace_all).map_err(|mismatch| Error::Edit { path: path.clone(), mismatch })
+            let edited = (1..).zip(edits).try_fold(text.to_vec(), |text, (number, edit)| {
+                let edited = match edit {
+                    Edit::Replace { old, new, all } => replace(&text, old, new, *all),
+                    Edit::Hunks(all) => hunks::apply(&text, all),
+                };
+                edited.map_err(|cause| if edits.len() > 1 { Mismatch::InEdit(number, Box::new(cause)) } else { cause })
+            });
+            edited.map_err(|mismatch| Error::Edit { path: path.clone(), mismatch })
         };
         let edited = match decoded.is_lossy {
             false => decoded.encode(&edit(decoded.text.as_bytes())?.to_str_lossy()),
@@ -51,6 +74,23 @@ impl Workspace {
         let wants_crlf = uses_crlf(decoded.text.as_bytes()) && !content.contains('\r');
         let text = if wants_crlf { content.replace('\n', "\r\n") } else { content.to_owned() };
         self.prepare(place, Some(&before), decoded.encode(&text))
+    }
+
+    /// Whether anything has this name, be it a broken link.
+    pub fn has(&self, place: &Place) -> bool {
+        self.reach(&self.entry_of(place)).is_ok_and(|entry| entry.symlink_metadata().is_ok())
+    }
+
+    /// What removing a plain file would change. If it is no longer what was `seen`, this refuses.
+    pub fn preview_removal(&self, place: &Place, seen: Option<Fingerprint>) -> Result<FileDiff> {
+        let path = self.display(&place.named);
+        if self.entry_of(place) != place.real {
+            return Err(Error::Link(path));
+        }
+        match self.read_whole(place)? {
+            before if seen.is_some_and(|seen| seen != Fingerprint::of(&before)) => Err(Error::Stale(path)),
+            before => Ok(diff(&path, Some(&before), None)),
+        }
     }
 
     /// A link is removed, not its target.

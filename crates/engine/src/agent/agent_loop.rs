@@ -1,13 +1,15 @@
 //! Asking the model and carrying out its calls, until it has nothing left to answer.
 
-use signoff_protocol::{Part, text_of};
-use signoff_provider::Request;
+use signoff_protocol::{Call, Part, calls_of, text_of};
+use signoff_provider::{Request, calls_in_text};
 
 use super::conversation::{Conversation, NextRequest};
 use super::recovery::Recovery;
 use crate::dispatch::{self, AgentSpec, Caller, Dispatch, Helpers};
 use crate::halt::Flow;
+use crate::journal::fresh_id;
 use crate::state::History;
+use crate::tools;
 
 pub(crate) struct Agent<'a, C> {
     pub spec: AgentSpec,
@@ -54,6 +56,9 @@ impl<C: Conversation> Agent<'_, C> {
 
             match reply {
                 Ok(mut parts) => {
+                    if !is_closing && !prefix.tools.is_empty() && take_calls_from_text(&mut parts) {
+                        conversation.discard_text();
+                    }
                     parts.retain(|part| !(is_closing && matches!(part, Part::Call(_))));
                     match recovery.objection_to(&parts, &prefix.tools) {
                         None => conversation.add_reply(&model, parts)?,
@@ -64,4 +69,15 @@ impl<C: Conversation> Agent<'_, C> {
             }
         }
     }
+}
+
+/// Turns a reply that is nothing but calls, written as text, into those calls. Says whether it was one.
+fn take_calls_from_text(parts: &mut Vec<Part>) -> bool {
+    let has_calls = calls_of(parts).next().is_some();
+    let Some(written) = calls_in_text(&text_of(parts), &tools::is_tool).filter(|_| !has_calls) else { return false };
+    parts.retain(|part| !matches!(part, Part::Text { .. }));
+    parts.extend(written.into_iter().map(|(name, arguments)| {
+        Part::Call(Call { id: fresh_id("call"), name, arguments: arguments.to_string(), opaque: None })
+    }));
+    true
 }

@@ -48,7 +48,7 @@ impl Prefixes {
         let system = self.project.system_prompt(is_lean, &offer.guide).await?;
         let tools = match builds_directly(&self.settings, model) {
             true => Vec::new(),
-            false => [tools::for_main(is_lean, !self.mcp.is_empty()), offer.tools].concat(),
+            false => [tools::for_main(model, is_lean, !self.mcp.is_empty()), offer.tools].concat(),
         };
         let prefix = Prefix::new(system.clone(), tools.clone(), model.name().to_owned());
         self.journal.record(Event::ContextStarted { system, tools, instructions })?;

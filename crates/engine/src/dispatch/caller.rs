@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use serde_json::Value;
 use signoff_hooks::{Occasion, Outcome};
-use signoff_protocol::{Event, Mode, ToolSpec};
+use signoff_protocol::{Decision, Event, Mode, Source, ToolSpec, first_line};
 use signoff_provider::Model;
 use signoff_tools::{Context, Output};
 
@@ -17,8 +18,10 @@ use crate::openings::Openings;
 use crate::policy::Policy;
 use crate::project::Project;
 use crate::scope_guard::ScopeGuard;
-use crate::state::Stage;
+use crate::state::{INVALID_CALL, Stage};
 use crate::tools::{HelperRequest, Toolbox};
+
+const MAX_SUMMARY_CHARS: usize = 200;
 
 /// What every agent's calls on one worksite pass through.
 pub(crate) struct Dispatch {
@@ -98,6 +101,34 @@ impl<'a> Caller<'a> {
 
     pub(super) fn stage(&self, id: &str) -> Stage {
         self.journal().read_turn(|turn| turn.stage_of(id)).unwrap_or(Stage::Proposed)
+    }
+
+    pub(super) fn propose(&self, id: &str, tool: &str, arguments: &Value, summary: &str) -> Flow {
+        self.journal().record(Event::ToolProposed {
+            call_id: id.to_owned(),
+            agent: self.spec.name.clone(),
+            tool: tool.to_owned(),
+            arguments: arguments.clone(),
+            summary: first_line(summary, MAX_SUMMARY_CHARS),
+        })
+    }
+
+    pub(super) fn decide(&self, id: &str, decision: Decision, source: Source, reason: &str) -> Flow {
+        if self.stage(id) > Stage::Proposed {
+            return Ok(());
+        }
+        self.journal().record(Event::ToolDecided {
+            call_id: id.to_owned(),
+            decision,
+            source,
+            reason: reason.to_owned(),
+        })
+    }
+
+    /// Ends a call that could not be carried out as it was written.
+    pub(super) fn reject(&self, id: &str, problem: String) -> Flow<Done> {
+        self.decide(id, Decision::Deny, Source::Rule, INVALID_CALL)?;
+        self.finish(id, Output::error(problem), false)
     }
 
     pub(super) fn finish(&self, id: &str, output: Output, was_valid: bool) -> Flow<Done> {

@@ -1,24 +1,25 @@
 //! A call from its proposal to its result.
 
 use futures_util::future::try_join_all;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use signoff_gate::Verdict;
-use signoff_protocol::{Call, Decision, Effect, ErrorCode, Event, Source, first_line};
-use signoff_tools::Output;
+use signoff_protocol::{Call, Decision, Effect, ErrorCode, Source};
+use signoff_tools::{Output, own_name};
 use tokio::sync::Semaphore;
 
 use super::caller::{Caller, Done};
 use super::execute::execute;
+use super::patch::Patch;
 use super::permission::{admit, judge};
 use super::step::Step;
 use crate::halt::{Fault, Flow};
 use crate::journal::fresh_id;
-use crate::state::{INVALID_CALL, Stage};
-use crate::tools;
+use crate::state::Stage;
+use crate::tools::{self, Meaning, Reading};
 
 /// Enough to hide the waiting, and few enough for a provider's rate limit when the calls are explorers.
 const MAX_CONCURRENT: usize = 8;
-const MAX_SUMMARY_CHARS: usize = 200;
 /// They change nothing outside the log, and may have been waiting for a person, so they are run again after a crash.
 pub(crate) const RESUMABLE: [&str; 2] = ["propose_plan", "ask_user"];
 
@@ -27,6 +28,7 @@ pub(crate) const MAY_HAVE_TAKEN_EFFECT: &str =
 
 enum Proposed {
     Ready(Step),
+    Patch(Patch),
     Finished(Done),
 }
 
@@ -42,15 +44,20 @@ pub(crate) async fn run_one(caller: &Caller<'_>, tool: &str, arguments: Value) -
 pub(crate) async fn run_all(caller: &Caller<'_>, calls: &[Call]) -> Flow<Vec<Done>> {
     let (mut results, mut together) = (Vec::new(), Vec::new());
     for call in calls {
-        match propose(caller, call).await? {
-            Proposed::Ready(step) if !is_low_risk(caller, &step) => {
-                results.extend(run_together(caller, std::mem::take(&mut together)).await?);
-                results.push(complete(caller, Proposed::Ready(step)).await?);
-                if caller.journal().read_turn(|turn| turn.plan_saved) {
-                    break;
-                }
-            }
-            proposed => together.push(proposed),
+        let proposed = propose(caller, call).await?;
+        let can_overlap = match &proposed {
+            Proposed::Ready(step) => is_low_risk(caller, step),
+            Proposed::Patch(_) => false,
+            Proposed::Finished(_) => true,
+        };
+        if can_overlap {
+            together.push(proposed);
+            continue;
+        }
+        results.extend(run_together(caller, std::mem::take(&mut together)).await?);
+        results.push(complete(caller, proposed).await?);
+        if caller.journal().read_turn(|turn| turn.plan_saved) {
+            break;
         }
     }
     results.extend(run_together(caller, together).await?);
@@ -86,40 +93,41 @@ async fn propose(caller: &Caller<'_>, call: &Call) -> Flow<Proposed> {
     let journal = caller.journal();
     let id = format!("{}{}", caller.spec.id_prefix, call.id);
     let stage = journal.read_turn(|turn| turn.stage_of(&id));
-    if stage == Some(Stage::Started) && !RESUMABLE.contains(&call.name.as_str()) {
+    if stage == Some(Stage::Started) && !RESUMABLE.contains(&own_name(&call.name)) {
         return caller.finish(&id, Output::error(MAY_HAVE_TAKEN_EFFECT), true).map(Proposed::Finished);
     }
 
-    let parsed = serde_json::from_str::<Value>(&call.arguments);
-    let arguments = parsed.as_ref().map_or_else(|_| call.arguments.as_str().into(), Value::clone);
-    let (tool, arguments) = tools::unwrap_mcp_call(&call.name, arguments);
-    let action = match &parsed {
-        Ok(_) => tools::parse(&caller.toolbox().mcp, &tool, &arguments).await,
-        Err(error) => Err(format!("The arguments are not valid JSON: {error}. Send the call again.")),
-    };
+    let Reading { tool, arguments, note, meaning } =
+        tools::read(caller.toolbox(), caller.context(), &call.name, &call.arguments).await;
     if stage.is_none() {
-        let summary = action.as_ref().map_or_else(|_| tool.clone(), |action| action.summary(caller.context()));
-        journal.record(Event::ToolProposed {
-            call_id: id.clone(),
-            agent: caller.spec.name.clone(),
-            tool: tool.clone(),
-            arguments: arguments.clone(),
-            summary: first_line(&summary, MAX_SUMMARY_CHARS),
-        })?;
+        let summary = match &meaning {
+            Ok(Meaning::One(action)) => action.summary(caller.context()),
+            Ok(Meaning::Patch(_)) => "Apply a patch".to_owned(),
+            Err(_) => tool.clone(),
+        };
+        caller.propose(&id, &tool, &arguments, &summary)?;
     }
-    if let Err(error) = parsed {
+    if let Err(error) = serde_json::from_str::<IgnoredAny>(&call.arguments)
+        && !tools::is_bare_patch(&call.name, &call.arguments)
+    {
         let fault = Fault::new(ErrorCode::InvalidJson, format!("a call's arguments are not valid JSON: {error}"));
         journal.record(fault.quoting(&caller.model, &call.arguments).into_event(true))?;
     }
-    match Step::new(caller.toolbox(), id.clone(), tool, arguments, action).await {
-        Ok(step) => Ok(Proposed::Ready(step)),
-        Err(problem) => reject(caller, &id, problem).map(Proposed::Finished),
+    let step = match meaning {
+        Ok(Meaning::One(action)) => Step::new(caller.toolbox(), id.clone(), tool, arguments, action).await,
+        Ok(Meaning::Patch(pieces)) => return Ok(Proposed::Patch(Patch { id, pieces, note })),
+        Err(problem) => Err(problem),
+    };
+    match step {
+        Ok(step) => Ok(Proposed::Ready(Step { note, ..step })),
+        Err(problem) => caller.reject(&id, problem).map(Proposed::Finished),
     }
 }
 
 async fn complete(caller: &Caller<'_>, proposed: Proposed) -> Flow<Done> {
     let mut step = match proposed {
         Proposed::Ready(step) => step,
+        Proposed::Patch(patch) => return patch.complete(caller).await,
         Proposed::Finished(done) => return Ok(done),
     };
     if caller.is_main() && may_change_files(&step.effect) {
@@ -129,25 +137,12 @@ async fn complete(caller: &Caller<'_>, proposed: Proposed) -> Flow<Done> {
         Stage::Started => Verdict::settled(Decision::Allow, Source::Mode, "It was allowed before."),
         _ => match admit(caller, &mut step).await? {
             Ok(verdict) => verdict,
-            Err(problem) => return reject(caller, &step.id, problem),
+            Err(problem) => return caller.reject(&step.id, problem),
         },
     };
-    decide(caller, &step.id, verdict.decision, verdict.source, &verdict.reason)?;
+    caller.decide(&step.id, verdict.decision, verdict.source, &verdict.reason)?;
     if verdict.is_refusal() {
         return caller.finish(&step.id, Output::error(verdict.reason), true);
     }
     execute(caller, &step, verdict.confinement).await
-}
-
-/// Ends a call that could not be carried out as it was written.
-fn reject(caller: &Caller<'_>, id: &str, problem: String) -> Flow<Done> {
-    decide(caller, id, Decision::Deny, Source::Rule, INVALID_CALL)?;
-    caller.finish(id, Output::error(problem), false)
-}
-
-fn decide(caller: &Caller<'_>, id: &str, decision: Decision, source: Source, reason: &str) -> Flow {
-    if caller.stage(id) > Stage::Proposed {
-        return Ok(());
-    }
-    caller.journal().record(Event::ToolDecided { call_id: id.to_owned(), decision, source, reason: reason.to_owned() })
 }

@@ -20,10 +20,10 @@ const MIN_SHARE_BYTES: usize = 1_000;
 const NOTE_BYTES: usize = 500;
 
 pub(super) async fn execute(caller: &Caller<'_>, step: &Step, confinement: Confinement) -> Flow<Done> {
-    let (Dispatch { guard, hooks, openings, .. }, journal) = (caller.dispatch, caller.journal());
+    let (Dispatch { guard, openings, .. }, journal) = (caller.dispatch, caller.journal());
     let worksite = &caller.toolbox().worksite;
     let origin = match &step.effect {
-        Effect::Write { place, .. } => Some(Origin::FileTool(place.real.clone())),
+        Effect::Write { place, .. } => Some(Origin::FileTool(vec![place.real.clone()])),
         Effect::Shell { .. } if confinement != Confinement::ReadOnly => Some(Origin::Command(confinement)),
         Effect::Mcp { read_only: false, .. } => Some(Origin::McpServer),
         _ => None,
@@ -38,10 +38,7 @@ pub(super) async fn execute(caller: &Caller<'_>, step: &Step, confinement: Confi
         None => run(caller, step, confinement, false).await?,
     };
 
-    let after_hooks = match can_write && hooks.may_write_at(HookEvent::PostToolUse) {
-        true => worksite.change(Origin::Hook, |_| run_writing_post_hooks(caller, step, &mut output)).await,
-        false => run_post_hooks(caller, step, &mut output).await,
-    };
+    let after_hooks = tell_hooks(caller, step, &mut output, can_write).await;
     output.warnings.iter().try_for_each(|warning| journal.warn(warning))?;
     let (hole, was_valid) = (output.hole.take(), !(output.is_error && step.effect == Effect::ProposePlan));
     let done = caller.finish(&step.id, output, was_valid)?;
@@ -56,7 +53,14 @@ pub(super) async fn execute(caller: &Caller<'_>, step: &Step, confinement: Confi
     after_hooks.map(|()| done)
 }
 
-async fn run(caller: &Caller<'_>, step: &Step, confinement: Confinement, can_write: bool) -> Flow<Output> {
+pub(super) async fn tell_hooks(caller: &Caller<'_>, step: &Step, output: &mut Output, can_write: bool) -> Flow {
+    match can_write && caller.dispatch.hooks.may_write_at(HookEvent::PostToolUse) {
+        true => caller.toolbox().worksite.change(Origin::Hook, |_| run_writing_post_hooks(caller, step, output)).await,
+        false => run_post_hooks(caller, step, output).await,
+    }
+}
+
+pub(super) async fn run(caller: &Caller<'_>, step: &Step, confinement: Confinement, can_write: bool) -> Flow<Output> {
     let (journal, toolbox) = (caller.journal(), caller.toolbox());
     if caller.stage(&step.id) < Stage::Started {
         journal.record(Event::ToolStarted { call_id: step.id.clone() })?;
@@ -83,6 +87,7 @@ async fn run(caller: &Caller<'_>, step: &Step, confinement: Confinement, can_wri
         Yield::Helper(request) => caller.helpers.report(&step.id, request).await?,
     };
     output.text = head_and_tail(&output.text, max_bytes + NOTE_BYTES).into_owned();
+    step.note.iter().for_each(|note| append(&mut output, note));
     add_instructions(caller, step, &mut output);
     Ok(output)
 }
@@ -123,6 +128,6 @@ async fn run_post_hooks(caller: &Caller<'_>, step: &Step, output: &mut Output) -
     Ok(())
 }
 
-fn append(output: &mut Output, note: &str) {
+pub(super) fn append(output: &mut Output, note: &str) {
     output.text += &format!("\n\n{}", prompt::reminder(note));
 }

@@ -5,6 +5,7 @@ mod caller;
 mod classifier;
 mod dispatcher;
 mod execute;
+mod patch;
 mod permission;
 mod planned_edits;
 mod step;

@@ -13,6 +13,8 @@ pub(super) struct Step {
     pub arguments: Value,
     pub action: Box<dyn Action>,
     pub effect: Effect,
+    /// For the end of its result.
+    pub note: Option<String>,
 }
 
 impl Step {
@@ -22,20 +24,20 @@ impl Step {
         id: String,
         tool: String,
         arguments: Value,
-        action: Result<Box<dyn Action>, String>,
+        action: Box<dyn Action>,
     ) -> Result<Self, String> {
-        let action = action?;
         let effect = action.effect(toolbox).await.map_err(|error| error.to_string())?;
         if matches!(effect, Effect::Shell { .. } | Effect::Mcp { read_only: false, .. }) {
             let masker = toolbox.journal.secrets.masker();
             masker.refuse_masks(&arguments.to_string()).map_err(|error| error.to_string())?;
         }
-        Ok(Self { id, tool, arguments, action, effect })
+        Ok(Self { id, tool, arguments, action, effect, note: None })
     }
 
     pub async fn rewrite(&mut self, toolbox: &Toolbox, arguments: Value) -> Result<(), String> {
-        let action = tools::parse(&toolbox.mcp, &self.tool, &arguments).await;
-        *self = Self::new(toolbox, self.id.clone(), self.tool.clone(), arguments, action).await?;
+        let action = tools::parse(&toolbox.mcp, &self.tool, &arguments).await?;
+        let rewritten = Self::new(toolbox, self.id.clone(), self.tool.clone(), arguments, action).await?;
+        *self = Self { note: self.note.take(), ..rewritten };
         Ok(())
     }
 

@@ -4,8 +4,11 @@ use async_trait::async_trait;
 use serde_json::Value;
 use signoff_gate::Proposal;
 use signoff_mcp::Mcp;
-use signoff_protocol::{Decision, Effect, Event, FileDiff, ToolSpec, tool_named};
-use signoff_tools::{BUILT_IN, Context, Definition, Output, Permit, Tool, ToolError, definition};
+use signoff_protocol::{Decision, Effect, Event, FileDiff, ToolSpec};
+use signoff_provider::Model;
+use signoff_tools::{
+    BUILT_IN, Context, Definition, Output, PATCHES, Permit, Tool, ToolError, correct_call, definition,
+};
 
 use super::action::{Action, Run, Toolbox, Yield};
 use super::{ask_user, explore, mcp, propose_plan, request_directory, todo_write};
@@ -37,7 +40,7 @@ const FOR_HELPERS: [&str; 4] = ["read_file", "list_files", "grep", "github_read"
 /// Below this likeness a suggestion misleads.
 const MIN_LIKENESS: f64 = 0.8;
 
-pub(crate) fn for_main(is_lean: bool, has_mcp: bool) -> Vec<ToolSpec> {
+pub(crate) fn for_main(model: &Model, is_lean: bool, has_mcp: bool) -> Vec<ToolSpec> {
     let mut tools =
         specs(is_lean, |name| if name.starts_with("mcp_") { has_mcp } else { !is_lean || LEAN.contains(&name) });
     // A small window has no room for these. `edit_file` does the one's work, and a question the other's.
@@ -46,7 +49,22 @@ pub(crate) fn for_main(is_lean: bool, has_mcp: bool) -> Vec<ToolSpec> {
         properties.shift_remove("edits");
         properties.shift_remove("hosts");
     }
+    if is_trained_on_patches(model) {
+        for tool in &mut tools {
+            match PATCHES.iter().find(|patch| tool.name == "edit_file" && patch.name == "apply_patch") {
+                Some(patch) => *tool = patch.spec(is_lean),
+                None => tool.description = tool.description.replace("edit_file", "apply_patch"),
+            }
+        }
+    }
     tools
+}
+
+fn is_trained_on_patches(model: &Model) -> bool {
+    let name = model.name().to_lowercase();
+    let name = name.rsplit('/').next().unwrap_or_default().trim_start_matches("openai.");
+    let is_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    is_any(&["gpt-", "codex", "o3", "o4"]) && !is_any(&["gpt-3", "gpt-4-", "gpt-4o"]) && name != "gpt-4"
 }
 
 pub(crate) fn for_helpers() -> Vec<ToolSpec> {
@@ -58,15 +76,29 @@ fn specs(is_lean: bool, wanted: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
     plain.chain(OWN.iter().filter(|tool| wanted(tool.name)).map(|tool| tool.spec(is_lean))).collect()
 }
 
-/// The error tells the model what to send instead.
+/// With every argument that a built-in tool takes, listed or not.
+pub(super) fn schema_of(name: &str) -> Option<Value> {
+    let plain = BUILT_IN.iter().map(|tool| (tool.name, tool.parameters));
+    let patches = PATCHES.iter().map(|tool| (tool.name, tool.parameters));
+    let mut all = plain.chain(patches).chain(OWN.iter().map(|tool| (tool.name, tool.parameters)));
+    all.find(|(own, _)| *own == name).map(|(_, parameters)| parameters())
+}
+
+/// What is wrong with a call of the tool `name`, and a call that is right.
+pub(super) fn explained(name: &str, error: ToolError) -> String {
+    let schema = specs(false, |own| own == name).pop().map(|tool| tool.parameters);
+    let schema = schema.or_else(|| Some(PATCHES.iter().find(|tool| tool.name == name)?.listed_parameters()));
+    schema.map_or_else(|| error.to_string(), |schema| format!("{error}. {}", correct_call(name, &schema)))
+}
+
+/// For a call that is canonical already. The error tells the model what to send instead.
 pub(crate) async fn parse(servers: &Mcp, name: &str, arguments: &Value) -> Result<Box<dyn Action>, String> {
-    let explained = |error: ToolError, parameters: fn() -> Value| format!("{error}. {name} takes {}", parameters());
     if let Some(tool) = BUILT_IN.iter().find(|tool| tool.name == name) {
-        let parsed = (tool.parse)(arguments).map_err(|error| explained(error, tool.parameters))?;
-        return Ok(Box::new(Plain { name: tool.name, tool: parsed }));
+        let parsed = (tool.parse)(arguments).map_err(|error| explained(name, error))?;
+        return Ok(plain(tool.name, parsed));
     }
     if let Some(tool) = OWN.iter().find(|tool| tool.name == name) {
-        return (tool.parse)(arguments).map_err(|error| explained(error, tool.parameters));
+        return (tool.parse)(arguments).map_err(|error| explained(name, error));
     }
     match signoff_mcp::split_name(name) {
         Some((server, tool)) => Ok(Box::new(mcp::Call::find(servers, server, tool, arguments).await?)),
@@ -78,9 +110,13 @@ fn unknown(name: &str) -> String {
     let names = || BUILT_IN.iter().map(|tool| tool.name).chain(OWN.iter().map(|tool| tool.name));
     let likeness = |known: &str| strsim::jaro_winkler(&name.to_lowercase(), known);
     let nearest = names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|it| likeness(it) >= MIN_LIKENESS);
-    let hint = tool_named(name).or(nearest).map(|meant| format!(" Did you mean {meant}?")).unwrap_or_default();
+    let hint = nearest.map(|meant| format!(" Did you mean {meant}?")).unwrap_or_default();
     let usual: Vec<_> = names().filter(|name| LEAN.contains(name)).collect();
     format!("There is no tool `{name}`.{hint} The tools include {}.", usual.join(", "))
+}
+
+pub(super) fn plain(name: &'static str, tool: Box<dyn Tool>) -> Box<dyn Action> {
+    Box::new(Plain { name, tool })
 }
 
 struct Plain {

@@ -76,7 +76,7 @@ pub(super) struct ByName {
 }
 
 /// Rules and hooks see the tool that `mcp_call` names.
-pub(crate) fn unwrap_mcp_call(tool: &str, arguments: Value) -> (String, Value) {
+pub(super) fn unwrap_mcp_call(tool: &str, arguments: Value) -> (String, Value) {
     match (tool == "mcp_call").then(|| ByName::deserialize(&arguments)) {
         Some(Ok(call)) if signoff_mcp::split_name(&call.name).is_some() => (call.name, call.arguments.into()),
         _ => (tool.to_owned(), arguments),

@@ -6,10 +6,12 @@ mod catalog;
 mod explore;
 mod mcp;
 mod propose_plan;
+mod reading;
 mod request_directory;
 mod todo_write;
 
 pub(crate) use self::action::{Action, HelperRequest, Run, Toolbox, Yield};
 pub(crate) use self::catalog::{for_helpers, for_main, parse};
 pub(crate) use self::explore::EXPLORER;
-pub(crate) use self::mcp::{is_worth_offering, unwrap_mcp_call};
+pub(crate) use self::mcp::is_worth_offering;
+pub(crate) use self::reading::{Meaning, Piece, Reading, is_bare_patch, is_tool, read};

@@ -12,7 +12,15 @@ use crate::halt::Flow;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct TodoWrite {
-    todos: Vec<Todo>,
+    todos: Vec<Item>,
+}
+
+// Unlike a stored `Todo`, it refuses what it has no place for.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Item {
+    content: String,
+    status: TodoStatus,
 }
 
 #[async_trait]
@@ -22,7 +30,8 @@ impl Action for TodoWrite {
     }
 
     async fn run(&self, run: Run<'_>) -> Flow<Yield> {
-        run.toolbox.journal.record(Event::TodosChanged { todos: self.todos.clone() })?;
+        let todos = self.todos.iter().map(|item| Todo { content: item.content.clone(), status: item.status });
+        run.toolbox.journal.record(Event::TodosChanged { todos: todos.collect() })?;
         let done = self.todos.iter().filter(|todo| todo.status == TodoStatus::Completed).count();
         Ok(Output::text(format!("{done} of {} done.", self.todos.len())).into())
     }

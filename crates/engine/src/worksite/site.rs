@@ -22,8 +22,8 @@ const TURN_POLL: Duration = Duration::from_millis(50);
 
 /// What is about to change files.
 pub(crate) enum Origin {
-    /// With the real path that it writes.
-    FileTool(PathBuf),
+    /// With the real paths that it writes.
+    FileTool(Vec<PathBuf>),
     Command(Confinement),
     McpServer,
     /// The user's own, so it is not held to the plan.
@@ -65,7 +65,7 @@ impl Worksite {
     /// from. If this future is dropped, [`Self::finish_step`] or the next change does the booking.
     pub async fn change<T, F: Future<Output = Flow<T>>>(&self, origin: Origin, work: impl FnOnce(u64) -> F) -> Flow<T> {
         let (reach, is_witnessed) = match &origin {
-            Origin::FileTool(path) => (Reach::Paths(vec![path.clone()]), true),
+            Origin::FileTool(paths) => (Reach::Paths(paths.clone()), true),
             Origin::Command(confinement) => (Reach::Commands, self.sandbox().witnesses(*confinement)),
             Origin::McpServer | Origin::Hook => (Reach::Everything, false),
         };

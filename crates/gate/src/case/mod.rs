@@ -95,13 +95,16 @@ impl<'a> Case<'a> {
 
     /// Step 3.
     fn outside_the_plan(&self) -> Option<Verdict> {
-        let (Mode::Build, Effect::Write { place, exists }) = (self.situation.mode, self.call.effect) else {
+        let (Mode::Build, Effect::Write { place, change }) = (self.situation.mode, self.call.effect) else {
             return None;
         };
         let path = place.real.strip_prefix(&self.gate.places.workspace).ok()?.to_string_lossy();
-        let change = if *exists { Change::Modified } else { Change::Created };
-        let is_covered = self.situation.scope.is_some_and(|scope| scope.covers(&path, change));
-        let verb = if *exists { "modify" } else { "create" };
+        let is_covered = self.situation.scope.is_some_and(|scope| scope.covers(&path, *change));
+        let verb = match change {
+            Change::Created => "create",
+            Change::Deleted => "delete",
+            Change::Modified | Change::Untouched => "modify",
+        };
         (!is_covered).then(|| {
             Verdict::question(Grounds::Amendment, Source::Plan, format!("The approved plan does not {verb} {path}."))
         })
@@ -208,7 +211,7 @@ impl<'a> Case<'a> {
     fn reveals_secret(&self, Touch { usage, place }: &Touch) -> bool {
         let is_env_file = is_env_file(&place.real);
         let is_harmless = match self.call.effect {
-            Effect::Write { exists, .. } => is_env_file && !exists,
+            Effect::Write { change, .. } => is_env_file && *change == Change::Created,
             Effect::Shell { .. } if is_env_file => {
                 // Should the name lead elsewhere, the sandbox still refuses it.
                 let is_fixture =

@@ -78,8 +78,8 @@ fn call(line: &str) -> Call {
     let mcp = |read_only| ("mcp__srv__tool", Effect::Mcp { server: "srv".into(), tool: "tool".into(), read_only });
     let (tool, effect) = match kind {
         "Read" => ("read_file", Effect::Read(place(text))),
-        "Edit" => ("edit_file", Effect::Write { place: place(text), exists: true }),
-        "Create" => ("write_file", Effect::Write { place: place(text), exists: false }),
+        "Edit" => ("edit_file", Effect::Write { place: place(text), change: signoff_protocol::Change::Modified }),
+        "Create" => ("write_file", Effect::Write { place: place(text), change: signoff_protocol::Change::Created }),
         "Bash" => shell(Access::Sandbox, &[]),
         "Network" => shell(Access::Network, &[]),
         "Host" => shell(Access::Host, &[]),

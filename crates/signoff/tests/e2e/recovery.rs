@@ -4,7 +4,8 @@ use super::*;
 
 #[test]
 fn an_empty_reply_or_a_call_as_text_is_asked_again_twice_and_never_called_done() {
-    for reply in [Step::default(), say("<tool_call>{\"name\": \"read_file\", \"arguments\": {}}</tool_call>")] {
+    for reply in [Step::default(), say("Looking.\n<tool_call>{\"name\": \"read_file\", \"arguments\": {}}</tool_call>")]
+    {
         let project = calc().script([reply.clone(), say("Done.")]);
         assert_eq!(project.run(&["run", "Go"]).exits(0).stdout, "Done.\n");
         assert_contains!(project.model.request(1).news(), "tool call");
@@ -16,13 +17,13 @@ fn an_empty_reply_or_a_call_as_text_is_asked_again_twice_and_never_called_done()
 
 #[test]
 fn a_malformed_call_is_told_what_to_send() {
-    let calls = call("Bash", json!({})).call("read_fil", json!({})).call("read_file", json!({"file": "calc.py"}));
+    let calls = call("Bash", json!({})).call("read_fil", json!({})).call("read_file", json!({"page": "calc.py"}));
     let project = calc().script([calls.raw_call("grep", "{\"pattern\": \"\\d\"}"), say("Done.")]);
     let run = run_in(&project, "plan", 0);
     let expected = [
-        "Did you mean run_shell?",
+        "A correct call of run_shell",
         "Did you mean read_file?",
-        "unknown field `file`",
+        "unknown field `page`",
         "not valid JSON: invalid escape",
     ];
     outputs(&run).iter().zip(expected).for_each(|(output, hint)| assert_contains!(output, hint));

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+use ignore::types::TypesBuilder;
 use rayon::prelude::*;
 use signoff_protocol::{Place, counted};
 
@@ -43,8 +44,29 @@ pub struct Search {
     /// A regular expression.
     pub pattern: String,
     pub glob: Option<String>,
-    /// Lines to show on each side of a match.
-    pub context: usize,
+    /// A kind of file as ripgrep names it, such as `py`.
+    pub kind: Option<String>,
+    /// Lines to show before and after a match.
+    pub before: usize,
+    pub after: usize,
+    pub ignores_case: bool,
+    /// The pattern is plain text.
+    pub is_literal: bool,
+    /// A match may span lines, and `.` matches a line end.
+    pub is_multiline: bool,
+    pub answer: Answer,
+    /// Lines of the answer to pass over, and the most to give after those.
+    pub skip: usize,
+    pub limit: Option<usize>,
+}
+
+/// What a search tells of each file with a match.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Answer {
+    #[default]
+    Lines,
+    Name,
+    Count,
 }
 
 impl Workspace {
@@ -90,18 +112,28 @@ impl Workspace {
 
     /// Matching lines as `path:line:text`, and their context as `path-line-text`.
     pub fn grep(&self, place: &Place, search: &Search, max_bytes: usize, may_read: MayRead) -> Result<String> {
-        let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).build(&search.pattern);
-        let matcher = matcher.map_err(|error| Error::pattern(&search.pattern, error))?;
+        let mut matcher = RegexMatcherBuilder::new();
+        matcher.multi_line(true).crlf(true).case_insensitive(search.ignores_case).fixed_strings(search.is_literal);
+        if search.is_multiline {
+            matcher.line_terminator(None).dot_matches_new_line(true);
+        }
+        let matcher = matcher.build(&search.pattern).map_err(|error| Error::pattern(&search.pattern, error))?;
         let mut selection = self.select(place, search.glob.as_deref(), Purpose::Reading, may_read)?;
+        if let Some(kind) = &search.kind {
+            let kinds = TypesBuilder::new().add_defaults().select(kind).build();
+            let kinds = kinds.map_err(|error| Error::pattern(kind, error))?;
+            selection.files.retain(|file| kinds.matched(&file.named, false).is_whitelist());
+        }
         let budget = max_bytes.saturating_sub(NOTE_BYTES + room_for_left_out(max_bytes));
-        let context = search.context.min(MAX_CONTEXT_LINES);
         let mut searcher = SearcherBuilder::new();
         searcher.binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_WHOLE_BYTES as usize));
-        searcher.before_context(context).after_context(context);
+        searcher.before_context(search.before.min(MAX_CONTEXT_LINES));
+        searcher.after_context(search.after.min(MAX_CONTEXT_LINES)).multi_line(search.is_multiline);
         searcher.line_terminator(grep_matcher::LineTerminator::crlf());
 
         let search_file = |searcher: &mut Searcher, file: &Place| {
-            let mut hits = Hits { matcher: &matcher, lines: Vec::new(), room: budget, is_binary: false };
+            let mut hits =
+                Hits { matcher: &matcher, search, lines: Vec::new(), count: 0, room: budget, is_binary: false };
             let is_pdf = file.real.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pdf"));
             if is_pdf {
                 return (hits.lines, Some(Reason::Binary));
@@ -112,9 +144,9 @@ impl Workspace {
                 Ok(()) if hits.is_binary => Some(Reason::Binary),
                 Ok(()) => (!search.pattern.is_ascii() && self.is_undecodable(file)).then_some(Reason::NotUtf8),
             };
-            (hits.lines, gap)
+            (hits.into_lines(), gap)
         };
-        let mut text = String::new();
+        let (mut text, mut given) = (String::new(), 0_usize);
         for batch in selection.files.chunks(BATCH) {
             let found: Vec<_> = batch.par_iter().map_init(|| searcher.build(), search_file).collect();
             for (file, (lines, gap)) in batch.iter().zip(found) {
@@ -126,12 +158,19 @@ impl Workspace {
                 if let Some(reason) = gap {
                     selection.left_out.add(reason, name());
                 }
-                if !lines.iter().all(|line| append(&mut text, &(name() + line), budget)) {
+                let give = |line: &String| {
+                    given += 1;
+                    let is_wanted = search.limit.is_none_or(|limit| given <= search.skip.saturating_add(limit));
+                    given <= search.skip || (is_wanted && append(&mut text, &(name() + line), budget))
+                };
+                if !lines.iter().all(give) {
                     return Ok(text + "[There are more matches. Narrow the pattern, the path or the glob.]\n");
                 }
             }
         }
-        if text.is_empty() {
+        if text.is_empty() && given > 0 {
+            text = format!("[The offset lies past the {} found.]\n", counted(given, "line"));
+        } else if text.is_empty() {
             selection.drop_denied(self, may_read);
             text = format!("[No matches in {}.]\n", counted(selection.files.len(), "file"));
         }
@@ -159,12 +198,22 @@ fn append(text: &mut String, line: &str, budget: usize) -> bool {
 /// One file's lines, without its name.
 struct Hits<'a> {
     matcher: &'a RegexMatcher,
+    search: &'a Search,
     lines: Vec<String>,
+    count: usize,
     room: usize,
     is_binary: bool,
 }
 
 impl Hits<'_> {
+    fn into_lines(self) -> Vec<String> {
+        match self.search.answer {
+            Answer::Name if self.count > 0 => vec![String::new()],
+            Answer::Count if self.count > 0 => vec![format!(":{}", self.count)],
+            _ => self.lines,
+        }
+    }
+
     /// Returns whether there is room for more.
     fn push(&mut self, sign: char, number: Option<u64>, bytes: &[u8], from: usize) -> bool {
         let bytes = bytes.trim_ascii_end();
@@ -173,7 +222,9 @@ impl Hits<'_> {
         let (text, whole) = clip(&decoded, MAX_LINE_CHARS);
         let (before, after) = (if from > 0 { "…" } else { "" }, if whole { "" } else { "…" });
         let line = format!("{sign}{}{sign}{before}{text}{after}", number.unwrap_or_default());
-        self.room = self.room.saturating_sub(line.len());
+        if self.lines.len() >= self.search.skip {
+            self.room = self.room.saturating_sub(line.len());
+        }
         self.lines.push(line);
         self.room > 0
     }
@@ -182,10 +233,15 @@ impl Hits<'_> {
 impl Sink for Hits<'_> {
     type Error = io::Error;
 
-    fn matched(&mut self, _: &Searcher, line: &SinkMatch) -> io::Result<bool> {
-        let found = (line.bytes().len() > MAX_LINE_CHARS).then(|| self.matcher.find(line.bytes()).ok()?).flatten();
-        let from = found.map_or(0, |found| found.start().saturating_sub(LEAD_BYTES));
-        Ok(self.push(':', line.line_number(), line.bytes(), from))
+    fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
+        self.count += 1;
+        if self.search.answer != Answer::Lines {
+            return Ok(self.search.answer == Answer::Count);
+        }
+        Ok((found.line_number().unwrap_or_default()..).zip(found.lines()).all(|(number, line)| {
+            let within = (line.len() > MAX_LINE_CHARS).then(|| self.matcher.find(line).ok()?).flatten();
+            self.push(':', Some(number), line, within.map_or(0, |within| within.start().saturating_sub(LEAD_BYTES)))
+        }))
     }
 
     fn binary_data(&mut self, _: &Searcher, _: u64) -> io::Result<bool> {
@@ -194,6 +250,6 @@ impl Sink for Hits<'_> {
     }
 
     fn context(&mut self, _: &Searcher, line: &SinkContext) -> io::Result<bool> {
-        Ok(self.push('-', line.line_number(), line.bytes(), 0))
+        Ok(self.search.answer != Answer::Lines || self.push('-', line.line_number(), line.bytes(), 0))
     }
 }

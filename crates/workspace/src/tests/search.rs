@@ -24,7 +24,7 @@ fn grep_says_that_it_leaves_out_ignored_binary_and_denied_files() {
     let search = Search { pattern: "^needle$".into(), ..Search::default() };
     let expected = format!("src/a.py:2:needle\nsrc/b.rs:1:needle\n{IGNORED}[Left out as binary: binary]\n");
     assert_eq!(grep(&project(), search.clone(), 1_000), expected);
-    let search = Search { glob: Some("*.py".into()), context: 1, ..search };
+    let search = Search { glob: Some("*.py".into()), before: 1, after: 1, ..search };
     assert_eq!(grep(&project(), search, 1_000), format!("src/a.py-1-a\nsrc/a.py:2:needle\nsrc/a.py-3-b\n{IGNORED}"));
 }
 
@@ -59,7 +59,7 @@ impl Scratch {
     }
 
     fn found(&self, path: &str, glob: &str, pattern: &str) -> String {
-        let search = Search { pattern: pattern.into(), glob: Some(glob.into()), context: 0 };
+        let search = Search { pattern: pattern.into(), glob: Some(glob.into()), ..Search::default() };
         self.workspace.grep(&self.workspace.resolve(path), &search, 10_000, &|_| true).unwrap()
     }
 }
