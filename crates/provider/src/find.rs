@@ -6,7 +6,7 @@ use signoff_protocol::{ModelEntry, ProviderEntry};
 
 use crate::catalog::{self, Listed};
 use crate::endpoint::Endpoint;
-use crate::known::{Known, suggested_model};
+use crate::known::{Catalogue, suggested_model};
 use crate::model::one_line;
 use crate::profile::Profile;
 
@@ -38,16 +38,20 @@ pub(crate) async fn model(settings: &Settings, name: Option<&str>) -> Result<(En
         None => discover(settings).await?,
     };
     let provider = &endpoint.provider;
-    // At a vendor's own address the table holds what the server would say, and saves a round trip at each launch.
+    let is_free = provider.built_in && !provider.needs_key && endpoint.is_local() && !id.ends_with("cloud");
+    // What a hosted model can do says nothing of a local one with its name.
+    let is_local = is_free || provider.dialect == Dialect::Ollama;
+    let known = if is_local { None } else { Catalogue::open(&settings.dirs).find(provider, &id) };
+    // At a vendor's own address the catalogue holds what the server would say, and saves a round trip at each launch.
     let is_settled = (provider.num_ctx.is_some() && provider.max_output_tokens.is_some())
-        || (is_hosted(provider) && !provider.base_url_set && Known::named(&id).is_some());
+        || (is_hosted(provider) && !provider.base_url_set && known.is_some_and(|known| known.tariff.is_some()));
     // A server that fails here fails the first request too, which says why.
     let listed = match is_settled && provider.dialect != Dialect::Ollama {
         true => None,
         false => catalog::describe(&endpoint, &id).await.ok().flatten(),
     };
-    let is_free = provider.built_in && !provider.needs_key && endpoint.is_local() && !id.ends_with("cloud");
-    let profile = Profile::new(provider, listed.unwrap_or(Listed::named(&id)), settings.effort.as_deref(), is_free);
+    let profile =
+        Profile::new(provider, listed.unwrap_or(Listed::named(&id)), known, settings.effort.as_deref(), is_free);
     Ok((endpoint, profile))
 }
 
@@ -115,12 +119,15 @@ pub async fn list_models(settings: &Settings) -> (Vec<ModelEntry>, Vec<String>) 
         let listed = async { offered(&Endpoint::new(provider)?).await };
         (provider, listed.await)
     });
-    let (mut entries, mut problems) = (Vec::new(), Vec::new());
+    let (mut entries, mut problems, catalogue) = (Vec::new(), Vec::new(), Catalogue::open(&settings.dirs));
+    let known_window = |provider: &Provider, id: &str| {
+        catalogue.find(provider, id).filter(|_| provider.dialect != Dialect::Ollama).map(|known| known.window)
+    };
     for (provider, listed) in join_all(asked).await {
         match listed {
             Ok(models) => entries.extend(models.into_iter().map(|model| ModelEntry {
                 model: format!("{}/{}", provider.name, model.id),
-                context_window: provider.num_ctx.or(model.window).or(Known::named(&model.id).map(|known| known.window)),
+                context_window: provider.num_ctx.or(model.window).or_else(|| known_window(provider, &model.id)),
             })),
             Err(problem) if was_set_up(provider) => problems.push(problem.to_string()),
             Err(_) => {}

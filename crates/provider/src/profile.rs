@@ -1,4 +1,4 @@
-//! One model's limits and abilities: from the settings, else its server, else the table, else a default.
+//! One model's limits and abilities: from the settings, else its server, else the catalogue, else a default.
 
 use signoff_config::{Dialect, Provider};
 
@@ -42,8 +42,7 @@ pub(crate) enum Service {
 
 impl Profile {
     /// `is_free`: the model runs on this machine.
-    pub fn new(provider: &Provider, listed: Listed, effort: Option<&str>, is_free: bool) -> Self {
-        let known = Known::named(&listed.id);
+    pub fn new(provider: &Provider, listed: Listed, known: Option<Known>, effort: Option<&str>, is_free: bool) -> Self {
         let default_window = if provider.dialect == Dialect::Ollama { OLLAMA_WINDOW } else { DEFAULT_WINDOW };
         let window = provider.num_ctx.or(listed.window).or(known.map(|known| known.window)).unwrap_or(default_window);
         let ceiling = listed.max_output.or(known.and_then(|known| known.max_output)).unwrap_or(DEFAULT_OUTPUT);
@@ -62,8 +61,13 @@ impl Profile {
             window,
             max_output: provider.max_output_tokens.unwrap_or(ceiling.min(window.div_ceil(WINDOW_PER_OUTPUT))),
             takes_tools: listed.tools.unwrap_or(true),
-            takes_images: listed.images.unwrap_or(service != Service::DeepSeek),
-            effort: effort.filter(|_| listed.thinks != Some(false)).map(str::to_owned),
+            takes_images: listed
+                .images
+                .or(known.and_then(|known| known.images))
+                .unwrap_or(service != Service::DeepSeek),
+            effort: effort
+                .filter(|_| listed.thinks.or(known.and_then(|known| known.thinks)) != Some(false))
+                .map(str::to_owned),
             tariff: provider.prices.map(Tariff::flat).or(list_price),
             id: listed.id,
         }
