@@ -21,4 +21,5 @@ mod stream;
 pub use call_as_text::{calls_in_text, is_call_as_text};
 pub use exchange::{Failure, Progress, Reply, Request};
 pub use find::{SetupError, built_in_providers, list_models};
+pub use known::{CATALOGUE_SOURCE, RefreshError, refresh_catalogue};
 pub use model::Model;

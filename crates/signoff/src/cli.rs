@@ -98,6 +98,9 @@ pub enum Command {
     },
     /// List the models that your providers offer
     Models {
+        /// Instead, update the catalogue of limits and prices from LiteLLM's list, or from a copy of it
+        #[arg(long, value_name = "URL|FILE", num_args = 0..=1, default_missing_value = signoff_provider::CATALOGUE_SOURCE)]
+        refresh: Option<String>,
         #[command(flatten)]
         flags: Flags,
     },

@@ -56,7 +56,10 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
         Some(Command::Redo { yes }) => commands::undo::redo(&plain()?, yes),
         Some(Command::Explain { call, flags }) => commands::explain::run(launch(flags)?, &call).await,
         Some(Command::Doctor { flags }) => commands::doctor::run(launch(flags)?).await,
-        Some(Command::Models { flags }) => commands::models::run(launch(flags)?).await,
+        Some(Command::Models { refresh: Some(source), flags }) => {
+            commands::models::refresh(launch(flags)?, &source).await
+        }
+        Some(Command::Models { refresh: None, flags }) => commands::models::run(launch(flags)?).await,
         Some(Command::Sessions { action }) => commands::sessions::run(plain()?, action).await,
         Some(Command::Memory { action }) => commands::memory::run(&plain()?, action),
         Some(Command::Mcp { action }) => commands::mcp::run(plain()?, action).await,

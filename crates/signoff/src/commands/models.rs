@@ -7,6 +7,15 @@ use crate::exit::{Exit, Failure};
 use crate::launch::Launch;
 use crate::output::{self, DIM};
 
+pub async fn refresh(launch: Launch, source: &str) -> Result<Exit, Failure> {
+    let count = signoff_provider::refresh_catalogue(&launch.settings.dirs, source).await.map_err(Failure::failed)?;
+    match launch.json {
+        true => output::print_json(&serde_json::json!({ "models": count }))?,
+        false => output::print(&format!("The catalogue is refreshed. Models in it: {count}."))?,
+    }
+    Ok(Exit::Done)
+}
+
 pub async fn run(launch: Launch) -> Result<Exit, Failure> {
     let (models, problems) = signoff_provider::list_models(&launch.settings).await;
     if models.is_empty() {

@@ -1,5 +1,6 @@
 //! Other agents' files are read as their owners read them.
 
+mod catalogue;
 mod faulty;
 mod plugins;
 mod rules;
