@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use signoff_protocol::{Effect, ToolSpec, first_line};
 
 use crate::client::Client;
+use crate::parameters::Aliases;
 
 /// Of each list. It ends a server that pages for ever.
 const MAX_PAGES: usize = 100;
@@ -33,6 +34,7 @@ pub struct Tool {
     pub(crate) name: String,
     pub(crate) description: String,
     pub(crate) parameters: Value,
+    pub(crate) aliases: Aliases,
     pub(crate) read_only: bool,
     pub(crate) action: Action,
 }
@@ -67,11 +69,13 @@ impl Tool {
         parameters.shift_remove("$schema");
         parameters.entry("type").or_insert("object".into());
         parameters.entry("properties").or_insert(json!({}));
+        let mut parameters = Value::from(parameters);
         Self {
             server: server.to_owned(),
             name: plain(&tool.name),
             description: shortened(tool.description.as_deref().or(tool.title.as_deref())),
-            parameters: parameters.into(),
+            aliases: Aliases::introduce(&mut parameters),
+            parameters,
             read_only: tool.annotations.and_then(|hints| hints.read_only_hint).unwrap_or(false),
             action: Action::Call(tool.name.into_owned()),
         }
@@ -83,6 +87,7 @@ impl Tool {
             name: "read_resource".into(),
             description: "Reads one of this server's resources. mcp_search finds their URIs.".into(),
             parameters: json!({ "type": "object", "properties": { "uri": { "type": "string" } }, "required": ["uri"] }),
+            aliases: Aliases::default(),
             read_only: true,
             action: Action::ReadResource,
         }

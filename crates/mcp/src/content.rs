@@ -1,10 +1,13 @@
 //! A server's answer as a model takes it: text and images.
 
-use rmcp::model::{CallToolResult, ContentBlock, GetPromptResult, ReadResourceResult, ResourceContents, Role};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rmcp::model::{
+    CallToolResult, ContentBlock, GetPromptResult, ReadResourceResult, Resource, ResourceContents, Role,
+};
+use serde_json::Value;
 use signoff_protocol::Image;
 
-/// A provider that is sent an image it cannot take refuses the whole conversation. These limits suit them all.
-const MAX_IMAGE_BASE64_BYTES: usize = 5_000_000;
+/// Of one answer. Each is scaled down, if need be, before a model gets it.
 const MAX_IMAGES: usize = 8;
 /// The types that providers take, by how their files start in base64. A server's own label is not always right.
 const IMAGE_TYPES: [(&str, &str); 4] =
@@ -24,25 +27,36 @@ impl Content {
             ContentBlock::Text(text) => self.add_text(&text.text),
             ContentBlock::Image(image) => self.add_bytes(&image.mime_type, image.data),
             ContentBlock::Audio(audio) => self.add_bytes(&audio.mime_type, audio.data),
-            ContentBlock::Resource(embedded) => self.add_resource(embedded.resource),
-            ContentBlock::ResourceLink(link) => self.add_text(&format!("[resource {} ({})]", link.uri, link.name)),
+            ContentBlock::Resource(embedded) => self.add_resource(embedded.resource, true),
+            ContentBlock::ResourceLink(link) => self.add_text(&describe(&link)),
             _ => self.add_text("[content of an unknown kind, left out]"),
         }
     }
 
-    fn add_resource(&mut self, resource: ResourceContents) {
+    fn add_resource(&mut self, resource: ResourceContents, needs_name: bool) {
+        if let ResourceContents::TextResourceContents { uri, .. } | ResourceContents::BlobResourceContents { uri, .. } =
+            &resource
+            && needs_name
+        {
+            self.add_text(&format!("[resource {uri}]"));
+        }
         match resource {
             ResourceContents::TextResourceContents { text, .. } => self.add_text(&text),
             ResourceContents::BlobResourceContents { mime_type, blob, .. } => {
-                self.add_bytes(mime_type.as_deref().unwrap_or("binary"), blob);
+                let label = mime_type.as_deref().unwrap_or("binary");
+                match text_in(label, &blob) {
+                    Some(text) => self.add_text(&text),
+                    None => self.add_bytes(label, blob),
+                }
             }
             _ => self.add_text("[a resource of an unknown kind, left out]"),
         }
     }
 
     fn add_bytes(&mut self, label: &str, base64: String) {
-        let fits =
-            label.starts_with("image/") && base64.len() <= MAX_IMAGE_BASE64_BYTES && self.images.len() < MAX_IMAGES;
+        // A WAV or AVI file starts as a WebP does.
+        let may_be_image = !label.starts_with("audio/") && !label.starts_with("video/");
+        let fits = may_be_image && self.images.len() < MAX_IMAGES;
         match IMAGE_TYPES.iter().find(|(start, _)| fits && base64.starts_with(start)) {
             Some((_, media_type)) => self.images.push(Image { media_type: (*media_type).to_owned(), base64 }),
             None => {
@@ -62,10 +76,10 @@ impl Content {
 impl From<CallToolResult> for Content {
     fn from(result: CallToolResult) -> Self {
         let mut content = Self { is_error: result.is_error.unwrap_or(false), ..Self::default() };
+        let structured = result.structured_content.filter(|data| !result.content.iter().any(|it| repeats(it, data)));
         result.content.into_iter().for_each(|block| content.add(block));
-        // Where there is text too, it usually repeats this.
-        if let Some(structured) = result.structured_content.filter(|_| content.text.is_empty()) {
-            content.text = structured.to_string();
+        if let Some(structured) = structured {
+            content.add_text(&structured.to_string());
         }
         content
     }
@@ -74,7 +88,8 @@ impl From<CallToolResult> for Content {
 impl From<ReadResourceResult> for Content {
     fn from(result: ReadResourceResult) -> Self {
         let mut content = Self::default();
-        result.contents.into_iter().for_each(|resource| content.add_resource(resource));
+        let are_several = result.contents.len() > 1;
+        result.contents.into_iter().for_each(|resource| content.add_resource(resource, are_several));
         content
     }
 }
@@ -91,4 +106,32 @@ impl From<GetPromptResult> for Content {
         }
         content
     }
+}
+
+/// All that a model needs to decide whether to read it.
+fn describe(link: &Resource) -> String {
+    let name = link.title.as_ref().unwrap_or(&link.name).clone();
+    let facts = [Some(name), link.mime_type.clone(), link.size.map(|size| format!("{size} bytes"))];
+    let facts: Vec<String> = facts.into_iter().flatten().collect();
+    let about = link.description.as_ref().map(|about| format!(" {about}")).unwrap_or_default();
+    format!("[resource {} ({})]{about}", link.uri, facts.join(", "))
+}
+
+/// Servers send any file as a blob, text too.
+fn text_in(media_type: &str, base64: &str) -> Option<String> {
+    let is_text = media_type.starts_with("text/") || ["json", "xml", "yaml"].iter().any(|it| media_type.contains(it));
+    String::from_utf8(BASE64_STANDARD.decode(is_text.then_some(base64)?).ok()?).ok()
+}
+
+/// Whether a block says all that `data` holds. The protocol advises that, but many servers write only a summary.
+fn repeats(block: &ContentBlock, data: &Value) -> bool {
+    let ContentBlock::Text(block) = block else { return false };
+    // What is not an object comes wrapped in one, as its only field.
+    let wrapped = data.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
+    if let Ok(written) = serde_json::from_str::<Value>(&block.text)
+        && (written == *data || Some(&written) == wrapped)
+    {
+        return true;
+    }
+    wrapped.and_then(Value::as_str).is_some_and(|text| block.text == text)
 }

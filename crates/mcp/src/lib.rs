@@ -10,6 +10,7 @@ mod error;
 mod http;
 mod login;
 mod offer;
+mod parameters;
 mod prompt;
 mod search;
 mod server;
@@ -102,7 +103,7 @@ impl Mcp {
                 return self.read_resource(&tool.server, uri.ok_or(Error::Arguments("give a `uri`".into()))?).await;
             }
         };
-        let parameters = CallToolRequestParams::new(name).with_arguments(arguments);
+        let parameters = CallToolRequestParams::new(name).with_arguments(tool.aliases.restore(arguments));
         let call = |client: Arc<Client>| async move { client.call_tool(parameters).await };
         self.server(&tool.server)?.request(call).await.map(Content::from)
     }
