@@ -179,6 +179,8 @@ fn remark(event: &Event) -> Option<String> {
     Some(match event {
         Event::Notice { text, .. } => text.clone(),
         Event::Error { message, recovered: true, .. } => message.clone(),
+        // Its stop reason has no room for words.
+        Event::Error { code: signoff_protocol::ErrorCode::Refusal, message, .. } => message.clone(),
         Event::Retrying { attempt, of, delay_ms, reason } => {
             format!("{reason} Trying again in {} s ({attempt} of {of}).", delay_ms.div_ceil(1000))
         }

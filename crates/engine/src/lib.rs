@@ -19,6 +19,7 @@ mod follow_up;
 mod halt;
 mod hooks;
 mod host;
+mod images;
 mod input;
 mod inspect;
 mod journal;

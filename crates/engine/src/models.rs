@@ -17,6 +17,10 @@ use crate::masking::{Deltas, Masked, Outbox};
 const MAX_DIRECT_WINDOW: u64 = 8_192;
 /// Only a model that goes in circles gets this far in one turn.
 const DEFAULT_MAX_STEPS: u64 = 10_000;
+/// A count of tokens is partly a guess, which may be a sixteenth too low.
+const ESTIMATE_MARGIN: u64 = 16;
+/// However full the window seems, a reply may take a sixteenth of it.
+const MIN_REPLY_SHARE: u64 = 16;
 const HEAD_START: Duration = Duration::from_millis(50);
 
 pub(crate) async fn find_model(settings: &Settings, name: Option<&str>) -> Result<Model, Refusal> {
@@ -32,6 +36,12 @@ pub fn builds_directly(settings: &Settings, model: &Model) -> bool {
         Strategy::Auto => !model.takes_tools() || model.context_window() <= MAX_DIRECT_WINDOW,
         strategy => strategy == Strategy::Direct,
     }
+}
+
+/// The output limit that still fits. Many servers refuse a request whose prompt and limit together pass the window.
+pub(crate) fn room_for_reply(tokens: u64, model: &Model) -> u64 {
+    let window = model.context_window();
+    window.saturating_sub(tokens.saturating_add(tokens / ESTIMATE_MARGIN)).max(window / MIN_REPLY_SHARE)
 }
 
 pub(crate) struct Models {
@@ -83,7 +93,9 @@ impl Models {
         self.check_limits(model)?;
         let is_shown = agent == MAIN_AGENT;
         let Masked { system, tools, messages } = self.outbox.mask(&self.journal.secrets, &request);
-        let request = Request { system: &system, tools: &tools, messages: &messages, ..request };
+        let room = is_shown.then(|| room_for_reply(self.journal.read(|state| state.tokens()), model));
+        let max_output_tokens = request.max_output_tokens.or(room);
+        let request = Request { system: &system, tools: &tools, messages: &messages, max_output_tokens, ..request };
         let mut deltas = Deltas::new(&self.journal.secrets);
         let mut show = |progress: Progress<'_>| self.show(progress, is_shown, &mut deltas);
         let answer = model.complete(Request { cache_key: self.journal.id(), ..request }, &mut show);
@@ -133,6 +145,8 @@ impl Models {
                 let delay_ms = delay.as_millis() as u64;
                 self.journal.announce(Event::Retrying { attempt, of, delay_ms, reason: reason.to_owned() });
             }
+            // A log that cannot be written ends the turn at its next event.
+            Progress::Adjusted(news) => drop(self.journal.warn(news)),
             _ if !is_shown => {}
             Progress::Text(text) => {
                 self.streamed.lock().push_str(text);

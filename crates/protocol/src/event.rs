@@ -457,6 +457,12 @@ pub enum ResetCause {
     FreshContext,
     /// The service rejected its own earlier reasoning.
     ReasoningRejected,
+    /// The service refused images, which were scaled down or left out.
+    ImagesRejected,
+    /// The service refused the history without saying why, and took a reduced one.
+    HistoryRejected,
+    /// The service declined a turn on its policy, and that turn was taken out.
+    Refusal,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -110,3 +110,20 @@ pub enum TodoStatus {
     InProgress,
     Completed,
 }
+
+/// What a service refused in the history. The same request fails again, until the history is changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rejected {
+    Reasoning,
+    /// The model reads only text.
+    AnyImage,
+    /// With the most that it takes, if it says.
+    ImageCount(Option<usize>),
+    ImageSize,
+    /// An image is damaged, or is not of the type that it is said to be.
+    ImageData,
+    /// The request has too many bytes, whatever its tokens.
+    Bytes,
+    /// The service does not say, and the cause may not be in the history at all.
+    Unknown,
+}

@@ -7,7 +7,8 @@ use signoff_protocol::{Call, ErrorCode, Part, Usage};
 use crate::Progress;
 use crate::dialect::Outgoing;
 use crate::exchange::Listener;
-use crate::fault::{Blame, Fault};
+use crate::fault::Fault;
+use crate::fault::blame::Blame;
 
 /// The dialects' stop reasons. Their words do not clash.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,7 +34,7 @@ impl Stop {
             }
             "pause_turn" | "compaction" => Self::Paused,
             "max_tokens" | "max_output_tokens" | "length" => Self::OutputLimit,
-            "model_context_window_exceeded" => Self::WindowFull,
+            "model_context_window_exceeded" | "model_length" => Self::WindowFull,
             "refusal" | "content_filter" => Self::Refused(String::new()),
             "schema_enforcement_failed" => Self::BrokeSchema,
             "error" | "failed" | "abort" | "insufficient_system_resource" | "load" | "unload" => {
@@ -188,11 +189,19 @@ impl<'a, 'on> Draft<'a, 'on> {
     }
 
     pub fn into_parts(mut self) -> Vec<Part> {
-        self.parts.retain(|part| match part {
-            Part::Text { text, .. } => !text.is_empty(),
-            Part::Reasoning { text, opaque } => !text.is_empty() || opaque.is_some(),
-            Part::Call(_) => true,
+        let separators: Vec<bool> = (0..self.parts.len()).map(|slot| separates_reasoning(&self.parts, slot)).collect();
+        let mut separators = separators.into_iter();
+        self.parts.retain(|part| match (part, separators.next()) {
+            (Part::Text { text, .. }, is_separator) => !text.is_empty() || is_separator == Some(true),
+            (Part::Reasoning { text, opaque }, _) => !text.is_empty() || opaque.is_some(),
+            (Part::Call(_), _) => true,
         });
         self.parts
     }
+}
+
+/// Whether a part stands between two of signed reasoning. Anthropic counts it as a change if those come to touch.
+pub(crate) fn separates_reasoning(parts: &[Part], slot: Slot) -> bool {
+    let is_signed = |slot: usize| matches!(parts.get(slot), Some(Part::Reasoning { opaque: Some(_), .. }));
+    slot.checked_sub(1).is_some_and(is_signed) && is_signed(slot + 1)
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use signoff_protocol::{ErrorCode, Message, Part, ToolSpec, Usage};
+use signoff_protocol::{ErrorCode, Message, Part, Rejected, ToolSpec, Usage};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Request<'a> {
@@ -31,6 +31,8 @@ pub enum Progress<'a> {
     },
     /// What was streamed so far is void.
     Discard,
+    /// The request was refused, and is sent again with less asked. This says why, for the user.
+    Adjusted(&'a str),
     Retrying {
         attempt: u32,
         of: u32,
@@ -59,8 +61,8 @@ pub struct Failure {
     /// The head and tail of what the model wrote, or else of what the server sent.
     pub response_text: Option<String>,
     pub usage: Usage,
-    /// The service refused the reasoning in the history. The same request may pass without it.
-    pub reasoning_rejected: bool,
+    /// What the service refused in the history. The same request may pass without it.
+    pub rejected: Option<Rejected>,
     /// The reply was cut by the context window, so a shorter history helps and a shorter reply may not.
     pub window_full: bool,
 }

@@ -1,11 +1,14 @@
 //! Why one attempt failed, and whether another may pass.
 
+pub(crate) mod blame;
+
 use std::time::Duration;
 
 use reqwest::StatusCode;
 use serde_json::Value;
-use signoff_protocol::ErrorCode;
+use signoff_protocol::{ErrorCode, Rejected};
 
+use self::blame::{Blame, Words};
 use crate::retry;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -22,14 +25,6 @@ pub(crate) struct Fault {
     pub blame: Option<Blame>,
 }
 
-/// What has to give way for the request to pass.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Blame {
-    Reasoning,
-    Schema,
-    Window,
-}
-
 // Servers agree on neither codes nor wording, so these are sought in the whole error, in lower case.
 const BILLING: &[&str] =
     &["insufficient_quota", "credit_balance", "credit balance", "spend_limit", "billing_error", "insufficient balance"];
@@ -42,6 +37,14 @@ const OVERFLOW: &[&str] = &[
     "prompt is too long",
     "input token count",
     "request_too_large",
+    "maximum prompt length",
+    "input is too long",
+    "exceeded model token limit",
+    "prompt exceeds max length",
+    "prompt token count of",
+    "range of input length",
+    "reduce the length of the messages",
+    "longer than the maximum model length",
 ];
 const BAD_KEY: &[&str] = &["authentication_error", "invalid_api_key", "api key not valid", "valid api key"];
 const RATE_LIMIT: &[&str] = &["rate_limit", "slow_down"];
@@ -49,8 +52,6 @@ const POLICY: &[&str] = &["cyber_policy", "bio_policy", "policy_violation", "inv
 const ABSENT: &[&str] = &["not found", "not_found", "not exist", "not a valid model"];
 const CUT_CALL: &[&str] = &["unexpected end of json", "unexpected eof"];
 const OUR_MISTAKE: &[&str] = &["invalid_request", "permission_error", "not_found_error"];
-const REASONING: &[&str] = &["invalid_encrypted_content", "signature", "different conversation", "type 'reasoning'"];
-const SCHEMA: &[&str] = &["schema", "response_format", "output_config.format", "text.format", "grammar"];
 
 impl Fault {
     pub fn new(code: ErrorCode, problem: impl Into<String>) -> Self {
@@ -80,7 +81,8 @@ impl Fault {
         let body: Value = serde_json::from_str(raw).unwrap_or_default();
         let error = error_in(&body);
         let words = if error.is_null() { raw.to_lowercase() } else { error.to_string().to_lowercase() };
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let words = Words(&words);
+        let says = |phrases: &[&str]| words.says(phrases);
         let number = status.map(|status| u64::from(status.as_u16())).or(error["code"].as_u64());
 
         let code = match number {
@@ -100,9 +102,12 @@ impl Fault {
             _ => !says(OUR_MISTAKE),
         };
         let blame = match code {
-            ErrorCode::Provider if !may_pass && says(REASONING) => Some(Blame::Reasoning),
-            ErrorCode::Provider if !may_pass && says(SCHEMA) => Some(Blame::Schema),
-            _ => None,
+            ErrorCode::RateLimit | ErrorCode::Authentication | ErrorCode::Truncated | ErrorCode::UnusableReply => None,
+            _ if number == Some(413) => Some(Blame::History(Rejected::Bytes)),
+            ErrorCode::Provider if !may_pass && matches!(number, None | Some(400 | 422 | 600..)) => {
+                Some(words.plain_blame().unwrap_or_else(|| words.likely_blame()))
+            }
+            _ => words.plain_blame(),
         };
         let message = message_of(error).or(Some(raw).filter(|raw| !raw.trim_start().starts_with('<'))).unwrap_or("");
         let problem = match (status, message.trim().trim_end_matches('.')) {
@@ -111,8 +116,8 @@ impl Fault {
             (None, message) => format!("failed while replying: {message}"),
         };
         Self {
-            is_transient: code == ErrorCode::RateLimit || (code == ErrorCode::Provider && may_pass),
-            wait: retry::wait_mentioned(message),
+            is_transient: code == ErrorCode::RateLimit || (code == ErrorCode::Provider && may_pass && blame.is_none()),
+            wait: retry::wait_mentioned(message).max(retry::wait_detailed(error)),
             raw: raw.to_owned(),
             blame,
             ..Self::new(code, problem)
@@ -159,6 +164,10 @@ mod tests {
             (400, r#"[{"error":{"code":400,"message":"The input token count (9) is too large"}}]"#, ContextOverflow, false),
             (400, r#"{"error":{"metadata":{"error_type":"context_length_exceeded"}}}"#, ContextOverflow, false),
             (404, r#"{"error":{"type":"not_found_error","message":"model: nope"}}"#, ModelNotFound, false),
+            (400, r#"{"code":"Client specified an invalid argument","error":"This model's maximum prompt length is 131072 but the request contains 537812 tokens."}"#, ContextOverflow, false),
+            (400, r#"{"message":"Input is too long for requested model."}"#, ContextOverflow, false),
+            (400, r#"{"error":{"message":"Invalid request: Your request exceeded model token limit: 262144"}}"#, ContextOverflow, false),
+            (500, r#"{"error":{"message":"image input is not supported - hint: provide the mmproj"}}"#, Provider, false),
             (404, "404 page not found", Provider, false),
             (0, r#"{"type":"error","code":"server_is_overloaded","message":"Busy"}"#, Provider, true),
             (0, r#"{"type":"error","error":{"code":"slow_down"}}"#, RateLimit, true),

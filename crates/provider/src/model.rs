@@ -1,5 +1,7 @@
 //! A model that can be asked: attempts, retries, and what comes of them.
 
+mod call_ids;
+
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
@@ -8,16 +10,19 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use reqwest::header::CONTENT_TYPE;
 use signoff_config::{ApiKey, Settings};
-use signoff_protocol::{ErrorCode, Message, Part, Usage, calls_of};
+use signoff_protocol::{ErrorCode, Message, Part, Usage};
 use signoff_protocol::{first_line, head_and_tail, printable};
 
+use self::call_ids::finish_calls;
 use crate::dialect::{self, Outgoing};
 use crate::draft::{Draft, Stop};
 use crate::endpoint::Endpoint;
 use crate::exchange::Listener;
-use crate::fault::{Blame, Fault};
+use crate::fault::Fault;
+use crate::fault::blame::Blame;
 use crate::known::Tariff;
 use crate::profile::Profile;
+use crate::profile::quirks::Quirk;
 use crate::retry::{self, MAX_RETRIES, MAX_WAIT};
 use crate::stream::{self, Reader};
 use crate::{Failure, Progress, Reply, Request, SetupError, catalog, find};
@@ -30,8 +35,6 @@ const MAX_PROBLEM: usize = 400;
 const MIN_SECRET: usize = 8;
 /// How often a service may pause one reply.
 const MAX_PAUSES: usize = 5;
-/// The strictest service's limit.
-const MAX_CALL_ID: usize = 40;
 
 #[derive(Clone)]
 pub struct Model(Arc<Inner>);
@@ -79,7 +82,7 @@ impl Model {
     }
 
     pub fn takes_images(&self) -> bool {
-        self.0.profile.takes_images
+        self.0.profile.takes_images && !self.0.profile.quirks.has(Quirk::NoImages)
     }
 
     /// What the log may keep of a reply: its head and tail, without keys.
@@ -110,7 +113,7 @@ impl Model {
             attempt.parts.retain(|part| !(attempt.is_paused && matches!(part, Part::Call(_))));
             reply.parts.append(&mut attempt.parts);
             if !attempt.is_paused {
-                self.finish_calls(&mut reply.parts, request.messages);
+                finish_calls(&mut reply.parts, request.messages, &mut self.0.call_ids.lock());
                 return Ok(reply);
             }
             let paused = Message::Assistant { model: self.name().to_owned(), parts: reply.parts.clone() };
@@ -123,6 +126,7 @@ impl Model {
     /// Tries until an attempt passes or no other can. Their usage is added to `spent`.
     async fn persist(&self, request: Request<'_>, mut spent: Usage, on: &mut Listener<'_>) -> Result<Attempt, Failure> {
         let mut outgoing = Outgoing::new(&self.0.profile, request);
+        outgoing.limit = self.0.profile.quirks.cap(outgoing.limit);
         let mut body = outgoing.body();
         let mut retries = (1..).zip(retry::pauses());
         loop {
@@ -130,9 +134,11 @@ impl Model {
             spent += attempt.usage;
             attempt.usage = spent;
             let Err(mut fault) = outcome else { return Ok(attempt) };
-            if fault.blame == Some(Blame::Schema) && outgoing.request.schema.take().is_some() {
-                body = outgoing.body();
-                continue;
+            if let Some(blame) = fault.blame.filter(|_| attempt.parts.is_empty()) {
+                self.give_in(blame, &mut outgoing, on);
+                if std::mem::replace(&mut body, outgoing.body()) != body {
+                    continue;
+                }
             }
             if let Some(wait) = fault.wait.filter(|&wait| fault.is_transient && wait > MAX_WAIT) {
                 let fix = format!("it asks to wait {}, so continue then or choose another model", retry::spoken(wait));
@@ -153,6 +159,14 @@ impl Model {
             let delay = fault.wait.unwrap_or(pause);
             on(Progress::Retrying { attempt: number, of: MAX_RETRIES, delay, reason: &reason });
             tokio::time::sleep(delay).await;
+        }
+    }
+
+    /// Asks for less, where the fault is in what was asked and not in the history.
+    fn give_in(&self, blame: Blame, outgoing: &mut Outgoing<'_>, on: &mut Listener<'_>) {
+        outgoing.request.schema.take_if(|_| blame == Blame::Schema);
+        if let Some(news) = self.0.profile.quirks.learn(blame, &mut outgoing.limit) {
+            on(Progress::Adjusted(&format!("{} {news}.", self.name())));
         }
     }
 
@@ -190,29 +204,6 @@ impl Model {
         (Attempt { parts: draft.into_parts(), usage, is_paused, last_event: reader.last_event }, outcome)
     }
 
-    /// Gives each call arguments, and an id that is new and that every service will take back.
-    fn finish_calls(&self, parts: &mut [Part], history: &[Message]) {
-        let mut seen = self.0.call_ids.lock();
-        let is_in_history = |id: &str| {
-            history.iter().any(|message| match message {
-                Message::Assistant { parts, .. } => calls_of(parts).any(|call| call.id == id),
-                _ => false,
-            })
-        };
-        for part in parts {
-            let Part::Call(call) = part else { continue };
-            if !dialect::is_identifier(&call.id, MAX_CALL_ID)
-                || is_in_history(&call.id)
-                || !seen.insert(call.id.clone())
-            {
-                call.id = format!("call_{:016x}", fastrand::u64(..));
-            }
-            if call.arguments.trim().is_empty() {
-                call.arguments = "{}".into();
-            }
-        }
-    }
-
     fn failure(&self, mut fault: Fault, attempt: Attempt) -> Failure {
         fault.problem = one_line(&fault.problem, &self.0.keys);
         let written: Vec<&str> = attempt.parts.iter().map(written).chain([fault.raw.as_str()]).collect();
@@ -224,7 +215,7 @@ impl Model {
             response_text: evidence.map(|text| self.excerpt(text)),
             partial: attempt.parts,
             usage: attempt.usage,
-            reasoning_rejected: fault.blame == Some(Blame::Reasoning),
+            rejected: fault.blame.and_then(Blame::rejected),
             window_full: fault.blame == Some(Blame::Window),
         }
     }

@@ -1,7 +1,10 @@
 //! One model's limits and abilities: from the settings, else its server, else the catalogue, else a default.
 
+pub(crate) mod quirks;
+
 use signoff_config::{Dialect, Provider};
 
+use self::quirks::Quirks;
 use crate::catalog::Listed;
 use crate::known::{Family, Known, Tariff};
 
@@ -29,6 +32,7 @@ pub(crate) struct Profile {
     pub takes_images: bool,
     pub effort: Option<String>,
     pub tariff: Option<Tariff>,
+    pub quirks: Quirks,
 }
 
 /// Services whose Chat dialect needs more than the common one.
@@ -69,6 +73,7 @@ impl Profile {
                 .filter(|_| listed.thinks.or(known.and_then(|known| known.thinks)) != Some(false))
                 .map(str::to_owned),
             tariff: provider.prices.map(Tariff::flat).or(list_price),
+            quirks: Quirks::known(&provider.base_url, &listed.id),
             id: listed.id,
         }
     }

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::header::{HeaderMap, RETRY_AFTER};
+use serde_json::Value;
 
 /// With the pauses below, this rides out about a quarter of a minute of trouble.
 pub(crate) const MAX_RETRIES: u32 = 6;
@@ -31,13 +32,28 @@ pub(crate) fn wait_asked(headers: &HeaderMap) -> Option<Duration> {
     })
 }
 
-/// Errors inside a stream have no headers, and say "Please try again in 1.5s".
+/// Errors inside a stream have no headers, nor has Gemini any. They say "Please try again in 1m30s", or the like.
 pub(crate) fn wait_mentioned(message: &str) -> Option<Duration> {
-    let (_, rest) = message.split_once("try again in ")?;
-    let (number, unit) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
-    let (_, seconds) = units.into_iter().find(|(name, _)| unit.trim_start().starts_with(name))?;
-    duration(number, seconds)
+    let message = message.to_lowercase();
+    let phrases = ["try again in ", "retry in ", "retry after "];
+    phrases.into_iter().find_map(|phrase| written_duration(message.split_once(phrase)?.1))
+}
+
+/// Google's errors carry a `RetryInfo` among their details.
+pub(crate) fn wait_detailed(error: &Value) -> Option<Duration> {
+    error["details"].as_array()?.iter().find_map(|detail| written_duration(detail["retryDelay"].as_str()?))
+}
+
+/// The duration that `text` starts with: `34.5s`, `2 minutes`, `1h2m3s`.
+fn written_duration(mut text: &str) -> Option<Duration> {
+    let units = [("ms", 0.001), ("milli", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
+    let terms = std::iter::from_fn(|| {
+        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+        let (_, seconds) = units.into_iter().find(|(name, _)| unit.trim_start().starts_with(name))?;
+        text = unit.trim_start().trim_start_matches(char::is_alphabetic);
+        duration(number, seconds)
+    });
+    terms.reduce(Duration::saturating_add)
 }
 
 fn duration(number: &str, seconds_each: f64) -> Option<Duration> {
@@ -70,7 +86,10 @@ mod tests {
         assert_eq!(["-1", "soon", "NaN"].map(|text| asked(&[("retry-after", text)])), [None; 3]);
 
         let mentioned = |wait| wait_mentioned(&format!("Please try again in {wait}.")).map(|wait| wait.as_millis());
-        let waits = ["1.5s", "20ms", "2 minutes", "a while"].map(mentioned);
-        assert_eq!(waits, [Some(1500), Some(20), Some(120_000), None]);
+        let waits = ["1.5s", "20ms", "2 minutes", "1m30s", "a while"].map(mentioned);
+        assert_eq!(waits, [Some(1500), Some(20), Some(120_000), Some(90_000), None]);
+        assert_eq!(wait_mentioned("Please retry in 34.5s."), Some(Duration::from_millis(34_500)));
+        let details = serde_json::json!({"details": [{"violations": []}, {"retryDelay": "34s"}]});
+        assert_eq!(wait_detailed(&details), Some(Duration::from_secs(34)));
     }
 }

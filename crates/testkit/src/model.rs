@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod chat;
+mod images;
 mod ollama;
 mod request;
 mod responses;
@@ -83,6 +84,11 @@ impl Dialect {
     }
 }
 
+/// A rule that every request must keep. It gives the words of the rejection.
+type Rule = fn(&ModelRequest) -> Result<(), String>;
+/// A rule of one service or account. It gives the refusal of a request that breaks it.
+type Demand = Box<dyn Fn(&ModelRequest) -> Option<Step> + Send>;
+
 pub struct Model {
     listener: Listener,
     shared: Arc<Shared>,
@@ -100,6 +106,8 @@ struct State {
     otherwise: Option<Step>,
     requests: Vec<Arc<ModelRequest>>,
     rejections: Vec<String>,
+    rules: Vec<Rule>,
+    demands: Vec<Demand>,
     window: u64,
     lacks_tools: bool,
     unobserved: bool,
@@ -139,6 +147,15 @@ impl Model {
     /// The window that the server lists, and enforces.
     pub fn set_window(&self, tokens: u64) {
         self.shared.state().window = tokens;
+    }
+
+    pub fn enforce(&self, rule: Rule) {
+        self.shared.state().rules.push(rule);
+    }
+
+    /// Refuses requests for a reason that no client can know ahead. That takes no step, and is no rejection.
+    pub fn refuse(&self, demand: impl Fn(&ModelRequest) -> Option<Step> + Send + 'static) {
+        self.shared.state().demands.push(Box::new(demand));
     }
 
     pub fn set_tool_support(&self, supported: bool) {
@@ -217,13 +234,31 @@ impl State {
     fn admit(&mut self, request: &Arc<ModelRequest>) -> Result<Step, Response> {
         if !self.unobserved {
             self.requests.push(Arc::clone(request));
-            rules::check(request).map_err(|reason| self.reject(request, reason))?;
-            if request.tokens() > self.window {
-                return Err(request.dialect.overflow(request.tokens(), self.window));
+            let checked = rules::check(request).and_then(|()| self.rules.iter().try_for_each(|rule| rule(request)));
+            checked.map_err(|reason| self.reject(request, reason))?;
+            if let Some(refusal) = self.demands.iter().find_map(|demand| demand(request)) {
+                return Ok(refusal);
             }
+            self.fit_in_window(request)?;
         }
         let step = self.steps.pop_front().or_else(|| self.otherwise.clone());
         step.ok_or_else(|| self.reject(request, format!("the script has no step left for: {}", request.news())))
+    }
+
+    fn fit_in_window(&self, request: &ModelRequest) -> Result<(), Response> {
+        let (prompt, output, window) = (request.tokens(), request.output_limit().unwrap_or(0), self.window);
+        if prompt > window {
+            return Err(request.dialect.overflow(prompt, window));
+        }
+        // vLLM and OpenRouter count the output limit too.
+        if request.dialect == Dialect::Chat && prompt + output > window {
+            let message = format!(
+                "'max_tokens' or 'max_completion_tokens' is too large: {output}. This model's maximum context length is \
+                 {window} tokens and your request has {prompt} input tokens ({output} > {window} - {prompt})."
+            );
+            return Err(request.dialect.error(400, None, &message));
+        }
+        Ok(())
     }
 
     fn reject(&mut self, request: &ModelRequest, reason: String) -> Response {

@@ -20,8 +20,8 @@ const MAX_LINES: u64 = 2_000;
 const MAX_LINE_CHARS: usize = 2_000;
 /// The most that is ever loaded, hashed or skipped in one go.
 pub(crate) const MAX_WHOLE_BYTES: u64 = 64_000_000;
-/// 5 MB as base64, the lowest limit among the providers.
-const MAX_IMAGE_BYTES: u64 = 3_750_000;
+/// More than a camera or a screenshot makes. An image is scaled down before a model gets it.
+const MAX_IMAGE_BYTES: u64 = 32_000_000;
 /// Room within the caller's budget for the closing notes.
 const NOTE_BYTES: usize = 300;
 /// How alike a name must be, from 0 to 1, to be offered for one that does not exist.

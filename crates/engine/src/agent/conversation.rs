@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use signoff_protocol::{Call, Part};
+use signoff_protocol::{Call, Message, Part, ResetCause, ToolSpec};
 use signoff_provider::{Failure, Model};
 
 use crate::dispatch::Done;
@@ -35,8 +35,18 @@ pub(crate) trait Conversation: Send + Sync {
     /// What was streamed will not become a message.
     fn discard_text(&self);
 
-    /// Changes the history so that the refused request can be sent again. Says whether it could.
-    async fn reset(&mut self, reset: Reset, failure: &Failure) -> Flow<bool>;
+    /// Shortens a history that was refused as too long. Says whether it could.
+    async fn compact(&mut self, failure: &Failure) -> Flow<bool>;
+
+    /// Asks with `messages` in the history's place, and tells the user `how` they differ. `None` if it holds no trials.
+    async fn try_history(&self, messages: &[Message], how: &str) -> Flow<Option<Result<Vec<Part>, Failure>>>;
+
+    fn tools(&self) -> Vec<ToolSpec>;
+
+    fn replace_history(&mut self, cause: ResetCause, messages: Vec<Message>) -> Flow;
+
+    /// What the model must know word for word, whatever becomes of the history.
+    fn carried_over(&self) -> String;
 }
 
 pub(crate) struct NextRequest {
@@ -44,10 +54,4 @@ pub(crate) struct NextRequest {
     pub prefix: Arc<Prefix>,
     /// It is the last, and may call no tools.
     pub is_closing: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Reset {
-    Compact,
-    DropReasoning,
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use signoff_protocol::{Call, Event, Message, Outcome, Part, ResetCause};
-use signoff_provider::{Failure, Model};
+use signoff_protocol::{Call, Event, MAIN_AGENT, Message, Outcome, Part, ResetCause, ToolSpec};
+use signoff_provider::{Failure, Model, Request};
 
-use super::conversation::{Conversation, NextRequest, Reset};
+use super::conversation::{Conversation, NextRequest};
 use crate::context::{Compactor, Prefixes, Trigger, needs_compacting};
 use crate::dispatch::Done;
 use crate::halt::{Fault, Flow};
@@ -83,20 +83,32 @@ impl Conversation for Logged {
         self.models.discard_streamed();
     }
 
-    async fn reset(&mut self, reset: Reset, failure: &Failure) -> Flow<bool> {
-        let note = || self.journal.record(Fault::from(failure).into_event(true));
-        match reset {
-            Reset::Compact if !self.compactor.can_compact(Trigger::Overflow) => return Ok(false),
-            Reset::Compact => {
-                self.discard_text();
-                note()?;
-                self.compactor.compact(Trigger::Overflow, None).await?;
-            }
-            Reset::DropReasoning => {
-                note()?;
-                self.prefixes.drop_reasoning(ResetCause::ReasoningRejected)?;
-            }
+    async fn try_history(&self, messages: &[Message], how: &str) -> Flow<Option<Result<Vec<Part>, Failure>>> {
+        let Some(prefix) = self.journal.read(|state| state.prefix.clone()) else { return Ok(None) };
+        self.journal.warn(format!("Refused again. Sending the conversation {how}; it stays so if that helps."))?;
+        let request = Request { system: &prefix.system, tools: &prefix.tools, messages, ..Request::default() };
+        self.models.ask(MAIN_AGENT, &self.model(), request).await.map(Some)
+    }
+
+    fn tools(&self) -> Vec<ToolSpec> {
+        self.journal.read(|state| state.prefix.as_ref().map(|prefix| prefix.tools.clone())).unwrap_or_default()
+    }
+
+    fn replace_history(&mut self, cause: ResetCause, messages: Vec<Message>) -> Flow {
+        self.journal.record(Event::ContextReset { cause, messages })
+    }
+
+    fn carried_over(&self) -> String {
+        self.compactor.carried_over()
+    }
+
+    async fn compact(&mut self, failure: &Failure) -> Flow<bool> {
+        if !self.compactor.can_compact(Trigger::Overflow) {
+            return Ok(false);
         }
+        self.discard_text();
+        self.journal.record(Fault::from(failure).into_event(true))?;
+        self.compactor.compact(Trigger::Overflow, None).await?;
         Ok(true)
     }
 }

@@ -6,6 +6,7 @@ mod circles;
 mod conversation;
 mod logged;
 mod recovery;
+mod repairs;
 mod unlogged;
 
 pub(crate) use self::agent_loop::Agent;

@@ -4,7 +4,8 @@ use signoff_protocol::{Call, ErrorCode, Part, ToolSpec, calls_of, text_of};
 use signoff_provider::{Failure, Model, is_call_as_text};
 
 use super::circles::Circles;
-use super::conversation::{Conversation, Reset};
+use super::conversation::Conversation;
+use super::repairs::{Repaired, Repairs};
 use crate::dispatch::Done;
 use crate::halt::{Fault, Flow, Halt};
 use crate::journal::Journal;
@@ -27,7 +28,7 @@ pub(super) struct Recovery<'a> {
     streak: Streak,
     malformed: u32,
     circles: Circles,
-    dropped_reasoning: bool,
+    repairs: Repairs<'a>,
     /// The start of an answer that the output limit split.
     answer_so_far: String,
 }
@@ -55,7 +56,7 @@ fn spend(count: &mut u32, limit: u32) -> bool {
 impl<'a> Recovery<'a> {
     pub fn new(journal: &'a Journal) -> Self {
         let (streak, circles, answer_so_far) = Default::default();
-        Self { journal, streak, malformed: 0, circles, dropped_reasoning: false, answer_so_far }
+        Self { journal, streak, malformed: 0, circles, repairs: Repairs::new(journal), answer_so_far }
     }
 
     pub fn whole_answer(self, last_words: String) -> String {
@@ -63,6 +64,7 @@ impl<'a> Recovery<'a> {
     }
 
     pub fn objection_to(&mut self, parts: &[Part], tools: &[ToolSpec]) -> Option<Objection> {
+        self.repairs.note_reply();
         let text = text_of(parts);
         match calls_of(parts).next() {
             None if text.trim().is_empty() => return Some(Objection::Empty),
@@ -100,16 +102,13 @@ impl<'a> Recovery<'a> {
     }
 
     pub async fn recover(&mut self, conversation: &mut impl Conversation, model: &Model, failure: Failure) -> Flow {
-        let is_too_long = failure.code == ErrorCode::ContextOverflow || failure.window_full;
-        if is_too_long
-            && spend(&mut self.streak.compactions, MAX_COMPACTIONS)
-            && conversation.reset(Reset::Compact, &failure).await?
-        {
-            return Ok(());
+        match self.repairs.mend(conversation, &failure).await? {
+            Repaired::No => {}
+            Repaired::AskAgain => return Ok(()),
+            Repaired::Answered(parts) => return self.take_trials_reply(conversation, model, parts),
         }
-        if failure.reasoning_rejected
-            && !std::mem::replace(&mut self.dropped_reasoning, true)
-            && conversation.reset(Reset::DropReasoning, &failure).await?
+        let is_too_long = failure.code == ErrorCode::ContextOverflow || failure.window_full;
+        if is_too_long && spend(&mut self.streak.compactions, MAX_COMPACTIONS) && conversation.compact(&failure).await?
         {
             return Ok(());
         }
@@ -118,6 +117,15 @@ impl<'a> Recovery<'a> {
             ErrorCode::UnusableReply => self.correct(conversation, Fault::from(&failure), prompt::CALL_AS_TEXT),
             _ => Err(failure.into()),
         }
+    }
+
+    /// One that is not plainly sound is dropped, and the loop asks again.
+    fn take_trials_reply(&mut self, conversation: &mut impl Conversation, model: &Model, parts: Vec<Part>) -> Flow {
+        if self.objection_to(&parts, &conversation.tools()).is_none() {
+            return conversation.add_reply(model, parts);
+        }
+        conversation.discard_text();
+        Ok(())
     }
 
     /// Prose is continued. A cut call is neither run nor sent back, and nor is any other call of that reply.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use signoff_protocol::{Call, Message, Part};
+use signoff_protocol::{Call, Message, Part, ResetCause, ToolSpec};
 use signoff_provider::{Failure, Model};
 
-use super::conversation::{Conversation, NextRequest, Reset};
+use super::conversation::{Conversation, NextRequest};
 use crate::context::is_nearly_full;
 use crate::dispatch::Done;
 use crate::halt::Flow;
@@ -83,7 +83,25 @@ impl Conversation for Unlogged {
 
     fn discard_text(&self) {}
 
-    async fn reset(&mut self, _: Reset, _: &Failure) -> Flow<bool> {
+    /// This history ends with its agent, so it can jam nothing.
+    async fn try_history(&self, _: &[Message], _: &str) -> Flow<Option<Result<Vec<Part>, Failure>>> {
+        Ok(None)
+    }
+
+    fn tools(&self) -> Vec<ToolSpec> {
+        self.prefix.tools.clone()
+    }
+
+    fn replace_history(&mut self, _: ResetCause, messages: Vec<Message>) -> Flow {
+        self.history.replace(messages);
+        Ok(())
+    }
+
+    fn carried_over(&self) -> String {
+        String::new()
+    }
+
+    async fn compact(&mut self, _: &Failure) -> Flow<bool> {
         Ok(false)
     }
 }

@@ -13,7 +13,7 @@ use crate::budget::batch_budget;
 use crate::halt::Flow;
 use crate::hooks::Hooks;
 use crate::journal::Journal;
-use crate::models::Models;
+use crate::models::{Models, room_for_reply};
 use crate::planning::carried_plan;
 use crate::project::Project;
 use crate::prompt;
@@ -103,7 +103,8 @@ impl Compactor {
     async fn summarize(&self, model: &Model, ask: &str, trigger: Trigger) -> Flow<String> {
         let window = model.context_window();
         let limits = Request { max_output_tokens: Some((window / 8).min(MAX_SUMMARY_TOKENS)), ..Request::default() };
-        if !fills(self.journal.read(State::tokens), model, UNSENDABLE_AT_PERCENT) && trigger != Trigger::Overflow {
+        let tokens = self.journal.read(State::tokens);
+        if !fills(tokens, model, UNSENDABLE_AT_PERCENT) && trigger != Trigger::Overflow {
             let prefix = self.prefixes.for_model(model).await?;
             let mut messages = self.journal.read(|state| state.history.messages().to_vec());
             messages.push(Message::user(prompt::reminder(ask)));
@@ -112,6 +113,7 @@ impl Compactor {
                 tools: &prefix.tools,
                 messages: &messages,
                 forbid_calls: true,
+                max_output_tokens: limits.max_output_tokens.min(Some(room_for_reply(tokens, model))),
                 ..limits
             };
             match usable(self.models.ask("compactor", model, request).await?) {

@@ -2,6 +2,8 @@
 
 mod compaction;
 mod prefix;
+mod rewrite;
 
 pub(crate) use self::compaction::{Compactor, Trigger, is_nearly_full, needs_compacting};
 pub(crate) use self::prefix::Prefixes;
+pub(crate) use self::rewrite::{Guess, drop_reasoning, has_anything_to_rewrite, without_rejected};

@@ -9,6 +9,7 @@ use super::caller::{Caller, Dispatch, Done};
 use super::step::Step;
 use crate::budget::{batch_budget, result_budget};
 use crate::halt::Flow;
+use crate::images::fit_images;
 use crate::prompt;
 use crate::state::Stage;
 use crate::tools::{Run, Yield};
@@ -87,6 +88,9 @@ pub(super) async fn run(caller: &Caller<'_>, step: &Step, confinement: Confineme
         Yield::Helper(request) => caller.helpers.report(&step.id, request).await?,
     };
     output.text = head_and_tail(&output.text, max_bytes + NOTE_BYTES).into_owned();
+    let fitted = fit_images(output.images).await;
+    output.images = fitted.images;
+    output.text.extend(fitted.notes.iter().map(|note| format!("\n{note}")));
     step.note.iter().for_each(|note| append(&mut output, note));
     add_instructions(caller, step, &mut output);
     Ok(output)

@@ -9,6 +9,7 @@ use super::mentions::{Lines, mentions};
 use super::message::Additions;
 use crate::background::blocking;
 use crate::halt::Flow;
+use crate::images::{Fitted, fit_images};
 use crate::journal::Journal;
 use crate::worksite::Worksite;
 
@@ -45,7 +46,8 @@ pub(super) async fn attach(
         match read_attachment(worksite, attachment, max_bytes).await {
             Ok(Content::Text(text)) => added.texts.push(format!("The user attached {name}:\n{text}")),
             Ok(Content::Image { media_type, bytes }) => {
-                added.images.push(Image { media_type: media_type.into(), base64: BASE64_STANDARD.encode(bytes) });
+                let image = Image { media_type: media_type.into(), base64: BASE64_STANDARD.encode(bytes) };
+                add_images(journal, &name, vec![image], added).await?;
             }
             Err(why) => journal.warn(format!("{name} was not attached: {why}"))?,
         }
@@ -54,12 +56,20 @@ pub(super) async fn attach(
         match mcp.read_resource(server, uri).await {
             Ok(content) => {
                 added.texts.push(format!("The user attached {uri}:\n{}", head_and_tail(&content.text, max_bytes)));
-                added.images.extend(content.images);
+                add_images(journal, &format!("An image in {uri}"), content.images, added).await?;
             }
             Err(error) => journal.warn(format!("{uri} was not attached: {error}"))?,
         }
     }
     Ok(())
+}
+
+/// Adds them in a form that services take. The user and the model are both told of one that has none.
+pub(super) async fn add_images(journal: &Journal, name: &str, images: Vec<Image>, added: &mut Additions) -> Flow {
+    let Fitted { images, notes, problems } = fit_images(images).await;
+    added.images.extend(images);
+    added.texts.extend(notes);
+    problems.iter().try_for_each(|why| journal.warn(format!("{name} was not attached: {why}")))
 }
 
 async fn read_attachment(worksite: &Worksite, attachment: Attachment, max_bytes: usize) -> Result<Content, String> {

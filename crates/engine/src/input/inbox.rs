@@ -6,7 +6,7 @@ use signoff_hooks::Occasion;
 use signoff_mcp::Mcp;
 use signoff_protocol::{Decision, ErrorCode, Event};
 
-use super::attachments::attach;
+use super::attachments::{add_images, attach};
 use super::message::{Additions, Input, MAX_IMAGES, TOO_LONG_FIX};
 use super::skills::Skills;
 use crate::budget::result_budget;
@@ -67,6 +67,7 @@ impl Inbox {
         }
         let mut added = Additions { texts: Vec::new(), images };
         self.skills.expand(&text, &mut added).await?;
+        add_images(&self.journal, "An image", std::mem::take(&mut added.images), &mut added).await?;
         let asked =
             [text.as_str()].into_iter().chain(added.texts.iter().map(String::as_str)).collect::<Vec<_>>().join("\n");
         attach(&self.journal, &self.worksite, &self.mcp, result_budget(&self.models.current()), &asked, &mut added)
@@ -80,7 +81,10 @@ impl Inbox {
             texts.push("[An image was left out, since this model cannot see images.]".into());
             images.clear();
         }
-        images.truncate(MAX_IMAGES);
+        if images.len() > MAX_IMAGES {
+            self.journal.warn(format!("A message holds {MAX_IMAGES} images, so the later ones were left out."))?;
+            images.truncate(MAX_IMAGES);
+        }
         texts.retain(|text| !text.is_empty());
         self.journal.record(Event::UserMessage {
             text,

@@ -1,7 +1,6 @@
 //! Going back: undoing changes to files, redoing them, and rewinding the conversation.
 
-use signoff_protocol::{Event, Message, Refusal, RefusalCode, ResetCause, some_of};
-use signoff_store::{Reader, StoreError};
+use signoff_protocol::{Event, Refusal, RefusalCode, ResetCause, some_of};
 use signoff_workspace::{Undo, Undone};
 
 use super::control::Session;
@@ -9,8 +8,7 @@ use crate::background::blocking;
 use crate::halt::Flow;
 use crate::parts::Parts;
 use crate::queries::{state_of, store_refusal, undo_refusal};
-use crate::state::State;
-use crate::turn::close_abandoned_turn;
+use crate::turn::{close_abandoned_turn, history_before};
 
 /// The work of the receipt at this event, or else the workspace's last turn.
 pub(super) async fn undo_target(parts: &Parts, receipt: Option<u64>) -> Result<Undo, Refusal> {
@@ -57,8 +55,7 @@ pub(super) async fn rewind(session: &Session, turn: u64, conversation: bool, fil
         false => None,
     };
     if conversation {
-        let path = journal.path().to_owned();
-        let messages = blocking(move || history_before(Reader::open(&path)?, turn)).await.map_err(store_refusal)?;
+        let messages = history_before(journal, turn).await.map_err(store_refusal)?;
         close_abandoned_turn(journal)?;
         let mode = journal.mode();
         journal.record(Event::Rewound { to: turn })?;
@@ -77,11 +74,4 @@ fn report(Parts { journal, worksite, .. }: &Parts, Undone { restored, conflicts 
         journal.remind(&format!("The user {verb} the changes to: {}.", some_of(&restored)))?;
     }
     journal.record(Event::Undone { restored, conflicts, redo })
-}
-
-fn history_before(log: Reader, seq: u64) -> Result<Vec<Message>, StoreError> {
-    let mut state = State::default();
-    log.records().take_while(|record| record.seq < Some(seq)).for_each(|record| state.apply(&record));
-    state.history.close_calls();
-    Ok(state.history.messages().to_vec())
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use signoff_protocol::{Decision, Event, MAIN_AGENT, Outcome, Part, Receipt, ReceiptStatus, Source, Task};
+use signoff_protocol::{Decision, ErrorCode, Event, MAIN_AGENT, Outcome, Part, Receipt, ReceiptStatus, Source, Task};
 
 use super::users_edits::note_files_as_left;
+use super::withdrawal::withdraw_refused_turn;
 use crate::checks::Checks;
 use crate::dispatch::{MAY_HAVE_TAKEN_EFFECT, RESUMABLE};
 use crate::follow_up::extend_or_end_plan;
@@ -60,6 +61,9 @@ impl Ending {
         self.skills.end().await?;
         if let Some(fault) = &halt.fault {
             journal.record(fault.clone().into_event(false))?;
+        }
+        if halt.code() == Some(ErrorCode::Refusal) && !journal.read_turn(|turn| turn.is_aside()) {
+            withdraw_refused_turn(journal).await?;
         }
         if halt.outcome == Outcome::Interrupted && journal.read_turn(|turn| turn.has_reply) {
             journal.remind(prompt::INTERRUPTED)?;

@@ -62,7 +62,7 @@ impl Scene {
             Progress::Text(text) => self.shown += text,
             Progress::Discard => self.shown.clear(),
             Progress::Retrying { delay, .. } => self.delays.push(delay.as_millis()),
-            Progress::Reasoning(_) | Progress::Call { .. } => {}
+            Progress::Reasoning(_) | Progress::Call { .. } | Progress::Adjusted(_) => {}
         };
         model.complete(request, &mut on).await
     }

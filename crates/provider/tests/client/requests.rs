@@ -1,6 +1,6 @@
 //! What goes on the wire.
 
-use signoff_protocol::{Call, Image, Part, calls_of};
+use signoff_protocol::{Call, Image, Part, Rejected, calls_of};
 use signoff_testkit::{assert_contains, assert_lacks, http_error, read, say, think};
 
 use super::*;
@@ -36,7 +36,7 @@ async fn rejected_reasoning_is_named() {
     let mut scene = Scene::new(Dialect::Anthropic, [think("Hm").and(read("a"))]);
     let mut history = first_exchange(&mut scene).await;
     history[0] = Message::user("Edited");
-    assert!(scene.converse(&history).await.unwrap_err().reasoning_rejected);
+    assert_eq!(scene.converse(&history).await.unwrap_err().rejected, Some(Rejected::Reasoning));
 }
 
 #[tokio::test]
@@ -65,7 +65,8 @@ async fn chat_services_get_their_own_extras_back() {
 
 #[tokio::test]
 async fn an_untidy_history_is_one_that_services_take() {
-    let image = || vec![Image { media_type: "image/png".into(), base64: "AAAA".into() }];
+    const PIXEL: &str = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7";
+    let image = || vec![Image { media_type: "image/gif".into(), base64: PIXEL.into() }];
     let call = |id: &str, name: &str, arguments: &str| {
         Part::Call(Call { id: id.into(), name: name.into(), arguments: arguments.into(), opaque: None })
     };
@@ -83,7 +84,7 @@ async fn an_untidy_history_is_one_that_services_take() {
         scene.converse(&history).await.unwrap();
         // The scripted Ollama says that its model cannot see.
         let images = if dialect == Dialect::Ollama { 0 } else { 2 };
-        assert_eq!(scene.last_body().to_string().matches("AAAA").count(), images);
+        assert_eq!(scene.last_body().to_string().matches(PIXEL).count(), images);
     }
 }
 

@@ -43,6 +43,7 @@ mod trust;
 mod undo;
 mod verify;
 
+use refusals::{check_images, picture};
 use signoff_testkit::*;
 use tiers::{has_isolated, in_tier, tiers};
 
@@ -53,7 +54,9 @@ const CHECK: &str = "python3 -B test_calc.py";
 
 /// An empty folder without git. `SIGNOFF_TEST_BIN` names another binary to test, such as an earlier release.
 fn project() -> Project {
-    Project::new(std::env::var_os("SIGNOFF_TEST_BIN").unwrap_or(env!("CARGO_BIN_EXE_signoff").into()))
+    let project = Project::new(std::env::var_os("SIGNOFF_TEST_BIN").unwrap_or(env!("CARGO_BIN_EXE_signoff").into()));
+    project.model.enforce(check_images);
+    project
 }
 
 /// A repository where [`CHECK`] fails until `calc.py` is [`FIXED`].

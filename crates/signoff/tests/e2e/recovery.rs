@@ -91,11 +91,11 @@ fn reasoning_is_replayed_to_its_maker_only() {
 }
 
 #[test]
-fn rejected_reasoning_is_stripped_and_retried_once() {
+fn rejected_reasoning_is_stripped_and_the_request_sent_again() {
     let rejection = || http_error(400, "messages.1.content.0: Invalid `signature` in `thinking` block");
-    let script = [think("Hmm.").and(read("calc.py")), rejection(), think("Ah.").and(read("test_calc.py")), rejection()];
+    let script = [think("Hmm.").and(read("calc.py")), rejection(), say("Done.")];
     let project = calc().dialect(Dialect::Anthropic).script(script);
-    assert_eq!(all(&run_in(&project, "plan", 1), "context_reset", "cause"), ["reasoning_rejected"]);
+    assert_eq!(all(&run_in(&project, "plan", 0), "context_reset", "cause"), ["reasoning_rejected"]);
     assert_lacks!(project.model.request(2).text(), "Hmm.");
 }
 

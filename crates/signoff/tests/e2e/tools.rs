@@ -166,8 +166,7 @@ fn a_file_that_the_user_changed_since_it_was_read_is_not_overwritten() {
 
 #[test]
 fn an_image_goes_to_a_model_that_takes_one() {
-    let project =
-        calc().dialect(Dialect::Anthropic).file("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01");
+    let project = calc().dialect(Dialect::Anthropic).file("a.png", picture("png", 1, 1));
     let project = project.script([read("a.png"), say("A dot.")]);
     run(&project, &["--model", "test/claude-sonnet-4-6", "Go"]).exits(0);
     assert!(project.model.request(1).messages().contains(&Message::Image));

@@ -8,21 +8,23 @@ use crate::http::Connection;
 
 pub(super) struct Messages<'a> {
     request: &'a ModelRequest,
-    index: usize,
+    /// The type of each block so far.
+    kinds: Vec<Value>,
 }
 
 impl<'a> Messages<'a> {
     pub fn new(request: &'a ModelRequest) -> Self {
-        Self { request, index: 0 }
+        Self { request, kinds: Vec::new() }
     }
 
     fn block(&mut self, out: &mut Connection, start: Value, deltas: impl Iterator<Item = Value>) {
-        event(out, json!({"type": "content_block_start", "index": self.index, "content_block": start}));
+        let index = self.kinds.len();
+        event(out, json!({"type": "content_block_start", "index": index, "content_block": start}));
         for delta in deltas {
-            event(out, json!({"type": "content_block_delta", "index": self.index, "delta": delta}));
+            event(out, json!({"type": "content_block_delta", "index": index, "delta": delta}));
         }
-        event(out, json!({"type": "content_block_stop", "index": self.index}));
-        self.index += 1;
+        event(out, json!({"type": "content_block_stop", "index": index}));
+        self.kinds.push(start["type"].clone());
     }
 }
 
@@ -48,7 +50,9 @@ impl Encoder for Messages<'_> {
     }
 
     fn reasoning(&mut self, out: &mut Connection, text: &str) {
-        let signature = json!({"type": "signature_delta", "signature": rules::signature(self.request, text)});
+        let is_apart = matches!(&self.kinds[..], [.., first, second] if first == "thinking" && second == "text");
+        let signature = rules::signature(self.request, text) + if is_apart { rules::APART } else { "" };
+        let signature = json!({"type": "signature_delta", "signature": signature});
         let deltas = pieces(text).map(|piece| json!({"type": "thinking_delta", "thinking": piece}));
         self.block(out, json!({"type": "thinking", "thinking": "", "signature": ""}), deltas.chain([signature]));
     }

@@ -4,8 +4,11 @@ use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
+use super::images::{self, SentImage};
 use super::{BYTES_PER_TOKEN, Dialect};
 use crate::Request;
+
+const TOKENS_PER_IMAGE: usize = 1_500;
 
 #[derive(Debug)]
 pub struct ModelRequest {
@@ -105,8 +108,15 @@ impl ModelRequest {
         self.preamble() == earlier.preamble() && blocks(self).starts_with(&blocks(earlier))
     }
 
+    pub fn images(&self) -> Vec<SentImage<'_>> {
+        self.history().iter().flat_map(images::within).collect()
+    }
+
+    /// An image costs by its pixels, not by its bytes. A request that is not being observed stays unparsed.
     pub(super) fn tokens(&self) -> u64 {
-        self.http.body.len().div_ceil(BYTES_PER_TOKEN) as u64
+        let images = if self.body.get().is_some() { self.images() } else { Vec::new() };
+        let text_bytes = self.http.body.len() - images.iter().map(|image| image.base64.len()).sum::<usize>();
+        (text_bytes.div_ceil(BYTES_PER_TOKEN) + images.len() * TOKENS_PER_IMAGE) as u64
     }
 
     pub(super) fn history(&self) -> &[Value] {

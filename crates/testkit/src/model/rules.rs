@@ -10,6 +10,10 @@ use super::{Dialect, Message, ModelRequest};
 
 pub(super) const SEALED_REASONING: &str = "sealed-by-the-scripted-model";
 pub(super) const FOREIGN_REASONING: &str = "The encrypted content could not be verified.";
+/// Ends the signature of thinking that text set apart from earlier thinking.
+pub(super) const APART: &str = "+apart";
+const THINKING_MODIFIED: &str = "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be \
+    modified. These blocks must remain as they were in the original response.";
 
 pub(super) fn check(request: &ModelRequest) -> Result<(), String> {
     require(!request.history().is_empty(), "the request holds no messages")?;
@@ -23,7 +27,8 @@ pub(super) fn check(request: &ModelRequest) -> Result<(), String> {
             let mut reasoning = request.history().iter().filter(|item| item["type"] == "reasoning");
             require(reasoning.all(|item| item["encrypted_content"] == SEALED_REASONING), FOREIGN_REASONING)
         }
-        Dialect::Chat | Dialect::Ollama => Ok(()),
+        Dialect::Chat => chat(request),
+        Dialect::Ollama => Ok(()),
     }
 }
 
@@ -63,23 +68,58 @@ fn calls_are_paired(request: &ModelRequest) -> Result<(), String> {
     require(open.is_empty(), &format!("calls without a result directly after them: {}", open.join(", ")))
 }
 
+fn has_plain_keys(schema: &Value) -> bool {
+    let mut names = schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
+    names.all(|name| is_identifier(&name.replace('.', "_")))
+        && schema.as_object().into_iter().flat_map(|fields| fields.values()).chain(list(schema)).all(has_plain_keys)
+}
+
+fn chat(request: &ModelRequest) -> Result<(), String> {
+    let is_mistral = request.model().contains("stral");
+    for message in request.history() {
+        let ids: Vec<&str> = list(&message["tool_calls"]).iter().filter_map(|call| call["id"].as_str()).collect();
+        for id in &ids {
+            require(id.len() <= 40, "tool_calls.id: string too long. Expected a string with maximum length 40")?;
+            let is_short = id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+            require(is_short || !is_mistral, "Tool call id must be a-z, A-Z, 0-9, with a length of 9.")?;
+        }
+        // OpenRouter hands Gemini a signature only with the call whose id it bears.
+        let mut signed = list(&message["reasoning_details"]).iter().filter(|it| it["format"] == "google-gemini-v1");
+        let is_matched = signed.all(|detail| detail["id"].as_str().is_none_or(|id| ids.contains(&id)));
+        require(is_matched, "Function call is missing a thought_signature in functionCall parts.")?;
+    }
+    let speaks_after_result = request.history().windows(2).any(|it| it[0]["role"] == "tool" && it[1]["role"] == "user");
+    require(!(is_mistral && speaks_after_result), "Unexpected role 'user' after role 'tool'")
+}
+
 fn anthropic(request: &ModelRequest) -> Result<(), String> {
     require(request.output_limit().is_some(), "max_tokens: field required")?;
     require(request.history().last().is_some_and(|last| last["role"] != "assistant"), "prefill is not supported")?;
     for tool in list(&request.body()["tools"]) {
         let is_union = ["oneOf", "anyOf", "allOf"].iter().any(|key| tool["input_schema"].get(key).is_some());
         require(!is_union, "input_schema does not support oneOf, allOf, or anyOf at the top level")?;
+        require(has_plain_keys(&tool["input_schema"]), "Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'")?;
     }
     let mut prefix = Prefix::of(request);
     for message in request.history() {
         let blocks = blocks_of(message);
         require(!blocks.is_empty(), "all messages must have non-empty content")?;
-        for block in &blocks {
-            let is_blank = block["text"].as_str().is_some_and(|text| text.trim().is_empty());
-            require(!is_blank, "text content blocks must contain non-whitespace text")?;
-            if let Some(thinking) = block["thinking"].as_str() {
+        let is_thinking = |index: usize| blocks.get(index).is_some_and(|block| block["type"] == "thinking");
+        for (index, block) in blocks.iter().enumerate() {
+            let follows_thinking = index.checked_sub(1).is_some_and(is_thinking);
+            if let Some(text) = block["text"].as_str() {
+                require(!text.is_empty(), "text content blocks must be non-empty")?;
+                let may_be_blank = follows_thinking && is_thinking(index + 1);
                 require(
-                    block["signature"] == prefix.sign(thinking),
+                    may_be_blank || !text.trim().is_empty(),
+                    "text content blocks must contain non-whitespace text",
+                )?;
+            }
+            if let Some(thinking) = block["thinking"].as_str() {
+                let signature = block["signature"].as_str().unwrap_or_default();
+                require(!(follows_thinking && signature.ends_with(APART)), THINKING_MODIFIED)?;
+                require(
+                    signature.trim_end_matches(APART) == prefix.sign(thinking),
                     "Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
                 )?;
             }

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use signoff_protocol::{Image, Message, Part};
 
 use crate::dialect::{Outgoing, arguments, is_blank, or_nothing, schema, text, tool_name};
+use crate::draft::separates_reasoning;
 use crate::known::Family;
 
 /// The least that the API takes.
@@ -114,7 +115,10 @@ fn thinking<'a>(out: &Outgoing<'a>) -> (Option<Value>, Option<&'a str>) {
                 "medium" => 8192,
                 _ => 32_768,
             };
-            let budget = Some(wanted.min(out.limit / 2)).filter(|&budget| budget >= MIN_THINKING_BUDGET);
+            // Another budget empties the cache, so a lower limit changes it only where it must.
+            let usual = wanted.min(out.model.max_output / 2);
+            let budget = if usual + MIN_THINKING_BUDGET <= out.limit { usual } else { usual.min(out.limit / 2) };
+            let budget = Some(budget).filter(|&budget| budget >= MIN_THINKING_BUDGET);
             (budget.map(|budget| json!({"type": "enabled", "budget_tokens": budget})), None)
         }
         (_, Some("minimal")) => (adaptive(), Some("low")),
@@ -132,7 +136,7 @@ fn turns<'a>(out: &Outgoing<'a>) -> Vec<Turn<'a>> {
                 turns.push(Turn { role: "user", content: content(text, out.images(images)).map(unmarked).collect() });
             }
             Message::Assistant { model, parts } => {
-                let blocks = parts.iter().filter_map(|part| block(part, out.is_by(model)));
+                let blocks = (0..parts.len()).filter_map(|index| block(parts, index, out.is_by(model)));
                 turns.push(Turn { role: "assistant", content: blocks.map(unmarked).collect() });
             }
             Message::Tool { call_id, output, is_error, images, .. } => {
@@ -163,8 +167,12 @@ fn content<'a>(text: &'a str, images: &'a [Image]) -> impl Iterator<Item = Block
     images.iter().map(image).chain([Block::Text { text: or_nothing(text) }])
 }
 
-fn block(part: &Part, is_own: bool) -> Option<Block<'_>> {
-    match part {
+fn block(parts: &[Part], index: usize, is_own: bool) -> Option<Block<'_>> {
+    match &parts[index] {
+        // The API writes an empty block here, and takes none back.
+        Part::Text { text, .. } if is_own && separates_reasoning(parts, index) => {
+            Some(Block::Text { text: if text.is_empty() { " " } else { text } })
+        }
         Part::Text { text, .. } => (!is_blank(text)).then_some(Block::Text { text }),
         Part::Reasoning { text: thinking, opaque: Some(opaque) } if is_own => Some(match opaque["data"].as_str() {
             Some(data) => Block::RedactedThinking { data },

@@ -23,7 +23,7 @@ impl Decoder for Chunks {
         let choice = &chunk["choices"][0];
         let delta = choice.get("delta").unwrap_or(&choice["message"]);
         self.reason(delta, draft);
-        draft.add(Kind::Text, text(&delta["content"]));
+        add_content(Kind::Text, &delta["content"], draft);
         draft.refusal.push_str(text(&delta["refusal"]));
         for call in items(&delta["tool_calls"]) {
             self.extend_call(call["index"].as_u64(), call, &call["function"], draft);
@@ -88,6 +88,15 @@ impl Chunks {
         if call["extra_content"].is_object() {
             *draft.opaque(slot) = Some(call["extra_content"].clone());
         }
+    }
+}
+
+/// Text, or Mistral's list of chunks, in which one of thinking holds such a list again.
+fn add_content(kind: Kind, content: &Value, draft: &mut Draft<'_, '_>) {
+    draft.add(kind, text(content));
+    for chunk in items(content) {
+        draft.add(kind, text(&chunk["text"]));
+        add_content(Kind::Reasoning, &chunk["thinking"], draft);
     }
 }
 

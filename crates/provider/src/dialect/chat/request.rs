@@ -1,5 +1,8 @@
 //! Writes a Chat Completions request.
 
+use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use serde::Serialize;
 use serde_json::{Value, json};
 use signoff_protocol::{Image, Message, Part, calls_of};
@@ -9,6 +12,10 @@ use crate::dialect::{
 };
 use crate::known::Family;
 use crate::profile::Service;
+use crate::profile::quirks::Quirk;
+
+/// Mistral's length for a call's id.
+const SHORT_ID: usize = 9;
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -57,8 +64,13 @@ enum Turn<'a> {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         tool_calls: Vec<ToolCall<'a>>,
     },
+    /// A reply that the model never gave, for a server that demands one.
+    #[serde(rename = "assistant")]
+    Filler {
+        content: &'static str,
+    },
     Tool {
-        tool_call_id: &'a str,
+        tool_call_id: Cow<'a, str>,
         content: &'a str,
     },
 }
@@ -66,14 +78,14 @@ enum Turn<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Content<'a> {
-    Text(&'a str),
+    Text(Cow<'a, str>),
     WithImages(Vec<Piece<'a>>),
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Piece<'a> {
-    Text { text: &'a str },
+    Text { text: Cow<'a, str> },
     ImageUrl { image_url: Link<'a> },
 }
 
@@ -96,7 +108,7 @@ enum Thought<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
 struct ToolCall<'a> {
-    id: &'a str,
+    id: Cow<'a, str>,
     function: Function<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     extra_content: Option<&'a Value>,
@@ -128,7 +140,7 @@ pub(crate) fn body<'a>(out: &Outgoing<'a>) -> impl Serialize + 'a {
         cache_control: (is_routed && is_claude).then(|| json!({"type": "ephemeral"})),
         tool_choice: out.forbids_calls().then_some("none"),
         tools: function_tools(out.request.tools),
-        messages: turns(out),
+        messages: in_demanded_order(out, turns(out)),
     }
 }
 
@@ -143,7 +155,7 @@ fn turns<'a>(out: &Outgoing<'a>) -> Vec<Turn<'a>> {
             Message::Assistant { model, parts } => assistant(out, parts, out.is_by(model)),
             Message::Tool { call_id, output, images, .. } => {
                 from_tools.extend(out.images(images));
-                Turn::Tool { tool_call_id: call_id, content: or_nothing(output) }
+                Turn::Tool { tool_call_id: wire_id(out, call_id), content: or_nothing(output) }
             }
         });
         // Results hold only text, and nothing may come between them.
@@ -154,13 +166,58 @@ fn turns<'a>(out: &Outgoing<'a>) -> Vec<Turn<'a>> {
     turns
 }
 
+/// Reminders and steering are the user's messages too, and come where some chat templates allow none.
+fn in_demanded_order<'a>(out: &Outgoing<'a>, turns: Vec<Turn<'a>>) -> Vec<Turn<'a>> {
+    let alternates = out.model.quirks.has(Quirk::AlternatingRoles);
+    let needs_filler = alternates || out.model.quirks.has(Quirk::ReplyAfterResults);
+    let mut ordered = Vec::with_capacity(turns.len());
+    for turn in turns {
+        match (ordered.last_mut(), turn) {
+            (Some(Turn::User { content }), Turn::User { content: more }) if alternates => content.append(more),
+            (Some(Turn::Tool { .. }), turn @ Turn::User { .. }) if needs_filler => {
+                ordered.extend([Turn::Filler { content: "I have the results." }, turn]);
+            }
+            (_, turn) => ordered.push(turn),
+        }
+    }
+    ordered
+}
+
+impl<'a> Content<'a> {
+    fn append(&mut self, more: Self) {
+        *self = match (std::mem::replace(self, Self::WithImages(Vec::new())), more) {
+            (Self::Text(first), Self::Text(second)) => Self::Text(format!("{first}\n\n{second}").into()),
+            (first, second) => Self::WithImages(first.into_pieces().into_iter().chain(second.into_pieces()).collect()),
+        };
+    }
+
+    fn into_pieces(self) -> Vec<Piece<'a>> {
+        match self {
+            Self::Text(text) => vec![Piece::Text { text }],
+            Self::WithImages(pieces) => pieces,
+        }
+    }
+}
+
+/// The history may hold any service's ids. Each is shortened the same way every time, which keeps the cache.
+fn wire_id<'a>(out: &Outgoing<'a>, id: &'a str) -> Cow<'a, str> {
+    let is_short = id.len() == SHORT_ID && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if is_short || !out.model.quirks.has(Quirk::ShortCallIds) {
+        return id.into();
+    }
+    let mut hasher = DefaultHasher::new();
+    id.hash(&mut hasher);
+    let digits = std::iter::successors(Some(hasher.finish()), |rest| Some(rest / 36)).take(SHORT_ID);
+    digits.filter_map(|rest| char::from_digit((rest % 36) as u32, 36)).collect::<String>().into()
+}
+
 fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Image>) -> Turn<'a> {
     let piece = |image| Piece::ImageUrl { image_url: Link { url: DataUrl(image) } };
     let mut pieces: Vec<_> = images.into_iter().map(piece).collect();
     if pieces.is_empty() {
-        return Turn::User { content: Content::Text(text) };
+        return Turn::User { content: Content::Text(text.into()) };
     }
-    pieces.insert(0, Piece::Text { text });
+    pieces.insert(0, Piece::Text { text: text.into() });
     Turn::User { content: Content::WithImages(pieces) }
 }
 
@@ -177,9 +234,10 @@ fn assistant<'a>(out: &Outgoing<'a>, parts: &'a [Part], is_own: bool) -> Turn<'a
         None => (out.model.service == Service::DeepSeek).then(|| Thought::Content(Joined::reasoning(&[]))),
     };
     let calls = calls_of(parts).map(|call| ToolCall {
-        id: &call.id,
+        id: wire_id(out, &call.id),
         function: Function { name: tool_name(&call.name), arguments: arguments(call).get() },
         extra_content: call.opaque.as_ref().filter(|_| is_own),
     });
-    Turn::Assistant { content: Joined::text(parts), reasoning, tool_calls: calls.collect() }
+    let is_mute = out.model.quirks.has(Quirk::CallsWithoutText) && calls_of(parts).next().is_some();
+    Turn::Assistant { content: Joined::text(if is_mute { &[] } else { parts }), reasoning, tool_calls: calls.collect() }
 }

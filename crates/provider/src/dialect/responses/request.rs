@@ -6,6 +6,7 @@ use signoff_protocol::{Image, Message, Part};
 
 use crate::dialect::{DataUrl, Outgoing, arguments, is_blank, or_nothing, schema, tool_name};
 use crate::known::Family;
+use crate::profile::quirks::Quirk;
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -16,7 +17,7 @@ struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning: Option<Value>,
+    reasoning: Option<Reasoning<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     include: Option<[&'static str; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,6 +31,14 @@ struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     instructions: Option<&'a str>,
     input: Vec<Item<'a>>,
+}
+
+#[derive(Serialize)]
+struct Reasoning<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -85,10 +94,9 @@ pub(crate) fn body<'a>(out: &Outgoing<'a>) -> impl Serialize + 'a {
         parameters: &tool.parameters,
         strict: false,
     });
-    let reasoning = match out.effort() {
-        Some(effort) => Some(json!({"effort": effort, "summary": "auto"})),
-        None => (out.model.family == Family::Gpt).then(|| json!({"summary": "auto"})),
-    };
+    let summary = (!out.model.quirks.has(Quirk::NoSummaries)).then_some("auto");
+    let reasons = out.effort().is_some() || out.model.family == Family::Gpt;
+    let reasoning = Reasoning { effort: out.effort(), summary };
     let format = |given: &Value| json!({"format": {"type": "json_schema", "name": "reply", "schema": given, "strict": schema::is_strict(given)}});
     Body {
         model: &out.model.id,
@@ -96,8 +104,8 @@ pub(crate) fn body<'a>(out: &Outgoing<'a>) -> impl Serialize + 'a {
         stream: true,
         store: false,
         temperature: out.temperature(),
-        include: reasoning.is_some().then_some(["reasoning.encrypted_content"]),
-        reasoning,
+        include: reasons.then_some(["reasoning.encrypted_content"]),
+        reasoning: Some(reasoning).filter(|it| reasons && it.effort.or(it.summary).is_some()),
         text: out.request.schema.map(format),
         prompt_cache_key: out.cache_key(),
         tool_choice: out.forbids_calls().then_some("none"),

@@ -51,7 +51,7 @@ fn a_discussed_plan_is_gone_once_it_is_replaced_or_dropped() {
 
 #[test]
 fn a_discussed_plan_outlives_a_failed_answer_and_a_restart() {
-    let project = calc().script([propose(calc_plan()), http_error(400, "no"), say("No."), fix_calc(), say("Fixed.")]);
+    let project = calc().script([propose(calc_plan()), http_error(401, "no"), say("No."), fix_calc(), say("Fixed.")]);
     let served = project.serve(&[]);
     let mut client = served.connect();
     client.say("Fix the total");

@@ -80,7 +80,7 @@ fn a_bare_undo_after_a_receipts_preview_takes_back_that_receipt() {
 #[test]
 fn undo_on_a_receipt_takes_back_all_of_its_turns_but_the_files_left_out() {
     let planned = plan(&[("calc.py", "modify"), ("poem.txt", "modify"), ("new.txt", "create")], &[]);
-    let project = repository("auto").script([propose(planned), fix_calc(), http_error(400, "The turn is cut short")]);
+    let project = repository("auto").script([propose(planned), fix_calc(), http_error(401, "The turn is cut short")]);
     project.model.push([edit("poem.txt", "first", "agent's").and(write("new.txt", "New\n")), say("Done.")]);
     let served = project.serve(&[]);
     let mut client = served.connect();

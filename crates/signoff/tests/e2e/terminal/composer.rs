@@ -62,7 +62,7 @@ fn an_at_sign_completes_and_attaches_a_file() {
 fn a_dropped_image_reaches_the_model() {
     let project = project().script([say("Seen.")]);
     let image = project.outside().join("a shot.png");
-    project.write(&image, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
+    project.write(&image, picture("png", 1, 1));
     let mut terminal = Terminal::open(&project, &[]);
     terminal.paste(&format!("'{}'", image.display()));
     terminal.converse("What is this?", "Seen.");

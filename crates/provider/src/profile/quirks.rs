@@ -1,0 +1,93 @@
+//! What a server demands beyond its dialect. Some of it is known by name, and the rest is learnt from its refusals.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use signoff_protocol::Rejected;
+
+use crate::fault::blame::{Allowance, Blame};
+
+/// Less than this holds no useful step.
+const MIN_OUTPUT: u64 = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Quirk {
+    NoImages,
+    NoSummaries,
+    /// Nine letters and digits.
+    ShortCallIds,
+    /// A user's message may not come straight after a tool's result.
+    ReplyAfterResults,
+    /// Nor after another of the user's.
+    AlternatingRoles,
+    /// A reply may hold text or calls, but not both.
+    CallsWithoutText,
+}
+
+/// Shared by all requests to one model.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Quirks(Arc<Mutex<Learnt>>);
+
+#[derive(Debug, Default)]
+struct Learnt {
+    quirks: HashSet<Quirk>,
+    max_output: Option<u64>,
+    /// The credit may be topped up at any time, so its limit is not kept. The user is told of it once.
+    was_short_of_credit: bool,
+}
+
+impl Quirks {
+    pub fn known(base_url: &str, model: &str) -> Self {
+        // Mistral, Devstral, Codestral, Mixtral and their kin bring the tokenizer's rules to any server.
+        let model = model.to_lowercase();
+        let is_mistral = base_url.contains("mistral") || model.contains("stral") || model.contains("xtral");
+        let quirks = [Quirk::ShortCallIds, Quirk::ReplyAfterResults].into_iter().filter(|_| is_mistral).collect();
+        Self(Arc::new(Mutex::new(Learnt { quirks, ..Learnt::default() })))
+    }
+
+    pub fn has(&self, quirk: Quirk) -> bool {
+        self.0.lock().quirks.contains(&quirk)
+    }
+
+    /// `limit`, or less if the server has said that the model cannot write so much.
+    pub fn cap(&self, limit: u64) -> u64 {
+        self.0.lock().max_output.map_or(limit, |most| most.min(limit))
+    }
+
+    /// Gives in to a refusal, which may lower the output limit. Returns what the user should know of it.
+    pub fn learn(&self, blame: Blame, limit: &mut u64) -> Option<String> {
+        let mut learnt = self.0.lock();
+        match blame {
+            Blame::Quirk(quirk) => (learnt.quirks.insert(quirk) && quirk == Quirk::NoSummaries)
+                .then(|| "gives this account no summaries of its reasoning, so none will be shown".to_owned()),
+            Blame::History(Rejected::AnyImage) => {
+                learnt.quirks.insert(Quirk::NoImages);
+                None
+            }
+            Blame::OutputLimit(allowance) => learnt.lower(limit, allowance),
+            Blame::History(_) | Blame::Schema | Blame::Window => None,
+        }
+    }
+}
+
+impl Learnt {
+    fn lower(&mut self, limit: &mut u64, allowance: Allowance) -> Option<String> {
+        let allowed = match allowance {
+            Allowance::Model(tokens) => tokens,
+            // These are estimates, and the next may be a little lower.
+            Allowance::Credit(tokens) | Allowance::Window(tokens) => tokens - tokens / 20,
+        };
+        *limit = Some(allowed).filter(|allowed| (MIN_OUTPUT..*limit).contains(allowed))?;
+        match allowance {
+            Allowance::Credit(_) => (!std::mem::replace(&mut self.was_short_of_credit, true)).then(|| {
+                format!("has credit for only about {allowed} tokens a reply, so less is asked for; add credit")
+            }),
+            Allowance::Model(_) => {
+                self.max_output = Some(allowed);
+                Some(format!("writes at most {allowed} tokens a reply, so less is asked for"))
+            }
+            Allowance::Window(_) => None,
+        }
+    }
+}
