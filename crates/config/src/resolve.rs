@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use signoff_protocol::McpServer;
 use url::Url;
 
 use crate::entry::{Entry, Item};
@@ -50,7 +49,7 @@ pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), 
     providers(&mut file, declared, settings)?;
     values(file, settings);
     set_variables(variables, settings);
-    complete_servers(settings);
+    expand_servers(settings);
     Ok(())
 }
 
@@ -75,19 +74,14 @@ fn set_variables(variables: BTreeMap<String, (String, String)>, settings: &mut S
     settings.variables = values.into_iter().collect();
 }
 
-fn complete_servers(settings: &mut Settings) {
-    let (env, project) = (settings.env_with_variables(), settings.workspace.display().to_string());
-    let given = settings.exported_variables().chain([("CLAUDE_PROJECT_DIR", project.as_str())]);
-    let given: Vec<(String, String)> = given.map(|(name, value)| (name.into(), value.into())).collect();
+fn expand_servers(settings: &mut Settings) {
+    let env = settings.env_with_variables();
     let Settings { mcp_servers, warnings, .. } = settings;
     mcp_servers.retain(|name, entry| {
         if let Err(variable) = mcp::expand_variables(&mut entry.server, &env) {
             let problem = format!("skipped the MCP server {name}: set the variable {variable}");
             warnings.push(Error::new(&entry.origin, problem).to_string());
             return false;
-        }
-        if let McpServer::Stdio { env: own, .. } = &mut entry.server {
-            *own = given.iter().cloned().chain(std::mem::take(own)).collect();
         }
         true
     });

@@ -75,7 +75,8 @@ impl Server {
     pub fn start(name: String, entry: McpEntry, settings: &Settings) -> Running {
         let route = match entry.server {
             McpServer::Stdio { command, args, env } => {
-                let program = Program::new(&command, args).cwd(&settings.workspace);
+                let program = Program::new(&command, args).cwd(&settings.workspace).envs(settings.exported_variables());
+                let program = program.envs([("CLAUDE_PROJECT_DIR", &settings.workspace)]);
                 Route::Stdio { program: program.without(&settings.secret_variables).envs(env), command }
             }
             McpServer::Http { url, headers } => Route::Http(Remote::new(url, headers, &settings.dirs)),
