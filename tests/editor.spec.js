@@ -1,7 +1,7 @@
 // `signoff acp`, driven by the official client, which also checks every message against the protocol's schema.
 
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 
@@ -186,6 +186,53 @@ test("cancel ends the prompt, and a dropped request approves nothing", async ({ 
 
   expect(await editor.prompt("Fix total")).toBe("cancelled");
   expect(stage.file("calc.py")).toBe(BROKEN);
+});
+
+test("cancel gives a steering prompt back, and starts no turn for it", async ({ stage }) => {
+  const editor = await open(stage, [[say("Thinking"), PAUSE], [say("Never.")]]);
+  const first = editor.prompt("Hello");
+  await expect.poll(() => editor.text()).toContain("Thinking");
+  const second = editor.prompt("And fix it");
+  await editor.request("setMode", { modeId: "plan" });
+  await editor.agent.notify(agent.session.cancel, { sessionId: editor.sessionId });
+  expect(await Promise.all([first, second])).toEqual(["cancelled", "cancelled"]);
+  expect(editor.text()).toContain("This was not sent:\n\n```\nAnd fix it\n```");
+  expect(await stage.requests()).toHaveLength(1);
+});
+
+test("a command's row has its description, the command, and its output", async ({ stage }) => {
+  const editor = await open(stage, [[shell("echo $((6 * 7))", { description: "Multiply" })], [say("Done.")]]);
+  await editor.prompt("Go");
+  const texts = editor.of("tool_call_update").at(-1).content.map(({ content }) => content.text);
+  expect(texts).toEqual(["Multiply\n\n```\necho $((6 * 7))\n```", "```\n42\n```"]);
+});
+
+test("built-in commands are listed, and so is a file that is added later", async ({ stage }) => {
+  const editor = await open(stage, [[say("Hello.")]]);
+  const names = () => (editor.of("available_commands_update").at(-1)?.availableCommands ?? []).map(({ name }) => name);
+  await expect.poll(names).toEqual(expect.arrayContaining(["review", "commit", "pr", "init", "check", "drafts"]));
+  mkdirSync(join(stage.cwd, ".signoff/commands"), { recursive: true });
+  writeFileSync(join(stage.cwd, ".signoff/commands/ship.md"), "Ship it");
+  await editor.prompt("Hi");
+  await expect.poll(names).toContain("ship");
+  expect(new Set(names()).size).toBe(names().length);
+});
+
+test("sessions are listed for any folder, or for all", async ({ stage }) => {
+  const editor = await open(stage, [[say("One.")], [say("Two.")]]);
+  await editor.prompt("Here");
+  editor.cwd = join(stage.cwd, "other");
+  mkdirSync(editor.cwd);
+  await editor.newSession();
+  await editor.prompt("There");
+
+  const later = await Editor.start(stage);
+  const listed = async (cwd) => (await later.request("list", { cwd })).sessions.map((it) => [it.title, it.cwd]);
+  expect(await listed(editor.cwd)).toEqual([["There", editor.cwd]]);
+  expect(await listed(undefined)).toEqual([
+    ["There", editor.cwd],
+    ["Here", stage.cwd],
+  ]);
 });
 
 test("a loaded session is replayed, and asks again what was waiting", async ({ stage }) => {

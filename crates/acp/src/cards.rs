@@ -4,7 +4,9 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema as acp;
 pub use signoff_protocol::markdown::{code, fenced, text as plain};
-use signoff_protocol::{Access, Change, FileDiff, Finding, Plan, Receipt, ReceiptView, Target, markdown};
+use signoff_protocol::{
+    Access, Attempt, Change, DraftCard, FileDiff, Finding, Plan, Receipt, ReceiptView, Target, markdown,
+};
 
 /// A formatter's sweep would bury the checks in an editor's narrow panel.
 const MAX_RECEIPT_ROWS: usize = 100;
@@ -36,6 +38,25 @@ pub fn receipt(receipt: &Receipt, workspace: &Path) -> String {
     format!("## {}\n\n{body}", view.heading)
 }
 
+/// All of a draft's card but its diff.
+pub fn draft(card: &DraftCard, workspace: &Path) -> String {
+    let view = ReceiptView::new(&card.receipt, MAX_RECEIPT_ROWS);
+    let paths = |heading: &str, paths: &[String]| section(heading, paths.iter().map(|path| code(path)));
+    let attempt = |attempt: &Attempt| {
+        let shown = if attempt.draft_id == card.draft_id { " (shown)" } else { "" };
+        format!("Attempt {}{shown}: {}", attempt.number, plain(&attempt.summary()))
+    };
+    [
+        format!("## {}\n", plain(&card.title)),
+        paths("Conflicts: you have changed the same lines, so nothing was applied", &card.conflicts),
+        format!("\n{}\n", markdown::receipt(&view, Some(workspace), |heading| format!("**{heading}**"))),
+        paths("Installed packages change too", &card.dependencies),
+        paths("The challenge's tests", &card.challenge_tests),
+        section("Attempts, best first", card.attempts.iter().filter(|_| card.attempts.len() > 1).map(attempt)),
+    ]
+    .concat()
+}
+
 pub fn result(exit_code: Option<i32>) -> String {
     match exit_code {
         Some(0) => "passed".into(),
@@ -54,7 +75,16 @@ pub fn diffs(file: &FileDiff, workspace: &Path) -> Vec<acp::ToolCallContent> {
     let diff = |(old, new): (String, String)| {
         acp::Diff::new(workspace.join(&file.path), new).old_text((file.change != Change::Created).then_some(old)).into()
     };
-    sides(&file.hunks).into_iter().map(diff).collect()
+    let notes = notes(file).map(acp::ToolCallContent::from);
+    notes.into_iter().chain(sides(&file.hunks).into_iter().map(diff)).collect()
+}
+
+/// What two texts cannot show, such as a rename or a change of line ends.
+fn notes(file: &FileDiff) -> Option<String> {
+    let renamed = file.renamed_from.iter().map(|from| format!("Renamed from {}", code(from)));
+    let notes = file.hunks.lines().filter_map(|line| line.strip_prefix("\\ "));
+    let notes: Vec<_> = renamed.chain(notes.filter(|note| !note.starts_with("No newline")).map(plain)).collect();
+    (!notes.is_empty()).then(|| format!("{}: {}.", code(&file.path), notes.join(". ")))
 }
 
 fn sides(hunks: &str) -> Vec<(String, String)> {

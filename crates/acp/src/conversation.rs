@@ -12,7 +12,9 @@ use signoff_protocol::{
     Command, CommandEntry, ErrorCode, Event, Outcome, Query, Record, Refusal, RefusalCode, Reply, Session, Status, ask,
 };
 use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 
+use crate::draft::{self, Review};
 use crate::permission::{AwaitedText, Choice, Permission};
 use crate::settings::{self, Settings};
 use crate::undo::{Direction, Offer, Step};
@@ -40,6 +42,12 @@ impl Order {
     }
 }
 
+enum Prompted {
+    /// The prompt is answered when what it started has ended.
+    UnderWay,
+    Answered,
+}
+
 /// A request's id, and what the person chose.
 type Decision = (String, Option<Choice>);
 
@@ -62,6 +70,9 @@ pub struct Conversation {
     awaiting_text: Option<AwaitedText>,
     failure: Option<(ErrorCode, String)>,
     undo_rows: u32,
+    lists: JoinSet<Result<Reply, Refusal>>,
+    /// As the editor was last told.
+    commands: Option<Vec<CommandEntry>>,
 }
 
 impl Conversation {
@@ -86,6 +97,8 @@ impl Conversation {
             awaiting_text: None,
             failure: None,
             undo_rows: 0,
+            lists: JoinSet::new(),
+            commands: None,
         })
     }
 
@@ -122,12 +135,8 @@ impl Conversation {
     /// Runs until the session closes, or the editor loads it afresh.
     pub async fn run(mut self) -> Result<()> {
         // Providers and MCP servers may be slow to list what they have, and a prompt must not wait for that.
-        let session = self.session.clone();
-        let mut lists = tokio::task::JoinSet::new();
-        for query in [Query::Commands, Query::Models] {
-            let session = session.clone();
-            lists.spawn(async move { session.query(query).await });
-        }
+        self.fetch(Query::Commands);
+        self.fetch(Query::Models);
         loop {
             self.ask_editor();
             tokio::select! {
@@ -146,7 +155,7 @@ impl Conversation {
                         self.on_decision(&id, choice).await?;
                     }
                 }
-                Some(list) = lists.join_next() => {
+                Some(list) = self.lists.join_next() => {
                     if let Ok(Ok(reply)) = list {
                         self.on_list(reply)?;
                     }
@@ -156,12 +165,19 @@ impl Conversation {
         self.end_prompts(Ok(acp::StopReason::Cancelled))
     }
 
+    fn fetch(&mut self, query: Query) {
+        let session = self.session.clone();
+        self.lists.spawn(async move { session.query(query).await });
+    }
+
     fn on_event(&mut self, record: &Record) -> Result<()> {
         self.relay(record)?;
         match &record.event {
             Event::ModeChanged { mode } => self.settings.mode = *mode,
             Event::ModelChanged { model, .. } => self.settings.model = model.clone(),
             Event::TurnFinished { outcome, .. } => {
+                // A command file may have been added meanwhile.
+                self.fetch(Query::Commands);
                 let failure = self.failure.take();
                 return self.end_prompts(stop_reason(*outcome, failure));
             }
@@ -186,7 +202,12 @@ impl Conversation {
                     false,
                 )?;
             }
-            Event::ApprovalResolved { request_id, .. } | Event::PlanResolved { request_id, .. } => {
+            Event::DraftProposed { request_id, card } => {
+                self.raise(request_id, Review::new(request_id, card).permission(&self.translator.workspace), false)?;
+            }
+            Event::ApprovalResolved { request_id, .. }
+            | Event::PlanResolved { request_id, .. }
+            | Event::DraftResolved { request_id, .. } => {
                 self.withdraw(request_id);
             }
             // What is still open after a restart is raised again.
@@ -235,6 +256,9 @@ impl Conversation {
             }
             Some(Choice::Send(command)) => self.session.send(*command).await,
             Some(Choice::Undo(step)) => return self.take_undo_step(id, step).await,
+            Some(Choice::Review(review)) => {
+                return self.raise(id, review.permission(&self.translator.workspace), false);
+            }
             Some(Choice::Nothing) => Ok(()),
             None => self.session.send(Command::Interrupt).await.or(Ok(())),
         };
@@ -250,7 +274,8 @@ impl Conversation {
     async fn on_order(&mut self, order: Order) -> Result<()> {
         match order {
             Order::Prompt(blocks, responder) => match self.prompt(blocks).await {
-                Ok(()) => self.prompts.push(responder),
+                Ok(Prompted::UnderWay) => self.prompts.push(responder),
+                Ok(Prompted::Answered) => responder.respond(acp::PromptResponse::new(acp::StopReason::EndTurn))?,
                 Err(refusal) => responder.respond_with_error(rpc_error(refusal))?,
             },
             Order::SetMode(mode, responder) => {
@@ -275,18 +300,24 @@ impl Conversation {
         Ok(())
     }
 
-    async fn prompt(&mut self, blocks: Vec<acp::ContentBlock>) -> Result<(), Refusal> {
+    async fn prompt(&mut self, blocks: Vec<acp::ContentBlock>) -> Result<Prompted, Refusal> {
         let (text, images) = inbound::message(blocks, &self.translator.workspace)?;
         let (word, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
         let command = match (self.awaiting_text.take(), word) {
             (Some(awaited), _) => (awaited.command)(&awaited.request_id, text),
-            (None, "/undo") => return self.offer_undo(Direction::Undo).await,
-            (None, "/redo") => return self.offer_undo(Direction::Redo).await,
+            (None, "/undo") => return self.offer_undo(Direction::Undo).await.map(|()| Prompted::UnderWay),
+            (None, "/redo") => return self.offer_undo(Direction::Redo).await.map(|()| Prompted::UnderWay),
+            (None, "/drafts") if rest.is_empty() => {
+                let list = draft::list(&self.session.ask(ask::Drafts).await?);
+                return self.notify(updates::paragraph(&list)).map(|()| Prompted::Answered).map_err(Refusal::failed);
+            }
+            (None, "/drafts") => Command::OpenDraft { draft_id: Some(rest.trim().to_owned()), response: None },
+            (None, "/keep-tests") => Command::KeepChallengeTests,
             (None, "/skip") => Command::SkipCheck,
             (None, "/compact") => Command::Compact { focus: (!rest.is_empty()).then(|| rest.to_owned()) },
             (None, _) => Command::UserMessage { text, images },
         };
-        self.session.send(command).await
+        self.session.send(command).await.map(|()| Prompted::UnderWay)
     }
 
     async fn offer_undo(&mut self, direction: Direction) -> Result<(), Refusal> {
@@ -343,7 +374,10 @@ impl Conversation {
                 self.settings.models = models.into_iter().map(|entry| entry.model).collect();
                 self.notify_options()
             }
-            Reply::Commands { commands } => self.notify(available_commands(commands)),
+            Reply::Commands { commands } if self.commands.as_ref() != Some(&commands) => {
+                self.commands = Some(commands.clone());
+                self.notify(available_commands(commands))
+            }
             _ => Ok(()),
         }
     }
@@ -379,6 +413,8 @@ fn available_commands(listed: Vec<CommandEntry>) -> acp::SessionUpdate {
     let own = [
         acp::AvailableCommand::new("undo", "Revert the last turn that changed files, further back each time"),
         acp::AvailableCommand::new("redo", "Take back the last undo"),
+        acp::AvailableCommand::new("drafts", "List the drafts that were kept, or open one by its id"),
+        acp::AvailableCommand::new("keep-tests", "Add the challenge's tests to your files"),
         acp::AvailableCommand::new("skip", "Skip the running check or experiments"),
         acp::AvailableCommand::new("compact", "Summarise the conversation to free the context window"),
     ];

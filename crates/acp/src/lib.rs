@@ -3,6 +3,7 @@
 mod agent;
 mod cards;
 mod conversation;
+mod draft;
 mod inbound;
 mod permission;
 mod settings;

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOptionKind as Kind};
 use signoff_protocol::{
-    Access, Answer, ApprovalResponse, Command, FileDiff, Finding, Mode, Plan, PlanResponse, Question, counted,
+    Access, Answer, AnswerChoice, ApprovalResponse, Command, FileDiff, Finding, Mode, Plan, PlanResponse, Question,
+    Wording, counted,
 };
 
-use crate::{cards, undo};
+use crate::{cards, draft, undo};
 
 #[derive(Clone)]
 pub struct Permission {
@@ -24,6 +25,8 @@ pub enum Choice {
     /// The protocol has no text field, so the next prompt is the answer.
     Type(AwaitedText),
     Undo(undo::Step),
+    /// The next question about the same draft.
+    Review(Box<draft::Review>),
     Nothing,
 }
 
@@ -34,7 +37,7 @@ pub struct AwaitedText {
     pub command: fn(&str, String) -> Command,
 }
 
-fn typed(
+pub fn typed(
     id: &str,
     name: &str,
     kind: Kind,
@@ -45,7 +48,12 @@ fn typed(
     (acp::PermissionOption::new(id.to_owned(), name, kind), Choice::Type(awaited))
 }
 
-fn choice(id: impl ToString, name: impl Into<String>, kind: Kind, command: Command) -> (acp::PermissionOption, Choice) {
+pub fn choice(
+    id: impl ToString,
+    name: impl Into<String>,
+    kind: Kind,
+    command: Command,
+) -> (acp::PermissionOption, Choice) {
     (acp::PermissionOption::new(id.to_string(), name, kind), Choice::Send(Box::new(command)))
 }
 
@@ -72,7 +80,7 @@ impl Permission {
             response: PlanResponse { approved: true, mode: Some(mode), ..PlanResponse::default() },
         };
         let drop_plan = Command::PlanResponse { request_id: request_id.to_owned(), response: PlanResponse::default() };
-        let approve = |mode: Mode, name, kind| choice(mode, name, kind, respond(mode));
+        let approve = |mode: Mode, kind| choice(mode, Wording::of_approval(mode).label, kind, respond(mode));
         Self {
             row: call_id.unwrap_or(request_id).to_owned().into(),
             title: format!("Plan: {}", plan.title),
@@ -81,32 +89,44 @@ impl Permission {
                 .chain(plan.diffs().flat_map(|diff| cards::diffs(diff, workspace)))
                 .collect(),
             choices: vec![
-                approve(Mode::Build, "Approve, within the plan", Kind::AllowOnce),
-                approve(Mode::Ask, "Approve, asking at each step", Kind::AllowOnce),
-                approve(Mode::AcceptEdits, "Approve, accepting any edit", Kind::AllowAlways),
-                approve(Mode::Full, "Approve, with full access", Kind::AllowAlways),
+                approve(Mode::Build, Kind::AllowOnce),
+                approve(Mode::Ask, Kind::AllowOnce),
+                approve(Mode::AcceptEdits, Kind::AllowAlways),
+                approve(Mode::Full, Kind::AllowAlways),
                 typed("reject", "Ask about it, or say what to change", Kind::RejectOnce, request_id, feedback),
-                choice("drop", "Drop the plan", Kind::RejectOnce, drop_plan),
+                choice("drop", Wording::DROP_PLAN.label, Kind::RejectOnce, drop_plan),
             ],
         }
     }
 
     pub fn for_question(request_id: &str, question: &Question, workspace: &Path) -> Self {
-        let respond =
-            |answer: Answer| Command::ApprovalResponse { request_id: request_id.into(), response: answer.into() };
-        let offered = question.answers().iter().filter_map(|&answer| {
-            let (name, kind) = label(question, answer)?;
-            Some(choice(answer, name, kind, respond(answer)))
-        });
-        let mut choices: Vec<_> = offered.collect();
+        let offer = |(index, AnswerChoice { answer, label, detail, text }): (usize, AnswerChoice)| {
+            // A folder is opened for the session by either answer, and editors know this one as `once`.
+            let answer = if matches!((question, answer), (Question::Directory { .. }, Answer::Session)) {
+                Answer::Once
+            } else {
+                answer
+            };
+            let id = if text.is_some() { format!("option-{index}") } else { answer.to_string() };
+            // An option has only a name, and what a lasting answer covers must be seen.
+            let name = if kind_of(answer) == Kind::AllowAlways && !detail.is_empty() {
+                format!("{label}: {detail}")
+            } else {
+                label
+            };
+            let response = ApprovalResponse { text, ..answer.into() };
+            choice(id, name, kind_of(answer), Command::ApprovalResponse { request_id: request_id.into(), response })
+        };
+        let mut choices: Vec<_> = question.view().choices.into_iter().enumerate().map(offer).collect();
         let (row, title, content) = match question {
-            Question::Tool { call_id, summary, reason, command, access, diff, .. } => {
+            Question::Tool { call_id, summary, description, reason, command, access, diff, .. } => {
                 let reach = match access {
                     Some(Access::Network) => " It would have the network.",
                     Some(Access::Host) => " It would run outside the sandbox.",
                     Some(Access::Sandbox) | None => "",
                 };
                 let mut content = vec![format!("{}{reach}", cards::plain(reason)).into()];
+                content.extend(description.iter().map(|text| format!("The model says: {}", cards::plain(text)).into()));
                 content.extend(command.iter().map(|command| cards::fenced(command).into()));
                 content.extend(diff.iter().flat_map(|diff| cards::diffs(diff, workspace)));
                 (call_id.as_str(), summary.clone(), content)
@@ -125,11 +145,8 @@ impl Permission {
                 (call_id.as_str(), title, vec![cards::plain(reason).into()])
             }
             Question::Question { call_id, question, options } => {
-                let pick = |(index, option): (usize, &String)| {
-                    choice(format!("option-{index}"), option, Kind::AllowOnce, typed_answer(request_id, option.clone()))
-                };
                 let type_answer = typed("text", "Answer in my next message", Kind::AllowOnce, request_id, typed_answer);
-                choices.splice(..0, options.iter().enumerate().map(pick).chain([type_answer]));
+                choices.insert(options.len(), type_answer);
                 (call_id.as_str(), question.clone(), Vec::new())
             }
         };
@@ -158,26 +175,10 @@ pub fn listing(heading: &str, files: &[FileDiff], workspace: &Path) -> Vec<acp::
     [list.into()].into_iter().chain(files.iter().flat_map(|file| cards::diffs(file, workspace))).collect()
 }
 
-/// None for an answer that another option covers.
-fn label(question: &Question, answer: Answer) -> Option<(String, Kind)> {
-    Some(match (question, answer) {
-        (Question::Directory { .. }, Answer::Once) => ("Allow for this session".into(), Kind::AllowOnce),
-        (_, Answer::Once) => ("Allow once".into(), Kind::AllowOnce),
-        (Question::Tool { rules, .. }, Answer::Session) => {
-            (format!("Allow {} for this session", rules.join(", ")), Kind::AllowAlways)
-        }
-        (Question::Tool { rules, .. }, Answer::Always) => {
-            (format!("Always allow {}", rules.join(", ")), Kind::AllowAlways)
-        }
-        (_, Answer::Accept) => ("Accept".into(), Kind::AllowOnce),
-        (Question::Amendment { folders, .. }, Answer::AcceptFolder) if !folders.is_empty() => {
-            (format!("Accept all that matches {}", folders.join(", ")), Kind::AllowAlways)
-        }
-        (_, Answer::PutBack) => ("Put back".into(), Kind::RejectOnce),
-        (_, Answer::Mine) => ("That was me".into(), Kind::AllowOnce),
-        (Question::Amendment { made_by: Some(_), .. }, Answer::No) => return None,
-        (Question::Question { .. }, Answer::No) => ("Skip the question".into(), Kind::RejectOnce),
-        (_, Answer::No) => ("Refuse".into(), Kind::RejectOnce),
-        _ => return None,
-    })
+fn kind_of(answer: Answer) -> Kind {
+    match answer {
+        Answer::Once | Answer::Accept | Answer::Mine | Answer::Text => Kind::AllowOnce,
+        Answer::Session | Answer::Always | Answer::AcceptFolder => Kind::AllowAlways,
+        Answer::No | Answer::PutBack => Kind::RejectOnce,
+    }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOptionKind as Kind};
-use signoff_protocol::{Command, FileDiff, Refusal, Session, UndoPreview, ask, counted};
+use signoff_protocol::{Command, FileDiff, Refusal, Session, UndoPreview, Wording, ask, counted};
 
 use crate::cards;
 use crate::permission::{Choice, Permission, listing};
@@ -97,7 +97,7 @@ impl Offer {
             Direction::Redo => option("redo", "Redo", Kind::AllowOnce, send(Command::Redo { token })),
         }];
         if self.direction == Direction::Undo && self.preview.files.len() > 1 {
-            choices.push(option("choose", "Choose file by file", Kind::AllowOnce, self.clone().go_to(0)));
+            choices.push(option("choose", Wording::LEAVE_OUT.label, Kind::AllowOnce, self.clone().go_to(0)));
         }
         choices.push(option("no", "Leave the files as they are", Kind::RejectOnce, Choice::Nothing));
         choices

@@ -1,20 +1,22 @@
 //! Events as `session/update` notifications.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::mem::take;
 use std::path::PathBuf;
 
 use agent_client_protocol::v1::schema::{self as acp, SessionUpdate as Update, ToolCallStatus as Status};
 use serde_json::Value;
 use signoff_protocol::{
-    CheckPhase, Event, MAIN_AGENT, Part, Record, Todo, TodoStatus, Usage, counted, findings_returned, result_before,
-    text_of,
+    CheckPhase, DraftChoice, Event, MAIN_AGENT, Part, Record, Todo, TodoStatus, Usage, counted, draft_remark,
+    findings_returned, result_before, text_of,
 };
 
 use crate::cards;
 use crate::permission::Permission;
 
 const PROOF_TITLE: &str = "Proving the change (/skip ends this)";
+/// An editor's row is replaced whole with each piece of live output, so only its end is sent.
+const LIVE_OUTPUT_BYTES: usize = 2000;
 
 #[derive(Default)]
 pub struct Translator {
@@ -24,12 +26,22 @@ pub struct Translator {
     streamed_reasoning: bool,
     /// Rows that are not finished, by id.
     rows: HashMap<acp::ToolCallId, Row>,
+    /// The commands among them, by id.
+    commands: HashMap<String, Running>,
+    /// The messages that wait to steer the turn, oldest first.
+    queued: VecDeque<String>,
     /// The row of each check that is running, by command.
     checks: HashMap<String, String>,
     /// The row of the experiments, while they run.
     proof: Option<String>,
     window: u64,
     usage: Usage,
+}
+
+struct Running {
+    /// The model's account of the command, and the command whole. A row's title may be cut.
+    heading: String,
+    output: String,
 }
 
 #[derive(PartialEq)]
@@ -71,16 +83,42 @@ impl Translator {
                 Some(self.call(call_id, tool, arguments, summary))
             }
             Event::ToolStarted { call_id } => Some(row_update(call_id, Status::InProgress, None)),
+            Event::ToolOutput { call_id, text } => self.commands.get_mut(call_id).map(|Running { heading, output }| {
+                output.push_str(text);
+                output.drain(..output.ceil_char_boundary(output.len().saturating_sub(LIVE_OUTPUT_BYTES)));
+                row_update(
+                    call_id,
+                    Status::InProgress,
+                    Some(vec![heading.clone().into(), cards::fenced(output).into()]),
+                )
+            }),
             Event::ToolFinished { call_id, is_error, output, diff, .. } => {
+                let heading = self.commands.remove(call_id).map(|command| acp::ToolCallContent::from(command.heading));
                 let content = match diff {
                     Some(diff) => cards::diffs(diff, &self.workspace),
-                    None => vec![cards::fenced(output).into()],
+                    None => heading.into_iter().chain([cards::fenced(output).into()]).collect(),
                 };
                 let keeps_plan = self.rows.remove(&call_id.clone().into()) == Some(Row::Plan);
                 Some(row_update(call_id, finished(!is_error), (!keeps_plan).then_some(content)))
             }
             Event::ApprovalResolved { request_id, .. } => self.close_own_row(request_id, true),
             Event::PlanResolved { request_id, response, .. } => self.close_own_row(request_id, response.approved),
+            Event::DraftResolved { request_id, response, .. } => {
+                let row = self.close_own_row(request_id, response.choice != DraftChoice::Drop);
+                let kept =
+                    (response.choice == DraftChoice::Keep).then(|| aside("The draft is kept. `/drafts` lists it."));
+                return row.into_iter().chain(kept).collect();
+            }
+
+            Event::MessageQueued { text, .. } => {
+                self.queued.push_back(text.clone());
+                None
+            }
+            // An editor's message box cannot be written to, so the text is given to be copied.
+            Event::QueuedMessageDropped => self
+                .queued
+                .pop_front()
+                .map(|text| paragraph(&format!("This was not sent:\n\n{}", cards::fenced(&text)))),
 
             Event::CheckStarted { command, phase, .. } => {
                 let id = format!("check-{}", record.seq.unwrap_or_default());
@@ -116,9 +154,16 @@ impl Translator {
                 self.proof.take().map(|id| row_update(&id, Status::Completed, Some(summary)))
             }
             Event::TurnFinished { .. } | Event::UserMessage { .. } => {
+                if let Event::UserMessage { was_queued: true, .. } = record.event {
+                    self.queued.pop_front();
+                }
                 self.proof.take().map(|id| row_update(&id, Status::Failed, None))
             }
-            Event::Receipt(receipt) => Some(paragraph(&cards::receipt(receipt, &self.workspace))),
+            Event::Receipt(receipt) => {
+                let has_tests = !receipt.challenge_tests.is_empty();
+                let offer = if has_tests { "\n\n`/keep-tests` adds the challenge's tests to your files." } else { "" };
+                Some(paragraph(&(cards::receipt(receipt, &self.workspace) + offer)))
+            }
             event => remark(event).map(|text| aside(&text)),
         };
         update.into_iter().collect()
@@ -163,6 +208,11 @@ impl Translator {
         let locations = path.map(|path| acp::ToolCallLocation::new(self.workspace.join(path))).into_iter().collect();
         let call = acp::ToolCall::new(call_id.to_owned(), summary).kind(kind_of(tool)).locations(locations);
         self.rows.insert(call.tool_call_id.clone(), Row::Call);
+        if let Some(command) = arguments["command"].as_str().filter(|_| tool == "run_shell") {
+            let description = arguments["description"].as_str().map(|text| cards::plain(text) + "\n\n");
+            let heading = description.unwrap_or_default() + &cards::fenced(command);
+            self.commands.insert(call_id.to_owned(), Running { heading, output: String::new() });
+        }
         Update::ToolCall(call.name(tool).raw_input(arguments.clone()))
     }
 
@@ -203,7 +253,8 @@ fn remark(event: &Event) -> Option<String> {
                 format!("{done} Conflicts, left as they are: {}.", conflicts.join(", "))
             }
         }
-        _ => return None,
+        Event::DraftApplied { paths, .. } => format!("Applied the draft to {}.", counted(paths.len(), "file")),
+        _ => draft_remark(event)? + ".",
     })
 }
 
@@ -242,7 +293,7 @@ pub fn chunk(text: &str) -> acp::ContentChunk {
     acp::ContentChunk::new(text.into())
 }
 
-fn paragraph(markdown: &str) -> Update {
+pub fn paragraph(markdown: &str) -> Update {
     Update::AgentMessageChunk(chunk(&format!("\n\n{}\n\n", markdown.trim())))
 }
 

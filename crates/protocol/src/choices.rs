@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Access, Answer, DraftChoice, Event, Mode, Question, Waiver};
+use crate::{Access, Answer, DraftCard, DraftChoice, Event, Mode, Question, Waiver, counted};
 
 /// A choice's name, and what it does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -31,7 +31,7 @@ impl Wording {
             Mode::Ask => wording("Approve, step by step", "Asks before each edit and command"),
             Mode::AcceptEdits => wording("Approve, any file", "Edits freely; keeps the sandbox"),
             Mode::Full => wording("Approve, full access", "No limits and no sandbox"),
-            _ => wording("Approve and build", "Only these files; runs the checks"),
+            _ => wording("Approve and build", "These files, then the checks"),
         }
     }
 
@@ -217,6 +217,35 @@ pub(crate) const TOP_FOLDER: (&str, &str) = ("*", "Any file in the top folder");
 pub fn patterns_in_words(patterns: &[String]) -> String {
     let words = patterns.iter().map(|pattern| if pattern == TOP_FOLDER.0 { TOP_FOLDER.1 } else { pattern });
     words.collect::<Vec<_>>().join(", ")
+}
+
+impl DraftCard {
+    /// All that can be left out.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().map(|file| &file.path).chain(&self.dependencies)
+    }
+}
+
+/// What front ends say, in one line, of a step on the way to a draft's card. Backticks mark code.
+pub fn draft_remark(event: &Event) -> Option<String> {
+    Some(match event {
+        Event::DraftOpened { found_checks, .. } if found_checks.is_empty() => "Working in a draft".to_owned(),
+        Event::DraftOpened { found_checks, .. } => {
+            format!("Working in a draft, to be checked with `{}`", found_checks.join("`, `"))
+        }
+        Event::DraftDropped { .. } => "The draft is dropped".to_owned(),
+        Event::AttemptStarted { number, of, .. } => format!("Attempt {number} of {of} begins"),
+        Event::AttemptFinished(attempt) => format!("Attempt {}: {}", attempt.number, attempt.summary()),
+        Event::ChallengeWritten(challenge) if challenge.tests.is_empty() => "The challenge wrote no tests".to_owned(),
+        Event::ChallengeWritten(challenge) => {
+            format!("The challenge wrote {}, without seeing the change", counted(challenge.tests.len(), "test file"))
+        }
+        Event::ChallengeFinished { findings, .. } if findings.is_empty() => "The challenge's tests pass".to_owned(),
+        Event::ChallengeFinished { findings, .. } => {
+            format!("The challenge has {}", counted(findings.len(), "finding"))
+        }
+        _ => return None,
+    })
 }
 
 impl Event {

@@ -5,6 +5,7 @@
 //! `event_loop` joins them to the `terminal`.
 
 mod app;
+mod clipboard;
 mod event_loop;
 mod flow;
 mod markdown;

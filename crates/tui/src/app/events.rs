@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
-use signoff_protocol::{Event, Record, counted};
+use signoff_protocol::{Event, ReceiptStanding, Record, counted};
 
-use super::App;
-use crate::flow;
+use super::{App, LastReceipt};
+use crate::flow::{self, PlanChoices};
 use crate::transcript::Transcript;
 use crate::view::{self, Footer};
 
@@ -25,6 +25,7 @@ impl App {
         self.transcript = Transcript::following(&mut self.transcript);
         self.footer = Footer::default();
         self.receipt = None;
+        self.plan_choices = PlanChoices::default();
         self.events = events.fuse().boxed();
 
         let mut kept: Vec<&Record> = Vec::new();
@@ -50,14 +51,15 @@ impl App {
         for record in kept {
             self.transcript.apply(&record.event);
             self.track_receipt(record);
-            if raises_request(&record.event) || ends_request(&record.event) {
-                open_request = Some(&record.event).filter(|event| raises_request(event));
+            if closes_dialog(&record.event) {
+                open_request = Some(&record.event).filter(|event| event.raises_request());
             }
         }
         self.transcript.resume(running);
         if let Some(event) = open_request {
             self.answer(event);
         }
+        self.ask_about_receipt();
         self.ui.refresh_status_line();
     }
 
@@ -68,13 +70,22 @@ impl App {
         }
         self.transcript.apply(event);
         self.track_receipt(record);
+        if matches!(event, Event::TurnFinished { .. } | Event::Undone { .. }) {
+            self.ask_about_receipt();
+        }
+        // A stop drops its messages one by one, and they are to come back in their order.
+        if !matches!(event, Event::QueuedMessageDropped) {
+            for message in std::mem::take(&mut self.transcript.queue.returned).iter().rev() {
+                self.composer.restore_message(&message.text, &message.images);
+            }
+        }
         if self.footer.apply(event) {
             self.ui.refresh_status_line();
         }
-        if raises_request(event) {
+        if event.raises_request() {
             self.notify("Signoff needs your answer");
         }
-        if raises_request(event) || ends_request(event) {
+        if closes_dialog(event) {
             self.withdraw_request();
             self.answer(event);
         }
@@ -82,9 +93,32 @@ impl App {
 
     fn track_receipt(&mut self, record: &Record) {
         match &record.event {
-            Event::Receipt(receipt) => self.receipt = record.seq.filter(|_| view::receipt::has_changes(receipt)),
-            Event::TurnStarted { .. } | Event::Undone { .. } | Event::Rewound { .. } => self.receipt = None,
+            Event::Receipt(receipt) => {
+                let has_tests = !receipt.challenge_tests.is_empty();
+                self.receipt = record.seq.map(|seq| LastReceipt { seq, has_tests, ..LastReceipt::default() });
+            }
+            Event::Undone { .. } => {
+                self.receipt = self.receipt.map(|LastReceipt { seq, has_tests, .. }| LastReceipt {
+                    seq,
+                    has_tests,
+                    ..LastReceipt::default()
+                });
+            }
+            Event::TurnStarted { .. } | Event::Rewound { .. } => self.receipt = None,
             _ => {}
+        }
+    }
+
+    fn ask_about_receipt(&mut self) {
+        if let Some(LastReceipt { seq, .. }) = self.receipt {
+            self.start(|ui| flow::offer_receipt_keys(ui, seq));
+        }
+    }
+
+    pub fn note_standing(&mut self, seq: u64, standing: &ReceiptStanding) {
+        if let Some(receipt) = self.receipt.as_mut().filter(|receipt| receipt.seq == seq) {
+            (receipt.can_undo, receipt.can_commit) = (standing.can_undo, standing.can_commit);
+            receipt.can_keep_tests = receipt.has_tests && standing.can_undo;
         }
     }
 
@@ -95,6 +129,9 @@ impl App {
             }
             Event::PlanProposed { request_id, plan, .. } => {
                 Some(self.start(|ui| flow::review_plan(ui, request_id, plan)))
+            }
+            Event::DraftProposed { request_id, card } => {
+                Some(self.start(|ui| flow::review_draft(ui, request_id, *card)))
             }
             _ => None,
         };
@@ -107,11 +144,7 @@ impl App {
     }
 }
 
-fn raises_request(event: &Event) -> bool {
-    matches!(event, Event::ApprovalRequested { .. } | Event::PlanProposed { .. })
-}
-
-fn ends_request(event: &Event) -> bool {
-    use Event::*;
-    matches!(event, ApprovalResolved { .. } | PlanResolved { .. } | TurnFinished { .. } | SessionStarted { .. })
+/// After a restart, what is still open is raised again.
+fn closes_dialog(event: &Event) -> bool {
+    event.raises_request() || event.ends_request() || matches!(event, Event::SessionStarted { .. })
 }

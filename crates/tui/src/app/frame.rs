@@ -12,7 +12,6 @@ use crate::widget::MARKER_WIDTH;
 
 /// A wait shorter than this is over before a spinner could be read.
 const UNNOTICED_WAIT: Duration = Duration::from_millis(200);
-const RECEIPT_KEYS: [(&str, &str); 3] = [("ctrl+f", "diff"), ("ctrl+x", "undo"), ("ctrl+s", "commit")];
 
 impl App {
     pub fn frame(&self) -> Frame {
@@ -73,8 +72,15 @@ impl App {
         } else if draft.starts_with('!') {
             Some(indented("Runs as you, outside the sandbox", CAUTION))
         } else {
-            let offered = self.receipt.is_some() && draft.is_empty() && self.transcript.turn_time().is_none();
-            offered.then(|| view::keys(&RECEIPT_KEYS))
+            let receipt = self.receipt_in_reach();
+            let keys = [
+                (receipt.can_undo, ("ctrl+f", "diff")),
+                (receipt.can_undo, ("ctrl+x", "undo")),
+                (receipt.can_commit, ("ctrl+s", "commit")),
+                (receipt.can_keep_tests, ("ctrl+t", "keep the tests")),
+            ];
+            let keys: Vec<_> = keys.into_iter().filter_map(|(is_offered, key)| is_offered.then_some(key)).collect();
+            (!keys.is_empty()).then(|| view::keys(&keys))
         }
     }
 }

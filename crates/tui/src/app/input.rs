@@ -5,7 +5,7 @@ use std::time::Instant;
 use crossterm::event::Event;
 use signoff_protocol::Command;
 
-use super::{App, Errand, REQUEST_GUARD};
+use super::{App, Errand, LastReceipt, REQUEST_GUARD};
 use crate::flow;
 use crate::view;
 use crate::widget::{Choice, Key, Wanted};
@@ -18,6 +18,8 @@ impl App {
     pub fn input(&mut self, event: Event) {
         match event {
             Event::Key(key) => Key::from_event(key).into_iter().for_each(|key| self.press(key)),
+            // That is how some terminals paste an image.
+            Event::Paste(text) if text.is_empty() => drop(self.start(flow::paste_clipboard)),
             Event::Paste(text) => self.paste(&text),
             Event::FocusGained | Event::FocusLost => return self.focused = event == Event::FocusGained,
             Event::Resize(..) | Event::Mouse(_) => return,
@@ -25,14 +27,14 @@ impl App {
         for guard in self.dialogs.iter_mut().filter_map(|open| open.guard.as_mut()) {
             *guard = Instant::now() + REQUEST_GUARD;
         }
-        match self.composer.wanted() {
+        match self.completion().and_then(|(completion, editor)| completion.wanted(editor)) {
             Some(Wanted::Commands) => drop(self.start(flow::complete_command)),
             Some(Wanted::Files(text)) => drop(self.start(|ui| flow::complete_file(ui, text))),
             None => {}
         }
     }
 
-    fn paste(&mut self, text: &str) {
+    pub fn paste(&mut self, text: &str) {
         if text.len() > MAX_PASTE_BYTES {
             let message = format!("The paste is over {} MiB. Save it in a file and name that.", MAX_PASTE_BYTES >> 20);
             return self.transcript.print(view::error(&message));
@@ -49,8 +51,9 @@ impl App {
             Key::Ctrl('z') => self.errands.push(Errand::Suspend),
             Key::Ctrl('l') => self.errands.push(Errand::ClearScreen),
             Key::Ctrl('o') if !self.is_choosing() => drop(self.start(flow::expand)),
+            Key::Ctrl('v') => drop(self.start(flow::paste_clipboard)),
             Key::BackTab => drop(self.start(flow::cycle_mode)),
-            _ if self.dialogs.last().is_some_and(|open| open.guard.is_none()) => self.press_in_dialog(key),
+            _ if self.is_in_dialog() => self.press_in_dialog(key),
             _ => self.press_in_composer(key, tip.as_deref() == Some(LEAVE_TIP)),
         }
     }
@@ -82,12 +85,12 @@ impl App {
     }
 
     fn press_in_composer(&mut self, key: Key, warned: bool) {
-        if self.composer.complete(key) {
+        if self.composer.completion.press(&mut self.composer.editor, key) {
             return;
         }
         let is_empty = self.composer.editor.is_empty();
         let running = self.transcript.turn_time().is_some();
-        let receipt = self.receipt.filter(|_| is_empty && !running);
+        let receipt = self.receipt_in_reach();
         match key {
             Key::Enter => {
                 if let Some(text) = self.composer.submit() {
@@ -107,11 +110,20 @@ impl App {
             Key::Ctrl('t') if running => drop(self.start(async |ui| ui.send(Command::SkipCheck).await)),
             Key::Ctrl('g') => drop(self.start(flow::edit_draft)),
             Key::Ctrl('r') => drop(self.start(flow::search_history)),
-            Key::Ctrl('f') if receipt.is_some() => drop(self.start(|ui| flow::diff(ui, receipt))),
-            Key::Ctrl('x') if receipt.is_some() => drop(self.start(|ui| flow::undo(ui, receipt))),
-            Key::Ctrl('s') if receipt.is_some() => drop(self.start(|ui| flow::submit(ui, "/commit".into()))),
+            Key::Ctrl('f') if receipt.can_undo => drop(self.start(|ui| flow::diff(ui, Some(receipt.seq)))),
+            Key::Ctrl('x') if receipt.can_undo => drop(self.start(|ui| flow::undo(ui, Some(receipt.seq)))),
+            Key::Ctrl('t') if receipt.can_keep_tests => {
+                self.start(async |ui| ui.send(Command::KeepChallengeTests).await);
+            }
+            Key::Ctrl('s') if receipt.can_commit => drop(self.start(|ui| flow::submit(ui, "/commit".into()))),
             _ => self.composer.press(key, self.editor_width()),
         }
+    }
+
+    /// The receipt's keys work only between turns, and while nothing is typed.
+    pub(super) fn receipt_in_reach(&self) -> LastReceipt {
+        let is_at_rest = self.composer.editor.is_empty() && self.transcript.turn_time().is_none();
+        self.receipt.filter(|_| is_at_rest).unwrap_or_default()
     }
 
     pub fn show_tip(&mut self, tip: &str) {

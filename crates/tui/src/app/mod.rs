@@ -14,13 +14,13 @@ use futures_util::{FutureExt, StreamExt};
 use signoff_protocol::{Host, Record, Refusal, Session};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::flow::{Done, Ui};
+use crate::flow::{Done, DraftChoices, PlanChoices, Ui};
 use crate::terminal::Size;
 use crate::text::Line;
 use crate::text::style::{DIM, PLAIN};
 use crate::transcript::Transcript;
 use crate::view::{self, Footer, Wait};
-use crate::widget::{Choice, Composer, Dialog};
+use crate::widget::{Choice, Completion, Composer, Dialog, Editor};
 
 /// A request takes keys only after this long on screen with none pressed: longer than a keystroke that was already on
 /// its way, shorter than reading the question.
@@ -42,6 +42,9 @@ pub struct App {
     pub composer: Composer,
     pub footer: Footer,
     pub size: Size,
+    /// What the user has chosen at a card and not yet had carried out. It outlasts the card.
+    pub plan_choices: PlanChoices,
+    pub draft_choices: DraftChoices,
     pub errands: Vec<Errand>,
     pub flows: FuturesUnordered<BoxFuture<'static, Done>>,
     pub events: BoxStream<'static, Arc<Record>>,
@@ -52,12 +55,22 @@ pub struct App {
     dialogs: Vec<OpenDialog>,
     /// The flow that is answering the engine's open request.
     answering: Option<AbortHandle>,
-    /// The `seq` of the receipt that ended the last turn.
-    receipt: Option<u64>,
+    /// The receipt that ended the last turn.
+    receipt: Option<LastReceipt>,
     /// Shown until the next key.
     tip: Option<String>,
     /// Whether the terminal has said that it has the focus.
     focused: bool,
+}
+
+/// What keys can do with a receipt. Nothing, until the session has said how it stands.
+#[derive(Clone, Copy, Default)]
+struct LastReceipt {
+    seq: u64,
+    has_tests: bool,
+    can_undo: bool,
+    can_commit: bool,
+    can_keep_tests: bool,
 }
 
 struct OpenDialog {
@@ -75,6 +88,8 @@ impl App {
             composer: Composer::default(),
             footer: Footer::default(),
             size,
+            plan_choices: PlanChoices::default(),
+            draft_choices: DraftChoices::default(),
             errands: Vec::new(),
             flows: FuturesUnordered::new(),
             events: stream::pending().boxed(),
@@ -123,11 +138,29 @@ impl App {
 
     /// Gives the keys to a waiting dialog, once the user has stopped typing and has no message half written.
     pub fn arm_request(&mut self) {
-        self.dialogs.retain(|open| !open.reply.is_closed());
+        // A request may be withdrawn while an answer is being typed.
+        for closed in self.dialogs.extract_if(.., |open| open.reply.is_closed()) {
+            if closed.dialog.takes_text() && !closed.dialog.text().trim().is_empty() {
+                self.composer.restore(closed.dialog.text());
+            }
+        }
         let Some(open) = self.dialogs.last_mut() else { return };
         if self.composer.editor.is_empty() {
             open.guard.take_if(|until| *until <= Instant::now());
         }
+    }
+
+    /// The completion of the field that has the keys, if it has one.
+    pub fn completion(&mut self) -> Option<(&mut Completion, &Editor)> {
+        match self.dialogs.last_mut().filter(|open| open.guard.is_none()) {
+            Some(open) => open.dialog.completion(),
+            None => Some((&mut self.composer.completion, &self.composer.editor)),
+        }
+    }
+
+    /// Whether a dialog has the keys.
+    pub fn is_in_dialog(&self) -> bool {
+        self.dialogs.last().is_some_and(|open| open.guard.is_none())
     }
 
     fn notify(&mut self, text: &'static str) {

@@ -17,6 +17,14 @@ pub async fn diff(ui: Ui, receipt: Option<u64>) -> Done {
     Ok(())
 }
 
+pub async fn offer_receipt_keys(ui: Ui, receipt: u64) -> Done {
+    // The keys are only shortcuts, and their commands say what is wrong.
+    if let Ok(standing) = ui.query(ask::Receipt { receipt }).await {
+        ui.update(move |app| app.note_standing(receipt, &standing));
+    }
+    Ok(())
+}
+
 /// Said before the user is made to read and choose.
 pub async fn require_idle(ui: &Ui) -> Done {
     let status = ui.query(ask::Status).await?;

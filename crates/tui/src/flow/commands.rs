@@ -2,17 +2,19 @@
 
 use signoff_protocol::{Command, CommandEntry, Mode, Query, Refusal, ask, first_line};
 
-use super::{Done, Ui, changes, inspect, sessions, settings};
+use super::{Done, Ui, changes, draft, inspect, sessions, settings};
+use crate::transcript::Message;
 use crate::view::{self, reports};
 use crate::widget::Item;
 
 /// Name, arguments, and what it does.
-const BUILT_IN: [(&str, &str, &str); 27] = [
+const BUILT_IN: [(&str, &str, &str); 28] = [
     ("help", "", "List commands and keys"),
     ("mode", "[MODE]", "Choose how much the agent may do"),
     ("model", "[NAME]", "Choose the model"),
     ("plan", "[TASK]", "Plan a task, or show the approved plan"),
     ("architect", "TASK", "Plan a task in one cheap request"),
+    ("drafts", "[ID]", "Open a draft that was kept"),
     ("check", "", "Run the plan's checks again"),
     ("diff", "", "Show what this session changed"),
     ("review", "[FOCUS]", "Have the changes reviewed"),
@@ -40,13 +42,14 @@ const BUILT_IN: [(&str, &str, &str); 27] = [
 /// These only print, so their names are printed too, as headings.
 const REPORTS: [&str; 7] = ["diff", "context", "cost", "memory", "mcp", "tasks", "permissions"];
 
-const KEYS: [(&str, &str); 12] = [
+const KEYS: [(&str, &str); 13] = [
     ("enter", "Send; during a turn, steer it"),
     ("ctrl+j", "New line; so are alt+enter and \\ enter"),
     ("esc", "Interrupt"),
     ("ctrl+t", "Skip the running check or experiments"),
-    ("shift+tab", "Cycle discuss, plan, ask, accept-edits"),
+    ("shift+tab", "Change the mode"),
     ("@", "Attach a file or an image"),
+    ("ctrl+v", "Paste a screenshot"),
     ("!", "Run a command yourself"),
     ("↑ ↓ ctrl+r", "Recall or search earlier messages"),
     ("ctrl+g", "Write in your editor"),
@@ -62,8 +65,10 @@ fn split(text: &str) -> Option<(&str, &str)> {
     (!name.is_empty() && !name.contains('/')).then_some((name, arguments.trim()))
 }
 
-fn is_built_in(text: &str) -> bool {
-    split(text).is_some_and(|(name, _)| BUILT_IN.iter().any(|command| command.0 == name))
+/// A built-in command with nothing after it but a name to look up, which is quickly typed again.
+fn is_bare_command(text: &str) -> bool {
+    let is_built_in = |name: &str| BUILT_IN.iter().any(|command| command.0 == name);
+    split(text).is_some_and(|(name, arguments)| is_built_in(name) && !arguments.contains(char::is_whitespace))
 }
 
 pub fn is_command(text: &str) -> bool {
@@ -73,7 +78,7 @@ pub fn is_command(text: &str) -> bool {
 /// Text that is refused goes back into the composer, unless it is only a command's name.
 pub async fn submit(ui: Ui, text: String) -> Done {
     let result = if is_command(&text) { run_command(ui.clone(), text.clone()).await } else { say(&ui, &text).await };
-    if result.is_err() && !is_built_in(&text) && text != "!" {
+    if result.is_err() && !is_bare_command(&text) && text != "!" {
         ui.update(move |app| app.composer.restore(&text));
     }
     result
@@ -88,12 +93,18 @@ pub async fn run_command(ui: Ui, text: String) -> Done {
 }
 
 async fn say(ui: &Ui, text: &str) -> Done {
-    let queued = text.to_owned();
-    ui.update(|app| app.transcript.queued.push(queued));
-    let text = text.to_owned();
-    let result = ui.send(Command::UserMessage { text: text.clone(), images: Vec::new() }).await;
+    // Taken before anything else is awaited, so that a message is not overtaken by the keys that follow it.
+    let _in_order = ui.queue.lock().await;
+    let (session, typed) = (ui.session().await?, text.to_owned());
+    let images = ui.read(move |app| {
+        let images = app.composer.images_in(&typed);
+        app.transcript.queue.unlogged = Some(Message { text: typed, images: images.clone() });
+        images
+    });
+    let message = Command::UserMessage { text: text.to_owned(), images: images.await? };
+    let result = ui.waiting("Working", session.send(message)).await;
     if result.is_err() {
-        ui.update(move |app| app.transcript.queued.retain(|queued| *queued != text));
+        ui.update(|app| app.transcript.queue.unlogged = None);
     }
     result
 }
@@ -116,6 +127,7 @@ async fn run(ui: &Ui, name: &str, arguments: &str, text: &str) -> Done {
             let task = given.ok_or_else(|| Refusal::invalid("Say what to plan: /architect TASK"))?;
             ui.send(Command::DraftPlan { task }).await
         }
+        "drafts" => draft::drafts(ui, arguments).await,
         "diff" => changes::diff(ui.clone(), None).await,
         "review" | "commit" | "pr" | "init" | "check" => say(ui, text).await,
         "undo" => super::undo::undo(ui.clone(), None).await,
@@ -155,7 +167,11 @@ pub async fn complete_command(ui: Ui) -> Done {
     let item = |name: &str, description: &str| Item::new(format!("/{name}"), description, format!("/{name}"));
     let mut items: Vec<_> = BUILT_IN.iter().map(|(name, _, description)| item(name, description)).collect();
     items.extend(own_commands(&ui).await?.iter().map(|command| item(&command.name, &command.description)));
-    ui.update(|app| app.composer.offer_commands(items));
+    ui.update(|app| {
+        if let Some((completion, editor)) = app.completion() {
+            completion.offer_commands(editor, items);
+        }
+    });
     Ok(())
 }
 

@@ -1,8 +1,10 @@
 //! Help with writing a message.
 
-use signoff_protocol::{ask, first_line};
+use signoff_protocol::{Refusal, ask, first_line};
 
 use super::{Done, Ui};
+use crate::clipboard::{self, Clipping};
+use crate::view;
 use crate::widget::{Dialog, Item};
 
 /// Of an earlier message, this much is searched.
@@ -10,7 +12,24 @@ const SEARCHED_CHARACTERS: usize = 500;
 
 pub async fn complete_file(ui: Ui, text: String) -> Done {
     let paths = ui.query_quietly(ask::CompleteFile { text: text.clone() }).await?;
-    ui.update(move |app| app.composer.offer_files(&text, paths));
+    ui.update(move |app| {
+        if let Some((completion, _)) = app.completion() {
+            completion.offer_files(&text, paths);
+        }
+    });
+    Ok(())
+}
+
+pub async fn paste_clipboard(ui: Ui) -> Done {
+    let read = ui.waiting("Reading the clipboard", tokio::task::spawn_blocking(clipboard::read)).await;
+    let clipping = read.map_err(Refusal::failed)?.map_err(Refusal::failed)?;
+    ui.update(|app| match clipping {
+        Clipping::Text(text) => app.paste(&text),
+        Clipping::Image(_) if app.is_in_dialog() => {
+            app.transcript.print(view::note("An image can go with a message, but not with an answer."));
+        }
+        Clipping::Image(image) => app.composer.paste_image(image),
+    });
     Ok(())
 }
 

@@ -16,7 +16,7 @@ pub async fn expand(ui: Ui) -> Done {
     if items.is_empty() {
         ui.update(|app| app.show_tip("There is no call to expand yet"));
     } else if let Some(detail) = ui.choose(Dialog::search("Show which in full?"), items).await {
-        ui.print(detail.lines());
+        ui.print(detail.view());
     }
     Ok(())
 }

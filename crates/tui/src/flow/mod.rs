@@ -6,6 +6,7 @@
 mod changes;
 mod commands;
 mod compose;
+mod draft;
 mod inspect;
 mod plan;
 mod question;
@@ -15,11 +16,12 @@ mod setup;
 mod ui;
 mod undo;
 
-pub use changes::diff;
+pub use changes::{diff, offer_receipt_keys};
 pub use commands::{complete_command, is_command, run_command, submit};
-pub use compose::{complete_file, edit_draft, search_history};
+pub use compose::{complete_file, edit_draft, paste_clipboard, search_history};
+pub use draft::{DraftChoices, review_draft};
 pub use inspect::expand;
-pub use plan::review_plan;
+pub use plan::{PlanChoices, review_plan};
 pub use question::answer_question;
 pub use sessions::start;
 pub use settings::cycle_mode;

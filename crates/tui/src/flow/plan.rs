@@ -1,6 +1,8 @@
 //! Answering a plan card.
 
-use signoff_protocol::{Command, LineComment, Mode, Plan, PlanResponse, Waiver, ask, counted};
+use std::collections::BTreeMap;
+
+use signoff_protocol::{Command, LineComment, Mode, Plan, PlanResponse, Waiver, Wording, ask, counted};
 
 use super::question::respond;
 use super::{Done, Ui, settings};
@@ -20,25 +22,50 @@ enum Step {
     Comment,
 }
 
-struct Review {
-    ui: Ui,
+/// What the user has chosen at a plan's card. It is theirs until a plan is approved or dropped.
+#[derive(Clone, Default)]
+pub struct PlanChoices {
     proposed: Plan,
     response: PlanResponse,
-    /// What the user last saved in their editor, kept even if it is no plan.
-    draft: Option<String>,
+    /// What the user last saved in their editor, if that is no plan.
+    faulty_edit: Option<String>,
+}
+
+impl PlanChoices {
+    /// Edits and comments belong to one version of a plan. The rest holds for the next one too.
+    fn carried_to(self, proposed: Plan) -> Self {
+        if self.proposed == proposed {
+            return self;
+        }
+        let mut response = PlanResponse { plan: None, comments: Vec::new(), ..self.response };
+        response.waivers.retain(|command, _| proposed.checks.contains(command));
+        Self { proposed, response, faulty_edit: None }
+    }
+}
+
+struct Review {
+    ui: Ui,
+    chosen: PlanChoices,
 }
 
 /// Asks until the engine accepts a response. The flow is dropped if the plan is withdrawn.
 pub async fn review_plan(ui: Ui, request_id: String, plan: Plan) -> Done {
-    let mut review = Review { ui: ui.clone(), proposed: plan, response: PlanResponse::default(), draft: None };
+    let chosen = ui.read(|app| app.plan_choices.clone()).await?.carried_to(plan);
+    if let Some(edited) = chosen.response.plan.clone() {
+        ui.update(move |app| app.transcript.revise_plan(&edited));
+    }
+    let mut review = Review { ui: ui.clone(), chosen };
     loop {
+        review.remember(review.chosen.clone());
         let response = match review.ask().await {
             Choice::Cancelled => return ui.send(Command::Interrupt).await,
-            Choice::Typed(feedback) => Ok(Some(PlanResponse { feedback: Some(feedback), ..review.response.clone() })),
+            Choice::Typed(text) => Ok(Some(PlanResponse { feedback: Some(text), ..review.chosen.response.clone() })),
             Choice::Chose(step) => review.take(step).await,
         };
         match response {
             Ok(Some(response)) => {
+                // The flow may be dropped as soon as the engine has the response.
+                review.remember(review.left_after(&response));
                 if respond(&ui, Command::PlanResponse { request_id: request_id.clone(), response }).await {
                     return Ok(());
                 }
@@ -51,30 +78,44 @@ pub async fn review_plan(ui: Ui, request_id: String, plan: Plan) -> Done {
 
 impl Review {
     fn plan(&self) -> &Plan {
-        self.response.plan.as_ref().unwrap_or(&self.proposed)
+        self.chosen.response.plan.as_ref().unwrap_or(&self.chosen.proposed)
+    }
+
+    fn remember(&self, chosen: PlanChoices) {
+        self.ui.update(|app| app.plan_choices = chosen);
+    }
+
+    /// The model has the edits and comments once they are sent, and its next plan takes them up.
+    fn left_after(&self, response: &PlanResponse) -> PlanChoices {
+        if response.approved || (response.feedback.is_none() && response.comments.is_empty()) {
+            return PlanChoices::default();
+        }
+        let response = PlanResponse { plan: None, comments: Vec::new(), ..self.chosen.response.clone() };
+        PlanChoices { proposed: self.plan().clone(), response, ..self.chosen.clone() }
     }
 
     async fn ask(&self) -> Choice<Step> {
+        let approve = |mode| Item::worded(Wording::of_approval(mode), Step::Approve(mode));
         let mut items = vec![
-            Item::new(
-                "Approve",
-                if self.plan().is_chore() { "Runs these commands" } else { "Builds these files, runs the checks" },
-                Step::Approve(Mode::Build),
-            ),
-            Item::new("Approve, step by step", "Asks before each edit and command", Step::Approve(Mode::Ask)),
-            Item::new("Approve, full access", "No limits and no sandbox", Step::Approve(Mode::Full)),
-            Item::new("Edit the plan", "In your editor", Step::Edit),
+            approve(Mode::Build),
+            approve(Mode::Ask),
+            approve(Mode::Full),
+            Item::new(Wording::EDIT_PLAN.label, "In your editor", Step::Edit),
             Item::new("More…", "Model, context, checks, comments", Step::More),
-            Item::new("Drop the plan", "", Step::Drop),
+            Item::worded(Wording::DROP_PLAN, Step::Drop),
         ];
-        let extras = view::plan::extras(&self.response);
+        if self.plan().is_chore() {
+            "Runs these commands".clone_into(&mut items[0].detail);
+        }
+        let mut extras = view::plan::extras(&self.chosen.response);
+        extras.extend(self.chosen.faulty_edit.as_ref().map(|_| "without your last edit".to_owned()));
         let title = if extras.is_empty() { String::new() } else { format!(" ({})", extras.join(", ")) };
         let mut dialog =
             Dialog::new(format!("Build this plan{title}?")).request("dismiss").yes_and_no(0, Some(items.len() - 1));
         let mut placeholder = "Enter or \"yes\" approves; or ask, or say what to change";
-        if let comments @ 1.. = self.response.comments.len() {
+        if let comments @ 1.. = self.chosen.response.comments.len() {
             dialog = dialog.selecting(items.len());
-            placeholder = "Add feedback on the whole plan, if you like";
+            placeholder = "Add feedback; or \"yes\" approves, with the comments";
             items.push(Item::new(
                 format!("Send {}", counted(comments, "comment")),
                 "Asks for a new version",
@@ -88,7 +129,7 @@ impl Review {
     }
 
     async fn ask_more(&self) -> Option<Step> {
-        let context = match self.response.fresh_context {
+        let context = match self.chosen.response.fresh_context {
             true => Item::new("Keep the context", "The build sees this conversation", Step::FreshContext),
             false => Item::new("Use a fresh context", "The build sees the plan alone", Step::FreshContext),
         };
@@ -97,7 +138,7 @@ impl Review {
             items.push(Item::new("Waive a check", "Skip it, or expect it to fail", Step::Waive));
         }
         items.push(Item::new("Comment on a line", "Feedback on the instructions", Step::Comment));
-        items.push(Item::new("Approve, any file", "Edits freely; keeps the sandbox", Step::Approve(Mode::AcceptEdits)));
+        items.push(Item::worded(Wording::of_approval(Mode::AcceptEdits), Step::Approve(Mode::AcceptEdits)));
         self.ui.choose(Dialog::new("More choices"), items).await
     }
 
@@ -105,14 +146,17 @@ impl Review {
     async fn take(&mut self, step: Step) -> Done<Option<PlanResponse>> {
         match step {
             Step::Approve(mode) => {
-                return Ok(Some(PlanResponse { approved: true, mode: Some(mode), ..self.response.clone() }));
+                return Ok(Some(PlanResponse { approved: true, mode: Some(mode), ..self.chosen.response.clone() }));
             }
             Step::Drop => return Ok(Some(PlanResponse::default())),
-            Step::SendComments => return Ok(Some(self.response.clone())),
+            Step::SendComments => return Ok(Some(self.chosen.response.clone())),
             Step::Edit => self.edit().await?,
             Step::More => {}
-            Step::Model => self.response.model = settings::choose_model(&self.ui).await?.or(self.response.model.take()),
-            Step::FreshContext => self.response.fresh_context = !self.response.fresh_context,
+            Step::Model => {
+                self.chosen.response.model =
+                    settings::choose_model(&self.ui).await?.or(self.chosen.response.model.take())
+            }
+            Step::FreshContext => self.chosen.response.fresh_context = !self.chosen.response.fresh_context,
             Step::Waive => drop(self.waive().await),
             Step::Comment => drop(self.comment().await),
         }
@@ -121,15 +165,16 @@ impl Review {
 
     async fn edit(&mut self) -> Done {
         let current = self.ui.query(ask::PlanToText { plan: self.plan().clone().into() }).await?;
-        let text = self.ui.edit(self.draft.clone().unwrap_or_else(|| current.clone())).await?;
-        self.draft = Some(text.clone());
+        let text = self.ui.edit(self.chosen.faulty_edit.clone().unwrap_or_else(|| current.clone())).await?;
+        self.chosen.faulty_edit = None;
         if text == current {
             return Ok(());
         }
-        let plan = self.ui.query(ask::PlanFromText { text }).await?;
+        let parsed = self.ui.query(ask::PlanFromText { text: text.clone() }).await;
+        let plan = parsed.inspect_err(|_| self.chosen.faulty_edit = Some(text))?;
         if plan != *self.plan() {
-            self.response.waivers.retain(|command, _| plan.checks.contains(command));
-            self.response.plan = Some(plan.clone());
+            self.chosen.response.waivers = waivers_after_edit(&self.chosen.response.waivers, self.plan(), &plan);
+            self.chosen.response.plan = Some(plan.clone());
             self.ui.update(move |app| app.transcript.revise_plan(&plan));
         }
         Ok(())
@@ -137,19 +182,15 @@ impl Review {
 
     async fn waive(&mut self) -> Option<()> {
         let item = |command: &String| {
-            let waiver = self.response.waivers.get(command).copied();
+            let waiver = self.chosen.response.waivers.get(command).copied();
             Item::new(command, waiver.map_or("", view::plan::waived), command.clone())
         };
         let command =
             self.ui.choose(Dialog::new("Which check?"), self.plan().checks.iter().map(item).collect()).await?;
-        let items = vec![
-            Item::new("Skip it", "It does not run", Some(Waiver::Skip)),
-            Item::new("Known to fail", "It runs, but cannot fail the plan", Some(Waiver::KnownToFail)),
-            Item::new("Require it", "", None),
-        ];
+        let items = Waiver::CHOICES.into_iter().rev().map(|it| Item::worded(Wording::of_waiver(it), it)).collect();
         match self.ui.choose(Dialog::new("A waived check vouches for nothing"), items).await? {
-            Some(waiver) => self.response.waivers.insert(command, waiver),
-            None => self.response.waivers.remove(&command),
+            Some(waiver) => self.chosen.response.waivers.insert(command, waiver),
+            None => self.chosen.response.waivers.remove(&command),
         };
         Some(())
     }
@@ -159,7 +200,19 @@ impl Review {
         let items = lines.map(|(text, line)| Item::new(format!("{line:>2} {text}"), "", line)).collect();
         let line = self.ui.choose(Dialog::search("Comment on which line?"), items).await?;
         let text = self.ui.ask_text(Dialog::new(format!("Your comment on line {line}")).or_text("", "add")).await?;
-        self.response.comments.push(LineComment { line, text });
+        self.chosen.response.comments.push(LineComment { line, text });
         Some(())
     }
+}
+
+/// A check that was reworded keeps its waiver: those that went and those that came are paired in their order.
+fn waivers_after_edit(waivers: &BTreeMap<String, Waiver>, before: &Plan, after: &Plan) -> BTreeMap<String, Waiver> {
+    let only_in = |one: &Plan, other: &Plan| -> Vec<String> {
+        one.checks.iter().filter(|check| !other.checks.contains(check)).cloned().collect()
+    };
+    let (gone, new) = (only_in(before, after), only_in(after, before));
+    let is_rewording = gone.len() == new.len();
+    let reworded =
+        gone.iter().zip(new).filter(|_| is_rewording).filter_map(|(old, new)| Some((new, *waivers.get(old)?)));
+    waivers.clone().into_iter().filter(|(check, _)| after.checks.contains(check)).chain(reworded).collect()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use signoff_protocol::{Command, Refusal, RefusalCode, Session, Which, ask, counted};
+use signoff_protocol::{Command, Mode, Refusal, RefusalCode, Session, SessionSummary, Which, ask, counted};
 
 use super::{Done, Ui, commands, setup};
 use crate::Options;
@@ -74,7 +74,7 @@ async fn may_leave(ui: &Ui) -> Done<bool> {
     Ok(running.is_empty() || ui.confirm(&format!("This stops {running}. Go on?"), "Stop, and go on").await)
 }
 
-/// A new session, with the same model.
+/// A new session, with the same model and mode.
 pub async fn clear(ui: &Ui) -> Done {
     if !may_leave(ui).await? {
         return Ok(());
@@ -93,6 +93,11 @@ pub async fn clear(ui: &Ui) -> Done {
     let status = session.ask(ask::Status).await?;
     if status.model != earlier.model {
         session.send(Command::SetModel { model: earlier.model }).await?;
+    }
+    // The new session has no plan to build.
+    let mode = if earlier.mode == Mode::Build { Mode::Plan } else { earlier.mode };
+    if status.mode != mode {
+        session.send(Command::SetMode { mode }).await?;
     }
     Ok(())
 }
@@ -113,8 +118,11 @@ async fn choose_session(ui: &Ui) -> Done<Option<String>> {
     let current = ui.session().await?;
     let sessions = ui.query(ask::Sessions { search: None }).await?;
     let others = sessions.into_iter().filter(|session| session.session_id != current.id());
-    let items: Vec<_> =
-        others.map(|other| Item::new(other.title, view::age(other.updated_at), other.session_id)).collect();
+    let item = |other: SessionSummary| {
+        let waiting = if other.waiting { ", waiting for you" } else { "" };
+        Item::new(other.title, view::age(other.updated_at) + waiting, other.session_id)
+    };
+    let items: Vec<_> = others.map(item).collect();
     if items.is_empty() {
         return Err(Refusal::new(RefusalCode::NotFound, "There is no other session in this folder."));
     }

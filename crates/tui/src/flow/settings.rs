@@ -6,14 +6,21 @@ use super::{Done, Ui};
 use crate::view;
 use crate::widget::{Dialog, Item};
 
-const CYCLE: [Mode; 4] = [Mode::Discuss, Mode::Plan, Mode::Ask, Mode::AcceptEdits];
+const CYCLE: [Mode; 6] = [Mode::Discuss, Mode::Plan, Mode::Ask, Mode::AcceptEdits, Mode::Draft, Mode::Build];
 
 pub async fn cycle_mode(ui: Ui) -> Done {
     // Held throughout, so that a quick second press starts from the result of the first.
     let _in_order = ui.queue.lock().await;
     let status = ui.query_quietly(ask::Status).await?;
+    let is_open = |mode: &Mode| match mode {
+        Mode::Build => status.plan.is_some(),
+        // A turn that has begun in the real tree cannot move into a draft.
+        Mode::Draft => !status.running,
+        _ => true,
+    };
     let position = CYCLE.iter().position(|&mode| mode == status.mode);
-    let mode = position.map_or(Mode::Plan, |position| CYCLE[(position + 1) % CYCLE.len()]);
+    let next = position.and_then(|position| CYCLE.into_iter().cycle().skip(position + 1).find(is_open));
+    let mode = next.unwrap_or(Mode::Plan);
     ui.session().await?.send(Command::SetMode { mode }).await?;
     ui.update(move |app| app.show_tip(mode.description()));
     Ok(())

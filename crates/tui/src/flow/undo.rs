@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use signoff_protocol::{Command, Refusal, RefusalCode, UndoPreview, ask, counted};
+use signoff_protocol::{Command, Refusal, RefusalCode, UndoPreview, Wording, ask, counted};
 
 use super::changes::require_idle;
 use super::{Done, Ui};
@@ -85,7 +85,7 @@ async fn ask_what_to_undo(ui: &Ui, preview: &UndoPreview) -> Option<Vec<String>>
         let share = if chosen < all { format!("{chosen} of ") } else { String::new() };
         let question = format!("Restore {share}{} as shown?", counted(all, "file"));
         let mut items = vec![Item::new("Undo", "", Decision::Undo), Item::new("Cancel", "", Decision::Cancel)];
-        items.extend((all > 1).then(|| Item::new("Leave files out", "", Decision::ChooseFiles)));
+        items.extend((all > 1).then(|| Item::new(Wording::LEAVE_OUT.label, "", Decision::ChooseFiles)));
         match ui.choose(Dialog::new(question).yes_and_no(0, Some(1)), items).await? {
             Decision::Undo if chosen > 0 => return Some(left_out.into_iter().collect()),
             Decision::Undo | Decision::Cancel => return None,

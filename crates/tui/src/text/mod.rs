@@ -7,7 +7,7 @@ pub mod style;
 mod wrap;
 
 use anstyle::Style;
-use signoff_protocol::printable;
+use signoff_protocol::{code_spans, printable};
 use unicode_width::UnicodeWidthStr;
 
 /// Columns that a tab takes wherever Signoff lays text out itself.
@@ -79,6 +79,14 @@ impl Line {
         self
     }
 
+    /// Adds a sentence of Signoff's own, in which backticks mark code.
+    pub fn and_prose(self, text: &str, style: Style) -> Self {
+        let code = style.fg_color(style::ACCENT.get_fg_color());
+        code_spans(text)
+            .into_iter()
+            .fold(self, |line, (text, is_code)| line.and(text, if is_code { code } else { style }))
+    }
+
     pub fn then(mut self, other: Self) -> Self {
         self.spans.extend(other.spans);
         self
@@ -140,9 +148,17 @@ pub fn verbatim(text: &str, style: Style) -> impl Iterator<Item = Line> {
 
 /// `text` beside `marker`, its later lines indented to match.
 pub fn marked(marker: Line, text: &str, style: Style) -> Vec<Line> {
+    margins(marker).zip(text.lines()).map(|(margin, line)| margin.and(line, style)).collect()
+}
+
+/// The same for Signoff's own sentences, in which backticks mark code.
+pub fn marked_prose(marker: Line, text: &str, style: Style) -> Vec<Line> {
+    margins(marker).zip(text.lines()).map(|(margin, line)| margin.and_prose(line, style)).collect()
+}
+
+fn margins(marker: Line) -> impl Iterator<Item = Line> {
     let indent = Line::default().padded(marker.width());
-    let margins = std::iter::once(marker).chain(std::iter::repeat(indent));
-    margins.zip(text.lines()).map(|(margin, line)| margin.margin().and(line, style)).collect()
+    std::iter::once(marker).chain(std::iter::repeat(indent)).map(Line::margin)
 }
 
 /// `lines` as a terminal of this width would show them, without styles.

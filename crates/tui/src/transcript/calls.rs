@@ -8,7 +8,7 @@ use signoff_protocol::{Decision, FileDiff, MAIN_AGENT, Question, Source, first_l
 use super::live::keep_tail;
 use super::{Last, Transcript};
 use crate::text::style::{BAD, BOLD, CAUTION, DIM, PLAIN};
-use crate::text::{Line, verbatim};
+use crate::text::{Line, marked, marked_prose, verbatim};
 use crate::view;
 
 /// How many calls can still be expanded. Each holds no more than the model was told.
@@ -16,8 +16,10 @@ const MAX_DETAILS: usize = 100;
 /// An edit shows this much of its diff unasked.
 const DIFF_LINES: usize = 12;
 pub const TAIL_LINES: usize = 5;
-/// Of the reason for a failure: about two rows.
-const REASON_CHARACTERS: usize = 200;
+/// Of the reason for a failure: about five rows.
+const REASON_CHARACTERS: usize = 400;
+/// What the model is told of a command that succeeded and printed nothing.
+const SILENT_SUCCESS: &str = "[Exit code 0]";
 /// These show as the todo list, the plan card and a question.
 const SHOWN_OTHERWISE: [&str; 3] = ["todo_write", "propose_plan", "ask_user"];
 
@@ -39,22 +41,20 @@ pub struct Call {
 #[derive(Clone)]
 pub struct Detail {
     pub title: String,
-    text: String,
-    diff: Option<FileDiff>,
+    body: Vec<Line>,
 }
 
 impl Detail {
     pub fn text(title: &str, text: &str) -> Self {
-        Self { title: title.to_owned(), text: text.to_owned(), diff: None }
+        Self::lines(title, verbatim(text, PLAIN).collect())
     }
 
-    pub fn lines(&self) -> Vec<Line> {
-        let mut lines = vec![Line::new(&self.title, BOLD).verbatim()];
-        match &self.diff {
-            Some(diff) => lines.extend(view::diff::hunks(diff)),
-            None => lines.extend(verbatim(&self.text, PLAIN)),
-        }
-        lines
+    pub fn lines(title: &str, body: Vec<Line>) -> Self {
+        Self { title: title.to_owned(), body }
+    }
+
+    pub fn view(self) -> Vec<Line> {
+        [vec![Line::new(&self.title, BOLD).verbatim()], self.body].concat()
     }
 }
 
@@ -73,37 +73,59 @@ impl Call {
         }
     }
 
+    /// What a shell is given to run.
+    fn command(&self) -> Option<&str> {
+        self.arguments["command"].as_str().filter(|_| self.tool == "run_shell")
+    }
+
+    fn agent(&self) -> String {
+        if self.agent == MAIN_AGENT || self.agent == "user" { String::new() } else { format!("{}: ", self.agent) }
+    }
+
     fn line(&self, mark: Line) -> Line {
-        let agent = if self.agent == MAIN_AGENT { String::new() } else { format!("{}: ", self.agent) };
-        mark.and(agent, DIM).and(&self.summary, DIM).clipped()
+        mark.and(self.agent(), DIM).and(&self.summary, DIM).clipped()
+    }
+
+    /// A command is shown whole, under the model's account of it, unless a question has just shown both.
+    fn heading(&self, mark: Line) -> Vec<Line> {
+        let Some(command) = self.command().filter(|_| !self.was_asked) else { return vec![self.line(mark)] };
+        let mark = mark.margin().and(self.agent(), DIM);
+        let description = self.arguments["description"].as_str().map(str::trim).filter(|text| !text.is_empty());
+        let Some(description) = description else { return marked(mark, &self.summary, DIM) };
+        let is_background = self.arguments["run_in_background"] == true;
+        let heading = mark.and(description, DIM).and(if is_background { ", in the background" } else { "" }, DIM);
+        [vec![heading], marked(Line::new("  $ ", DIM), command, PLAIN)].concat()
     }
 
     pub fn live(&self) -> Vec<Line> {
         let Some(started) = self.started.filter(|_| !SHOWN_OTHERWISE.contains(&&*self.tool)) else { return Vec::new() };
-        let mut lines = vec![self.line(view::spinner(started.elapsed()))];
+        let mut lines = self.heading(view::spinner(started.elapsed()));
+        lines.truncate(TAIL_LINES);
         lines.extend(view::tail(&self.output, TAIL_LINES));
         lines
     }
 
     fn finished(&self, is_error: bool, output: &str, diff: Option<&FileDiff>) -> Vec<Line> {
-        let why = |text: &str| Line::new("  ", PLAIN).margin().and(first_line(text, REASON_CHARACTERS), DIM);
+        let under = |mark: &str, style, lines: Vec<Line>| [self.heading(Line::new(mark, style)), lines].concat();
+        let why = |text: &str| marked_prose(Line::new("  ", PLAIN), text, DIM);
         match (&self.refusal, diff) {
             (Some((Source::User, _)), _) => Vec::new(),
-            (Some((_, reason)), _) => vec![self.line(Line::new("⊘ ", CAUTION)), why(reason)],
+            (Some((_, reason)), _) => under("⊘ ", CAUTION, why(reason)),
             _ if self.was_asked && SHOWN_OTHERWISE.contains(&&*self.tool) => Vec::new(),
-            _ if is_error && self.tool == "run_shell" => {
-                [vec![self.line(Line::new("✗ ", BAD))], view::tail(output, TAIL_LINES)].concat()
-            }
-            _ if is_error => vec![self.line(Line::new("✗ ", BAD)), why(output)],
+            _ if is_error && self.command().is_some() => under("✗ ", BAD, view::tail(output, TAIL_LINES)),
+            // Each line is a fault of the plan. Other errors go on to coach the model.
+            _ if is_error && self.tool == "propose_plan" => under("✗ ", BAD, why(output)),
+            _ if is_error => under("✗ ", BAD, why(&first_line(output, REASON_CHARACTERS))),
             _ if SHOWN_OTHERWISE.contains(&&*self.tool) => Vec::new(),
-            (None, None) => vec![self.line(Line::new("• ", DIM))],
+            _ if self.command().is_some() && output != SILENT_SUCCESS => {
+                under("• ", DIM, view::excerpt(output, TAIL_LINES))
+            }
+            (None, None) => under("• ", DIM, Vec::new()),
             (None, Some(diff)) => {
                 let counts = view::diff::counts(diff.lines_added, diff.lines_removed);
                 let hunks = if self.was_asked { Vec::new() } else { view::diff::hunks(diff) };
-                let hidden = hunks.len().saturating_sub(DIFF_LINES);
-                let more = (hidden > 0).then(|| Line::new(format!("      … {hidden} more; ctrl+o shows all"), DIM));
-                let shown = hunks.into_iter().take(DIFF_LINES).map(Line::clipped);
-                std::iter::once(self.line(Line::new("• ", DIM)).then(counts)).chain(shown).chain(more).collect()
+                let shown = view::diff::shortened(hunks, DIFF_LINES).into_iter().map(Line::clipped);
+                std::iter::once(self.line(Line::new("• ", DIM)).then(counts)).chain(shown).collect()
             }
         }
     }
@@ -151,8 +173,11 @@ impl Transcript {
             return self.print_as(Last::Step, verbatim(output, PLAIN));
         }
         self.print_as(Last::Step, call.finished(is_error, output, diff));
-        let command = call.arguments["command"].as_str().map(|command| format!("$ {command}\n")).unwrap_or_default();
-        self.keep(Detail { title: call.summary, text: command + output, diff: diff.cloned() });
+        let command = call.command().map(|command| format!("$ {command}\n")).unwrap_or_default();
+        self.keep(match diff {
+            Some(diff) => Detail::lines(&call.summary, view::diff::hunks(diff)),
+            None => Detail::text(&call.summary, &(command + output)),
+        });
     }
 
     pub(super) fn ask(&mut self, request_id: &str, question: &Question) {

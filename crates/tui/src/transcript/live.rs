@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use signoff_protocol::{Event, Task, TodoStatus, first_line};
+use signoff_protocol::{DraftChoice, Event, Task, TodoStatus, first_line};
 
 use super::calls::{Call, TAIL_LINES};
 use super::card::Card;
@@ -18,7 +18,9 @@ const TODO_ROWS: usize = 6;
 const WAITING_FOR_MODEL: &str = "Waiting for the model";
 
 pub struct Turn {
-    pub wait: Wait,
+    pub started: Instant,
+    /// What it is waiting for now, with a clock of its own.
+    wait: Wait,
     pub is_users_command: bool,
     pub check_output: String,
     /// A check or an experiment is running.
@@ -37,6 +39,7 @@ impl Turn {
     pub fn new(task: &Task) -> Self {
         let is_users_command = matches!(task, Task::Shell { .. });
         Self {
+            started: Instant::now(),
             wait: Wait::new(WAITING_FOR_MODEL),
             is_users_command,
             check_output: String::new(),
@@ -46,7 +49,7 @@ impl Turn {
     }
 
     pub fn apply(&mut self, event: &Event) {
-        self.wait.label = match event {
+        let label = match event {
             Event::Retrying { attempt, of, delay_ms, reason } => {
                 let at = Instant::now() + Duration::from_millis(*delay_ms);
                 self.retry = Some(Retry { at, attempt: *attempt, of: *of, reason: reason.clone() });
@@ -63,8 +66,16 @@ impl Turn {
             | Event::ProofFinished { .. }
             | Event::ContextReset { .. }
             | Event::PlanResolved { .. } => WAITING_FOR_MODEL.into(),
+            Event::ApprovalResolved { .. } => self.wait.label.clone(),
+            Event::DraftResolved { response, .. } if response.choice == DraftChoice::Apply => {
+                "Applying the draft".into()
+            }
+            Event::DraftResolved { .. } => WAITING_FOR_MODEL.into(),
             _ => return,
         };
+        if label != self.wait.label || event.ends_request() {
+            self.wait = Wait::new(label);
+        }
         match event {
             Event::CheckStarted { .. } | Event::ProofStarted => self.can_skip = true,
             Event::CheckFinished { .. } | Event::ProofFinished { .. } => self.can_skip = false,
@@ -120,9 +131,8 @@ impl Transcript {
     }
 
     fn queued_lines(&self, label: &str) -> impl Iterator<Item = Line> {
-        self.queued
-            .iter()
-            .map(move |text| Line::new(format!("  {label} {MARKER}{}", first_line(text, 200)), DIM).clipped())
+        let line = move |text: &str| Line::new(format!("  {label} {MARKER}{}", first_line(text, 200)), DIM).clipped();
+        self.queue.waiting.iter().map(move |message| line(&message.text))
     }
 
     /// The items around the one in hand.
@@ -140,4 +150,22 @@ impl Transcript {
 pub fn keep_tail(tail: &mut String, text: &str) {
     tail.push_str(text);
     tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES)));
+}
+
+#[cfg(test)]
+mod tests {
+    use signoff_protocol::CheckPhase;
+
+    use super::*;
+
+    #[test]
+    fn each_wait_has_its_own_clock() {
+        let mut turn = Turn::new(&Task::Chat);
+        let an_hour_ago = turn.started.checked_sub(Duration::from_secs(3600)).unwrap_or(turn.started);
+        (turn.started, turn.wait.since) = (an_hour_ago, an_hour_ago);
+        let before_the_check = Instant::now();
+        turn.apply(&Event::CheckStarted { command: "make test".into(), phase: CheckPhase::After, revision: None });
+        assert_eq!((turn.wait.label.as_str(), turn.started), ("Checking make test", an_hour_ago));
+        assert!(turn.wait.since >= before_the_check);
+    }
 }

@@ -2,23 +2,30 @@
 
 mod calls;
 mod card;
+mod draft;
 mod live;
+mod queue;
 mod reply;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use signoff_protocol::{CheckPhase, Event, Level, Outcome, ResetCause, Task, Todo, counted, findings_returned};
+use signoff_protocol::{
+    CheckPhase, DraftCard, Event, Level, Outcome, Receipt, ResetCause, Task, Todo, counted, findings_returned,
+    patterns_in_words,
+};
 
 pub use calls::Detail;
+pub use queue::Message;
 
 use crate::text::style::DIM;
-use crate::text::{Line, marked};
+use crate::text::{Line, marked_prose};
 use crate::view;
 use calls::Call;
 use card::Card;
 use live::Turn;
+use queue::Queue;
 use reply::Reply;
 
 #[derive(Default)]
@@ -26,8 +33,7 @@ pub struct Transcript {
     pub width: usize,
     /// Where links to files lead.
     pub workspace: PathBuf,
-    /// Messages that were sent during a turn, and that it has not yet taken up.
-    pub queued: Vec<String>,
+    pub queue: Queue,
     finished: Vec<Line>,
     last: Last,
     has_turns: bool,
@@ -39,8 +45,12 @@ pub struct Transcript {
     card: Option<Card>,
     /// The card that was last answered in words, to show what the next one changes.
     answered_card: Option<Card>,
-    /// The id of the question that waits for an answer.
+    /// The id of the question or the draft's card that waits for an answer.
     question: Option<String>,
+    /// The last one that this turn has shown.
+    draft_card: Option<Box<DraftCard>>,
+    /// It waits for the end of its turn, which decides how much of it is shown.
+    receipt: Option<Box<Receipt>>,
 }
 
 /// What was printed last, which decides whether a blank line comes next.
@@ -73,7 +83,7 @@ impl Transcript {
 
     /// How long the running turn has taken; None between turns.
     pub fn turn_time(&self) -> Option<Duration> {
-        self.turn.as_ref().map(|turn| turn.wait.since.elapsed())
+        self.turn.as_ref().map(|turn| turn.started.elapsed())
     }
 
     pub fn print(&mut self, lines: impl IntoIterator<Item = Line>) {
@@ -95,19 +105,22 @@ impl Transcript {
     }
 
     fn print_step(&mut self, text: &str) {
-        self.print_as(Last::Step, marked(Line::new("• ", DIM), text, DIM));
+        self.print_as(Last::Step, marked_prose(Line::new("• ", DIM), text, DIM));
     }
 
     pub fn apply(&mut self, event: &Event) {
         if let Some(turn) = &mut self.turn {
             turn.apply(event);
         }
+        self.queue.apply(event);
+        if !matches!(event, Event::TurnFinished { .. } | Event::QueuedMessageDropped) {
+            self.print_receipt();
+        }
         match event {
             Event::SessionStarted { workspace, .. } => self.workspace.clone_from(workspace),
             Event::TurnStarted { task } => self.start_turn(task),
             Event::TurnFinished { outcome, .. } => self.finish_turn(*outcome),
             Event::UserMessage { text, images, .. } => {
-                self.queued.retain(|queued| !text.contains(queued));
                 self.print(view::said(text));
                 if !images.is_empty() {
                     self.finished.push(Line::new(format!("  {} attached", counted(images.len(), "image")), DIM));
@@ -145,7 +158,7 @@ impl Transcript {
                 self.finish_baseline(command, *exit_code, unwritten.as_deref(), output);
             }
             Event::CheckFinished { command, exit_code, output, .. } => self.finish_check(command, *exit_code, output),
-            Event::Receipt(receipt) => self.print(view::receipt::card(receipt, &self.workspace, self.width)),
+            Event::Receipt(receipt) => self.receipt = Some(Box::new(receipt.clone())),
             Event::TodosChanged { todos } => self.todos.clone_from(todos),
             _ => self.remark(event),
         }
@@ -170,7 +183,9 @@ impl Transcript {
             }
             Event::ModelChanged { model, .. } => self.print_step(&format!("The model is now {model}")),
             Event::PlanSaved { path } => self.print_step(&format!("Saved the plan as {}", path.display())),
-            Event::ScopeAmended { patterns } => self.print_step(&format!("Added to the plan: {}", patterns.join(", "))),
+            Event::ScopeAmended { patterns } => {
+                self.print_step(&format!("Added to the plan: {}", patterns_in_words(patterns)))
+            }
             Event::RulesAdded { rules } => self.print_step(&format!("Now allowed: {}", rules.join(", "))),
             Event::RepairStarted { round, of } => self.print_step(&format!("Repair round {round} of {of}")),
             Event::FindingsReturned { count } => self.print_step(&findings_returned(*count)),
@@ -178,7 +193,7 @@ impl Transcript {
                 self.print_step(&format!("Put back {}. A copy is in {}", paths.join(", "), saved_in.display()));
             }
             Event::Undone { restored, conflicts, redo } => self.print(view::undo::done(restored, conflicts, *redo)),
-            _ => {}
+            _ => self.apply_to_draft(event),
         }
     }
 
@@ -194,7 +209,17 @@ impl Transcript {
         }
     }
 
+    fn print_receipt(&mut self) {
+        if let Some(receipt) = self.receipt.take() {
+            self.print(view::receipt::card(&receipt, &self.workspace, self.width));
+        }
+    }
+
     fn finish_turn(&mut self, outcome: Outcome) {
+        if let Some(receipt) = self.receipt.take_if(|_| outcome == Outcome::Interrupted) {
+            self.print(view::receipt::short(&receipt, self.width));
+            self.keep(Detail::lines("The receipt", view::receipt::card(&receipt, &self.workspace, self.width)));
+        }
         self.settle();
         self.todos.retain(|_| outcome != Outcome::Done);
         match outcome {
@@ -208,13 +233,17 @@ impl Transcript {
     pub fn settle(&mut self) {
         self.end_reply();
         self.close_card();
+        self.print_receipt();
         self.calls.clear();
+        self.draft_card = None;
         self.question = None;
         self.turn = None;
     }
 
     /// Call after replaying a log, which may stop in the middle of a turn.
     pub fn resume(&mut self, running: bool) {
+        // They were handed back when that happened.
+        self.queue.returned.clear();
         if running {
             self.turn.get_or_insert_with(|| Turn::new(&Task::Chat));
         } else if self.turn.is_some() {

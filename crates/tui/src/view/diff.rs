@@ -13,25 +13,30 @@ pub fn counts(added: u64, removed: u64) -> Line {
 
 /// Each file with its name and all its hunks, set apart by blank lines.
 pub fn files(files: &[FileDiff]) -> Vec<Line> {
-    let file = |file: &FileDiff| {
-        let (what, name) = change_and_name(file.change, &file.path, file.renamed_from.as_deref());
-        let name = Line::new(name, BOLD).and(format!(" {what}"), DIM);
-        let mut lines = vec![name.then(counts(file.lines_added, file.lines_removed))];
-        lines.extend(hunks(file));
-        lines
-    };
-    files.iter().map(file).collect::<Vec<_>>().join(&Line::default())
+    files.iter().map(|one| file(one, usize::MAX)).collect::<Vec<_>>().join(&Line::default())
+}
+
+pub fn file(file: &FileDiff, max_lines: usize) -> Vec<Line> {
+    let (what, name) = change_and_name(file.change, &file.path, file.renamed_from.as_deref());
+    let name = Line::new(name, BOLD).and(format!(" {what}"), DIM).then(counts(file.lines_added, file.lines_removed));
+    [vec![name], shortened(hunks(file), max_lines)].concat()
+}
+
+pub fn shortened(mut hunks: Vec<Line>, max_lines: usize) -> Vec<Line> {
+    let hidden = hunks.split_off(hunks.len().min(max_lines)).len();
+    hunks.extend((hidden > 0).then(|| Line::new(format!("      … {hidden} more; ctrl+o shows all"), DIM)));
+    hunks
 }
 
 /// The lines of a file's hunks, numbered as in the file that each belongs to.
 pub fn hunks(file: &FileDiff) -> Vec<Line> {
     let mut lines = Vec::new();
-    let (mut old, mut new) = (1, 1);
+    let (mut old, mut new, mut is_first) = (1, 1, true);
     for text in file.hunks.lines() {
         let (number, style) = match text.as_bytes().first() {
             Some(b'@') => {
                 (old, new) = (start(text, '-'), start(text, '+'));
-                lines.extend((!lines.is_empty()).then(|| Line::new("    ⋮", DIM)));
+                lines.extend((!std::mem::take(&mut is_first)).then(|| Line::new("    ⋮", DIM)));
                 continue;
             }
             Some(b'+') => (advance(&mut new), GOOD),

@@ -1,6 +1,6 @@
 //! The last row: what the agent may do now, and what it has used.
 
-use signoff_protocol::{Event, MAIN_AGENT, Mode, Tier, Usage};
+use signoff_protocol::{Event, MAIN_AGENT, Mode, Tier, Usage, percent_full};
 
 use crate::text::style::{self, BAD, CAUTION, DIM, PLAIN};
 use crate::text::{Line, ansi};
@@ -56,7 +56,7 @@ impl Footer {
             let rows = margins.zip(text.lines()).take(MAX_STATUS_ROWS);
             return rows.map(|(margin, row)| margin.then(ansi::parse(row)).clipped()).collect();
         }
-        let percent = self.window_used.saturating_mul(100) / self.window.max(1);
+        let percent = percent_full(self.window_used, self.window);
         let rest = |long: bool| {
             let sandbox = match tier {
                 Tier::None => Line::new("no sandbox", BAD),

@@ -1,6 +1,7 @@
 //! Protocol values as lines. Every function here is pure, but for the clock.
 
 pub mod diff;
+pub mod draft;
 mod footer;
 pub mod plan;
 pub mod question;
@@ -101,6 +102,18 @@ pub fn tail(output: &str, count: usize) -> Vec<Line> {
     let row = |text: &str| Line::new("  │ ", DIM).and(text, DIM).clipped();
     let mut lines: Vec<_> = redrawn.take(count).map(row).collect();
     lines.reverse();
+    lines
+}
+
+/// The start and the end of a program's output, in about `count` lines. Git names its commit first, and a test
+/// runner sums up last.
+pub fn excerpt(output: &str, count: usize) -> Vec<Line> {
+    let mut lines = tail(output, usize::MAX);
+    if lines.len() > count + 1 {
+        let gap = count / 2..lines.len() - count.div_ceil(2);
+        let more = Line::new(format!("  │ … {} more lines; ctrl+o shows all", gap.len()), DIM).clipped();
+        lines.splice(gap, [more]);
+    }
     lines
 }
 

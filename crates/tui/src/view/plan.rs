@@ -7,8 +7,8 @@ use signoff_protocol::{
 
 use super::{bullets, diff, note, rule, said, section};
 use crate::markdown;
-use crate::text::Line;
 use crate::text::style::{self, ACCENT, BAD, BOLD, CAUTION, DIM, GOOD, PLAIN};
+use crate::text::{Line, marked_prose};
 
 /// What is known of a check before the change.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,8 +47,8 @@ pub fn card(plan: &Plan, earlier: Option<&Plan>, findings: &[Finding], width: us
     lines.extend(section("May run outside the sandbox", bullets("•", CAUTION, plan.commands_in(Access::Host))));
     lines.extend(section("For you to check", bullets("☐", DIM, &plan.manual_checks)));
     let finding = |finding: &Finding| match finding.is_error() {
-        true => bullets("✗", BAD, [&finding.message]),
-        false => bullets("!", CAUTION, [&finding.message]),
+        true => marked_prose(Line::new("  ✗ ", BAD), &finding.message, PLAIN),
+        false => marked_prose(Line::new("  ! ", CAUTION), &finding.message, PLAIN),
     };
     lines.extend(section("Notes", findings.iter().flat_map(finding)));
     lines
@@ -65,7 +65,7 @@ pub fn checks<'a>(checks: impl IntoIterator<Item = (&'a str, &'a Baseline)>) -> 
                 (result_before(*exit_code, unwritten.as_deref()), if is_evidence { CAUTION } else { DIM })
             }
         };
-        Line::new("  ", PLAIN).and(command, PLAIN).and("  ", PLAIN).and(text, style).verbatim()
+        Line::new("  ", PLAIN).margin().and(command, PLAIN).and("  ", PLAIN).and(text, style)
     };
     section("Checks", checks.into_iter().map(row))
 }
@@ -75,7 +75,7 @@ pub fn resolution(by: Resolver, response: &PlanResponse) -> Vec<Line> {
         let mode = response.mode.unwrap_or(signoff_protocol::Mode::Build);
         let line = Line::new("✓ ", GOOD).margin().and("Approved", GOOD.bold()).and(" · ", DIM);
         let line = line.and(mode.to_string(), style::of_mode(mode));
-        return vec![extras(response).iter().fold(line, |line, extra| line.and(format!(" · {extra}"), DIM))];
+        return vec![extras(response).iter().fold(line, |line, extra| line.and(" · ", DIM).and_prose(extra, DIM))];
     }
     let comments = response.comments.iter().map(|comment| format!("Line {}: {}", comment.line, comment.text));
     let feedback: Vec<_> = response.feedback.iter().cloned().chain(comments).collect();

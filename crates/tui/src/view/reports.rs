@@ -1,6 +1,8 @@
 //! What the commands that only look print.
 
-use signoff_protocol::{ContextShare, Decision, McpServerSummary, RuleEntry, Todo, TodoStatus, Usage, counted};
+use signoff_protocol::{
+    ContextShare, Decision, McpServerSummary, RuleEntry, Todo, TodoStatus, Usage, counted, percent_full,
+};
 
 use super::{note, tokens};
 use crate::text::style::{ACCENT, BAD, BOLD, CAUTION, DIM, GOOD, PLAIN};
@@ -24,7 +26,7 @@ pub fn context(window: u64, shares: &[ContextShare]) -> Vec<Line> {
         let label = Line::new(format!("  {}", share.label), PLAIN).clipped().padded(labels + 2);
         label.and(format!(" {:>6} ", tokens(share.tokens)), PLAIN).and(bar, ACCENT)
     };
-    let total = format!("About {} of {} tokens ({}%)", tokens(used), tokens(window), used * 100 / window.max(1));
+    let total = format!("About {} of {} tokens ({}%)", tokens(used), tokens(window), percent_full(used, window));
     std::iter::once(Line::new(total, BOLD)).chain(shares.iter().map(row)).collect()
 }
 

@@ -1,83 +1,31 @@
-//! Where messages are written: an editor with history, and completion of `/commands` and `@files`.
+//! Where messages are written: an editor with history, completion and pasted images.
 
+use std::collections::VecDeque;
 use std::path::Path;
 
-use super::{Editor, History, Item, Key, MARKER, MARKER_WIDTH, Menu};
+use signoff_protocol::Image;
+
+use super::completion::mention;
+use super::{Completion, Editor, History, Key, MARKER, MARKER_WIDTH};
 use crate::terminal::Frame;
 use crate::text::Line;
 use crate::text::style::ACCENT;
 
-const SUGGESTION_ROWS: usize = 7;
 const IMAGE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "gif", "webp"];
+/// As many as one message may hold.
+const MAX_IMAGES: usize = 20;
 
 #[derive(Default)]
 pub struct Composer {
     pub editor: Editor,
     pub history: History,
-    /// The word that is being completed.
-    word: String,
-    /// Each value replaces that word. While newer ones are fetched these stay on screen, but take no keys.
-    suggestions: Option<Menu<String>>,
-    is_current: bool,
-}
-
-/// Suggestions that the composer would like to be offered.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Wanted {
-    Commands,
-    Files(String),
+    pub completion: Completion,
+    /// The latest pasted images, by number. One goes with each message that holds its label, so it is edited,
+    /// recalled and handed back as text is.
+    images: VecDeque<(u32, Image)>,
 }
 
 impl Composer {
-    /// Call after input. Says what to fetch, if the word at the caret has changed.
-    pub fn wanted(&mut self) -> Option<Wanted> {
-        let word = self.editor.word();
-        if word == self.word {
-            return None;
-        }
-        self.word = word.to_owned();
-        self.is_current = false;
-        let is_command = word == self.editor.text() && word.rfind('/') == Some(0);
-        let wanted = word.strip_prefix('@').map(|text| Wanted::Files(text.to_owned()));
-        let wanted = wanted.or(is_command.then_some(Wanted::Commands));
-        self.suggestions = self.suggestions.take().filter(|_| wanted.is_some());
-        wanted
-    }
-
-    pub fn offer_commands(&mut self, commands: Vec<Item<String>>) {
-        if self.word.starts_with('/') && self.word == self.editor.text() {
-            let mut menu = Menu::new(commands);
-            menu.filter(&self.word);
-            (self.suggestions, self.is_current) = (Some(menu), true);
-        }
-    }
-
-    pub fn offer_files(&mut self, text: &str, paths: Vec<String>) {
-        if self.word.strip_prefix('@') == Some(text) {
-            let items = paths.iter().map(|path| Item::new(path, "", mention(path)));
-            (self.suggestions, self.is_current) = (Some(Menu::new(items.collect())), true);
-        }
-    }
-
-    /// Returns whether the suggestions used up the key.
-    pub fn complete(&mut self, key: Key) -> bool {
-        let is_current = self.is_current && self.word == self.editor.word();
-        let Some(menu) = self.suggestions.as_mut().filter(|_| is_current) else { return false };
-        let Some(value) = menu.selected().map(|item| item.value.clone()) else { return false };
-        match key {
-            Key::Esc => {}
-            Key::Enter if value == self.word => return false,
-            Key::Tab | Key::Enter => {
-                let space = if value.ends_with('/') { "" } else { " " };
-                self.editor.replace_word(&format!("{value}{space}"));
-            }
-            _ => return menu.press(key),
-        }
-        self.suggestions = None;
-        // Enter goes on to run a command.
-        key != Key::Enter || !value.starts_with('/')
-    }
-
     pub fn press(&mut self, key: Key, width: usize) {
         if self.editor.press(key, width) {
             return;
@@ -95,8 +43,7 @@ impl Composer {
     /// Replaces the text, without suggesting anything for it.
     pub fn set(&mut self, text: &str) {
         self.editor.set(text);
-        self.word = self.editor.word().to_owned();
-        self.suggestions = None;
+        self.completion = Completion::after(&self.editor);
     }
 
     /// Gives back text that could not be sent, ahead of whatever was typed since.
@@ -105,14 +52,43 @@ impl Composer {
         self.set(&if draft.is_empty() { text.to_owned() } else { format!("{text}\n{draft}") });
     }
 
+    /// The same for a message whose images may have been attached elsewhere.
+    pub fn restore_message(&mut self, text: &str, images: &[Image]) {
+        let (labelled, mut text) = (self.images_in(text), text.to_owned());
+        for image in images.iter().filter(|image| !labelled.contains(image)) {
+            text += &format!(" {}", self.hold(image.clone()));
+        }
+        self.restore(text.trim_start());
+    }
+
     pub fn paste(&mut self, text: &str) {
-        match dropped_image(text) {
-            Some(path) => {
-                let space = if self.editor.word().is_empty() { "" } else { " " };
-                self.editor.insert(&format!("{space}{} ", mention(&path)));
-            }
+        match dropped_images(text) {
+            Some(paths) => paths.iter().for_each(|path| self.insert_word(&mention(path))),
             None => self.editor.insert(text),
         }
+    }
+
+    pub fn paste_image(&mut self, image: Image) {
+        let label = self.hold(image);
+        self.insert_word(&label);
+    }
+
+    pub fn images_in(&self, text: &str) -> Vec<Image> {
+        let labelled = self.images.iter().filter(|(number, _)| text.contains(&label(*number)));
+        labelled.map(|(_, image)| image.clone()).collect()
+    }
+
+    /// Gives the image's label.
+    fn hold(&mut self, image: Image) -> String {
+        let number = self.images.back().map_or(1, |(last, _)| last + 1);
+        self.images.push_back((number, image));
+        self.images.drain(..self.images.len().saturating_sub(MAX_IMAGES));
+        label(number)
+    }
+
+    fn insert_word(&mut self, word: &str) {
+        let space = if self.editor.word().is_empty() { "" } else { " " };
+        self.editor.insert(&format!("{space}{word} "));
     }
 
     /// Enter: the message to send, unless a backslash asks for another line.
@@ -129,27 +105,26 @@ impl Composer {
     pub fn view(&self, placeholder: &str, width: usize, height: usize) -> Frame {
         let text_width = width.saturating_sub(MARKER_WIDTH).max(1);
         let mut frame = self.editor.view(Line::new(MARKER, ACCENT.bold()), placeholder, text_width, height.div_ceil(2));
-        if let Some(menu) = &self.suggestions {
-            frame.add(menu.view(true, width, SUGGESTION_ROWS.min(height.div_ceil(3))), width);
-        }
+        frame.add(self.completion.view(width, height), width);
         frame
     }
 }
 
-/// How a message names a file to attach.
-fn mention(path: &str) -> String {
-    if path.contains(char::is_whitespace) { format!("@\"{path}\"") } else { format!("@{path}") }
+fn label(number: u32) -> String {
+    format!("[image {number}]")
 }
 
-/// Dropping a file on a terminal pastes its path: bare, or quoted for a shell.
-fn dropped_image(pasted: &str) -> Option<String> {
-    let is_image = |path: &String| {
-        let path = Path::new(path);
-        let extension = path.extension().unwrap_or_default();
-        IMAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && path.is_file()
+/// Dropping files on a terminal pastes their paths: bare, quoted for a shell, or as `file:` URLs.
+fn dropped_images(pasted: &str) -> Option<Vec<String>> {
+    let image = |word: &str| {
+        let url = url::Url::parse(word).ok().filter(|url| url.scheme() == "file");
+        let path = url.and_then(|url| url.to_file_path().ok()).unwrap_or_else(|| Path::new(word).to_owned());
+        let extension = path.extension()?;
+        let is_image = IMAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && path.is_file();
+        path.to_str().filter(|_| is_image).map(str::to_owned)
     };
-    let unquoted = shlex::split(pasted).filter(|words| words.len() == 1).into_iter().flatten();
-    unquoted.chain([pasted.trim().to_owned()]).find(is_image)
+    let quoted = || shlex::split(pasted)?.iter().map(|word| image(word)).collect::<Option<Vec<_>>>();
+    image(pasted.trim()).map(|path| vec![path]).or_else(quoted).filter(|paths| !paths.is_empty())
 }
 
 #[cfg(test)]
@@ -160,27 +135,6 @@ mod tests {
         let mut composer = Composer::default();
         composer.editor.insert(text);
         composer
-    }
-
-    #[test]
-    fn only_a_leading_slash_or_an_at_sign_asks_for_suggestions() {
-        assert_eq!(typed("/mo").wanted(), Some(Wanted::Commands));
-        assert_eq!(typed("see @src/m").wanted(), Some(Wanted::Files("src/m".into())));
-        for text in ["see /mo", "/usr/bin", "me@example.com"] {
-            assert_eq!(typed(text).wanted(), None, "{text}");
-        }
-    }
-
-    #[test]
-    fn suggestions_for_an_earlier_word_take_no_keys() {
-        let mut composer = typed("@a");
-        composer.wanted();
-        composer.offer_files("a", vec!["a b.txt".into()]);
-        composer.editor.insert("x");
-        assert!(!composer.complete(Key::Enter));
-        composer.press(Key::Backspace, 80);
-        assert!(composer.complete(Key::Enter));
-        assert_eq!(composer.editor.text(), "@\"a b.txt\" ");
     }
 
     #[test]
@@ -196,11 +150,27 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = format!("{}/a shot.PNG", folder.path().display());
         std::fs::write(&path, "").unwrap();
-        for pasted in [path.clone(), format!("'{path}' "), path.replace(' ', "\\ ")] {
+        let url = format!("file://{}\r\n", path.replace(' ', "%20"));
+        for pasted in [path.clone(), format!("'{path}' "), path.replace(' ', "\\ "), url] {
             let mut composer = typed("see");
             composer.paste(&pasted);
             assert_eq!(composer.editor.text(), format!("see @\"{path}\" "));
         }
-        assert_eq!(dropped_image("missing.png"), None);
+        assert_eq!(dropped_images(&format!("'{path}' '{path}'")), Some(vec![path.clone(), path.clone()]));
+        for text in ["missing.png", " ", &format!("open '{path}'")] {
+            assert_eq!(dropped_images(text), None);
+        }
+    }
+
+    #[test]
+    fn an_image_goes_only_with_its_label() {
+        let image = |base64: &str| Image { media_type: "image/png".into(), base64: base64.into() };
+        let mut composer = typed("see");
+        composer.paste_image(image("one"));
+        assert_eq!(composer.submit().as_deref(), Some("see [image 1]"));
+        assert_eq!(composer.images_in("see"), []);
+        composer.restore_message("see [image 1]", &[image("one"), image("two")]);
+        assert_eq!(composer.editor.text(), "see [image 1] [image 2]");
+        assert_eq!(composer.images_in("[image 2]"), [image("two")]);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Only Enter answers, so no stray letter can grant anything.
 
-use super::{Editor, Item, Key, MARKER, MARKER_WIDTH, Menu};
+use super::{Completion, Editor, Item, Key, MARKER, MARKER_WIDTH, Menu};
 use crate::terminal::Frame;
 use crate::text::Line;
 use crate::text::style::{ACCENT, BOLD};
@@ -38,6 +38,7 @@ pub struct Dialog {
     /// The choice that is selected at the start.
     first: usize,
     editor: Editor,
+    completion: Completion,
     field: Field,
     placeholder: &'static str,
     /// What Esc does.
@@ -46,6 +47,15 @@ pub struct Dialog {
     /// The choices that a typed "yes" and "no" stand for.
     yes: Option<usize>,
     no: Option<usize>,
+    shortcut: Option<Shortcut>,
+}
+
+/// A key that takes a choice which grants nothing.
+struct Shortcut {
+    key: Key,
+    /// The key's name, and what it is for.
+    hint: (&'static str, &'static str),
+    choice: usize,
 }
 
 impl Dialog {
@@ -57,12 +67,14 @@ impl Dialog {
             menu: Menu::new(Vec::new()),
             first: 0,
             editor: Editor::default(),
+            completion: Completion::default(),
             field: Field::Name,
             placeholder: "",
             escape: "cancel",
             is_request: false,
             yes: None,
             no: None,
+            shortcut: None,
         }
     }
 
@@ -95,7 +107,17 @@ impl Dialog {
 
     pub fn holding(mut self, text: &str) -> Self {
         self.editor.set(text);
+        self.completion = Completion::after(&self.editor);
         self
+    }
+
+    pub fn with_shortcut(self, key: Key, hint: (&'static str, &'static str), choice: usize) -> Self {
+        Self { shortcut: Some(Shortcut { key, hint, choice }), ..self }
+    }
+
+    /// What is typed at a request goes to the model or runs as a command, so it is completed as a message is.
+    pub fn completion(&mut self) -> Option<(&mut Completion, &Editor)> {
+        self.is_request.then_some((&mut self.completion, &self.editor))
     }
 
     /// Sets the choices, and returns their values, which [`Choice::Chose`] indexes.
@@ -117,6 +139,10 @@ impl Dialog {
         self.is_request
     }
 
+    pub fn takes_text(&self) -> bool {
+        matches!(self.field, Field::Text(_))
+    }
+
     pub fn text(&self) -> &str {
         self.editor.text()
     }
@@ -127,6 +153,13 @@ impl Dialog {
     }
 
     pub fn press(&mut self, key: Key, width: usize) -> Option<Choice<usize>> {
+        if self.completion.press(&mut self.editor, key) {
+            self.follow_text();
+            return None;
+        }
+        if let Some(shortcut) = self.shortcut.as_ref().filter(|it| it.key == key && self.editor.is_empty()) {
+            return Some(Choice::Chose(shortcut.choice));
+        }
         match key {
             Key::Ctrl('c') if !self.editor.is_empty() => self.editor.kill_all(),
             Key::Esc | Key::Ctrl('c') => return Some(Choice::Cancelled),
@@ -177,7 +210,7 @@ impl Dialog {
     }
 
     pub fn heading(&self) -> Option<Line> {
-        (!self.title.is_empty()).then(|| Line::new(&self.title, BOLD))
+        (!self.title.is_empty()).then(|| Line::default().and_prose(&self.title, BOLD))
     }
 
     /// Until it `has_keys`, the dialog shows neither its selection nor its keys.
@@ -197,6 +230,7 @@ impl Dialog {
         let text_width = width.saturating_sub(MARKER_WIDTH).max(1);
         let marker = Line::new(MARKER, ACCENT.bold());
         frame.add_with_caret(editor.view(marker, self.placeholder, text_width, height.div_ceil(4)));
+        frame.add(self.completion.view(width, height), width);
 
         let mut keys = match self.field {
             Field::Text(effect) if self.labels.is_empty() || !self.is_choosing() => vec![("enter", effect)],
@@ -204,6 +238,7 @@ impl Dialog {
             Field::Name if !self.is_choosing() => vec![("ctrl+u", "clear, then choose")],
             _ => vec![("↑↓", "choose"), ("enter", "confirm")],
         };
+        keys.extend(self.shortcut.iter().filter(|_| self.editor.is_empty()).map(|shortcut| shortcut.hint));
         keys.push(("esc", self.escape));
         frame.add([if has_keys { view::keys(&keys) } else { Line::default() }], width);
         frame

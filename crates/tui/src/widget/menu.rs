@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
+use signoff_protocol::Wording;
 
 use super::Key;
 use crate::text::style::{ACCENT, DIM, PLAIN};
@@ -18,6 +19,10 @@ pub struct Item<T> {
 impl<T> Item<T> {
     pub fn new(label: impl ToString, detail: impl ToString, value: T) -> Self {
         Self { label: label.to_string(), detail: detail.to_string(), value }
+    }
+
+    pub fn worded(wording: Wording, value: T) -> Self {
+        Self::new(wording.label, wording.detail, value)
     }
 }
 
@@ -39,7 +44,10 @@ impl<T> Menu<T> {
         let mut buffer = Vec::new();
         let mut rank = |(index, item): (usize, &Item<T>)| {
             let score = pattern.score(Utf32Str::new(&item.label, &mut buffer), &mut matcher)?;
-            Some((item.label != search, Reverse(score), index))
+            // A model is known by its name without its provider, and a file without its folder.
+            let is_named = |name: &str| name.eq_ignore_ascii_case(search.trim());
+            let ends_in_name = item.label.match_indices('/').any(|(at, _)| is_named(&item.label[at + 1..]));
+            Some((!is_named(&item.label), !ends_in_name, Reverse(score), index))
         };
         let mut ranked: Vec<_> = self.items.iter().enumerate().filter_map(&mut rank).collect();
         ranked.sort_unstable();

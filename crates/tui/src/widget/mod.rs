@@ -1,5 +1,6 @@
 //! The things that take keys. None of them knows about sessions.
 
+mod completion;
 mod composer;
 mod dialog;
 mod editor;
@@ -7,7 +8,8 @@ mod history;
 mod key;
 mod menu;
 
-pub use composer::{Composer, Wanted};
+pub use completion::{Completion, Wanted};
+pub use composer::Composer;
 pub use dialog::{Choice, Dialog};
 pub use editor::Editor;
 pub use history::History;

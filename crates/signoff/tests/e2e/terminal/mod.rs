@@ -2,13 +2,17 @@
 
 mod commands;
 mod composer;
+mod controls;
 mod first_run;
 mod journey;
+mod kept;
 mod panic;
 mod plans;
 mod prompts;
 mod pty;
 mod screen;
+mod screenshots;
+mod shown;
 mod undo;
 
 use super::*;
