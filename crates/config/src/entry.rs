@@ -94,7 +94,12 @@ impl Item {
             | Self::Server(_, McpEntry { server: McpServer::Stdio { command, args, .. }, .. }) => {
                 command_line(command, args)
             }
-            Self::Value { key, value } if key == &["worktree", "setup"] => value.as_str().unwrap_or_default().into(),
+            Self::Value { key, value } if key == &["worktree", "setup"] || key == &[crate::key_helper::KEY] => {
+                value.as_str().unwrap_or_default().into()
+            }
+            Self::Value { key, value } if key[0] == "provider" => {
+                value["api_key_command"].as_str().unwrap_or_default().into()
+            }
             Self::Value { key, value } if key == &["status_line"] => {
                 value["command"].as_str().unwrap_or_default().into()
             }

@@ -58,15 +58,7 @@ pub fn plain_server_name(name: &str) -> String {
 /// Fills in `${VAR}` and `${VAR:-default}`, or names the variable that is missing.
 pub(crate) fn expand_variables(server: &mut McpServer, env: &Env) -> Result<(), String> {
     for text in texts(server) {
-        let (mut expanded, mut rest) = (String::new(), text.as_str());
-        while let Some((before, after)) = rest.split_once("${")
-            && let Some((inside, after)) = after.split_once('}')
-        {
-            let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, or)| (name, Some(or)));
-            expanded.extend([before, env.get(name).or(default).ok_or(name)?]);
-            rest = after;
-        }
-        *text = expanded + rest;
+        *text = crate::variables::expand(text, |name| env.get(name))?;
     }
     Ok(())
 }

@@ -10,9 +10,10 @@ use url::Url;
 
 use crate::entry::{Entry, Item};
 use crate::error::one_line;
+use crate::headers::ANTHROPIC_HEADERS;
 use crate::provider::{BUILT_IN, SavedKeys};
 use crate::schema::{ADDITIVE, ConfigFile};
-use crate::{Error, InForce, Settings, mcp};
+use crate::{Error, InForce, Settings, key_helper, mcp};
 
 /// Long enough for a large project's whole test suite.
 const DEFAULT_CHECK_TIMEOUT_SECONDS: u64 = 1800;
@@ -44,9 +45,13 @@ pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), 
         }
     }
 
+    let helper = merged.as_object_mut().and_then(|table| table.shift_remove(key_helper::KEY));
     let declared = merged["provider"].as_object().into_iter().flat_map(|table| table.keys().cloned()).collect();
     let mut file: ConfigFile = serde_json::from_value(merged).map_err(|error| Error::new("settings", error))?;
     providers(&mut file, declared, settings)?;
+    if let Some(Value::String(line)) = helper {
+        key_helper::apply(&line, &mut variables, settings);
+    }
     values(file, settings);
     set_variables(variables, settings);
     expand_servers(settings);
@@ -60,7 +65,9 @@ fn set_variables(variables: BTreeMap<String, (String, String)>, settings: &mut S
         if settings.secret_variables.contains(&name) {
             let note = format!("the key {name} is kept from commands, and Signoff takes its own from its environment");
             settings.note_unused(&source, note);
-        } else if BUILT_IN.iter().any(|known| known.base_url_variable == Some(name.as_str())) {
+        } else if BUILT_IN.iter().any(|known| known.base_url_variable == Some(name.as_str()))
+            && settings.providers.iter().all(|provider| provider.base_url != value.trim_end_matches('/'))
+        {
             settings
                 .note_unused(&source, format_args!("{name} reaches commands, but does not move Signoff's provider"));
         }
@@ -96,7 +103,10 @@ fn merge(slot: &mut Value, key: &str, value: Value, source: &str, in_force: &mut
         }
         Value::Null => {}
         value => {
-            let shown = InForce { key: one_line(key), value: shown(&value), source: source.to_owned() };
+            // A header may hold a key that was written out.
+            let is_header = key.starts_with("provider.") && key.contains(".headers.");
+            let shown = if is_header { "(hidden)".into() } else { shown(&value) };
+            let shown = InForce { key: one_line(key), value: shown, source: source.to_owned() };
             match (slot, value) {
                 (Value::Array(list), Value::Array(more)) if ADDITIVE.contains(&key) => list.extend(more),
                 (slot, value) => {
@@ -126,6 +136,7 @@ fn providers(file: &mut ConfigFile, mut names: Vec<String>, settings: &mut Setti
     names.retain(|name| BUILT_IN.iter().all(|known| known.name != name));
     names.extend(BUILT_IN.iter().map(|known| known.name.to_owned()));
     for name in names {
+        let is_declared = file.provider.contains_key(&name);
         let fields = file.provider.remove(&name).unwrap_or_default();
         let Some(mut provider) = fields.into_provider(&name, &settings.env, &saved) else {
             let prefix = format!("provider.{name}.");
@@ -136,15 +147,30 @@ fn providers(file: &mut ConfigFile, mut names: Vec<String>, settings: &mut Setti
         };
         provider.max_output_tokens = provider.max_output_tokens.or(file.max_output_tokens.map(NonZeroU64::get));
         provider.num_ctx = provider.num_ctx.or(file.num_ctx.map(NonZeroU64::get));
+        provider.is_declared = is_declared;
+        if let Some(command) = &mut provider.key_command {
+            command.folder = folder_for(&format!("provider.{name}.api_key_command"), settings);
+        }
         settings.providers.push(provider);
     }
 
-    let usual = BUILT_IN.iter().flat_map(|known| known.key_variables).chain(&GITHUB_TOKENS);
-    let in_use = settings.providers.iter().filter_map(|provider| provider.api_key_env.clone());
+    let usual = BUILT_IN.iter().flat_map(|known| known.key_variables).chain(&GITHUB_TOKENS).chain(&[ANTHROPIC_HEADERS]);
+    let in_use = settings.providers.iter().flat_map(|it| it.api_key_env.iter().chain(&it.headers.variables)).cloned();
     settings.secret_variables = usual.map(|name| (*name).to_owned()).chain(in_use).collect();
     settings.secret_variables.sort();
     settings.secret_variables.dedup();
     Ok(())
+}
+
+/// Where the command in the setting `key` runs. The user's own stays out of the project, whose files it might run.
+pub(crate) fn folder_for(key: &str, settings: &Settings) -> PathBuf {
+    let Settings { dirs, project, in_force, .. } = settings;
+    // Flags are no absolute paths, and the project's own files are all in these two folders.
+    let is_users = |file: &Path| {
+        file.is_absolute() && [".signoff", ".claude"].iter().all(|it| !file.starts_with(project.folder.join(it)))
+    };
+    let is_users = in_force.iter().any(|it| it.key == key && is_users(Path::new(&it.source)));
+    if is_users { dirs.home.clone() } else { project.folder.clone() }
 }
 
 fn values(file: ConfigFile, settings: &mut Settings) {

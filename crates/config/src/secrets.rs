@@ -32,7 +32,8 @@ impl Settings {
         let of_hooks = self.hooks.iter().flat_map(|hook| &hook.variables);
         values.extend(of_hooks.map(|(name, value)| (name.as_str(), value.as_str())));
         for provider in &self.providers {
-            values.extend(provider.api_key.iter().map(|key| ("API_KEY", key.expose())));
+            values.extend(provider.secrets().map(|key| ("API_KEY", key.expose())));
+            values.extend(provider.headers.values.iter().map(|(name, value)| (name.as_str(), value.expose())));
             values.push(("base_url", &provider.base_url));
         }
         for entry in self.mcp_servers.values() {

@@ -103,6 +103,8 @@ impl Models {
             answer = answer => answer,
             never = self.use_the_wait() => match never {},
         };
+        // The tools that this reply calls might come across a key that was fetched for it.
+        model.issued_keys().iter().for_each(|key| self.journal.secrets.learn("API_KEY", key.expose()));
         deltas.finish().for_each(|delta| self.journal.announce(delta));
         let usage = answer.as_ref().map_or_else(|failure| failure.usage, |reply| reply.usage);
         if usage.requests > 0 {

@@ -5,6 +5,7 @@ use signoff_config::Dialect;
 
 use crate::dialect::{items, text};
 use crate::endpoint::Endpoint;
+use crate::endpoint::cloud::bedrock;
 use crate::fault::Fault;
 use crate::profile::OLLAMA_WINDOW;
 
@@ -38,13 +39,14 @@ impl Listed {
         Some(Self {
             window: number(&[
                 "/max_input_tokens",
+                "/inputTokenLimit",
                 "/context_length",
                 "/max_model_len",
                 "/meta/n_ctx",
                 "/loaded_instances/0/config/context_length",
                 "/max_context_length",
             ]),
-            max_output: number(&["/max_tokens", "/top_provider/max_completion_tokens"]),
+            max_output: number(&["/max_tokens", "/top_provider/max_completion_tokens", "/outputTokenLimit"]),
             tools: holds(&entry["supported_parameters"], "tools"),
             images: holds(&entry["architecture"]["input_modalities"], "image").or(flag(&["/capabilities/vision"])),
             by_llama_cpp: entry["owned_by"] == "llamacpp",
@@ -68,6 +70,8 @@ pub(crate) async fn list(endpoint: &Endpoint) -> Result<Vec<Listed>, Fault> {
             url
         }
         Dialect::Responses | Dialect::Chat => endpoint.url("models"),
+        Dialect::Gemini => endpoint.url("models?pageSize=1000"),
+        Dialect::Converse => return bedrock::list(endpoint).await,
     };
     let answer = endpoint.look_up(url, None).await?;
     let entries = answer["data"].as_array().or(answer["models"].as_array()).ok_or_else(|| endpoint.not_an_api())?;

@@ -1,18 +1,23 @@
 //! One provider's server: its addresses, its credentials, and what its refusals mean.
 
+pub(crate) mod cloud;
+mod credentials;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
-use reqwest::{Client, Response, redirect};
-use serde_json::Value;
-use signoff_config::{Dialect, Provider};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::{Client, Response, StatusCode, redirect};
+use serde_json::{Value, json};
+use signoff_config::{ApiKey, Cloud, Dialect, Provider, Settings};
 use signoff_protocol::ErrorCode;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use url::Url;
 
+use self::cloud::bedrock;
+use self::credentials::{Credentials, secret};
 use crate::fault::Fault;
 use crate::{SetupError, retry};
 
@@ -30,38 +35,34 @@ pub(crate) struct Endpoint {
     pub provider: Provider,
     base: Url,
     headers: HeaderMap,
+    credentials: Credentials,
     client: OnceCell<Client>,
     has_answered: AtomicBool,
+    /// Some of Bedrock's models take tools only where their reply comes whole.
+    cannot_stream: AtomicBool,
 }
 
 impl Endpoint {
-    pub fn new(provider: &Provider) -> Result<Self, SetupError> {
-        let name = || provider.name.clone();
-        let variable = || provider.api_key_env.clone().unwrap_or_default();
-        let mut base = Url::parse(&provider.base_url).map_err(|_| SetupError::BadUrl { provider: name() })?;
-        // These two put the version in their routes, but other tools' settings for them include it.
-        if matches!(provider.dialect, Dialect::Anthropic | Dialect::Ollama) {
-            base = without_version(&base);
+    /// For the model `id`, or for no model in particular if that is empty. It asks no server.
+    pub async fn new(provider: &Provider, id: &str, settings: &Settings) -> Result<Self, SetupError> {
+        let provider = cloud::settle(provider.clone(), id, settings).await?;
+        let bad_url = || SetupError::BadUrl { provider: provider.name.clone() };
+        let mut base = Url::parse(&provider.base_url).map_err(|_| bad_url())?;
+        match provider.dialect {
+            // These two put the version in their routes, but other tools' settings for them include it.
+            Dialect::Anthropic | Dialect::Ollama => base = without_version(&base),
+            Dialect::Gemini if base.path() == "/" => base.set_path("v1beta"),
+            _ => {}
         }
-        let mut headers = HeaderMap::new();
-        if provider.dialect == Dialect::Anthropic {
-            headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
-        }
-        match provider.api_key.as_ref().map(|key| key.expose()) {
-            Some(key) => {
-                let bad_key = || SetupError::BadKey { provider: name(), variable: variable() };
-                headers.insert(AUTHORIZATION, secret(&format!("Bearer {key}")).ok_or_else(bad_key)?);
-                // Some gateways read only this header.
-                if provider.dialect == Dialect::Anthropic && variable() != "ANTHROPIC_AUTH_TOKEN" {
-                    headers.insert("x-api-key", secret(key).ok_or_else(bad_key)?);
-                }
-            }
-            None if provider.needs_key => {
-                return Err(SetupError::MissingKey { provider: name(), variable: variable() });
-            }
-            None => {}
-        }
-        Ok(Self { provider: provider.clone(), base, headers, client: OnceCell::new(), has_answered: false.into() })
+        Ok(Self {
+            headers: headers(&provider)?,
+            credentials: Credentials::of(&provider, settings)?,
+            provider,
+            base,
+            client: OnceCell::new(),
+            has_answered: false.into(),
+            cannot_stream: false.into(),
+        })
     }
 
     pub fn url(&self, route: &str) -> Url {
@@ -82,31 +83,90 @@ impl Endpoint {
         self.provider.idle_timeout.unwrap_or(if is_own_hardware { LOCAL_IDLE_TIMEOUT } else { IDLE_TIMEOUT })
     }
 
+    /// The secrets that were fetched for it, of which the settings know nothing.
+    pub fn issued_keys(&self) -> Vec<ApiKey> {
+        self.credentials.issued()
+    }
+
+    /// Sends a request in the provider's dialect to the model `id`. The response's body is still to be read.
+    pub async fn ask(&self, id: &str, body: Bytes) -> Result<Response, Fault> {
+        let (route, body) = (cloud::route(&self.provider, id), cloud::adapt(&self.provider, body));
+        if !self.cannot_stream.load(Relaxed) {
+            match self.open(&route, body.clone()).await {
+                Err(fault) if self.provider.dialect == Dialect::Converse && bedrock::refuses_to_stream(&fault) => {
+                    self.cannot_stream.store(true, Relaxed);
+                }
+                answer => return answer,
+            }
+        }
+        self.open(route.trim_end_matches("-stream"), body).await
+    }
+
+    /// Sends a request without messages, for which nothing is charged. A cloud gets as far as refusing that only if it
+    /// takes the credentials and has the model.
+    pub async fn knock(&self, id: &str) -> Result<(), Fault> {
+        let is_in_the_route = matches!(self.provider.dialect, Dialect::Gemini | Dialect::Converse);
+        let body = if is_in_the_route { json!({}) } else { json!({"model": id}) };
+        let body = cloud::adapt(&self.provider, body.to_string().into());
+        let url = self.url(&cloud::route(&self.provider, id));
+        let response = self.exchange(url, Some(body), self.idle_timeout()).await?;
+        let is_invalid = response.status() == StatusCode::BAD_REQUEST;
+        match self.accepted(response).await {
+            Err(fault) if is_invalid && fault.code == ErrorCode::Provider => Ok(()),
+            answer => answer.map(drop),
+        }
+    }
+
     /// A response with a successful status, whose body is still to be read.
-    pub async fn open(&self, route: &str, body: Bytes) -> Result<Response, Fault> {
-        let patience = self.idle_timeout();
-        timeout(patience, self.send(self.url(route), Some(body))).await.unwrap_or(Err(Fault::stalled(patience)))
+    async fn open(&self, route: &str, body: Bytes) -> Result<Response, Fault> {
+        self.accepted(self.exchange(self.url(route), Some(body), self.idle_timeout()).await?).await
     }
 
     pub async fn look_up(&self, url: Url, question: Option<Value>) -> Result<Value, Fault> {
-        let exchange = async {
-            let response = self.send(url, question.map(|question| question.to_string().into())).await?;
-            serde_json::from_slice(&read_whole(response).await).map_err(|_| self.not_an_api())
+        let late = || self.unreachable("no answer in time");
+        let response = self.exchange(url, question.map(|question| question.to_string().into()), LOOK_UP_TIMEOUT).await;
+        let response =
+            response.map_err(|fault| if fault == Fault::stalled(LOOK_UP_TIMEOUT) { late() } else { fault })?;
+        let read = async {
+            serde_json::from_slice(&read_whole(self.accepted(response).await?).await).map_err(|_| self.not_an_api())
         };
-        timeout(LOOK_UP_TIMEOUT, exchange).await.unwrap_or_else(|_| Err(self.unreachable("no answer in time")))
+        timeout(LOOK_UP_TIMEOUT, read).await.unwrap_or_else(|_| Err(late()))
     }
 
-    async fn send(&self, url: Url, body: Option<Bytes>) -> Result<Response, Fault> {
+    /// The server's answer, whatever its status. `patience` does not cover signing in, which has a limit of its own.
+    async fn exchange(&self, url: Url, body: Option<Bytes>, patience: Duration) -> Result<Response, Fault> {
         // A redirect would carry `x-api-key` to another host.
         let builder = || signoff_http::builder(&self.base).redirect(redirect::Policy::none());
         let client = self.client.get_or_try_init(|| async { builder().connect_timeout(CONNECT_TIMEOUT).build() });
         let client = client.await.map_err(|error| self.failed_to_send(&error))?;
-        let request = match body {
-            Some(body) => client.post(url).header(CONTENT_TYPE, "application/json").body(body),
-            None => client.get(url),
-        };
-        let response = request.headers(self.headers.clone()).send().await.map_err(|e| self.failed_to_send(&e))?;
-        self.has_answered.store(true, Relaxed);
+        let mut may_renew = true;
+        loop {
+            let request = match body.clone() {
+                Some(body) => client.post(url.clone()).header(CONTENT_TYPE, "application/json").body(body),
+                None => client.get(url.clone()),
+            };
+            let mut request = request.build().map_err(|error| self.failed_to_send(&error))?;
+            // `build` turns a login in the address into `Authorization`, which a key replaces.
+            let login = request.headers_mut().remove(AUTHORIZATION);
+            request.headers_mut().extend(self.headers.clone());
+            let grant = self.credentials.authorize(&self.provider, &mut request).await?;
+            if let Some(login) = login {
+                request.headers_mut().entry(AUTHORIZATION).or_insert(login);
+            }
+            let response = timeout(patience, client.execute(request)).await.map_err(|_| Fault::stalled(patience))?;
+            let response = response.map_err(|error| self.failed_to_send(&error))?;
+            self.has_answered.store(true, Relaxed);
+            // AWS, and some gateways, answer 403 to credentials that have run out.
+            let is_refused = matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+            let Some(refused) = grant.filter(|_| is_refused) else { return Ok(response) };
+            self.credentials.withdraw(&refused).await;
+            if !std::mem::take(&mut may_renew) {
+                return Ok(response);
+            }
+        }
+    }
+
+    async fn accepted(&self, response: Response) -> Result<Response, Fault> {
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -115,7 +175,13 @@ impl Endpoint {
             return Err(Fault::new(ErrorCode::Provider, format!("redirects to {target}")).fix(self.check_address()));
         }
         let (verdict, wait) = (retry::verdict(response.headers()), retry::wait_asked(response.headers()));
-        let mut fault = Fault::reported(Some(status), &String::from_utf8_lossy(&read_whole(response).await));
+        let body = timeout(self.idle_timeout(), read_whole(response)).await.unwrap_or_default();
+        let mut fault = Fault::reported(Some(status), &String::from_utf8_lossy(&body));
+        if self.provider.cloud == Some(Cloud::Bedrock) {
+            fault = bedrock::interpret(&self.provider, fault);
+        } else if fault.raw.contains("DeploymentNotFound") {
+            fault.code = ErrorCode::ModelNotFound;
+        }
         fault.is_transient = verdict.unwrap_or(fault.is_transient) && fault.code != ErrorCode::Billing;
         fault.wait = wait.or(fault.wait);
         if status == 404 && fault.code == ErrorCode::Provider {
@@ -138,7 +204,7 @@ impl Endpoint {
         let first = match self.provider.dialect {
             Dialect::Ollama if self.is_local() => "start it with `ollama serve`",
             _ if self.is_local() => "start the server",
-            _ => "check the network and HTTPS_PROXY",
+            _ => "check the network, HTTPS_PROXY and ALL_PROXY",
         };
         let fix = format!("{first}, or set provider.{}.base_url", self.provider.name);
         Fault::new(ErrorCode::Connection, format!("cannot be reached at {}: {cause}", self.address())).fix(fix)
@@ -162,15 +228,23 @@ impl Endpoint {
 
     /// One line that says what went wrong with `subject`, and what to do.
     pub fn explain(&self, subject: &str, fault: &Fault) -> String {
-        let Provider { name, api_key_env, dialect, .. } = &self.provider;
+        let Provider { name, api_key_env, dialect, cloud, .. } = &self.provider;
         let fix = fault.fix.clone().or_else(|| match fault.code {
-            ErrorCode::Authentication => Some(match api_key_env {
-                Some(variable) => format!("set {variable} to a valid key"),
-                None => format!("set provider.{name}.api_key_env to the variable that holds the key"),
+            ErrorCode::Authentication => Some(match (self.credentials.remedy(), api_key_env) {
+                (Some(remedy), _) => remedy.into(),
+                _ if self.provider.headers.hold_credentials() => format!("check the headers of provider.{name}"),
+                (None, Some(variable)) => format!("set {variable} to a valid key"),
+                (None, None) => format!("set provider.{name}.api_key_env to the variable that holds the key"),
             }),
             ErrorCode::Billing => Some("add credit or raise the spending limit, then continue".into()),
             ErrorCode::ModelNotFound if *dialect == Dialect::Ollama => {
                 Some("get it with `ollama pull`, or choose one from `signoff models`".into())
+            }
+            ErrorCode::ModelNotFound if *cloud == Some(Cloud::Azure) => {
+                Some(format!("write {name}/DEPLOYMENT, with the name that you gave the deployment"))
+            }
+            ErrorCode::ModelNotFound if *cloud == Some(Cloud::Vertex) => {
+                Some("check its name, that it is enabled in Model Garden, and that your region has it".into())
             }
             ErrorCode::ModelNotFound => Some("choose one from `signoff models`".into()),
             ErrorCode::ContextOverflow => Some("send less, or use a model with a larger window".into()),
@@ -180,10 +254,21 @@ impl Endpoint {
     }
 }
 
-fn secret(text: &str) -> Option<HeaderValue> {
-    let mut value = HeaderValue::from_str(text).ok().filter(|_| text.is_ascii())?;
-    value.set_sensitive(true);
-    Some(value)
+/// The dialect's, and over them the user's.
+fn headers(provider: &Provider) -> Result<HeaderMap, SetupError> {
+    if let Some(problem) = &provider.headers.problem {
+        return Err(SetupError::BadSetting(problem.clone()));
+    }
+    let mut headers = HeaderMap::new();
+    if provider.dialect == Dialect::Anthropic && matches!(provider.cloud, None | Some(Cloud::Azure)) {
+        headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+    }
+    for (name, value) in &provider.headers.values {
+        let invalid = || SetupError::BadSetting(format!("provider.{}.headers.{name} cannot be sent", provider.name));
+        let name = HeaderName::try_from(name.as_str()).map_err(|_| invalid())?;
+        headers.insert(name, secret(value.expose()).ok_or_else(invalid)?);
+    }
+    Ok(headers)
 }
 
 fn without_version(base: &Url) -> Url {
@@ -194,7 +279,11 @@ fn without_version(base: &Url) -> Url {
 
 /// Unlike `Url::join`, it keeps the query, where some gateways want a version.
 fn join(mut url: Url, route: &str) -> Url {
-    url.set_path(&format!("{}/{route}", url.path().trim_end_matches('/')));
+    let (path, query) = route.split_once('?').unwrap_or((route, ""));
+    url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+    if !query.is_empty() {
+        url.query_pairs_mut().extend_pairs(url::form_urlencoded::parse(query.as_bytes()));
+    }
     url
 }
 

@@ -7,16 +7,18 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::StreamExt;
 use parking_lot::Mutex;
 use reqwest::header::CONTENT_TYPE;
-use signoff_config::{ApiKey, Settings};
+use signoff_config::{ApiKey, Provider, Settings};
 use signoff_protocol::{ErrorCode, Message, Part, Usage};
 use signoff_protocol::{first_line, head_and_tail, printable};
 
 use self::call_ids::finish_calls;
-use crate::dialect::{self, Outgoing};
+use crate::dialect::Outgoing;
 use crate::draft::{Draft, Stop};
 use crate::endpoint::Endpoint;
+use crate::endpoint::cloud::event_stream;
 use crate::exchange::Listener;
 use crate::fault::Fault;
 use crate::fault::blame::Blame;
@@ -60,7 +62,7 @@ impl Model {
     /// `name` is `PROVIDER/NAME`. Without one, the first provider that has a key or is running supplies the model.
     pub async fn find(settings: &Settings, name: Option<&str>) -> Result<Self, SetupError> {
         let (endpoint, profile) = find::model(settings, name).await?;
-        let keys = settings.providers.iter().filter_map(|provider| provider.api_key.clone()).collect();
+        let keys = settings.providers.iter().flat_map(Provider::secrets).cloned().collect();
         Ok(Self(Arc::new(Inner { endpoint, profile, keys, call_ids: Mutex::default() })))
     }
 
@@ -85,13 +87,26 @@ impl Model {
         self.0.profile.takes_images && !self.0.profile.quirks.has(Quirk::NoImages)
     }
 
+    /// The keys and tokens that were fetched for it so far, of which the settings know nothing.
+    pub fn issued_keys(&self) -> Vec<ApiKey> {
+        self.0.endpoint.issued_keys()
+    }
+
+    fn keys(&self) -> Vec<ApiKey> {
+        [self.0.keys.clone(), self.issued_keys()].concat()
+    }
+
     /// What the log may keep of a reply: its head and tail, without keys.
     pub fn excerpt(&self, text: &str) -> String {
-        head_and_tail(&without_keys(text, &self.0.keys), MAX_RESPONSE_TEXT).into_owned()
+        head_and_tail(&without_keys(text, &self.keys()), MAX_RESPONSE_TEXT).into_owned()
     }
 
     /// Whether the server answers, takes the key and has the model. It costs no tokens.
     pub async fn probe(&self) -> Result<(), Failure> {
+        if self.0.endpoint.provider.cloud.is_some() {
+            let answer = self.0.endpoint.knock(&self.0.profile.id).await;
+            return answer.map_err(|fault| self.failure(fault, Attempt::default()));
+        }
         let described = catalog::describe(&self.0.endpoint, &self.0.profile.id).await;
         let unlisted = || Fault::new(ErrorCode::ModelNotFound, "is not among the server's models");
         let listed = described.and_then(|listed| listed.ok_or_else(unlisted));
@@ -155,7 +170,7 @@ impl Model {
                 }
                 return Err(self.failure(fault, attempt));
             };
-            let reason = format!("{} {}", self.name(), one_line(&fault.problem, &self.0.keys));
+            let reason = format!("{} {}", self.name(), one_line(&fault.problem, &self.keys()));
             let delay = fault.wait.unwrap_or(pause);
             on(Progress::Retrying { attempt: number, of: MAX_RETRIES, delay, reason: &reason });
             tokio::time::sleep(delay).await;
@@ -177,7 +192,7 @@ impl Model {
         on: &mut Listener<'_>,
     ) -> (Attempt, Result<(), Fault>) {
         let Inner { endpoint, profile, .. } = &*self.0;
-        let response = match endpoint.open(dialect::route(profile.dialect), body).await {
+        let response = match endpoint.ask(&profile.id, body).await {
             Ok(response) => response,
             Err(fault) => return (Attempt::default(), Err(fault)),
         };
@@ -189,8 +204,11 @@ impl Model {
         let (dialect, patience) = (profile.dialect, endpoint.idle_timeout());
         let mut reader =
             Reader { dialect, patience, is_one_document: is("application/json"), last_event: String::new() };
+        let is_binary = is(event_stream::CONTENT_TYPE);
+        let body = stream::body(response, patience);
+        let body = if is_binary { event_stream::as_server_sent(body).left_stream() } else { body.right_stream() };
         let mut draft = Draft::new(on);
-        let outcome = reader.read(stream::body(response, patience), &mut draft).await;
+        let outcome = reader.read(body, &mut draft).await;
         let outcome = outcome.and_then(|()| draft.judge(outgoing));
 
         let mut usage = draft.usage;
@@ -205,7 +223,7 @@ impl Model {
     }
 
     fn failure(&self, mut fault: Fault, attempt: Attempt) -> Failure {
-        fault.problem = one_line(&fault.problem, &self.0.keys);
+        fault.problem = one_line(&fault.problem, &self.keys());
         let written: Vec<&str> = attempt.parts.iter().map(written).chain([fault.raw.as_str()]).collect();
         let written = written.join("\n");
         let evidence = [written.trim_matches('\n'), &attempt.last_event].into_iter().find(|text| !text.is_empty());

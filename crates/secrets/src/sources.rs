@@ -48,7 +48,8 @@ impl Sources {
         Self { given, ..Self::default() }
     }
 
-    pub fn add(&mut self, secrets: Vec<Secret>) {
+    pub fn add(&mut self, mut secrets: Vec<Secret>) {
+        secrets.retain(|secret| !self.given.contains(secret));
         if !secrets.is_empty() {
             self.given.extend(secrets);
             self.masker = None;

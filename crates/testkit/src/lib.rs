@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod client;
+mod cloud;
 mod hold;
 mod http;
 mod model;
@@ -14,6 +15,7 @@ mod step;
 mod wait;
 
 pub use client::{Client, Served};
+pub use cloud::*;
 pub use hold::{Held, Hold};
 pub use http::{Request, Response, Server};
 pub use model::{Dialect, MODEL, Message, Model, ModelRequest, ToolResult};

@@ -15,7 +15,7 @@ use crate::file::{self, Source};
 use crate::hook::HookFields;
 use crate::layers::{Layer, Owner};
 use crate::mcp::{self, ServerFields};
-use crate::{Error, Hook, McpEntry, Rule, Settings};
+use crate::{Error, Hook, McpEntry, Rule, Settings, key_helper};
 
 pub(super) type Object = Map<String, Value>;
 
@@ -119,6 +119,11 @@ impl<'a> Reader<'a> {
             "hooks" => self.hooks(value),
             "mcpServers" => self.servers(value),
             "env" => self.variables(value),
+            key_helper::KEY => {
+                if let Some(line) = self.typed::<String>(key, value).filter(|line| !line.trim().is_empty()) {
+                    self.add(Item::value(&[key], line));
+                }
+            }
             "statusLine" => self.status_line(value),
             "disableAllHooks" => self.layer.switches.disables_hooks = self.typed(key, value),
             "disabledMcpjsonServers" => self.layer.switches.rejected_servers = self.texts(key, value),

@@ -1,10 +1,12 @@
-//! The four wire dialects, and what they share.
+//! The wire dialects, and what they share.
 //!
 //! Requests are typed views that borrow from the history, and each message is written the same way whatever follows
 //! it, so that a request extends the last one. Replies are read loosely, since servers add fields and send null for any.
 
 mod anthropic;
 mod chat;
+mod converse;
+mod gemini;
 mod ollama;
 mod responses;
 mod schema;
@@ -27,13 +29,21 @@ use crate::profile::Profile;
 const NOTHING: &str = "(empty)";
 const MAX_TOOL_NAME: usize = 64;
 
-pub(crate) fn route(dialect: Dialect) -> &'static str {
+pub(crate) fn route(dialect: Dialect, id: &str) -> String {
     match dialect {
-        Dialect::Anthropic => "v1/messages",
-        Dialect::Responses => "responses",
-        Dialect::Chat => "chat/completions",
-        Dialect::Ollama => "api/chat",
+        Dialect::Anthropic => "v1/messages".into(),
+        Dialect::Responses => "responses".into(),
+        Dialect::Chat => "chat/completions".into(),
+        Dialect::Ollama => "api/chat".into(),
+        Dialect::Gemini => {
+            format!("models/{}:streamGenerateContent?alt=sse", path_segment(id.trim_start_matches("models/")))
+        }
+        Dialect::Converse => format!("model/{}/converse-stream", path_segment(id)),
     }
+}
+
+pub(crate) fn path_segment(name: &str) -> String {
+    url::form_urlencoded::byte_serialize(name.as_bytes()).collect()
 }
 
 pub(crate) trait Decoder: Send {
@@ -53,6 +63,8 @@ pub(crate) fn decoder(dialect: Dialect) -> Box<dyn Decoder> {
         Dialect::Responses => Box::<responses::Items>::default(),
         Dialect::Chat => Box::<chat::Chunks>::default(),
         Dialect::Ollama => Box::new(ollama::Lines),
+        Dialect::Gemini => Box::<gemini::Candidates>::default(),
+        Dialect::Converse => Box::<converse::Events>::default(),
     }
 }
 
@@ -75,6 +87,8 @@ impl<'a> Outgoing<'a> {
             Dialect::Responses => serde_json::to_vec(&responses::body(self)),
             Dialect::Chat => serde_json::to_vec(&chat::body(self)),
             Dialect::Ollama => serde_json::to_vec(&ollama::body(self)),
+            Dialect::Gemini => serde_json::to_vec(&gemini::body(self)),
+            Dialect::Converse => serde_json::to_vec(&converse::body(self)),
         };
         body.expect("a body has only string keys, and is written to memory").into()
     }

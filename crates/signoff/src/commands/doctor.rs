@@ -7,6 +7,7 @@ use signoff_config::Settings;
 use signoff_engine::Inspector;
 use signoff_provider::Model;
 
+use super::model_trial;
 use crate::exit::{Exit, Failure};
 use crate::launch::Launch;
 use crate::output::{self, BOLD, paint};
@@ -15,7 +16,13 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
     let inspector = Inspector::new(launch.settings)?;
     let settings = inspector.settings();
     let model = Model::find(settings, settings.model.as_deref()).await.map_err(|error| error.to_string());
+    let trial = match (&model, &launch.flags.model) {
+        (Ok(model), Some(_)) => Some(model_trial::run(model, settings).await),
+        _ => None,
+    };
     let problem = match &model {
+        // Many servers answer to names that they do not list.
+        Ok(_) if trial.as_ref().is_some_and(model_trial::Report::was_answered) => None,
         Ok(model) => model.probe().await.err().map(|failure| failure.message),
         Err(error) => Some(error.clone()),
     };
@@ -32,6 +39,7 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
             "model": model.as_ref().map(Model::name),
             "context_window": model.as_ref().map(Model::context_window),
             "problem": problem,
+            "trial": trial,
             "state_problem": state_problem,
             "sandbox": tier,
             "sandbox_gaps": gaps,
@@ -48,6 +56,7 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
                 .map_or("The provider is reachable, and has this model.".into(), |it| format!("Problem: {it}")),
         );
         section(&format!("Model: {}", model.as_ref().map_or("none", Model::name)), &about)?;
+        trial.iter().try_for_each(|trial| section("Real requests", &trial.lines()))?;
         section(&format!("Sandbox: {tier}"), &gaps)?;
         let defaults =
             format!("Anything else has its default. Your own file is {}", settings.dirs.config_file().display());
@@ -66,7 +75,8 @@ pub async fn run(launch: Launch) -> Result<Exit, Failure> {
             Some(problem) => format!("Problem: {problem}; set SIGNOFF_HOME to a folder that you can write to"),
         }))?;
     }
-    Ok(if problem.or(state_problem).is_none() { Exit::Done } else { Exit::Failed })
+    let has_failed = trial.is_some_and(|trial| trial.has_failure());
+    Ok(if problem.or(state_problem).is_none() && !has_failed { Exit::Done } else { Exit::Failed })
 }
 
 /// In the nearest folder that is there, so that nothing is created.

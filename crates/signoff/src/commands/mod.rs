@@ -5,6 +5,7 @@ pub mod explain;
 pub mod manual;
 pub mod mcp;
 pub mod memory;
+mod model_trial;
 pub mod models;
 pub mod sessions;
 pub mod trust;

@@ -65,7 +65,7 @@ fn the_memory_and_settings_of_0_1() {
     let project = restored("0.1");
     assert_eq!(project.run(&["memory"]).exits(0).stdout, "[#1] Be brief (global)\n");
     project.write(".signoff/config.toml", project.read(format!("{RELEASES}/0.1/config.toml")));
-    let report = project.run(&["doctor", "--json", "--trust", "--model", "test/scripted"]).exits(0).events().remove(0);
+    let report = project.run(&["doctor", "--json", "--trust", "-c", "model=test/scripted"]).exits(0).events().remove(0);
     assert_eq!((report["settings"].as_array().unwrap().len(), &report["warnings"]), (44, &json!([])), "{report:#}");
 }
 

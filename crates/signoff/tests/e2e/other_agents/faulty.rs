@@ -65,7 +65,7 @@ fn a_deny_rule_with_a_redirect_is_matched_as_text() {
 #[test]
 fn doctor_lists_what_it_found_and_does_not_use() {
     let settings = json!({
-        "$schema": "x", "model": "opus", "apiKeyHelper": "key.sh", "enabledPlugins": {"absent@market": true},
+        "$schema": "x", "model": "opus", "awsAuthRefresh": "key.sh", "enabledPlugins": {"absent@market": true},
         "permissions": {"defaultMode": "plan", "deny": ["NotebookEdit", "Bsh(rm *)"]},
         "hooks": {"Stop": [{"hooks": [{"command": "true", "statusMessage": "Hm"}]}]},
     });
@@ -78,7 +78,7 @@ fn doctor_lists_what_it_found_and_does_not_use() {
     let unused = doctor(&project, &[], "unused");
     for found in [
         "`model`",
-        "`apiKeyHelper`",
+        "`awsAuthRefresh`",
         "absent@market is not installed",
         "`permissions.defaultMode`",
         "NotebookEdit",
