@@ -26,6 +26,7 @@ pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> 
     let (report, difference) =
         worksite.ask_tracker(move |tracker| Ok((tracker.report(turns.clone())?, tracker.difference(turns)?))).await?;
     let plan = journal.read(|state| state.contract_in_force().map(|contract| contract.plan.clone()));
+    let is_chore = plan.as_ref().is_some_and(|plan| plan.target_files.is_empty());
     let plan = plan.map(|plan| without_gits_part(plan, &report));
 
     let check = |command: String| {
@@ -37,23 +38,29 @@ pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> 
     };
     let ran: Vec<Check> = checks.binding().into_iter().map(check).collect();
     let has_failed = ran.iter().any(|check| check.exit_code.is_some_and(|code| code != 0));
-    // Where only git changed files and no check ran, nothing is vouched for.
-    let brought = if difference.files.is_empty() && ran.is_empty() { Vec::new() } else { report.brought_by_git };
+    let baselines = journal.read(State::baselines);
+    let failed_before = baselines.into_iter().filter(|(_, run)| run.exit_code().is_some_and(|code| code != 0));
+    let mut failed_before: Vec<String> = failed_before.map(|(command, _)| command).collect();
+    // What git brings matters only where it may stand in for work that was asked for, by turning a check green.
+    let may_stand_in = !is_chore && !failed_before.is_empty();
+    if !report.brought_by_git.is_empty() {
+        // Those files explain why a check passes now.
+        failed_before.clear();
+    }
+    let brought = if may_stand_in { report.brought_by_git } else { Vec::new() };
     let unseen = Unseen {
         passed_over: difference.passed_over,
         not_own: [report.contested, brought].concat(),
         lacks_a_result: !has_failed && ran.iter().any(|check| check.exit_code.is_none()),
     };
     let ignored = |paths: Vec<String>, is_lost| paths.into_iter().map(move |path| IgnoredChange { path, is_lost });
-    let baselines = journal.read(State::baselines);
-    let failed_before = baselines.into_iter().filter(|(_, run)| run.exit_code().is_some_and(|code| code != 0));
     let mut work = Work {
         files: difference.files.into_iter().map(ChangedFile::from).collect(),
         checks: ran,
         refactor: plan.as_ref().is_some_and(|plan| plan.refactor),
         plan,
         ignored: ignored(report.ignored_changed, false).chain(ignored(report.ignored_deleted, true)).collect(),
-        failed_before: failed_before.map(|(command, _)| command).collect(),
+        failed_before,
         budget,
         check_timeout: checks.timeout,
     };
