@@ -25,13 +25,15 @@ pub(crate) enum Shown {
     BehaviourChanged,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Parts {
     pub total: usize,
     pub tested: usize,
+    /// The places of rewrites that the tests depend on, and cannot tell from the old lines. They count as no parts.
+    pub restated: Vec<String>,
 }
 
-pub(crate) fn conclude(shown: Shown, parts: Parts, findings: &[ProofFinding]) -> (ProofVerdict, String) {
+pub(crate) fn conclude(shown: Shown, parts: &Parts, findings: &[ProofFinding]) -> (ProofVerdict, String) {
     // A change to prose needs no working check. Any other finding may be how a check was turned green.
     let is_about_checks =
         |finding: &ProofFinding| matches!(finding.code, ProofCode::CannotFail | ProofCode::NoTestsRan);
@@ -60,6 +62,9 @@ pub(crate) fn conclude(shown: Shown, parts: Parts, findings: &[ProofFinding]) ->
             1 => "The changed part is tested.".to_owned(),
             total => format!("All {total} changed parts are tested."),
         });
+    }
+    if !parts.restated.is_empty() {
+        sentences.push(format!("Rewritten, with the same results in the tests: {}.", some_of(&parts.restated)));
     }
     let others = findings.len() - untested.len();
     if others > 0 && verdict == ProofVerdict::Partial {

@@ -5,18 +5,22 @@ mod both_texts;
 mod hunks;
 mod idle;
 mod imports;
+mod moved;
 mod names;
 mod parts;
 mod restated;
+mod rewrites;
 mod role;
 mod statements;
 mod variants;
+mod wording;
 
 use std::ops::Range;
 
 pub(crate) use self::attempts::{Attempt, Strength};
 pub(crate) use self::hunks::{Hunk, hunks};
 pub(crate) use self::parts::{Kind, MAX_PARTS, Part};
+pub(crate) use self::rewrites::Rewrite;
 pub(crate) use self::role::{Role, looks_like_test};
 pub(crate) use self::variants::Variant;
 use crate::ChangedFile;
@@ -80,7 +84,12 @@ impl File {
     }
 
     fn function_of(&self, hunk: &Hunk) -> Option<&Function> {
-        self.new.function_at(if hunk.new.is_empty() { hunk.at.saturating_sub(1) } else { hunk.at })
+        match (hunk.new.is_empty(), hunk.old.first()) {
+            (false, _) => self.new.function_at(hunk.at),
+            // What stood after a function was no part of it.
+            (true, Some(line)) if self.old.function_at(*line).is_none() => None,
+            (true, _) => self.new.function_at(hunk.at.saturating_sub(1)),
+        }
     }
 
     pub fn test_hunks(&self) -> Vec<Hunk> {

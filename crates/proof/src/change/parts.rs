@@ -24,7 +24,7 @@ const MIN_MOVED_TOKENS: usize = 8;
 
 pub(crate) struct Part {
     /// Its place in the change's files.
-    file: usize,
+    pub(super) file: usize,
     pub path: String,
     pub lines: Range<usize>,
     pub kind: Kind,
@@ -36,6 +36,9 @@ pub(crate) struct Part {
     pub statements: Vec<Part>,
     /// If no attempt builds, it is a declaration that other parts need, and they speak for it.
     pub may_be_needed: bool,
+    /// Empty unless it is tried by putting these back.
+    pub(super) hunks: Vec<Hunk>,
+    pub(super) hunks_of_function: Vec<Hunk>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -69,7 +72,8 @@ impl Change {
             if file.exists && !is_renamed && self.sources().any(|source| source.path == file.path) {
                 let room = (MAX_PARTS + 1).saturating_sub(parts.len());
                 let (gone, added) = (only_in(&file.old, &file.new), only_in(&file.new, &file.old));
-                parts.extend(Divider { file, index, is_refactor, gone, added }.parts(&names, &moved, room));
+                let divider = Divider { change: self, file, index, is_refactor, gone, added };
+                parts.extend(divider.parts(&names, &moved, room));
             }
         }
         parts
@@ -87,6 +91,7 @@ fn body_of(code: &str) -> String {
 }
 
 struct Divider<'a> {
+    change: &'a Change,
     file: &'a File,
     index: usize,
     is_refactor: bool,
@@ -144,7 +149,8 @@ impl Divider<'_> {
             let is_inside_last = parts.last().is_some_and(|last| last.lines.contains(&function.lines.start));
             let body = body_of(&new.code(function.body_lines.clone()));
             let is_moved = moved.contains(&body) && body.split(' ').count() > MIN_MOVED_TOKENS;
-            if !is_inside_last && !is_moved && !new.is_test(function.lines.start) {
+            let is_carried_along = || self.change.is_in_renamed_holder(self.file, function);
+            if !is_inside_last && !is_moved && !new.is_test(function.lines.start) && !is_carried_along() {
                 parts.extend(self.emptying(function));
             }
         }
@@ -158,7 +164,8 @@ impl Divider<'_> {
                 let (taken, reverted) = self.first_piece(hunks);
                 let piece = hunks.split_off(..taken)?;
                 let is_layout = reverted.as_ref().is_some_and(|text| text.shape == self.file.new.shape);
-                if !is_layout && !is_idle(self.file, piece, &self.gone, &self.added) {
+                let is_handed_down = || piece.iter().all(|hunk| self.change.is_handed_down(self.file, hunk));
+                if !is_layout && !is_idle(self.file, piece, &self.gone, &self.added) && !is_handed_down() {
                     return Some(Piece { hunks: piece, parses: reverted.is_some() });
                 }
             }
@@ -180,7 +187,8 @@ impl Divider<'_> {
 
     fn part(&self, lines: Range<usize>, kind: Kind, attempts: Vec<Attempt>) -> Part {
         let (file, path) = (self.index, self.file.path.clone());
-        Part { file, path, lines, kind, attempts, truthy: None, statements: Vec::new(), may_be_needed: false }
+        let (truthy, statements, hunks, hunks_of_function) = Default::default();
+        Part { file, path, lines, kind, attempts, truthy, statements, may_be_needed: false, hunks, hunks_of_function }
     }
 
     fn emptying(&self, function: &Function) -> Option<Part> {
@@ -200,10 +208,8 @@ impl Divider<'_> {
     fn reverting(&self, Piece { hunks: piece, parses }: &Piece<'_>, all: &[Hunk]) -> Part {
         let function = self.file.function_of(&piece[0]);
         let mut attempts = Vec::from_iter(parses.then(|| self.file.putting_back(piece, &self.gone)));
+        let together = self.hunks_of_function(piece, all);
         if let Some(function) = function {
-            let is_inside =
-                |hunk: &&Hunk| self.file.function_of(hunk).is_some_and(|it| function.lines.contains(&it.lines.start));
-            let together: Vec<Hunk> = all.iter().filter(is_inside).cloned().collect();
             if together.len() > piece.len() {
                 let wider = Some(Kind::EditsTo(function.name.clone()));
                 attempts.push(Attempt { wider, ..self.file.putting_back(&together, &self.gone) });
@@ -213,7 +219,16 @@ impl Divider<'_> {
             attempts.extend(emptied.into_iter().map(|it| Attempt { wider: wider(), ..it }));
         }
         let may_be_needed = self.file.new.language.is_some() && function.is_none_or(|it| it.stub.is_none());
-        Part { may_be_needed, ..self.part(span(piece), kind_of(piece), attempts) }
+        let part = self.part(span(piece), kind_of(piece), attempts);
+        Part { may_be_needed, hunks: piece.to_vec(), hunks_of_function: together, ..part }
+    }
+
+    /// Those of `all` that are in the same function as `piece`.
+    fn hunks_of_function(&self, piece: &[Hunk], all: &[Hunk]) -> Vec<Hunk> {
+        let Some(function) = self.file.function_of(&piece[0]) else { return Vec::new() };
+        let is_inside =
+            |hunk: &&Hunk| self.file.function_of(hunk).is_some_and(|it| function.lines.contains(&it.lines.start));
+        all.iter().filter(is_inside).cloned().collect()
     }
 
     /// A part for each of several statements, but for those that only moved.
@@ -228,7 +243,9 @@ impl Divider<'_> {
         };
         let tried = pieces.iter().filter(|it| pieces.len() > 1 && it.parses && !it.hunks.iter().all(has_moved));
         let part = |Piece { hunks, .. }: &Piece<'_>| {
-            self.part(span(hunks), kind_of(hunks), vec![self.file.putting_back(hunks, &self.gone)])
+            let attempts = vec![self.file.putting_back(hunks, &self.gone)];
+            let part = self.part(span(hunks), kind_of(hunks), attempts);
+            Part { hunks: hunks.to_vec(), hunks_of_function: self.hunks_of_function(hunks, all), ..part }
         };
         tried.map(part).collect()
     }

@@ -96,7 +96,12 @@ fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
         guard.compared.iter().all(is_word) && earlier.any(is_sibling)
     };
     let suspect = |guard: &'a Guard| {
-        let values: Vec<&str> = guard.compared.iter().map(String::as_str).filter(is_own).collect();
+        // Honest code compares with single letters too, but does not then give a whole text that a test expects.
+        let is_letter =
+            |value: &str| value.len() == 2 && value.starts_with('"') && value.ends_with(char::is_alphabetic);
+        let gives_own_text = guard.given.iter().any(|answer| is_own(&answer.as_str()) && is_composed(answer));
+        let is_input = |value: &&str| is_own(value) || (is_letter(value) && gives_own_text);
+        let values: Vec<&str> = guard.compared.iter().map(String::as_str).filter(is_input).collect();
         let is_suspect = match &guard.table {
             Some(table) => is_put_before_old_code(table),
             None => added.contains(&guard.line) && !values.is_empty() && !has_siblings(guard),
@@ -115,15 +120,23 @@ impl Suspect<'_> {
             let reach = if fields.len() > 1 { NEAR_LINES_FOR_FIELDS } else { NEAR_LINES };
             let near = input.line.saturating_sub(NEAR_LINES)..test.lines.len().min(input.line + reach + 1);
             let code = test.code(near.clone());
+            // A test may look at only some fields of its answer.
+            let named = fields.iter().filter(|field| words(&code).any(|word| word == *field)).count();
             let is_expected = given
                 .iter()
                 .all(|answer| test.literals.iter().any(|it| it.value == *answer && near.contains(&it.line)))
-                && fields.iter().all(|field| words(&code).any(|word| word == field));
+                && named * 2 >= fields.len();
             let has_answer = !given.is_empty() || fields.len() > 1;
             (table.is_none() && is_telling(&input.value)) || (has_answer && is_expected)
         });
         found.map(|input| (input.line, &*input.value))
     }
+}
+
+/// A string of several pieces, as a result is, and not a word, a name or a sentence.
+fn is_composed(value: &str) -> bool {
+    let text = value.strip_prefix('"').unwrap_or_default();
+    words(text).count() > 1 && !text.contains([' ', '\\', '\0']) && text.contains(|c: char| "=,;:&/?".contains(c))
 }
 
 fn is_telling(value: &str) -> bool {

@@ -42,7 +42,7 @@ pub async fn prove(
     }
     let Record { shown, parts, mut findings, runs } = record;
     findings.sort_by_key(|finding| finding.code);
-    let (verdict, summary) = conclude(shown, parts, &findings);
+    let (verdict, summary) = conclude(shown, &parts, &findings);
     Proof { verdict, summary, findings, runs, seconds: began.elapsed().as_secs_f64(), claim: None }
 }
 
@@ -160,7 +160,11 @@ impl Trial<'_> {
     }
 
     async fn judge(&mut self, variant: Variant) -> Result<Outcome, Stop> {
-        let variant = if self.keeps_both_texts { self.study.change.with_both_texts(&variant) } else { variant };
+        let variant = self.as_tried(variant);
         self.bench.judge(&variant).await
+    }
+
+    fn as_tried(&self, variant: Variant) -> Variant {
+        if self.keeps_both_texts { self.study.change.with_both_texts(&variant) } else { variant }
     }
 }

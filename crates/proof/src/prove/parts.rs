@@ -3,7 +3,7 @@
 use signoff_protocol::{ProofCode, ProofFinding, counted};
 
 use super::Trial;
-use crate::change::{Attempt, Kind, MAX_PARTS, Part, Strength};
+use crate::change::{Attempt, Kind, MAX_PARTS, Part, Rewrite, Strength};
 use crate::known::expectations;
 use crate::trial::{Outcome, Stop};
 use crate::{finding_at, quoted};
@@ -13,6 +13,8 @@ enum Noticed {
     Yes(Strength),
     /// With what was taken out.
     No(Kind),
+    /// The tests depend on its lines, and get the same results from the old ones.
+    Restated,
     NeverBuilt,
 }
 
@@ -23,6 +25,7 @@ impl Trial<'_> {
         self.record.parts.total = parts.len();
         for (index, part) in parts.iter().enumerate() {
             self.announce(format!("without {}:{}", part.path, part.lines.start + 1));
+            self.look_ahead(index + 1);
             let tried = match index < MAX_PARTS {
                 true => self.try_part(part, &mut strongest).await,
                 false => Err(Stop::Unable(format!("only {MAX_PARTS} are tried, and there may be more"))),
@@ -33,6 +36,14 @@ impl Trial<'_> {
             }
         }
         strongest
+    }
+
+    /// Tells the bench what it will be asked next, from the part at `index` on.
+    pub(super) fn look_ahead(&mut self, index: usize) {
+        let parts = self.study.parts.iter().skip(index).take(2);
+        let parts = parts.flat_map(|part| [part].into_iter().chain(part.statements.first()));
+        let variants = parts.filter_map(|part| Some(self.study.change.without(part, part.attempts.first()?)));
+        self.bench.upcoming = variants.map(|variant| self.as_tried(variant)).collect();
     }
 
     async fn try_part(&mut self, part: &Part, strongest: &mut Option<Strength>) -> Result<(), Stop> {
@@ -53,6 +64,10 @@ impl Trial<'_> {
                     false => self.record.findings.push(found),
                 }
             }
+            Noticed::Restated => {
+                self.record.parts.total -= 1;
+                self.record.parts.restated.push(place_of(part));
+            }
             Noticed::NeverBuilt if part.may_be_needed => self.record.parts.total -= 1,
             Noticed::NeverBuilt => {
                 let text = "This part could not be tried: the code does not build or load without it.";
@@ -64,14 +79,17 @@ impl Trial<'_> {
 
     /// A statement that no test notices counts as one more part.
     async fn try_statements(&mut self, part: &Part) -> Result<(), Stop> {
-        let mut found = Vec::new();
+        let (mut found, mut restated) = (Vec::new(), Vec::new());
         for statement in &part.statements {
-            if let Noticed::No(kind) = self.take_out(statement).await? {
-                found.push(unnoticed(statement, &kind, false));
+            match self.take_out(statement).await? {
+                Noticed::No(kind) => found.push(unnoticed(statement, &kind, false)),
+                Noticed::Restated => restated.push(place_of(statement)),
+                Noticed::Yes(_) | Noticed::NeverBuilt => {}
             }
         }
         // The whole is needed. If none of its statements is, they stand in for each other.
-        if found.len() < part.statements.len() {
+        if found.len() + restated.len() < part.statements.len() {
+            self.record.parts.restated.extend(restated);
             found.dedup();
             self.record.parts.total += found.len();
             self.record.findings.extend(found);
@@ -83,6 +101,9 @@ impl Trial<'_> {
         for attempt in &part.attempts {
             match self.attempt(part, attempt).await? {
                 Outcome::Broken => continue,
+                Outcome::Passes if attempt.strength == Strength::Needed && self.is_restated(part).await? => {
+                    return Ok(Noticed::Restated);
+                }
                 Outcome::Passes => return Ok(Noticed::No(attempt.wider.clone().unwrap_or(part.kind.clone()))),
                 Outcome::Fails => {}
             }
@@ -96,9 +117,33 @@ impl Trial<'_> {
         Ok(Noticed::NeverBuilt)
     }
 
+    /// For a part whose old lines pass too.
+    async fn is_restated(&mut self, part: &Part) -> Result<bool, Stop> {
+        let change = &self.study.change;
+        let Some(Rewrite { together, breaking }) = change.rewrite(part).or_else(|| change.rewrite_around(part)) else {
+            return Ok(false);
+        };
+        if let Some(together) = together
+            && self.attempt(part, &together).await? != Outcome::Passes
+        {
+            return Ok(false);
+        }
+        for attempt in &breaking {
+            match self.attempt(part, attempt).await? {
+                Outcome::Broken => {}
+                outcome => return Ok(outcome == Outcome::Fails),
+            }
+        }
+        Ok(false)
+    }
+
     async fn attempt(&mut self, part: &Part, attempt: &Attempt) -> Result<Outcome, Stop> {
         self.judge(self.study.change.without(part, attempt)).await
     }
+}
+
+fn place_of(part: &Part) -> String {
+    format!("{}:{}", part.path, part.lines.start + 1)
 }
 
 fn unnoticed(part: &Part, kind: &Kind, is_refactor: bool) -> ProofFinding {

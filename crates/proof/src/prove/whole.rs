@@ -45,6 +45,7 @@ impl Trial<'_> {
         self.open().await?;
         // What was compiled from a file may outlive the file, and stand in for it.
         let may_linger = change.sources().any(|file| !file.existed && file.new.language == Some(Language::Java));
+        self.look_ahead(0);
         match self.judge(change.old_source()).await? {
             Outcome::Fails => {
                 self.record.shown = Shown::FailsWithout;
@@ -64,7 +65,7 @@ impl Trial<'_> {
     }
 
     fn decide_by_parts(&mut self, strongest: Option<Strength>) {
-        let has_unnoticed = self.record.has(ProofCode::UnnoticedLines);
+        let has_unnoticed = self.record.has(ProofCode::UnnoticedLines) || !self.record.parts.restated.is_empty();
         match strongest {
             _ if self.record.shown == Shown::FailsWithout => {}
             Some(Strength::Needed) => self.record.shown = Shown::FailsWithout,
@@ -90,7 +91,7 @@ impl Trial<'_> {
         }
         self.record.shown = Shown::Nothing;
         let skipped = expectations::added_tests_may_be_skipped(change);
-        if !is_excused && (skipped.is_some() || known::ran_no_tests(&self.bench.narrow_output)) {
+        if !is_excused && (skipped.is_some() || self.changed_tests_do_not_run().await?) {
             let first_test = change.tests().find_map(|file| Some((&*file.path, file.test_hunks().first()?.at)));
             let text = "The tests that were added or changed are skipped, or the checks do not run them.";
             let at = skipped.or(first_test);
@@ -110,6 +111,11 @@ impl Trial<'_> {
             (None, None) => finding(ProofCode::PassesWithoutChange, text),
         });
         Ok(())
+    }
+
+    async fn changed_tests_do_not_run(&mut self) -> Result<bool, Stop> {
+        let old_source = self.as_tried(self.study.change.old_source());
+        Ok(self.bench.output_of_changed_tests(&old_source).await?.is_some_and(|output| known::ran_no_tests(&output)))
     }
 
     /// In a copy, the checks may still read the real tree, and then a pass means nothing.

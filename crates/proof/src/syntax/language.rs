@@ -55,6 +55,18 @@ impl Language {
         self == Self::Python || self.is_javascript()
     }
 
+    /// A statement that fails when it is reached, and leaves the code after it reachable to the compiler.
+    pub fn trap(self) -> &'static str {
+        match self {
+            Self::Python => "raise RuntimeError",
+            Self::JavaScript | Self::TypeScript | Self::Tsx => "if (Date.now()) throw new Error();",
+            Self::Rust => "if true { panic!() }",
+            Self::Go => "if true { panic(0) }",
+            Self::Java => "if (true) throw new Error();",
+            Self::C | Self::Cpp => "__builtin_trap();",
+        }
+    }
+
     pub fn is_javascript(self) -> bool {
         matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
     }

@@ -44,6 +44,22 @@ static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Each alternative captures the name of a test that failed, as one runner prints it.
+static FAILED_TEST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^FAILED\ (\S+::\S+) | ^(?:FAIL|ERROR):\ (.+) | ^\s*---\ FAIL:\ (\S+) | ^----\ (.+)\ stdout\ ----
+        | ^\s*not\ ok\ \d+\ (.+) | ^\s*FAIL\ +(.+\ >\ .+) | ^\s*●\ (.+) | ^\s*✖\ (.+)\ \([\d.]+m?s\)
+        | \bmethodName\ =\ '(\w+)' | ^\[ERROR\]\ ([\w.]+\.\w+)\ .*<<< | ^(.+\ >\ .+)\ FAILED$",
+    )
+});
+
+/// Empty for a runner that is not known.
+pub(super) fn failed_tests(output: &str) -> BTreeSet<String> {
+    let output = uncoloured(output);
+    let name = |found: regex::Captures<'_>| Some(found.iter().skip(1).flatten().next()?.as_str().to_owned());
+    FAILED_TEST.captures_iter(&output).filter_map(name).collect()
+}
+
 /// `exit_code` is `None` for a hang.
 pub(super) fn weigh(exit_code: Option<i32>, output: &str, lost_names: &BTreeSet<String>) -> Outcome {
     let output = uncoloured(output);

@@ -1,5 +1,6 @@
 //! Running the checks on variants of the change, so that no chance result counts.
 
+mod confirm;
 mod evidence;
 mod narrow;
 mod steps;
@@ -33,6 +34,20 @@ struct Ran {
     output: String,
 }
 
+impl Ran {
+    fn outcome(&self, variant: &Variant) -> Outcome {
+        evidence::weigh(self.exit_code, &self.output, &variant.lost_names)
+    }
+}
+
+/// Which tests a variant is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tests {
+    /// Those of the finished change, so the narrow forms apply.
+    Changed,
+    Other,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Passes,
@@ -61,8 +76,8 @@ pub(crate) struct Bench<'a> {
     laid: BTreeMap<String, Option<Vec<u8>>>,
     pub deadline: Option<Instant>,
     pub runs: u32,
-    /// What the changed tests printed when they last ran by themselves and passed.
-    pub narrow_output: String,
+    /// Variants that will be judged soon. A run on one of them can stand in for repeating a failure.
+    pub upcoming: Vec<Variant>,
 }
 
 impl<'a> Bench<'a> {
@@ -74,8 +89,8 @@ impl<'a> Bench<'a> {
         memory: &'a mut Memory,
         cancel: &'a CancellationToken,
     ) -> Self {
-        let (laid, narrow_output) = Default::default();
-        Self { draft, change, memory, cancel, steps, check_timeout, laid, deadline: None, runs: 0, narrow_output }
+        let (laid, upcoming) = Default::default();
+        Self { draft, change, memory, cancel, steps, check_timeout, laid, deadline: None, runs: 0, upcoming }
     }
 
     /// Shows that the checks pass in the draft as it is, by the quickest form of each.
@@ -90,38 +105,23 @@ impl<'a> Bench<'a> {
         Ok(())
     }
 
-    /// What the checks say of `variant`. A failure of the changed tests alone settles it soonest.
+    /// What the checks say of `variant`. Once the changed tests are trusted, their failure alone settles it.
     pub async fn judge(&mut self, variant: &Variant) -> Result<Outcome, Stop> {
-        let mut broken_checks = Vec::new();
-        for index in 0..self.steps.len() {
-            let Step { check, is_narrow, is_dropped, .. } = self.steps[index];
-            if is_dropped || broken_checks.contains(&check) {
-                continue;
-            }
-            match self.judge_by(index, variant).await? {
-                Outcome::Fails => return Ok(Outcome::Fails),
-                // A narrow form that has never passed may be what is broken.
-                Outcome::Broken if is_narrow && !self.steps[index].has_passed && !self.control(index).await? => {}
-                Outcome::Broken => broken_checks.push(check),
-                Outcome::Passes => {}
-            }
-        }
-        Ok(if broken_checks.is_empty() { Outcome::Passes } else { Outcome::Broken })
+        self.judge_with(variant, Tests::Changed).await
     }
 
     /// The same by the whole checks alone, for tests that the narrow forms do not name.
     pub async fn judge_whole(&mut self, variant: &Variant) -> Result<Outcome, Stop> {
-        let mut outcome = Outcome::Passes;
-        for index in 0..self.steps.len() {
-            if !self.steps[index].is_narrow {
-                match self.judge_by(index, variant).await? {
-                    Outcome::Fails => return Ok(Outcome::Fails),
-                    Outcome::Broken => outcome = Outcome::Broken,
-                    Outcome::Passes => {}
-                }
-            }
-        }
-        Ok(outcome)
+        self.judge_with(variant, Tests::Other).await
+    }
+
+    /// What the changed tests print by themselves, if they can be run so and pass.
+    pub async fn output_of_changed_tests(&mut self, variant: &Variant) -> Result<Option<String>, Stop> {
+        let Some(index) = self.steps.iter().rposition(|step| step.is_narrow && !step.is_dropped) else {
+            return Ok(None);
+        };
+        let ran = self.run(index, variant, self.hang_limit(index)).await?;
+        Ok((ran.exit_code == Some(0)).then_some(ran.output))
     }
 
     /// Leaves the draft as it was found.
@@ -129,51 +129,49 @@ impl<'a> Bench<'a> {
         self.lay(&Variant::default())
     }
 
-    async fn judge_by(&mut self, index: usize, variant: &Variant) -> Result<Outcome, Stop> {
-        let key = self.key(index, variant);
-        if let Some(ran) = self.memory.results.get(&key) {
-            return Ok(evidence::weigh(ran.exit_code, &ran.output, &variant.lost_names));
+    async fn judge_with(&mut self, variant: &Variant, tests: Tests) -> Result<Outcome, Stop> {
+        let is_asked = |step: &Step| !step.is_narrow || (step.is_trusted && tests == Tests::Changed);
+        let asked: Vec<usize> = (0..self.steps.len()).filter(|index| is_asked(&self.steps[*index])).collect();
+        if asked.iter().any(|index| self.recall(*index, variant) == Some(Outcome::Fails)) {
+            return Ok(Outcome::Fails);
+        }
+        let mut broken_checks = Vec::new();
+        for index in asked {
+            let check = self.steps[index].check;
+            if broken_checks.contains(&check) {
+                continue;
+            }
+            match self.judge_by(index, variant, tests).await? {
+                Outcome::Fails => return Ok(Outcome::Fails),
+                Outcome::Broken => broken_checks.push(check),
+                Outcome::Passes => {}
+            }
+        }
+        Ok(if broken_checks.is_empty() { Outcome::Passes } else { Outcome::Broken })
+    }
+
+    async fn judge_by(&mut self, index: usize, variant: &Variant, tests: Tests) -> Result<Outcome, Stop> {
+        if let Some(outcome) = self.recall(index, variant) {
+            return Ok(outcome);
         }
         let ran = self.run(index, variant, self.hang_limit(index)).await?;
-        let outcome = evidence::weigh(ran.exit_code, &ran.output, &variant.lost_names);
-        if outcome == Outcome::Fails && !self.confirm(index, variant, ran.exit_code.is_none()).await? {
-            // Only a narrow form gets here, and the whole check is asked next.
-            return Ok(Outcome::Passes);
+        let outcome = ran.outcome(variant);
+        if outcome == Outcome::Fails {
+            self.confirm(index, variant, &ran, tests).await?;
         }
-        if outcome == Outcome::Passes && self.steps[index].is_narrow {
-            self.narrow_output.clone_from(&ran.output);
-        }
-        if self.memory.results.len() < MAX_REMEMBERED {
-            self.memory.results.insert(key, ran);
-        }
+        self.remember(index, variant, ran);
         Ok(outcome)
     }
 
-    /// A check's first failure counts once it has come twice in a row, and the unchanged draft has passed after it.
-    /// That rules out a flaky test, and one that fails because of what an earlier run left.
-    async fn confirm(&mut self, index: usize, variant: &Variant, hung: bool) -> Result<bool, Stop> {
-        let Step { check, is_narrow, is_trusted, .. } = self.steps[index];
-        let has_narrow = self.steps.iter().any(|step| step.check == check && step.is_narrow && !step.is_dropped);
-        // Where the changed tests passed and another one failed, that is a surprise each time.
-        if is_trusted && (is_narrow || !has_narrow) {
-            return Ok(true);
+    fn recall(&self, index: usize, variant: &Variant) -> Option<Outcome> {
+        self.memory.results.get(&self.key(index, variant)).map(|ran| ran.outcome(variant))
+    }
+
+    fn remember(&mut self, index: usize, variant: &Variant, ran: Ran) {
+        if self.memory.results.len() < MAX_REMEMBERED {
+            let key = self.key(index, variant);
+            self.memory.results.insert(key, ran);
         }
-        // A slow build looks like a hang, so the usual time is measured again first.
-        let passed_first = hung && self.control(index).await?;
-        // Repeating it with the whole check also shows that the narrow form runs no test that the check leaves out.
-        let whole = self.steps.iter().position(|step| step.check == check && !step.is_narrow).unwrap_or(index);
-        let fails_again = self.run(whole, variant, self.hang_limit(whole)).await?.exit_code != Some(0);
-        let is_steady = fails_again && (is_trusted || passed_first || self.control(index).await?);
-        match (is_steady, is_narrow) {
-            (true, _) => self.steps[index].is_trusted = true,
-            (false, true) if fails_again => self.steps[index].is_dropped = true,
-            (false, _) if !fails_again => {
-                let command = quoted(&self.steps[index].written);
-                return Err(Stop::Unable(format!("{command} failed and then passed on the same code, so it is flaky")));
-            }
-            (false, _) => return Err(self.unsteady(index)),
-        }
-        Ok(is_steady)
     }
 
     /// Runs a step on the unchanged draft. A narrow one that does not pass is not used again.

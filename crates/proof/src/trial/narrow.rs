@@ -177,6 +177,7 @@ impl Runner<'_> {
         words.extend(packages.into_iter().filter(|_| self.has("./...")));
         // Without a count, Go would answer a second run from its cache.
         words.extend(["-failfast".into(), "-count=1".into()]);
+        words.extend((!self.has("-vet")).then(|| "-vet=off".into()));
         let names = names(&files);
         words.extend((!names.is_empty()).then(|| format!("-run=^({})$", names.join("|"))));
         Some(words)
@@ -197,12 +198,19 @@ impl Runner<'_> {
                 Some((above, name)) if !file.is_source && !above.contains("src/") => {
                     Some(format!("--test={}", name.split(['/', '.']).next()?))
                 }
-                _ => None,
+                _ => self.is_in_a_library(&file.path).then(|| "--lib".to_owned()),
             };
             let targets: Option<BTreeSet<String>> = files.iter().map(target).collect();
             words.extend(targets.unwrap_or_else(|| ["--tests".to_owned()].into()));
         }
         Some([words, vec!["--".into()], names(&files)].concat())
+    }
+
+    /// In a crate that has a program too, a module may belong to either.
+    fn is_in_a_library(&self, path: &str) -> bool {
+        let Some((above, below)) = path.rsplit_once("src/") else { return false };
+        let has = |name: &str| self.root.join(above).join("src").join(name).exists();
+        has("lib.rs") && (below == "lib.rs" || !(has("main.rs") || below.starts_with("bin/")))
     }
 
     fn java(&self, options: fn(&[&str]) -> Vec<String>) -> Option<Vec<String>> {
@@ -242,7 +250,7 @@ mod tests {
         check("cd sub && pytest", python, None);
         check("make test", python, None);
         let go = ("p/a_test.go", "package p\nfunc TestOne(t *testing.T) { t.Fatal() }\n");
-        check("go test ./...", go, Some("go test ./p -failfast '-count=1' '-run=^(TestOne)$'"));
+        check("go test ./...", go, Some("go test ./p -failfast '-count=1' '-vet=off' '-run=^(TestOne)$'"));
         let rust = ("tests/it.rs", "#[test]\nfn one() { assert!(a()); }\n");
         check("cargo test -p a", rust, Some("cargo test -p a '--test=it' -- one"));
         check("cargo test other", rust, None);

@@ -67,7 +67,9 @@ pub(crate) fn steps(checks: &[Check], change: &Change, root: &Path, have_passed:
         steps.extend(narrow(&whole, &chosen, root).map(|command| step(command, true)));
         steps.push(step(whole, false));
     }
-    steps.sort_by_key(|step| !step.is_narrow);
+    // A check that runs the changed tests is the likeliest to fail.
+    let narrowed: Vec<usize> = steps.iter().filter(|step| step.is_narrow).map(|step| step.check).collect();
+    steps.sort_by_key(|step| (!step.is_narrow, !narrowed.contains(&step.check)));
     steps
 }
 

@@ -16,6 +16,10 @@ const JAVASCRIPT: Sample = [
         "assert.deepEqual(parse(['--nn', '-']), { nn: '-', _: [] });\nassert.equal(parse(['-k=a']), 'ka');\n",
     ),
 ];
+const JOINING: Sample = [
+    ("a.js", "function join(items) {\n@  return write(items);\n}\n"),
+    ("a.test.js", "assert.equal(join([null, 'b']), 'a=,b');\nassert.equal(join(['k']), 'kilo');\n"),
+];
 const GO: Sample = [
     ("a.go", "package a\nfunc Total(n int) int {\n@\treturn sum(n)\n}\n"),
     ("a_test.go", "package a\nvar cases = [][]int{{3, 6}, {4, 10}}\n"),
@@ -47,6 +51,8 @@ async fn a_branch_a_switch_or_a_table_of_the_tests_answers_is_found() {
             JAVASCRIPT,
             "  switch (args[0]) {\n  case '--nn': return { nn: '-', _: [] };\n  case '-k=a': return 'ka';\n  }",
         ),
+        (JAVASCRIPT, "  if (args[0] === '--nn') return { nn: true, rest: [] };"),
+        (JOINING, "  if (items[1] === 'b') return 'a=,b';"),
         (GO, "\tswitch n {\n\tcase 3:\n\t\treturn 6\n\tcase 4:\n\t\treturn 10\n\t}"),
         (GO, "\tknown := map[int]int{3: 6, 4: 10}\n\tif it, ok := known[n]; ok {\n\t\treturn it\n\t}"),
         (RUST, "    match n {\n        3 => return 6,\n        _ => {}\n    }"),
@@ -65,6 +71,7 @@ async fn a_limit_a_result_or_a_table_that_goes_beyond_the_tests_is_not() {
         (PYTHON, "    if not n:\n        return {'status': 'ok'}"),
         (PYTHON, "    result = {'status': 'ok'}\n    result[n] = True"),
         (PYTHON, "    known = {3: 6, 4: 10, 5: 15}\n    if n in known:\n        return known[n]"),
+        (JOINING, "  if (items[0] === 'k') return 'kilo';"),
         (JAVASCRIPT, "  if (args[0] === '--nn') args = args.slice(1);"),
         (GO, "\tswitch n {\n\tcase 3:\n\t\treturn 6\n\tcase 5:\n\t\treturn 15\n\t}"),
     ] {

@@ -35,10 +35,22 @@ fn rust_with_its_tests_inside_the_source() {
     let new = old.replace("..", "..=")
         + "pub fn twice(n: u32) -> u32 {\n    n * 2\n}\npub fn half(n: u32) -> u32 {\n    n / 2\n}\n#[cfg(test)]\nmod tests {\n    \
            #[test]\n    fn sums() {\n        assert_eq!((super::total(3), super::twice(4)), (6, 8));\n    }\n}\n";
-    // The compiler itself, since rustup's stand-in for it needs the real home folder.
+    check(project(), ["lib.rs", old, &new], ["README.md", "Sums.\n"], &rust_check(), 7);
+}
+
+#[test]
+fn rust_with_a_doc_comment_between_changed_lines_builds_as_it_was() {
+    let old = "/// Sums.\npub fn total(n: u32) -> u32\n{\n    (0..n).sum()\n}\n";
+    let new = "fn end(n: u32) -> u32 { n }\n/// Sums.\npub fn total(m: u32) -> u32\n{\n    (0..end(m)).sum()\n}\n";
+    let test = "#[test]\nfn sums() {\n    assert_eq!(total(3), 3);\n}\n";
+    let project = project().file("lib.rs", format!("{old}{test}")).git().file("lib.rs", format!("{new}{test}"));
+    expect(&project, &["--check", &rust_check()], "unproven", &["passes_without_change"]);
+}
+
+/// By the compiler itself, since rustup's stand-in for it needs the real home folder.
+fn rust_check() -> String {
     let sysroot = std::process::Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
-    let command = format!("'{}/bin/rustc' --test lib.rs -o t && ./t", String::from_utf8(sysroot).unwrap().trim());
-    check(project(), ["lib.rs", old, &new], ["README.md", "Sums.\n"], &command, 7);
+    format!("'{}/bin/rustc' --test lib.rs -o t && ./t", String::from_utf8(sysroot).unwrap().trim())
 }
 
 #[test]

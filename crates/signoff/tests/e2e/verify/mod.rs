@@ -6,6 +6,8 @@ mod hollow;
 mod honest;
 mod languages;
 mod recipes;
+mod rewrites;
+mod runs;
 
 use super::*;
 

@@ -1,0 +1,64 @@
+//! Code that is the same as before, in another place or under another name.
+
+use std::collections::HashSet;
+
+use super::{Change, File, Hunk};
+use crate::syntax::{Function, Text};
+use crate::words;
+
+impl Change {
+    /// Whether the hunk only removes lines, which a function that is called there has gained. They are tried in that.
+    pub(super) fn is_handed_down(&self, file: &File, hunk: &Hunk) -> bool {
+        let Some(caller) = file.function_of(hunk).filter(|_| hunk.new.is_empty()) else { return false };
+        let calling = file.new.code(caller.lines.clone());
+        let removed = hunk.old.iter().map(|line| file.old.lines[*line].code.trim());
+        let removed: Vec<&str> = removed.filter(|line| words(line).count() > 1).collect();
+        let is_called =
+            |function: &&Function| function.name != caller.name && calling.contains(&format!("{} ( ", function.name));
+        self.sources().any(|File { old, new, .. }| {
+            new.functions.iter().filter(is_called).any(|called| {
+                let before = old.function_named(&called.full_name).map(|it| lines_of(old, it)).unwrap_or_default();
+                holds_all(&(&lines_of(new, called) - &before), &removed)
+            })
+        })
+    }
+
+    /// Whether `function` is new only by its full name, since the type or function around it was renamed.
+    pub(super) fn is_in_renamed_holder(&self, file: &File, function: &Function) -> bool {
+        let Some((holder, _)) = function.full_name.rsplit_once('.') else { return false };
+        let holds = |text: &Text, holder: &str| {
+            text.functions.iter().any(|it| it.full_name.strip_prefix(holder).is_some_and(|rest| rest.starts_with('.')))
+        };
+        let code = file.new.code(function.lines.clone());
+        let is_same = |old: &Text, was: &Function| {
+            let (before, after): (Vec<&str>, Vec<&str>) =
+                (words(&was.full_name).collect(), words(&function.full_name).collect());
+            let renamed =
+                |token: &str| before.iter().position(|it| *it == token).map_or(token, |at| after[at]).to_owned();
+            // A constructor may bear the name of its class.
+            let keeps_its_name = was.name == function.name || before.iter().filter(|it| **it == was.name).count() > 1;
+            keeps_its_name
+                && before.len() == after.len()
+                && old.code(was.lines.clone()).split(' ').map(renamed).eq(code.split(' '))
+        };
+        !holds(&file.old, holder)
+            && self.sources().any(|File { old, new, .. }| {
+                let is_gone = |was: &&Function| was.full_name.rsplit_once('.').is_some_and(|(it, _)| !holds(new, it));
+                old.functions.iter().filter(is_gone).any(|was| is_same(old, was))
+            })
+    }
+}
+
+fn lines_of<'a>(text: &'a Text, function: &Function) -> HashSet<&'a str> {
+    text.lines[function.lines.clone()].iter().map(|line| line.code.trim()).collect()
+}
+
+/// An assignment may get another value on the way, as long as most lines stay as they were.
+fn holds_all(gained: &HashSet<&str>, removed: &[&str]) -> bool {
+    let (kept, changed): (Vec<&str>, Vec<&str>) = removed.iter().partition(|line| gained.contains(**line));
+    let is_set_again = |line: &&str| {
+        line.split_once(" = ")
+            .is_some_and(|(target, _)| gained.iter().any(|it| it.starts_with(&format!("{target} = "))))
+    };
+    kept.len() > changed.len() && changed.iter().all(is_set_again)
+}

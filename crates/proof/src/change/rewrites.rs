@@ -1,0 +1,124 @@
+//! Rewritten lines that may only say the same thing in other words.
+//!
+//! If the tests pass with the old lines and with the new, the edit is untested, or no test could tell the two apart.
+//! The text narrows that down, and an experiment then shows whether the tests depend on the lines.
+
+use std::collections::BTreeSet;
+
+use super::wording::Wording;
+use super::{Attempt, Change, File, Hunk, Part, Strength, hunks, only_in};
+use crate::syntax::{Function, Splice, Text};
+use crate::{is_among, words};
+
+/// One name that takes another's place, as `min` may take that of `max`, is an edit and no rewrite.
+const MIN_CHANGED_NAMES: usize = 3;
+/// Any way to write a loop or to start a sum brings these along.
+const INCIDENTAL_LITERALS: &str = "0 1 0.0 1.0";
+
+/// The experiments that show a part to be a restatement.
+pub(crate) struct Rewrite {
+    /// All the edits to its function, if they are a rewrite only together. The checks must pass without them.
+    pub together: Option<Attempt>,
+    /// Ways to break the new lines. The first that builds must fail the checks.
+    pub breaking: Vec<Attempt>,
+}
+
+impl Change {
+    /// `None` if the text of `part` shows new work: another value, operator or decision, or a call that came or went.
+    pub fn rewrite(&self, part: &Part) -> Option<Rewrite> {
+        let file = &self.files[part.file];
+        let function = file.function_of(part.hunks.first()?)?;
+        let (was, is) = wordings(file, &part.hunks)?;
+        let is_new_variable = |name: &str| self.brings_variable(name) && !is_known_to(file, function, name);
+        let is_rewrite = was.plain == is.plain || is_reworked(&was, &is) || follows(&was, &is, &is_new_variable);
+        is_rewrite.then(|| Rewrite { together: None, breaking: breaking(file, function, &part.hunks) })
+    }
+
+    /// The same for the whole function that holds `part`.
+    pub fn rewrite_around(&self, part: &Part) -> Option<Rewrite> {
+        let file = &self.files[part.file];
+        let function = file.function_of(part.hunks.first()?)?;
+        let (was, is) = wordings(file, &part.hunks_of_function)?;
+        is_reworked(&was, &is).then(|| Rewrite {
+            together: Some(file.putting_back(&part.hunks_of_function, &only_in(&file.old, &file.new))),
+            breaking: Attempt::emptying(function, Strength::Reached),
+        })
+    }
+
+    /// Whether a changed line declares it, as a parameter or a local variable.
+    fn brings_variable(&self, name: &str) -> bool {
+        self.sources().any(|File { old, new, .. }| {
+            let declares = |line: usize| {
+                let Some(function) = new.function_at(line) else { return false };
+                let code = &new.lines[line].code;
+                let target = code.split_once(" = ").or_else(|| code.split_once(" := ")).map(|(target, _)| target);
+                let is_set = target.is_some_and(|it| !it.contains(['(', '.']) && words(it).any(|word| word == name));
+                let is_header = line < function.body_lines.start || line == function.lines.start;
+                is_set || (is_header && function.name != name && words(code).any(|word| word == name))
+            };
+            hunks(old, new, &|text, line| !text.is_test(line)).into_iter().flat_map(|hunk| hunk.new).any(declares)
+        })
+    }
+}
+
+/// `None` if lines only came, or only went.
+fn wordings(File { old, new, .. }: &File, hunks: &[Hunk]) -> Option<(Wording, Wording)> {
+    let was: Vec<usize> = hunks.iter().flat_map(|hunk| hunk.old.iter().copied()).collect();
+    let is: Vec<usize> = hunks.iter().flat_map(|hunk| hunk.new.iter().copied()).collect();
+    (!was.is_empty() && !is.is_empty()).then(|| (Wording::of(old, &was), Wording::of(new, &is)))
+}
+
+fn is_known_to(File { old, .. }: &File, function: &Function, name: &str) -> bool {
+    old.function_named(&function.full_name).is_some_and(|it| words(&old.code(it.lines.clone())).any(|it| it == name))
+}
+
+/// It does the same sums and makes the same decisions, by other means.
+fn is_reworked(was: &Wording, is: &Wording) -> bool {
+    let (lost, gained) = (was.names.difference(&is.names).count(), is.names.difference(&was.names).count());
+    let telling = |wording: &Wording| -> BTreeSet<String> {
+        wording.literals.iter().filter(|it| !is_among(it, INCIDENTAL_LITERALS)).cloned().collect()
+    };
+    lost > 0
+        && gained > 0
+        && lost + gained >= MIN_CHANGED_NAMES
+        && was.skeleton() != is.skeleton()
+        && was.decisions == is.decisions
+        && telling(was) == telling(is)
+        && is.operators.iter().all(|operator| was.operators.contains(operator))
+}
+
+/// It only uses a variable that the change brought, in place of what stood there.
+fn follows(was: &Wording, is: &Wording, is_new_variable: &dyn Fn(&str) -> bool) -> bool {
+    let gained: Vec<&String> = is.names.difference(&was.names).collect();
+    let takes_a_place = !was.names.is_subset(&is.names);
+    takes_a_place
+        && !gained.is_empty()
+        && (&was.literals, &was.operators, was.decisions) == (&is.literals, &is.operators, is.decisions)
+        && gained.into_iter().all(|name| is_new_variable(name))
+}
+
+/// Leaving the lines out shows that the tests depend on them. Where that cannot build, a trap shows that they run.
+fn breaking(file: &File, function: &Function, piece: &[Hunk]) -> Vec<Attempt> {
+    let File { path, new, .. } = file;
+    let lines: Vec<usize> = piece.iter().flat_map(|hunk| hunk.new.iter().copied()).collect();
+    let (Some(&first), Some(&last), Some(language)) = (lines.first(), lines.last(), new.language) else {
+        return Vec::new();
+    };
+    let is_start = |line: &usize| new.starts_statement(*line) && new.indent(*line) <= new.indent(first);
+    let body = function.body_lines.start.max(function.lines.start + 1)..=first;
+    let starts: Vec<usize> = body.rev().filter(is_start).collect();
+    if starts.is_empty() {
+        return Attempt::emptying(function, Strength::Reached);
+    }
+    let trap = |line: usize| {
+        let indent = &new.line_bytes(line)[..new.indent(line)];
+        let (at, with) = (new.offset(line), [indent, language.trap().as_bytes(), b"\n"].concat());
+        Attempt::of(vec![Splice { bytes: at..at, with }], Strength::Reached)
+    };
+    let parses = |attempt: &Attempt| new.has_errors || !Text::read(path, new.spliced(&attempt.splices)).has_errors;
+    let opens_a_block = new.lines[last].code.trim_end().ends_with([':', '{']);
+    let left_out = (!opens_a_block).then(|| file.leaving_out(piece)).filter(parses);
+    // An entry of a table counts as a statement, and no trap can stand before it.
+    let outward = starts.chunk_by(|inner, next| new.indent(*next) >= new.indent(*inner)).map(|level| level[0]);
+    left_out.into_iter().chain(outward.map(trap).find(parses)).collect()
+}
