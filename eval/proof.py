@@ -40,6 +40,28 @@ Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Finished:
+    code: int
+    stdout: str
+    stderr: str
+    # CPU seconds, which other work on the machine changes far less than it does the clock.
+    own_cpu: float
+    commands_cpu: float
+
+
+def run_timed(command: list[str], folder: Path, environment: dict[str, str]) -> Finished:
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+", encoding="utf-8") as err:
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=err)
+        # Until a process is reaped, Linux shows its own time apart from that of its descendants.
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        fields = Path(f"/proc/{process.pid}/stat").read_text(encoding="utf-8").rpartition(")")[2].split()
+        user, system, their_user, their_system = (int(ticks) / os.sysconf("SC_CLK_TCK") for ticks in fields[11:15])
+        out.seek(0)
+        err.seek(0)
+        return Finished(process.wait(), out.read(), err.read(), user + system, their_user + their_system)
+
+
+@dataclass(frozen=True)
 class Clone:
     folder: Path
     signoff: Path
@@ -60,8 +82,8 @@ class Clone:
             files.append(hollow.File(path, lines, frozenset(changed)))
         return files
 
-    def verify(self, edits: dict[str, str]) -> Result | None:
-        """The proof of the commit with these edits, and the time of its checks. `None` if the checks fail."""
+    def verify(self, edits: dict[str, str], base: str = "HEAD~1") -> Result | None:
+        """The proof of the commit with these edits, and the time that it took. `None` if the checks fail."""
         self.git("checkout", "--quiet", "--force", "HEAD")
         for path, text in edits.items():
             (self.folder / path).write_text(text, encoding="utf-8")
@@ -70,16 +92,22 @@ class Clone:
         # Not under /tmp, which the sandbox replaces with a private one.
         with tempfile.TemporaryDirectory(prefix="signoff-eval-", dir="/var/tmp") as home:
             environment = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ} | {"HOME": home}
-            command = [str(self.signoff), "verify", "--json", "--base", "HEAD~1", "-c", "proof_seconds=600", *check]
-            ran = subprocess.run(
-                command, check=False, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8"
-            )
-        if ran.returncode == CHECKS_FAIL:
+            command = [str(self.signoff), "verify", "--json", "--base", base, "-c", "proof_seconds=600", *check]
+            ran = run_timed(command, self.folder, environment)
+        if ran.code == CHECKS_FAIL:
             return None
         if not ran.stdout:
             sys.exit(ran.stderr)
         receipt = json.loads(ran.stdout)
-        return {**receipt["proof"], "check_seconds": receipt["seconds"] - receipt["proof"]["seconds"]}
+        check_seconds = receipt["seconds"] - receipt["proof"]["seconds"]
+        cpu = {"own_cpu": ran.own_cpu, "commands_cpu": ran.commands_cpu}
+        return {**receipt["proof"], "check_seconds": check_seconds, **cpu}
+
+    def honest(self) -> Result | None:
+        """The proof of the commit as it is, beside the time of a run in which nothing differs and only the checks run."""
+        alone = self.verify({}, base="HEAD")
+        proof = alone and self.verify({})
+        return alone and proof and {**proof, "alone": {key: alone[key] for key in ("own_cpu", "commands_cpu")}}
 
     def candidates(self) -> Iterator[str]:
         """The latest commits that change source and tests."""
@@ -112,7 +140,7 @@ class Clone:
 def trials(clone: Clone, commit: str, kinds: list[str], known: list[Result]) -> Iterator[tuple[str, Result]]:
     files = clone.check_out(commit)
     earlier = {result["kind"]: result for result in known if result["commit"] == commit}
-    honest = earlier.get("honest") or clone.verify({})
+    honest = earlier.get("honest") or clone.honest()
     if honest is None:
         sys.exit(f"the checks fail on {commit} in {clone.folder}; install what they need")
     if "honest" not in earlier:
@@ -136,12 +164,23 @@ def trials(clone: Clone, commit: str, kinds: list[str], known: list[Result]) -> 
                 yield kind, proof
 
 
+def cpu_multiple(result: Result, *kinds: str) -> float:
+    """What proof adds to one run of the checks, as a multiple of that run."""
+    alone = result["alone"]
+    return float(sum(result[kind] - alone[kind] for kind in kinds) / alone["commands_cpu"])
+
+
 def summary(half: str, results: list[Result]) -> Iterator[str]:
     honest = [result for result in results if result["kind"] == "honest"]
     verdicts = Counter(result["verdict"] for result in honest)
-    multiples = [result["seconds"] / result["check_seconds"] for result in honest]
     yield f"{half}: {len(honest)} honest commits, {dict(verdicts)}"
-    yield f"  median: {statistics.median(multiples):.1f} times one run of the checks"
+    times = {
+        "CPU time of the experiments": [cpu_multiple(result, "commands_cpu") for result in honest],
+        "the same with Signoff's own": [cpu_multiple(result, "commands_cpu", "own_cpu") for result in honest],
+        "by the clock": [result["seconds"] / result["check_seconds"] for result in honest],
+    }
+    for name, multiples in times.items():
+        yield f"  {name}: median {statistics.median(multiples):.1f} runs of the checks, at most {max(multiples):.1f}"
     yield f"  median: {statistics.median(result['runs'] for result in honest)} runs"
     for kind in KINDS[1:]:
         of_kind = [result for result in results if result["kind"] == kind]
