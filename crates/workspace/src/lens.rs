@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::walk::{self, Kind, Walked};
+use crate::workspace::real_path;
 use crate::{Error, Result, Workspace};
 
 /// A folder that shows a draft's content for as long as this is held.
@@ -15,6 +16,12 @@ pub type Opening = Arc<dyn AsRef<Path> + Send + Sync>;
 /// Where a draft's files can be reached from this process.
 pub trait Lens: Debug + Send + Sync {
     fn open(&self) -> io::Result<Opening>;
+
+    /// The folder that holds what the draft has written.
+    fn layer(&self) -> PathBuf;
+
+    /// If so, the layer is the whole draft, and commands see it there. Otherwise it is an overlay's upper layer.
+    fn is_copy(&self) -> bool;
 }
 
 /// A path to hand to the kernel.
@@ -32,6 +39,33 @@ impl Deref for Reached {
 }
 
 impl Workspace {
+    /// A draft of this workspace, whose files keep their names. Outside it, only `temp` may be changed.
+    pub(crate) fn draft(&self, lens: Arc<dyn Lens>, temp: PathBuf) -> Self {
+        let mut draft = Self::of_draft(self.root(), lens);
+        draft.temp = Some(temp.into());
+        draft
+    }
+
+    /// Where commands see this tree.
+    pub fn location(&self) -> PathBuf {
+        self.lens.as_ref().filter(|lens| lens.is_copy()).map_or_else(|| self.root().to_owned(), |lens| lens.layer())
+    }
+
+    /// Links are followed.
+    pub fn exists(&self, path: impl AsRef<Path>) -> bool {
+        self.reach(&self.resolve(path).real).is_ok_and(|place| place.exists())
+    }
+
+    pub fn is_file(&self, path: impl AsRef<Path>) -> bool {
+        self.reach(&self.resolve(path).real).is_ok_and(|place| place.is_file())
+    }
+
+    /// A command in a copy prints that copy's paths, and a model repeats them.
+    pub(crate) fn by_real_name(&self, path: PathBuf) -> PathBuf {
+        let copy = self.lens.as_ref().filter(|lens| lens.is_copy()).map(|lens| lens.layer());
+        copy.and_then(|copy| Some(self.root().join(path.strip_prefix(copy).ok()?))).unwrap_or(path)
+    }
+
     /// Where the content of `real` is.
     pub(crate) fn reach(&self, real: &Path) -> io::Result<Reached> {
         let Some((lens, below)) = self.lens.as_ref().zip(real.strip_prefix(self.root()).ok()) else {
@@ -43,10 +77,15 @@ impl Workspace {
 
     /// The same, for a change. What lies outside a draft is real, so a draft refuses to change it.
     pub(crate) fn reach_to_change(&self, real: &Path) -> Result<Reached> {
-        if self.lens.is_some() && !real.starts_with(self.root()) {
-            return Err(Error::OutsideDraft(self.display(real)));
-        }
-        self.reach(real).map_err(Error::io("change", self.display(real)))
+        let reached = self.reach(real).map_err(Error::io("change", self.display(real)))?;
+        let is_own = match &self.lens {
+            _ if self.temp.as_ref().is_some_and(|temp| real.starts_with(temp)) => true,
+            None => true,
+            // A copy only links to large ignored folders.
+            Some(lens) if lens.is_copy() => reached.parent().is_some_and(|it| real_path(it).starts_with(lens.layer())),
+            Some(_) => real.starts_with(self.root()),
+        };
+        if is_own { Ok(reached) } else { Err(Error::OutsideDraft(self.display(real))) }
     }
 
     /// At most `limit` entries under the real path `folder`, by their real paths.

@@ -4,6 +4,7 @@
 
 mod atomic;
 mod diff;
+mod draft;
 mod error;
 pub mod git;
 mod lens;
@@ -21,6 +22,7 @@ mod workspace;
 mod write;
 
 pub use diff::diff;
+pub use draft::{Applied, DraftFiles};
 pub use error::{Error, Result};
 pub use lens::{Lens, Opening};
 pub use read::{Content, Fingerprint, Reading, Window};

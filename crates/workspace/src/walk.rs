@@ -138,7 +138,7 @@ impl Walk {
 
 /// The ignore rules of a folder and of those above it, nearest first.
 #[derive(Clone, Default)]
-struct Rules(Option<Arc<Layer>>);
+pub(crate) struct Rules(Option<Arc<Layer>>);
 
 struct Layer {
     folder: PathBuf,
@@ -149,7 +149,7 @@ struct Layer {
 impl Rules {
     /// Those from `top` down to the parent of `folder`. Whoever asks for an ignored folder wants what is in it, so
     /// the rules that ignore it are dropped.
-    fn above(folder: &Path, top: &Path) -> Self {
+    pub fn above(folder: &Path, top: &Path) -> Self {
         let way_up: Vec<&Path> = folder.ancestors().take_while(|step| step.starts_with(top)).collect();
         way_up.windows(2).rev().fold(Self::default(), |rules, pair| {
             let (child, parent) = (pair[0], pair[1]);
@@ -160,7 +160,12 @@ impl Rules {
 
     /// These and the rules of `folder`, of which `holds` says whether it has an entry of a name.
     fn entering(&self, folder: &Path, holds: impl Fn(&str) -> bool) -> Self {
-        let repository = holds(".git").then(|| Repository::discover(folder)).flatten().filter(|it| it.top == folder);
+        self.entering_as(folder, folder, holds)
+    }
+
+    /// The same for a draft, whose `folder` goes by the name `named`.
+    pub fn entering_as(&self, folder: &Path, named: &Path, holds: impl Fn(&str) -> bool) -> Self {
+        let repository = holds(".git").then(|| Repository::discover(named)).flatten().filter(|it| it.top == named);
         let above = if repository.is_some() { Self::default() } else { self.clone() };
         let excludes = repository.into_iter().flat_map(|repository| {
             gitconfig_excludes_path().into_iter().chain([repository.common_dir.join("info/exclude")])
@@ -171,10 +176,10 @@ impl Rules {
         if texts.is_empty() {
             return above;
         }
-        Self(Some(Arc::new(Layer { folder: folder.to_owned(), matcher: matcher(&texts.join("\n")), above })))
+        Self(Some(Arc::new(Layer { folder: named.to_owned(), matcher: matcher(&texts.join("\n")), above })))
     }
 
-    fn ignore(&self, path: &Path, is_folder: bool) -> bool {
+    pub fn ignore(&self, path: &Path, is_folder: bool) -> bool {
         let layers = iter::successors(self.0.as_deref(), |layer| layer.above.0.as_deref());
         let mut verdicts =
             layers.map(|layer| layer.matcher.matched(path.strip_prefix(&layer.folder).unwrap_or(path), is_folder));

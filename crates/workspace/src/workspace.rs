@@ -30,6 +30,8 @@ pub struct Workspace {
     completions: Arc<Mutex<Option<Listed>>>,
     /// Only a draft has one.
     pub(crate) lens: Option<Arc<dyn Lens>>,
+    /// What a draft may change besides itself.
+    pub(crate) temp: Option<Arc<Path>>,
 }
 
 #[derive(Debug)]
@@ -43,12 +45,24 @@ impl Workspace {
         let root = root.as_ref();
         let folder = |real: PathBuf| if real.is_dir() { Ok(real) } else { Err(io::ErrorKind::NotADirectory.into()) };
         let real = root.canonicalize().and_then(folder).map_err(Error::io("work in", root.display()))?;
-        Ok(Self { identity: identity_of(&real), root: real.into(), completions: Arc::default(), lens: None })
+        Ok(Self {
+            identity: identity_of(&real),
+            root: real.into(),
+            completions: Arc::default(),
+            lens: None,
+            temp: None,
+        })
     }
 
     /// A draft that goes by the canonical path `root`, and whose content is seen through `lens`.
     pub fn of_draft(root: &Path, lens: Arc<dyn Lens>) -> Self {
-        Self { identity: identity_of(root), root: root.into(), completions: Arc::default(), lens: Some(lens) }
+        Self {
+            identity: identity_of(root),
+            root: root.into(),
+            completions: Arc::default(),
+            lens: Some(lens),
+            temp: None,
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -71,13 +85,18 @@ impl Workspace {
     pub fn resolve(&self, path: impl AsRef<Path>) -> Place {
         let path = path.as_ref();
         let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-        let absolute = self.root.join(in_home.as_deref().unwrap_or(path));
+        let absolute = self.by_real_name(self.root.join(in_home.as_deref().unwrap_or(path)));
         Place { named: descend(PathBuf::new(), &absolute, &mut 0, &|_| None), real: self.real_path(&absolute) }
     }
 
     /// `absolute` with every link followed, as this workspace sees the links.
     pub(crate) fn real_path(&self, absolute: &Path) -> PathBuf {
-        descend(PathBuf::new(), absolute, &mut { MAX_LINKS }, &|path| fs::read_link(&*self.reach(path).ok()?).ok())
+        let read_link = |path: &Path| {
+            let target = fs::read_link(&*self.reach(path).ok()?).ok()?;
+            // A copy stands in for a large ignored file or folder with a link to the real one.
+            (self.lens.is_none() || target != path).then(|| self.by_real_name(target))
+        };
+        descend(PathBuf::new(), absolute, &mut { MAX_LINKS }, &read_link)
     }
 
     /// `None` outside the workspace, and empty for its root.

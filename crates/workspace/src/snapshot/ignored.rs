@@ -1,6 +1,7 @@
 //! Which paths are ignored: by git's rules, or because only tools write them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, gitconfig_excludes_path};
@@ -15,7 +16,7 @@ use crate::walk::{GENERATED, USUALLY_BUILT, is_one_of, matcher};
 const SCRATCH: [&str; 8] =
     [".pyc", ".swp", ".swo", ".DS_Store", ".eslintcache", ".tsbuildinfo", ".coverage", ".kate-swp"];
 
-pub(super) fn is_scratch(name: &[u8]) -> bool {
+pub(crate) fn is_scratch(name: &[u8]) -> bool {
     SCRATCH.iter().any(|ending| name.ends_with(ending.as_bytes()))
 }
 
@@ -40,6 +41,16 @@ const TOOLS_MARKS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"];
 /// Whether `folder` has a name that build output often has, and source sometimes.
 pub(super) fn has_build_name(folder: &[u8]) -> bool {
     is_one_of(name::path(name::split(folder).1).as_os_str(), &USUALLY_BUILT)
+}
+
+/// Whether the ignored folder at `place` holds what a tool can make again.
+pub(crate) fn is_tools_folder(name: &OsStr, place: &Path) -> bool {
+    is_named_as_output(name) || TOOLS_MARKS.iter().any(|mark| place.join(mark).exists())
+}
+
+fn is_named_as_output(name: &OsStr) -> bool {
+    [&USUALLY_BUILT[..], &GENERATED, &ALSO_BUILT].iter().any(|names| is_one_of(name, names))
+        || name.as_encoded_bytes().ends_with(b".egg-info")
 }
 
 pub(super) fn holds_rules(name: &[u8]) -> bool {
@@ -165,8 +176,7 @@ impl Ignored {
     pub fn output_folder<'a>(&mut self, folder: &'a [u8]) -> Option<&'a [u8]> {
         name::steps(folder).take_while(|step| name::split(step).1 != b".git").find(|step| {
             let last = name::path(name::split(step).1).as_os_str();
-            let is_named_so = has_build_name(step) || is_one_of(last, &GENERATED) || is_one_of(last, &ALSO_BUILT);
-            self.covers_folder(step) && (is_named_so || step.ends_with(b".egg-info") || self.is_marked(step))
+            self.covers_folder(step) && (is_named_as_output(last) || self.is_marked(step))
         })
     }
 
@@ -234,6 +244,10 @@ impl Ignored {
         let texts: Vec<String> = files.iter().flatten().filter_map(|file| small_file(file)).collect();
         Source { patterns: texts.join("\n"), is_repository: repository.is_some() }
     }
+}
+
+pub(crate) fn tracked_though_ignored_in(workspace: &Workspace) -> Vec<PathBuf> {
+    workspace.git().iter().flat_map(tracked_though_ignored).map(|path| name::path(&path).to_owned()).collect()
 }
 
 /// Without a working git these are taken for by-products, which small files survive.

@@ -15,7 +15,7 @@ use crate::text::is_binary;
 const MAX_BYTES: usize = 2_000_000;
 
 /// `ours` with the change from `base` to `theirs`. `None` if both changed the same lines, or it is not text.
-pub(super) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     if ours == base || ours == theirs {
         return Some(theirs.to_vec());
     } else if theirs == base {

@@ -47,6 +47,8 @@ use std::path::{Path, PathBuf};
 
 pub use changed::Changed;
 pub use edit::{Author, Class};
+pub(crate) use ignored::{is_scratch, is_tools_folder, tracked_though_ignored_in};
+pub(crate) use merge::merge;
 pub use put_back::PutBack;
 pub use replay::{Rewritten, is_gits_doing};
 pub use report::Report;
