@@ -115,7 +115,7 @@ pub(crate) fn hide(
     untracked.update(denied, &view.workspace, scratch)?;
     // A draft lies in what is shown of the state, so these may lie in each other.
     view.hidden = [outermost(state), untracked.hidden.clone()].concat();
-    view.shown = existing(hiding.secrets.open_state());
+    view.shown = outermost([existing(hiding.secrets.open_state()), session.copies.clone()].concat());
     view.visible.extend(allowed.clone());
 
     #[cfg(target_os = "linux")]

@@ -63,15 +63,7 @@ impl Layer {
             self.lowers.len() - 1
         });
         let [upper, work] = ["upper", "work"].map(|kind| self.folder.join(format!("{kind}{number}")));
-        // A mount that skips syncing leaves a mark here, which would refuse the next one.
-        remove_tree(&work.join("work/incompat"));
-        fs::create_dir_all(&work)?;
-        fs::create_dir_all(&upper)?;
-        // The view's top folder takes these from the layer. Only root can give it away.
-        let real = lower.metadata()?;
-        fs::set_permissions(&upper, real.permissions())?;
-        let _ = chown(&upper, Some(real.uid()), Some(real.gid()));
-        Ok(Overlay { lower: lower.into(), upper, work })
+        cover(lower, upper, work)
     }
 
     pub fn review(&mut self, workspace: &Path) -> Review {
@@ -82,6 +74,19 @@ impl Layer {
         walk.review.dropped.sort();
         walk.review
     }
+}
+
+/// Makes the folders of an overlay, unless they are there.
+pub(crate) fn cover(lower: &Path, upper: PathBuf, work: PathBuf) -> io::Result<Overlay> {
+    // A mount that skips syncing leaves a mark here, which would refuse the next one.
+    remove_tree(&work.join("work/incompat"));
+    fs::create_dir_all(&work)?;
+    fs::create_dir_all(&upper)?;
+    // The view's top folder takes these from the layer. Only root can give it away.
+    let real = lower.metadata()?;
+    fs::set_permissions(&upper, real.permissions())?;
+    let _ = chown(&upper, Some(real.uid()), Some(real.gid()));
+    Ok(Overlay { lower: lower.into(), between: Vec::new(), upper, work })
 }
 
 /// A plain user's namespace knows only their own id and primary group, and an overlay cannot copy a file that has others.

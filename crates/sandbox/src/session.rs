@@ -35,6 +35,8 @@ pub(crate) struct Session {
     pub lacks_overlay: AtomicBool,
     /// Only a draft's session has one.
     pub draft: Option<Footing>,
+    /// The copies that it is or stands on. They lie in the state folder, which is otherwise hidden.
+    pub copies: Vec<PathBuf>,
     pub witness: OnceLock<Witness>,
     found: OnceLock<Found>,
     short_folder: OnceLock<Option<PathBuf>>,
@@ -83,6 +85,7 @@ impl Session {
             foreground,
             lacks_overlay,
             draft: None,
+            copies: Vec::new(),
             witness,
             found,
             short_folder: OnceLock::new(),

@@ -47,6 +47,8 @@ pub(crate) struct View {
 #[derive(Debug, Clone)]
 pub(crate) struct Overlay {
     pub lower: PathBuf,
+    /// The upper layers of the drafts that this one stands on, nearest first.
+    pub between: Vec<PathBuf>,
     pub upper: PathBuf,
     pub work: PathBuf,
 }

@@ -31,16 +31,16 @@ const GIT_OWN: [&str; 2] = ["HEAD", "index"];
 struct Copier<'a> {
     real: &'a Path,
     root: &'a Path,
-    /// Signoff's own folder, which may lie inside the workspace.
-    scratch: &'a Path,
+    /// Signoff's own folders, which are left out.
+    own: &'a [PathBuf],
     /// The files that are not ignored, and the folders above them.
     wanted: HashSet<PathBuf>,
 }
 
-pub(super) fn copy(real: &Path, root: &Path, scratch: &Path) -> io::Result<()> {
+pub(super) fn copy(real: &Path, root: &Path, own: &[PathBuf]) -> io::Result<()> {
     let files = Workspace::open(real).map_err(io::Error::other)?.files();
     let wanted = files.iter().flat_map(|file| Path::new(file).ancestors().map(|above| real.join(above))).collect();
-    let copier = Copier { real, root, scratch, wanted };
+    let copier = Copier { real, root, own, wanted };
     copier.folder(real, root, false)?;
     match Repository::discover(real) {
         Some(repository) if repository.top == real => copier.git(&repository),
@@ -54,7 +54,8 @@ impl Copier<'_> {
         fs::create_dir_all(to)?;
         for entry in fs::read_dir(from).into_iter().flatten().flatten() {
             let (source, name) = (entry.path(), entry.file_name());
-            if name == ".git" || source == self.scratch {
+            // A nested repository's own folder moves with it. A file of that name would lead to the real one.
+            if (name == ".git" && (from == self.real || !source.is_dir())) || self.own.contains(&source) {
                 continue;
             }
             let target = to.join(&name);
@@ -111,7 +112,7 @@ impl Copier<'_> {
                 && !INSTALLED_DOT_FOLDERS.iter().any(|known| name == *known);
             if source.is_symlink() {
                 symlink(self.link_target(&source)?, to.join(name))?;
-            } else if !(self.scratch.starts_with(&source) || (skips_caches && is_cache)) {
+            } else if !(self.own.iter().any(|own| own.starts_with(&source)) || (skips_caches && is_cache)) {
                 symlink(&source, to.join(name))?;
             }
         }

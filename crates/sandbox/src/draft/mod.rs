@@ -8,6 +8,7 @@ mod overlay;
 mod put;
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::{fs, io};
 
@@ -17,17 +18,20 @@ use signoff_workspace::{Lens, Opening, Workspace};
 use crate::scratch::{self, claim, remove_tree};
 use crate::session::Session;
 use crate::view::Overlay;
-use crate::{Hiding, PathRule, Policy, Sandbox, SandboxError};
+use crate::{Hiding, PathRule, Policy, Preference, Sandbox, SandboxError};
 
-/// Its content is deleted when it is dropped.
+const OVERLAY: &str = "overlay";
+const COPY: &str = "copy";
+
+/// Its content is deleted when it is dropped, unless it is a kept one.
 pub struct Draft {
     sandbox: Sandbox,
     workspace: Workspace,
     lens: Arc<dyn Lens>,
     /// The workspace that this is a draft of.
     real: PathBuf,
-    folder: PathBuf,
-    _claim: fs::File,
+    /// Of one that is thrown away, with the claim on it.
+    folder: Option<(PathBuf, fs::File)>,
 }
 
 /// What a draft's commands stand on.
@@ -38,6 +42,10 @@ pub(crate) enum Footing {
 
 /// An overlay that each command mounts for itself.
 pub(crate) trait Mountable: Send + Sync {
+    /// Those that hold its layers and the layers of the drafts that it stands on, nearest first.
+    #[cfg(target_os = "linux")]
+    fn folders(&self) -> &[PathBuf];
+
     /// The overlays of the workspace and of `caches`, and something to hold until the command has ended.
     fn lend(self: Arc<Self>, caches: &[PathBuf]) -> io::Result<(Vec<Overlay>, Loan)>;
 }
@@ -50,6 +58,19 @@ impl Sandbox {
         let session = self.session.clone();
         tokio::task::spawn_blocking(move || Draft::of(&session)).await.map_err(io::Error::other)?
     }
+
+    /// The draft that lives in `folder`, which is made if there is none. It stays there when it is dropped. Blocks.
+    pub fn kept_draft(&self, folder: &Path) -> Result<Draft, SandboxError> {
+        let Session { policy, proxy, .. } = &*self.session;
+        let scratch =
+            policy.scratch.with_file_name(format!("draft-{}", folder.file_name().unwrap_or_default().display()));
+        if folder.join(OVERLAY).exists() && self.tier() != Tier::Isolated {
+            // An overlay can be read only through a mount, whatever tier is asked for now.
+            let best = Session::with_proxy(Policy { preference: Preference::Best, ..policy.clone() }, proxy.clone());
+            return Draft::in_folder(&Arc::new(best), folder, scratch);
+        }
+        Draft::in_folder(&self.session, folder, scratch)
+    }
 }
 
 impl Draft {
@@ -61,6 +82,27 @@ impl Draft {
     /// For file tools. It refuses to change anything outside the draft.
     pub fn workspace(&self) -> &Workspace {
         &self.workspace
+    }
+
+    pub fn lens(&self) -> Arc<dyn Lens> {
+        self.lens.clone()
+    }
+
+    /// Runs the user's own `command` in the draft, unconfined and on their terminal. Blocks.
+    pub fn visit(&self, mut command: Command) -> Result<ExitStatus, SandboxError> {
+        let root = self.workspace.root();
+        let mut visit = || {
+            #[cfg(target_os = "linux")]
+            let _loan = match &self.sandbox.session.draft {
+                Some(Footing::Overlay(overlaid)) => {
+                    let (overlays, loan) = overlaid.clone().lend(&[])?;
+                    crate::linux::visit::start_in(&mut command, &overlays, root).map(|()| Some(loan))?
+                }
+                _ => None,
+            };
+            command.current_dir(root).env("PWD", root).status()
+        };
+        visit().map_err(SandboxError::Start)
     }
 
     /// If not, what names the workspace by its full path, such as an editable install, still reads the real tree.
@@ -79,51 +121,52 @@ impl Draft {
     /// Ends its commands, and waits until its content is deleted.
     pub async fn discard(mut self) {
         self.sandbox.shut_down().await;
-        let folder = std::mem::take(&mut self.folder);
-        let _ = tokio::task::spawn_blocking(move || remove_tree(&folder)).await;
+        if let Some((folder, _claim)) = self.folder.take() {
+            let _ = tokio::task::spawn_blocking(move || remove_tree(&folder)).await;
+        }
+    }
+
+    /// Deletes the folder of a kept one, with all that is in it. Blocks.
+    pub fn remove_kept(folder: &Path) {
+        remove_tree(folder);
     }
 
     fn of(session: &Arc<Session>) -> Result<Self, SandboxError> {
-        let real = session.policy.workspace.clone();
-        if session.draft.is_some() {
-            return Err(SandboxError::Draft { path: real, source: io::Error::other("it is a draft already") });
-        }
         let layers = session.scratch()?.layers();
         remove_abandoned(&layers);
         let made = fs::create_dir_all(&layers).and_then(|()| tempfile::Builder::new().prefix("d").tempdir_in(&layers));
-        let folder = made.map_err(|source| SandboxError::Scratch { path: layers, source })?.keep();
-        let draft = Self::in_folder(session, &folder);
-        draft.inspect_err(|_| remove_tree(&folder))
+        let claimed = made.map(tempfile::TempDir::keep).and_then(|folder| Ok((claim(&folder)?, folder)));
+        let (claim, folder) = claimed.map_err(|source| SandboxError::Scratch { path: layers, source })?;
+        let mut draft = Self::in_folder(session, &folder, folder.join("s")).inspect_err(|_| remove_tree(&folder))?;
+        draft.folder = Some((folder, claim));
+        Ok(draft)
     }
 
-    fn in_folder(session: &Arc<Session>, folder: &Path) -> Result<Self, SandboxError> {
+    fn in_folder(session: &Arc<Session>, folder: &Path, scratch: PathBuf) -> Result<Self, SandboxError> {
         let real = session.policy.workspace.clone();
         let failed = |source| SandboxError::Draft { path: real.clone(), source };
-        let claim = claim(folder).map_err(failed)?;
-        let (root, footing, lens) = match overlay_of(session, folder) {
+        let (root, footing, lens) = match overlay_of(session, folder).map_err(failed)? {
             Some((footing, lens)) => (real.clone(), footing, lens),
             None => {
-                // Tools take a project's name from its folder.
-                let root = folder.join("copy").join(real.file_name().unwrap_or("workspace".as_ref()));
-                copy::copy(&real, &root, &session.scratch()?.root).map_err(failed)?;
+                let root = copy_of(session, folder).map_err(failed)?;
                 (root.clone(), Footing::Copy, Arc::new(Folder(root)) as Arc<dyn Lens>)
             }
         };
         let workspace = Workspace::of_draft(&root, lens.clone());
-        let mut own = Session::with_proxy(policy_for(session, &root, folder), session.proxy.clone());
-        own.draft = Some(footing);
+        let mut own = Session::with_proxy(policy_for(session, &root, scratch), session.proxy.clone());
+        let copy = Some(root.clone()).filter(|root| *root != real);
+        (own.draft, own.copies) = (Some(footing), session.copies.iter().cloned().chain(copy).collect());
         let grants = session.grants.lock().clone();
         // Other folders that the session may write to are real, so a draft only reads them.
         let linked = Some(real.clone()).filter(|_| root != real);
         own.grants.lock().readable = grants.writable.into_iter().chain(grants.readable).chain(linked).collect();
-        Ok(Self { sandbox: Sandbox::of(own), workspace, lens, real, folder: folder.into(), _claim: claim })
+        Ok(Self { sandbox: Sandbox::of(own), workspace, lens, real, folder: None })
     }
 }
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        let folder = std::mem::take(&mut self.folder);
-        if folder != Path::new("") {
+        if let Some((folder, _claim)) = self.folder.take() {
             // Build output can take seconds to delete.
             std::thread::spawn(move || remove_tree(&folder));
         }
@@ -137,20 +180,53 @@ fn remove_abandoned(layers: &Path) {
     scratch::remove_abandoned(inside(all).flat_map(|scratch| inside(&scratch.join(name)).collect::<Vec<_>>()));
 }
 
-fn overlay_of(session: &Arc<Session>, folder: &Path) -> Option<(Footing, Arc<dyn Lens>)> {
-    if session.tier() != Tier::Isolated || !crate::layer::can_take_copies_from(&session.policy.workspace) {
-        return None;
+type Overlaid = (Footing, Arc<dyn Lens>);
+
+/// `None` where a copy is to serve. None can for a draft that is an overlay already, or that stands on one.
+fn overlay_of(session: &Arc<Session>, folder: &Path) -> io::Result<Option<Overlaid>> {
+    let (layers, workspace) = (folder.join(OVERLAY), &session.policy.workspace);
+    let is_needed = layers.exists() || matches!(session.draft, Some(Footing::Overlay(_)));
+    let may_mount = session.tier() == Tier::Isolated && (is_needed || crate::layer::can_take_copies_from(workspace));
+    if folder.join(COPY).exists() {
+        return Ok(None);
     }
-    #[cfg(target_os = "linux")]
-    if let Ok(overlaid) = overlay::Overlaid::new(session.clone(), folder.join("overlay")) {
-        return Some((Footing::Overlay(overlaid.clone()), overlaid));
+    let mounted = if may_mount { mount(session, &layers) } else { Err(io::Error::other("it needs the isolated tier")) };
+    match mounted {
+        Err(_) if !is_needed => {
+            remove_tree(&layers);
+            Ok(None)
+        }
+        mounted => mounted.map(Some),
     }
-    let _ = folder;
-    None
+}
+
+#[cfg(target_os = "linux")]
+fn mount(session: &Arc<Session>, layers: &Path) -> io::Result<Overlaid> {
+    let overlaid = overlay::Overlaid::new(session.clone(), layers.into())?;
+    Ok((Footing::Overlay(overlaid.clone()), overlaid))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn mount(_: &Arc<Session>, _: &Path) -> io::Result<Overlaid> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// The copy that `folder` holds, which is made if there is none.
+fn copy_of(session: &Session, folder: &Path) -> io::Result<PathBuf> {
+    let (copies, real) = (folder.canonicalize()?.join(COPY), &session.policy.workspace);
+    if let Some(made) = fs::read_dir(&copies).into_iter().flatten().flatten().next() {
+        return Ok(made.path());
+    }
+    // Tools take a project's name from its folder.
+    let root = copies.join(real.file_name().unwrap_or("workspace".as_ref()));
+    // Signoff's state may lie inside the workspace.
+    let own =
+        [session.scratch().map_err(io::Error::other)?.root.clone(), folder.parent().unwrap_or(folder).canonicalize()?];
+    copy::copy(real, &root, &own).map(|()| root)
 }
 
 /// The session's policy, for a workspace at `root`.
-fn policy_for(session: &Session, root: &Path, folder: &Path) -> Policy {
+fn policy_for(session: &Session, root: &Path, scratch: PathBuf) -> Policy {
     let policy = &session.policy;
     let by_real_name = |rule: &PathRule| -> PathRule {
         let (rule, root, real) = (rule.clone(), root.to_owned(), policy.workspace.clone());
@@ -160,7 +236,7 @@ fn policy_for(session: &Session, root: &Path, folder: &Path) -> Policy {
     let grants = session.grants.lock();
     Policy {
         workspace: root.into(),
-        scratch: folder.join("s"),
+        scratch,
         ports: grants.ports.clone(),
         directories: Vec::new(),
         hiding: Hiding {
@@ -184,5 +260,13 @@ struct Folder(PathBuf);
 impl Lens for Folder {
     fn open(&self) -> io::Result<Opening> {
         Ok(Arc::new(self.0.clone()))
+    }
+
+    fn layer(&self) -> PathBuf {
+        self.0.clone()
+    }
+
+    fn is_copy(&self) -> bool {
+        true
     }
 }

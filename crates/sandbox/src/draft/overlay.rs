@@ -15,13 +15,13 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg, sockopt};
-use signoff_workspace::{Lens, Opening};
+use signoff_workspace::{Fingerprint, Lens, Opening};
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
-use super::{Loan, Mountable};
+use super::{Footing, Loan, Mountable};
 use crate::keeper::Leftovers;
-use crate::layer::Layer;
+use crate::layer::cover;
 use crate::scratch::remove_tree;
 use crate::session::Session;
 use crate::view::{Overlay, View};
@@ -34,12 +34,13 @@ pub(super) struct Overlaid {
     /// The real workspace's session, whose backend makes Signoff's own mount.
     session: Arc<Session>,
     runtime: Handle,
-    folder: PathBuf,
+    /// Its own, and then those of the drafts that it stands on.
+    folders: Vec<PathBuf>,
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
-    layer: Layer,
     window: Option<Arc<Window>>,
     commands: usize,
 }
@@ -62,27 +63,39 @@ struct Running {
 impl Overlaid {
     /// Fails where no overlay can be mounted.
     pub fn new(session: Arc<Session>, folder: PathBuf) -> io::Result<Arc<Self>> {
-        let state = Mutex::new(State { layer: Layer::new(&folder)?, window: None, commands: 0 });
+        fs::create_dir_all(&folder)?;
+        let mut folders = vec![folder];
+        if let Some(Footing::Overlay(origin)) = &session.draft {
+            folders.extend_from_slice(origin.folders());
+        }
         let runtime = Handle::try_current().map_err(io::Error::other)?;
-        let overlaid = Arc::new(Self { session, runtime, folder, state });
+        let overlaid = Arc::new(Self { session, runtime, folders, state: Mutex::default() });
         overlaid.open().map(|_| overlaid.clone())
     }
 
-    fn overlays(&self, layer: &mut Layer, caches: &[PathBuf]) -> io::Result<(Vec<Overlay>, Work)> {
-        let work = Work(tempfile::Builder::new().prefix("work").tempdir_in(&self.folder)?.keep());
+    fn overlays(&self, caches: &[PathBuf]) -> io::Result<(Vec<Overlay>, Work)> {
+        let work = Work(tempfile::Builder::new().prefix("work").tempdir_in(&self.folders[0])?.keep());
         let mut overlays = Vec::new();
         for lower in [&self.session.policy.workspace].into_iter().chain(caches) {
-            let own = work.0.join(overlays.len().to_string());
-            fs::create_dir(&own)?;
-            overlays.push(Overlay { work: own, ..layer.cover(lower)? });
+            let own = cover(lower, self.upper_in(&self.folders[0], lower), work.0.join(overlays.len().to_string()))?;
+            let between = self.folders[1..].iter().map(|folder| self.upper_in(folder, lower));
+            overlays.push(Overlay { between: between.filter(|upper| upper.exists()).collect(), ..own });
         }
         Ok((overlays, work))
     }
 
+    /// The workspace's has a name that holds when the workspace is moved.
+    fn upper_in(&self, folder: &Path, lower: &Path) -> PathBuf {
+        match lower == self.session.policy.workspace {
+            true => folder.join("tree"),
+            false => folder.join(Fingerprint::of(lower.as_os_str().as_encoded_bytes()).to_hex()),
+        }
+    }
+
     /// Starts a shell in the overlay, and opens the folder that it stands in.
-    fn mount(&self, layer: &mut Layer) -> io::Result<Window> {
+    fn mount(&self) -> io::Result<Window> {
         let backend = self.session.backend().ok_or_else(|| io::Error::other("there is no sandbox"))?;
-        let (overlays, work) = self.overlays(layer, &[])?;
+        let (overlays, work) = self.overlays(&[])?;
         let view = View { workspace: self.session.policy.workspace.clone(), overlays, ..View::default() };
         let (ours, theirs) = UnixStream::pair()?;
         sockopt::set_socket_passcred(&ours, true)?;
@@ -124,17 +137,29 @@ impl Lens for Overlaid {
         if let Some(window) = &state.window {
             return Ok(window.clone());
         }
-        let window = Arc::new(self.mount(&mut state.layer)?);
+        let window = Arc::new(self.mount()?);
         state.window = (state.commands == 0).then(|| window.clone());
         Ok(window)
+    }
+
+    fn layer(&self) -> PathBuf {
+        self.upper_in(&self.folders[0], &self.session.policy.workspace)
+    }
+
+    fn is_copy(&self) -> bool {
+        false
     }
 }
 
 impl Mountable for Overlaid {
+    fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
     fn lend(self: Arc<Self>, caches: &[PathBuf]) -> io::Result<(Vec<Overlay>, Loan)> {
         let mut state = self.state.lock();
         state.window = None;
-        let (overlays, work) = self.overlays(&mut state.layer, caches)?;
+        let (overlays, work) = self.overlays(caches)?;
         state.commands += 1;
         Ok((overlays, Box::new(Running { overlaid: self.clone(), _work: work })))
     }
@@ -142,7 +167,7 @@ impl Mountable for Overlaid {
 
 impl std::fmt::Debug for Overlaid {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Overlaid").field(&self.folder).finish()
+        f.debug_tuple("Overlaid").field(&self.folders).finish()
     }
 }
 

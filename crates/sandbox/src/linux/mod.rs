@@ -18,6 +18,7 @@ pub(crate) mod restricted;
 mod seccomp;
 mod sockets;
 mod supervisor;
+pub(crate) mod visit;
 mod writes;
 
 use std::ffi::CString;

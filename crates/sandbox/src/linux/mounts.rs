@@ -149,6 +149,10 @@ impl Mounts {
         Self { steps }
     }
 
+    pub fn of_overlays(overlays: &[Overlay]) -> Self {
+        Self { steps: [Step::Detach].into_iter().chain(overlays.iter().map(overlay)).collect() }
+    }
+
     pub fn slots(&self) -> Slots {
         self.steps.iter().filter(|step| matches!(step, Step::Copy { .. })).map(|_| None).collect()
     }
@@ -216,11 +220,12 @@ fn hide(path: &Path, view: &View, private: &[PathBuf], carried: &[Carried], step
     }
 }
 
-fn overlay(Overlay { lower, upper, work }: &Overlay) -> Step {
-    // Nothing in the layer has to survive a crash, and without `volatile` unmounting would sync the whole disk.
+fn overlay(Overlay { lower, between, upper, work }: &Overlay) -> Step {
+    // Without `volatile`, unmounting would sync the whole disk.
     let mut options = b"userxattr,volatile".to_vec();
-    for (name, path) in [("lowerdir", lower), ("upperdir", upper), ("workdir", work)] {
-        options.extend(format!(",{name}=").bytes());
+    let lowers = between.iter().chain([lower]).zip([",lowerdir="].into_iter().chain(std::iter::repeat(":")));
+    for (path, before) in lowers.chain([(upper, ",upperdir="), (work, ",workdir=")]) {
+        options.extend(before.bytes());
         for &byte in path.as_os_str().as_encoded_bytes() {
             options.extend(matches!(byte, b',' | b':' | b'\\').then_some(b'\\').into_iter().chain([byte]));
         }
