@@ -76,7 +76,7 @@ impl Library {
             let _ = writeln!(text, "- {name} ({}): {}", path.display(), first_line(description, share));
         }
         if !self.agents.is_empty() {
-            text += "\n# Agents\nGive one's name to `explore` as `agent`.\n";
+            text += "\n# Agents\nGive one's name to `explore` as `agent`. Where you may edit, so may these.\n";
         }
         for Agent { name, description, .. } in &self.agents {
             let _ = writeln!(text, "- {name}: {}", first_line(description, share));

@@ -13,18 +13,26 @@ use crate::journal::Journal;
 pub(crate) const MAX_STOP_OBJECTIONS: u32 = 8;
 
 pub(crate) struct Hooks {
-    pub configured: signoff_hooks::Hooks,
+    pub configured: Arc<signoff_hooks::Hooks>,
     pub journal: Arc<Journal>,
     /// Lends hooks a model, an agent or an MCP server. Agents run hooks themselves, so this is set once they exist.
-    pub judge: OnceLock<Weak<dyn Judge + Send>>,
+    pub judge: Arc<OnceLock<Weak<dyn Judge + Send>>>,
+    pub is_in_draft: bool,
 }
 
 impl Hooks {
+    pub fn in_draft(&self, journal: Arc<Journal>) -> Self {
+        Self { configured: self.configured.clone(), journal, judge: self.judge.clone(), is_in_draft: true }
+    }
+
     pub async fn run(&self, occasion: Occasion<'_>) -> Flow<Outcome> {
         self.run_in(self.journal.mode(), occasion).await
     }
 
     pub async fn run_in(&self, mode: Mode, occasion: Occasion<'_>) -> Flow<Outcome> {
+        if self.is_held(occasion.event()) {
+            return Ok(Outcome::default());
+        }
         let judge = self.judge.get().and_then(Weak::upgrade).ok_or(signoff_protocol::Outcome::Interrupted)?;
         let outcome = self.configured.run(occasion, mode, &*judge).await;
         outcome.messages.iter().try_for_each(|message| self.journal.inform(message))?;
@@ -44,6 +52,12 @@ impl Hooks {
 
     /// Whether running this event's hooks is a change to the worksite.
     pub fn may_write_at(&self, event: HookEvent) -> bool {
-        self.configured.has(event) && !self.journal.mode().is_read_only()
+        self.configured.has(event) && !self.journal.mode().is_read_only() && !self.is_held(event)
+    }
+
+    /// Hooks run on the real tree. So those that format or test what was changed wait until a draft is applied.
+    fn is_held(&self, event: HookEvent) -> bool {
+        use HookEvent::{PostToolUse, PostToolUseFailure, Stop, SubagentStop};
+        self.is_in_draft && matches!(event, PostToolUse | PostToolUseFailure | Stop | SubagentStop)
     }
 }

@@ -7,13 +7,17 @@
 //! Each part holds the parts that it uses, and no file imports one that leads back to it. ARCHITECTURE.md has the map.
 
 mod agent;
+mod applying;
 mod approver;
 mod architect;
 mod background;
 mod budget;
+mod challenge;
 mod checks;
 mod context;
+mod crew;
 mod dispatch;
+mod drafts;
 mod export;
 mod follow_up;
 mod halt;
@@ -27,7 +31,6 @@ mod masking;
 mod models;
 mod named_files;
 mod openings;
-mod parts;
 mod planning;
 mod policy;
 mod project;
@@ -37,6 +40,7 @@ mod queries;
 mod receipt;
 mod scope_guard;
 mod session;
+mod shelf;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -46,6 +50,7 @@ mod user_command;
 mod worksite;
 mod writer;
 
+pub use drafts::KeptDrafts;
 pub use export::markdown as export;
 pub use host::Engine;
 pub use input::MAX_MESSAGE_BYTES;

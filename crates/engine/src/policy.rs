@@ -13,6 +13,10 @@ pub struct Policy {
     pub scope: Vec<String>,
     /// Checks that no plan can drop.
     pub checks: Vec<String>,
+    /// Above 1, that many drafts of a task or plan may be made.
+    pub attempts: u32,
+    /// A fresh agent writes tests for the change.
+    pub challenge: bool,
 }
 
 impl Policy {

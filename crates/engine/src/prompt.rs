@@ -15,6 +15,7 @@ prompts! {
     ARCHITECT = "architect";
     DIRECT_PLANNER = "direct_planner";
     DIRECT_WRITER = "direct_writer";
+    CHALLENGER = "challenger";
     CLASSIFIER = "classifier";
     COMPACT = "compact";
     INIT = "init";
@@ -43,10 +44,13 @@ pub(crate) const DRAFT_APPLIED: &str = "The user applied the draft, so its chang
 pub(crate) const DRAFT_DROPPED: &str = "The user dropped the draft. None of its changes are in the files.";
 pub(crate) const DRAFT_SET_ASIDE: &str =
     "The draft is kept aside. You now work in the workspace itself, which has none of the draft's changes.";
-pub(crate) const DRAFT_GONE: &str =
-    "The earlier draft was applied or dropped. You work in a new one, so read files again.";
+pub(crate) const DRAFT_GONE: &str = "The earlier draft has been applied or dropped since, so read files again.";
 pub(crate) const CONFLICTS: &str = "The user changed these files while you worked, in the same places as you. Each now \
     holds their version. Read it, and make your change again without undoing theirs. Your change was:";
+pub(crate) const RESOLVE: &str = "Resolve the conflicts with my own edits.";
+pub(crate) const EARLIER_ATTEMPTS: &str = "None of the earlier attempts is in the files. Do not repeat them:";
+pub(crate) const CHALLENGE_FAILED: &str = "These tests were written from the request by somebody who has not seen your \
+    change. They are not in your files. If one that fails is right, fix the code. If it is wrong, say why.";
 pub(crate) const INTERRUPTED: &str = "The user interrupted you here.";
 pub(crate) const UNANSWERED: &str = "The turn ended here, without an answer from the user.";
 pub(crate) const GO_ON: &str = "Go on from where you stopped.";

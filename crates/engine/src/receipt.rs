@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 
 use signoff_gate::Scope;
 use signoff_plan::Evidence;
-use signoff_protocol::{Change, FileDiff, Proof, ProofCode, Receipt, ReceiptCheck, ReceiptRename, Waiver, some_of};
+use signoff_protocol::{
+    Change, FileDiff, Proof, ProofCode, ProofVerdict, Receipt, ReceiptCheck, ReceiptRename, Waiver, some_of,
+};
 use signoff_workspace::Report;
 use signoff_workspace::git::{Deed, Story, short};
 
@@ -36,10 +38,11 @@ pub(crate) async fn receipt(
     let (contract, turns) = journal.read(|state| (state.contract_in_force().cloned(), state.turns_to_report()));
     let story = worksite.git_story(turns.clone()).await?;
     let has_left_the_work = !checks.is_empty() && runs.is_empty() && worksite.has_left_the_work(turns.clone()).await?;
-    let (report, gaps) = worksite.ask_tracker(move |tracker| Ok((tracker.report(turns)?, tracker.gaps()))).await?;
+    let (report, gaps) =
+        (worksite.report(turns.clone()).await?, worksite.ask_tracker(|tracker| Ok(tracker.gaps())).await?);
     let scope = worksite.scope().filter(|_| contract.is_some());
     let plan = contract.as_ref().map(|contract| without_gits_part(contract.plan.clone(), &report));
-    let proof = prover.result_at(revision.number).await?;
+    let proof = with_challenge(prover.result_at(revision.number).await?, journal, worksite).await?;
 
     let mut tally = contract.as_ref().map(|contract| contract.tally.clone()).unwrap_or_default();
     let of_turn = journal.read_turn(|turn| turn.tally_at(jiff::Timestamp::now().as_millisecond()));
@@ -79,6 +82,8 @@ pub(crate) async fn receipt(
         proof,
     });
     whole.renames = renames(worksite, &report.files, journal.read(State::turns_to_report)).await?;
+    let challenge = journal.read(State::challenge_in_force).unwrap_or_default();
+    whole.challenge_tests = challenge.tests.into_iter().map(|test| test.path).collect();
     if let Some((turn, earlier)) = contract.filter(|it| it.is_followed_up).and_then(|it| it.last_receipt.clone()) {
         let files = worksite.ask_tracker(move |tracker| tracker.changes(turn + 1..=u64::MAX)).await?;
         let Tally { usage, refusals, unconfined_commands, hosts, repair_rounds, seconds } = of_turn;
@@ -95,8 +100,30 @@ async fn renames(worksite: &Worksite, files: &[FileDiff], turns: RangeInclusive<
     if files.iter().all(|file| file.change != Change::Deleted) {
         return Ok(Vec::new());
     }
-    let files = worksite.ask_tracker(move |tracker| tracker.changes_with_renames(turns)).await?;
+    let files = worksite.changes_with_renames(turns).await?;
     Ok(files.iter().filter_map(ReceiptRename::of).collect())
+}
+
+/// A failed challenge is a finding, and never fails the receipt.
+async fn with_challenge(proof: Option<Proof>, journal: &Journal, worksite: &Worksite) -> Flow<Option<Proof>> {
+    if journal.read(State::challenge_in_force).is_none() {
+        return Ok(proof);
+    }
+    let revision = worksite.revision().await?.number;
+    let findings = journal.read_turn(|turn| turn.drafting.challenged_at(revision).unwrap_or_default().to_vec());
+    if findings.is_empty() {
+        return Ok(proof);
+    }
+    let mut proof = proof.unwrap_or_default();
+    proof.verdict = match proof.verdict {
+        ProofVerdict::Proven | ProofVerdict::Partial => ProofVerdict::Partial,
+        ProofVerdict::NotNeeded | ProofVerdict::Unproven => ProofVerdict::Unproven,
+    };
+    if findings.iter().any(|finding| finding.code == ProofCode::ChallengeFailed) {
+        proof.summary = format!("{} A test of the challenge fails.", proof.summary).trim_start().to_owned();
+    }
+    proof.findings.splice(..0, findings);
+    Ok(Some(proof))
 }
 
 /// What else happened to the tree, a sentence for each kind.

@@ -455,6 +455,8 @@ pub enum ResetCause {
     InstructionsChange,
     /// The approver chose to build from the plan alone.
     FreshContext,
+    /// The conversation is now that of the attempt whose draft is offered.
+    Attempt,
     /// The service rejected its own earlier reasoning.
     ReasoningRejected,
     /// The service refused images, which were scaled down or left out.

@@ -197,7 +197,7 @@ fn verdict(receipt: &Receipt) -> (Phrase, String) {
     (phrase(label, tone), summary.to_owned())
 }
 
-fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 10] {
+fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 11] {
     use ReceiptRow::{Code, Quote, Sentence, Task, Warning};
     let rows = |texts: &[String], row: fn(String) -> ReceiptRow| texts.iter().cloned().map(row).collect::<Vec<_>>();
     let findings = receipt.proof.iter().flat_map(|proof| &proof.findings).map(finding);
@@ -208,6 +208,7 @@ fn sections(receipt: &Receipt) -> [(&'static str, Vec<ReceiptRow>); 10] {
         ("The builder's claim, which nothing has checked", rows(claim, |text| Quote { text })),
         ("Files", files(receipt)),
         ("Checks", receipt.checks.iter().map(check).collect()),
+        ("The challenge wrote these tests", rows(&receipt.challenge_tests, |code| Code { code })),
         ("Git", rows(&receipt.git, |text| Sentence { text })),
         ("Added to the plan", amendments(receipt)),
         ("Refused or put back", rows(&receipt.refusals, |text| Sentence { text })),

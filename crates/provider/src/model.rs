@@ -79,6 +79,10 @@ impl Model {
         self.0.profile.max_output
     }
 
+    pub fn is_on_own_hardware(&self) -> bool {
+        self.0.endpoint.is_local() || self.0.endpoint.provider.dialect == signoff_config::Dialect::Ollama
+    }
+
     pub fn takes_tools(&self) -> bool {
         self.0.profile.takes_tools
     }

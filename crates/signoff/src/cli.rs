@@ -7,6 +7,10 @@ use clap::{Args, Parser, Subcommand};
 use signoff_protocol::{Mode, Which};
 
 use crate::commands::{mcp, memory, sessions, trust, undo, verify};
+use crate::drafts;
+
+/// More would not fit on a card that compares them.
+const MAX_ATTEMPTS: i64 = 20;
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 failed; 2 bad usage, settings or plan file; 3 needs a person; \
     4 the checks fail; 5 not proven; 130 interrupted.";
@@ -63,6 +67,11 @@ pub enum Command {
     /// Show whether the tests cover the work in this tree, whoever made it. Needs no model
     #[command(after_help = VERIFY_EXIT_CODES)]
     Verify(verify::Options),
+    /// List, show, try, apply or drop this folder's drafts
+    Drafts {
+        #[command(subcommand)]
+        action: Option<drafts::Action>,
+    },
     /// Show, then revert, what the last turn changed. Each undo goes a turn further back
     Undo(undo::Options),
     /// Show, then take back, the last undo
@@ -171,10 +180,16 @@ pub struct Flags {
     /// Go on with that session; the start of its id is enough
     #[arg(long, value_name = "ID", conflicts_with = "worktree")]
     pub resume: Option<String>,
-    /// Approve proposed plans, but not amendments or network commands
+    /// Approve proposed plans, but not amendments or network commands. Apply a draft whose checks pass
     #[arg(long, value_name = "MODE", value_parser = modes(&Mode::AFTER_APPROVAL))]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "build", hide_possible_values = true)]
     pub approve: Option<Mode>,
+    /// Make up to N drafts of a task or plan, and stop at the first that is proven
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_ATTEMPTS))]
+    pub attempts: Option<u32>,
+    /// Have a fresh agent write tests from the request, and run them on the change
+    #[arg(long)]
+    pub challenge: bool,
     /// Accept amendments to a plan in these paths
     #[arg(long, value_name = "GLOB")]
     pub scope: Vec<String>,
@@ -213,6 +228,8 @@ impl Flags {
             latest: later.latest || self.latest,
             resume: later.resume.or(self.resume),
             approve: later.approve.or(self.approve),
+            attempts: later.attempts.or(self.attempts),
+            challenge: later.challenge || self.challenge,
             scope: [self.scope, later.scope].concat(),
             check: [self.check, later.check].concat(),
             allow: [self.allow, later.allow].concat(),

@@ -1,10 +1,11 @@
 //! From flags to settings, a worktree if one is wanted, and an engine.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use signoff_config::{Dirs, Overrides, Settings};
-use signoff_engine::{Engine, Policy};
+use signoff_engine::{Engine, KeptDrafts, Policy};
 use signoff_protocol::head_and_tail;
 use signoff_sandbox::Program;
 use signoff_workspace::git::{Left, Repository, Worktree};
@@ -25,8 +26,8 @@ pub struct Launch {
     pub overrides: Overrides,
 }
 
-/// Leaves the worktree when dropped, which removes it only if it holds nothing new.
-pub struct InWorktree(Option<Worktree>);
+/// Leaves the worktree when dropped, which removes it only if it holds nothing new and has no draft.
+pub struct InWorktree(Option<Worktree>, Option<KeptDrafts>);
 
 impl Launch {
     pub fn new(general: &General, flags: Flags) -> Result<Self, Failure> {
@@ -59,10 +60,10 @@ impl Launch {
     pub async fn engine(self, attended: bool) -> Result<(Engine, InWorktree), Failure> {
         let (settings, worktree) = match self.flags.worktree {
             true => self.enter_worktree().await?,
-            false => (self.settings, InWorktree(None)),
+            false => (self.settings, InWorktree(None, None)),
         };
-        let policy =
-            Policy { attended, approve: self.flags.approve, scope: self.flags.scope, checks: self.flags.check };
+        let Flags { approve, scope, check: checks, attempts, challenge, .. } = self.flags;
+        let policy = Policy { attended, approve, scope, checks, attempts: attempts.unwrap_or(1), challenge };
         Ok((Engine::new(settings, self.overrides, policy)?, worktree))
     }
 
@@ -78,7 +79,7 @@ impl Launch {
             DIM,
             format!("Working on the branch {} in {}", worktree.branch, worktree.path.display()),
         ));
-        let (folder, entered) = (worktree.workspace.clone(), InWorktree(Some(worktree)));
+        let (folder, mut entered) = (worktree.workspace.clone(), InWorktree(Some(worktree), None));
 
         if let Some(command) = &wanted.setup {
             output::note(&output::paint(DIM, format!("Setting it up: {command}")));
@@ -89,7 +90,9 @@ impl Launch {
                 return Err(Failure::failed(format!("worktree.setup exited with {}: {}", ran.exit_code, said.trim())));
             }
         }
-        Ok((Settings::load_for_worktree(dirs, workspace, &folder, &self.overrides)?, entered))
+        let settings = Settings::load_for_worktree(dirs, workspace, &folder, &self.overrides)?;
+        entered.1 = Some(KeptDrafts::of(Arc::new(settings.clone())));
+        Ok((settings, entered))
     }
 }
 
@@ -97,6 +100,11 @@ impl Drop for InWorktree {
     fn drop(&mut self) {
         let Some(worktree) = self.0.take() else { return };
         let (branch, folder) = (worktree.branch.clone(), worktree.workspace.display().to_string());
+        if self.1.as_ref().is_some_and(|drafts| !drafts.list().is_empty()) {
+            return output::note(&output::plain(&format!(
+                "The draft belongs to the worktree, so give `signoff drafts` -C {folder}"
+            )));
+        }
         output::note(&output::plain(&match worktree.leave() {
             Left::Removed => "The worktree held nothing new, and was removed.".into(),
             Left::Kept => format!("The work is on the branch {branch}, in {folder}"),

@@ -47,6 +47,11 @@ impl Context {
         }
     }
 
+    /// The same in a draft, where no file has been read yet.
+    pub fn in_draft(&self, workspace: Workspace, sandbox: Sandbox) -> Self {
+        Self { workspace, sandbox, seen: Seen::default(), ..self.for_helper() }
+    }
+
     /// A path means to a file tool what it means to a command, whose `/tmp` may be a folder of the session's own.
     fn resolve(&self, text: &str) -> Place {
         let place = self.workspace.resolve(text);

@@ -33,6 +33,7 @@ impl<C: Conversation> Agent<'_, C> {
                 recovery.watch_calls(conversation, &calls, &results)?;
             }
             if spec.only_tools.is_none() {
+                dispatch.toolbox.planner.hand_over_to_attempts()?;
                 dispatch::make_planned_edits(&caller).await?;
             }
             conversation.catch_up().await?;

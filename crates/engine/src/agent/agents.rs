@@ -1,6 +1,7 @@
 //! Setting agents up: the main one, and the helpers that calls, hooks and the architect ask for.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -12,19 +13,34 @@ use signoff_tools::Output;
 
 use super::agent_loop::Agent;
 use super::conversation::Conversation;
+use super::editing;
 use super::logged::Logged;
 use super::unlogged::Unlogged;
+use crate::background::blocking;
 use crate::dispatch::{self, AgentSpec, Caller, Dispatch, Helpers};
 use crate::halt::Flow;
-use crate::hooks::MAX_STOP_OBJECTIONS;
+use crate::hooks::{Hooks, MAX_STOP_OBJECTIONS};
 use crate::journal::fresh_id;
 use crate::prompt;
+use crate::shelf::Shelf;
 use crate::state::Prefix;
 use crate::tools::{self, EXPLORER, HelperRequest};
+use crate::worksite::Worksite;
+
+/// Enough to read, change and test a few files.
+const EDITING_STEPS: u32 = 50;
 
 pub(crate) struct Agents {
     pub dispatch: Dispatch,
     pub conversation: Logged,
+    pub staffing: Arc<dyn Staffing>,
+    /// Held while a subagent's draft is merged, since several may end at once.
+    pub merging: tokio::sync::Mutex<()>,
+}
+
+/// Makes the agents of another worksite. All the wiring stands above this module, so it knows that only so.
+pub(crate) trait Staffing: Send + Sync {
+    fn agents_on(self: Arc<Self>, worksite: Arc<Worksite>) -> Arc<Agents>;
 }
 
 impl Agents {
@@ -36,6 +52,17 @@ impl Agents {
     /// An agent that only reads.
     pub fn helper(&self, name: &str, model: Model, system: &str, task: String) -> Agent<'_, Unlogged> {
         self.helper_with(tools::for_helpers(), name, model, system, task)
+    }
+
+    pub fn on(&self, worksite: Arc<Worksite>) -> Arc<Self> {
+        self.staffing.clone().agents_on(worksite)
+    }
+
+    /// An agent that writes tests in a draft that is thrown away, where no plan binds it.
+    pub fn challenger(&self, name: &str, system: &str, task: String) -> Agent<'_, Unlogged> {
+        let mut challenger = self.helper_with(tools::for_editing(), name, self.dispatch.models.current(), system, task);
+        (challenger.spec.mode, challenger.conversation.steps) = (Some(Mode::Draft), EDITING_STEPS);
+        challenger
     }
 
     /// A call that the program makes on a model's behalf.
@@ -59,37 +86,65 @@ impl Agents {
             name: name.to_owned(),
             id_prefix: format!("{}/", fresh_id(name)),
             only_tools: Some(tools),
+            mode: Some(Mode::Plan),
             runs_hooks: true,
             context: Some(self.dispatch.toolbox.worksite.tools.for_helper()),
         };
         Agent { spec, conversation: Unlogged::new(model, prefix, task), dispatch: &self.dispatch, helpers: self }
     }
 
-    async fn helper_for(&self, HelperRequest { agent, task }: HelperRequest) -> Flow<Agent<'_, Unlogged>> {
+    async fn helper_for(
+        &self,
+        HelperRequest { agent, task }: HelperRequest,
+        may_edit: bool,
+    ) -> Flow<Agent<'_, Unlogged>> {
         let models = &self.dispatch.models;
         let Some(custom) = self.dispatch.toolbox.settings.library.agent(&agent) else {
             return Ok(self.helper(EXPLORER, models.current(), prompt::EXPLORER, task));
         };
-        let lists = |names: &[String], tool: &str| names.iter().any(|name| tool_named(name) == Some(tool));
-        let mut tools = tools::for_helpers();
-        tools.retain(|tool| custom.tools.as_ref().is_none_or(|names| lists(names, &tool.name)));
-        tools.retain(|tool| !lists(&custom.disallowed_tools, &tool.name));
+        let tools = tools_of(custom, if may_edit { tools::for_editing() } else { tools::for_helpers() });
         let model = models.named_or_current(custom.model.as_deref()).await?;
         let mut helper = self.helper_with(tools, &custom.name, model, &custom.prompt, task);
+        if may_edit {
+            (helper.spec.mode, helper.conversation.steps) = (None, EDITING_STEPS);
+        }
         helper.conversation.steps = custom.max_turns.unwrap_or(helper.conversation.steps);
         Ok(helper)
     }
 
-    /// Runs a helper until it stops and no hook objects.
-    async fn run_helper(&self, call_id: &str, request: HelperRequest) -> Flow<String> {
+    /// One of the user's own agents edits if it has a tool for that, and the mode lets its parent edit.
+    fn may_edit(&self, agent: &str) -> bool {
+        let toolbox = &self.dispatch.toolbox;
+        let has_more_tools =
+            |custom| tools_of(custom, tools::for_editing()).len() > tools_of(custom, tools::for_helpers()).len();
+        !toolbox.journal.mode().is_read_only() && toolbox.settings.library.agent(agent).is_some_and(has_more_tools)
+    }
+
+    /// If its model fails or the turn is cut short, none of its work is merged.
+    async fn run_in_own_draft(&self, call_id: &str, request: HelperRequest) -> Flow<String> {
+        let (toolbox, name) = (&self.dispatch.toolbox, request.agent.clone());
+        let shelf = Shelf::of(&toolbox.settings);
+        let slot = blocking(move || shelf.add()).await?;
+        let (site, draft) = toolbox.worksite.draft_in(slot, toolbox.journal.clone()).await?;
+        let report = match Box::pin(self.on(site).run_helper(call_id, request, true, &self.dispatch.hooks)).await {
+            Ok(report) => report,
+            Err(halt) => return draft.remove().await.and(Err(halt)),
+        };
+        let _merging = self.merging.lock().await;
+        let merged = editing::merge(&self.dispatch, &draft, call_id, &name).await?;
+        Ok(if merged.is_empty() { report } else { format!("{report}\n\n{}", prompt::reminder(&merged)) })
+    }
+
+    /// Runs a helper until it stops and none of its parent's `hooks` objects.
+    async fn run_helper(&self, call_id: &str, request: HelperRequest, may_edit: bool, hooks: &Hooks) -> Flow<String> {
         let name = request.agent.clone();
-        let mut helper = self.helper_for(request).await?;
+        let mut helper = self.helper_for(request, may_edit).await?;
         helper.spec.id_prefix = format!("{call_id}/");
         let mut objections = 0;
         loop {
             let report = helper.run().await?;
             let stop = Occasion::SubagentStop { agent: &name, active: objections > 0, last_message: &report };
-            let outcome = self.dispatch.hooks.run_in(Mode::Plan, stop).await?;
+            let outcome = hooks.run_in(Mode::Plan, stop).await?;
             if outcome.decision != Some(Decision::Deny) || objections == MAX_STOP_OBJECTIONS {
                 return Ok(report);
             }
@@ -99,10 +154,21 @@ impl Agents {
     }
 }
 
+fn tools_of(custom: &signoff_config::Agent, mut tools: Vec<ToolSpec>) -> Vec<ToolSpec> {
+    let lists = |names: &[String], tool: &str| names.iter().any(|name| tool_named(name) == Some(tool));
+    tools.retain(|tool| custom.tools.as_ref().is_none_or(|names| lists(names, &tool.name)));
+    tools.retain(|tool| !lists(&custom.disallowed_tools, &tool.name));
+    tools
+}
+
 #[async_trait]
 impl Helpers for Agents {
     async fn report(&self, call_id: &str, request: HelperRequest) -> Flow<Output> {
-        match self.run_helper(call_id, request).await {
+        let report = match self.may_edit(&request.agent) {
+            true => self.run_in_own_draft(call_id, request).await,
+            false => self.run_helper(call_id, request, false, &self.dispatch.hooks).await,
+        };
+        match report {
             Ok(report) => Ok(Output::text(report)),
             Err(halt) if halt.is_the_models() => {
                 let message = self.dispatch.toolbox.journal.record_recovered(halt)?;

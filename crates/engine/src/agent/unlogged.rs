@@ -34,6 +34,10 @@ impl Unlogged {
         history.say(Message::user(task));
         Self { steps: DEFAULT_STEPS, schema: None, history, model, prefix: Arc::new(prefix), is_closing: false }
     }
+
+    pub fn messages(&self) -> Vec<Message> {
+        self.history.messages().to_vec()
+    }
 }
 
 #[async_trait]

@@ -51,7 +51,7 @@ impl DirectBuilder {
             self.journal.warn("The plan's commands were not run: the direct strategy only writes files.")?;
         }
         for Target { path, action, to, .. } in self.literal_targets(plan) {
-            let exists = self.worksite.workspace().root().join(&path).exists();
+            let exists = self.worksite.workspace().exists(&path);
             let quote = |path: &str| shlex::try_quote(path).unwrap_or_default().into_owned();
             let (tool, arguments) = match (action, to) {
                 _ if failure.is_none() && changed.iter().any(|file| file.path == path) => continue,
@@ -73,17 +73,16 @@ impl DirectBuilder {
     }
 
     fn literal_targets(&self, plan: &Plan) -> Vec<Target> {
-        let spelt_out = |target: &Target| match target.path.contains('*')
-            && !self.worksite.workspace().root().join(&target.path).exists()
-        {
-            true => {
-                let (pattern, files) = (PathPattern::new(&target.path), self.worksite.workspace().files());
-                let matching =
-                    files.into_iter().filter(|path| target.action != Action::Create && pattern.matches(path));
-                matching.map(|path| Target { path, ..target.clone() }).collect()
-            }
-            false => vec![target.clone()],
-        };
+        let spelt_out =
+            |target: &Target| match target.path.contains('*') && !self.worksite.workspace().exists(&target.path) {
+                true => {
+                    let (pattern, files) = (PathPattern::new(&target.path), self.worksite.workspace().files());
+                    let matching =
+                        files.into_iter().filter(|path| target.action != Action::Create && pattern.matches(path));
+                    matching.map(|path| Target { path, ..target.clone() }).collect()
+                }
+                false => vec![target.clone()],
+            };
         plan.target_files.iter().flat_map(spelt_out).collect()
     }
 
@@ -96,7 +95,7 @@ impl DirectBuilder {
         originals: &mut Originals,
     ) -> Flow<Option<String>> {
         let (model, place) = (self.models.current(), self.worksite.workspace().resolve(path));
-        let old = match (place.real.exists(), (self.worksite.tools.may_read)(&place)) {
+        let old = match (self.worksite.workspace().exists(&place.real), (self.worksite.tools.may_read)(&place)) {
             (false, _) => None,
             (true, false) => {
                 return self.journal.warn(format!("{path} may not be read, so it was left as it is.")).map(|()| None);
@@ -116,12 +115,20 @@ impl DirectBuilder {
         let briefing = Briefing::take(&self.worksite, &model, format!("{request}\n{}", plan.instructions)).await;
         // Its own plan may be what led it astray.
         let instructions = (round != FRESH_ROUND || request.is_empty()).then_some(plan.instructions.as_str());
+        let attempt = self.journal.read_turn(|turn| turn.drafting.attempt).map_or(0, |number| number - 1);
+        let instructions = instructions.filter(|_| attempt % 2 == 0 || request.is_empty());
+        let request = match attempt {
+            0 => request,
+            _ => {
+                format!("{request}\n(Try number {}. The earlier ones failed, so solve it in another way.)", attempt + 1)
+            }
+        };
         let question = question(&briefing, &request, instructions, path, old.as_deref(), failure);
 
-        // The same question would get the same answer, so each repair round dares a little more.
+        // The same question would get the same answer, so each attempt and each repair round dares a little more.
         let request = Request {
             system: prompt::DIRECT_WRITER.trim_end(),
-            temperature: Some(0.25 * round as f32),
+            temperature: Some((0.25 * (round + 2 * attempt) as f32).min(1.0)),
             max_output_tokens: Some(old.as_ref().map_or(0, |old| old.len() as u64 / 2) + 1_000),
             ..Request::default()
         };

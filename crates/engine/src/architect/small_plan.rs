@@ -67,7 +67,7 @@ fn file_names(task: &str) -> impl Iterator<Item = &str> {
 /// The disk knows better than the model whether a file is new.
 pub(super) fn mended(mut plan: Plan, workspace: &Workspace) -> Plan {
     for target in plan.target_files.iter_mut().filter(|target| target.action == Action::Create) {
-        if workspace.root().join(&target.path).is_file() {
+        if workspace.is_file(&target.path) {
             target.action = Action::Modify;
         }
     }

@@ -44,12 +44,16 @@ impl Checks {
 
     /// Takes those that are missing, and those that a try without writing could not settle.
     pub async fn take_baselines(&self) -> Flow {
-        for (check, _) in self.all().into_iter().filter(|(_, waiver)| *waiver != Some(Waiver::Skip)) {
+        // One that was only found is tried on the old tree if it fails, so that a question waits for no test run.
+        let found = self.journal.read_turn(|turn| turn.drafting.found_checks.clone());
+        let is_wanted = |(check, waiver): &(String, _)| *waiver != Some(Waiver::Skip) && !found.contains(check);
+        let is_old_tree = self.worksite.draft.is_none() || !self.worksite.turn_changed_files().await?;
+        for (check, _) in self.all().into_iter().filter(is_wanted) {
             let baseline = || self.journal.read(State::baselines).get(&check).cloned();
             if baseline().is_none() {
                 self.try_before(&check).await?;
             }
-            if !baseline().is_some_and(|run| self.is_sound(&run)) {
+            if is_old_tree && !baseline().is_some_and(|run| self.is_sound(&run)) {
                 self.run(&check, CheckPhase::Before).await?;
             }
         }

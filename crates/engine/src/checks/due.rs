@@ -5,6 +5,7 @@ use signoff_protocol::{CheckPhase, Task, Waiver, head_and_tail};
 use super::runner::{Checks, Ran};
 use crate::follow_up::extend_or_end_plan;
 use crate::halt::Flow;
+use crate::state::Turn;
 
 /// A formatter among the checks settles in its first round. A tree that changes in every round never will.
 const MAX_ROUNDS: u32 = 2;
@@ -35,7 +36,16 @@ impl Checks {
                 runs.push((self.run(&command, CheckPhase::After).await?, command, waiver));
             }
             let has_failed = |ran: &Ran| ran.exit_code.is_some_and(|code| code != 0);
-            let failed: Vec<_> = runs.iter().filter(|(ran, _, waiver)| waiver.is_none() && has_failed(ran)).collect();
+            for (_, command, _) in runs.iter().filter(|(ran, ..)| has_failed(ran)) {
+                let is_untried =
+                    |turn: &Turn| turn.drafting.found_checks.contains(command) && !turn.baselines.contains_key(command);
+                if self.worksite.draft.is_some() && self.journal.read_turn(is_untried) {
+                    self.try_without_draft(command).await?;
+                }
+            }
+            let binding = self.binding();
+            let failed: Vec<_> =
+                runs.iter().filter(|(ran, command, _)| binding.contains(command) && has_failed(ran)).collect();
             if !failed.is_empty() {
                 let share = max_bytes / failed.len();
                 let reports =

@@ -6,4 +6,4 @@ mod permission;
 mod runner;
 
 pub(crate) use self::due::FailedChecks;
-pub(crate) use self::runner::Checks;
+pub(crate) use self::runner::{Checks, RunningCheck};

@@ -7,19 +7,19 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use signoff_gate::Verdict;
 use signoff_proof::Check;
-use signoff_protocol::{CheckPhase, Confinement, Decision, Event, Mode, Refusal, RefusalCode, Waiver};
-use signoff_sandbox::{Finished, Hole};
+use signoff_protocol::{CheckPhase, Confinement, Decision, ErrorCode, Event, Mode, Refusal, RefusalCode, Waiver};
+use signoff_sandbox::{Finished, Hole, Sandbox};
 use signoff_workspace::Class;
 use tokio_util::sync::CancellationToken;
 
 use super::permission::{CALL_ID, judge_as_approved, judge_as_call, judge_check};
-use crate::halt::Flow;
+use crate::halt::{Flow, Halt};
 use crate::hooks::Hooks;
 use crate::journal::Journal;
 use crate::openings::Openings;
 use crate::policy::Policy;
 use crate::scope_guard::ScopeGuard;
-use crate::state::CheckRun;
+use crate::state::{CheckRun, Turn};
 use crate::worksite::{Origin, Worksite};
 
 /// As a shell reports it.
@@ -35,7 +35,8 @@ pub(crate) struct Checks {
     pub openings: Arc<Openings>,
     /// Ignored data that checks write, such as a test database. Proof takes it for no change of the builder's.
     pub own_data: Mutex<HashSet<String>>,
-    pub running: Mutex<Option<RunningCheck>>,
+    /// All of a session's worksites share it.
+    pub running: Arc<Mutex<Option<RunningCheck>>>,
 }
 
 pub(crate) struct RunningCheck {
@@ -69,13 +70,19 @@ pub(crate) struct Ran {
 }
 
 impl Checks {
-    /// Those of the plan in force and of `--check`, with their waivers.
+    /// Those of the plan in force, of the draft and of `--check`, with their waivers.
     pub fn all(&self) -> Vec<(String, Option<Waiver>)> {
         let contract = self.journal.read(|state| state.contract_in_force().cloned());
         let planned = contract.iter().flat_map(|contract| &contract.plan.checks);
         let own = planned.filter(|check| !self.policy.requires(check));
         let own = own.map(|check| (check.clone(), contract.as_ref().and_then(|it| it.waivers.get(check).copied())));
-        own.chain(self.policy.checks.iter().map(|check| (check.clone(), None))).collect()
+        let mut all: Vec<_> = own.chain(self.policy.checks.iter().map(|check| (check.clone(), None))).collect();
+        for (check, waiver) in self.journal.read_turn(Turn::checks_of_draft) {
+            if all.iter().all(|(known, _)| *known != check) {
+                all.push((check, waiver));
+            }
+        }
+        all
     }
 
     /// Refuses where `/check` would have nothing to run.
@@ -121,7 +128,7 @@ impl Checks {
             let mut ran = match verdict.is_refusal() || verdict.confinement == Confinement::ReadOnly {
                 true => run(self.worksite.revision().await?.number).await?,
                 false => {
-                    let ran = self.worksite.change(Origin::Command(verdict.confinement), run).await?;
+                    let ran = self.worksite.change(Origin::Check(verdict.confinement), run).await?;
                     let data = self.worksite.open_changes().into_iter().filter(|file| file.class == Class::Data);
                     self.own_data.lock().extend(data.map(|file| file.path));
                     Ran { was_put_back: self.guard.review(&cause).await?, ..ran }
@@ -140,7 +147,7 @@ impl Checks {
             true => Err(verdict.reason.clone()),
             false => {
                 self.worksite.note_confinement(command, verdict.confinement)?;
-                let run = self.run_skippably(command, verdict.confinement, self.timeout);
+                let run = self.run_skippably(self.worksite.sandbox(), command, verdict.confinement, self.timeout);
                 self.openings.attend(CALL_ID, verdict.confinement, run).await?
             }
         };
@@ -186,13 +193,17 @@ impl Checks {
     }
 
     /// Runs a command that nobody has approved, if the model itself could in `plan`. The inner error says why not.
+    /// It sees the tree without a draft's changes.
     pub async fn try_harmlessly(&self, command: &str, timeout: Duration) -> Flow<Result<Finished, String>> {
         let verdict = judge_as_call(&self.worksite, &self.hooks, Mode::Plan, command).await?;
         Ok(match verdict.decision {
-            Decision::Allow => match self.run_skippably(command, Confinement::ReadOnly, timeout).await {
-                Ok(Finished { denial: Some(denial), .. }) | Err(denial) => Err(denial),
-                ran => ran,
-            },
+            Decision::Allow => {
+                match self.run_skippably(self.worksite.origins_sandbox(), command, Confinement::ReadOnly, timeout).await
+                {
+                    Ok(Finished { denial: Some(denial), .. }) | Err(denial) => Err(denial),
+                    ran => ran,
+                }
+            }
             Decision::PlanBlocked => Err("There is no sandbox here to try it in.".into()),
             _ => Err(verdict.reason),
         })
@@ -208,8 +219,21 @@ impl Checks {
         self.record_end(&command, phase, exit_code, output, skipped)
     }
 
+    /// The same for a draft's check, on a copy of the real tree in which it can write as it does in the draft.
+    pub async fn try_without_draft(&self, command: &str) -> Flow {
+        let (phase, revision) = (CheckPhase::Before, Some(0));
+        let copy =
+            self.worksite.origins_sandbox().draft().await.map_err(|it| Halt::failed(ErrorCode::Workspace, it))?;
+        self.journal.record(Event::CheckStarted { command: command.to_owned(), phase, revision })?;
+        let tried = self.run_skippably(copy.sandbox(), command, self.confinement(command), self.timeout).await;
+        copy.discard().await;
+        let (exit_code, output) = tried.map_or_else(|why| (None, why), |ran| (Check::exit_code_of(&ran), ran.render()));
+        self.record_end(command, phase, exit_code, output, false)
+    }
+
     async fn run_skippably(
         &self,
+        sandbox: &Sandbox,
         check: &str,
         confinement: Confinement,
         timeout: Duration,
@@ -218,7 +242,7 @@ impl Checks {
         let mut show =
             |text: &str| self.journal.announce(Event::ToolOutput { call_id: CALL_ID.into(), text: text.into() });
         let job = Check::job(check, confinement, timeout);
-        self.worksite.sandbox().run(job, &mut show, &skippable.token).await.map_err(|error| error.to_string())
+        sandbox.run(job, &mut show, &skippable.token).await.map_err(|error| error.to_string())
     }
 
     /// What `is_required` refuses to be skipped.

@@ -40,8 +40,10 @@ pub(crate) struct AgentSpec {
     pub name: String,
     /// What its calls' ids start with.
     pub id_prefix: String,
-    /// An agent with a list has these tools and no others, and is gated as in `plan`.
+    /// An agent with a list has these tools and no others.
     pub only_tools: Option<Vec<ToolSpec>>,
+    /// What it is gated as. Without one, that is the session's mode.
+    pub mode: Option<Mode>,
     /// An agent that works for a hook must not set hooks off.
     pub runs_hooks: bool,
     /// With the files that it has seen, where those are not the main agent's.
@@ -51,7 +53,14 @@ pub(crate) struct AgentSpec {
 impl AgentSpec {
     /// For calls that count as the main agent's.
     pub fn main(name: &str) -> Self {
-        Self { name: name.to_owned(), id_prefix: String::new(), only_tools: None, runs_hooks: true, context: None }
+        Self {
+            name: name.to_owned(),
+            id_prefix: String::new(),
+            only_tools: None,
+            mode: None,
+            runs_hooks: true,
+            context: None,
+        }
     }
 }
 
@@ -96,7 +105,7 @@ impl<'a> Caller<'a> {
 
     /// Read afresh for every decision.
     pub(super) fn mode(&self) -> Mode {
-        if self.is_main() { self.journal().mode() } else { Mode::Plan }
+        self.spec.mode.unwrap_or_else(|| self.journal().mode())
     }
 
     pub(super) fn stage(&self, id: &str) -> Stage {

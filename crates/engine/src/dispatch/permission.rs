@@ -43,7 +43,8 @@ impl From<Verdict> for Passage {
 pub(super) fn judge(caller: &Caller<'_>, step: &Step) -> Verdict {
     if let Some(tools) = caller.spec.only_tools.as_ref().filter(|tools| tools.iter().all(|it| it.name != step.tool)) {
         let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
-        let reason = format!("You are read-only, and have only these tools: {}.", names.join(", "));
+        let limit = if caller.mode().is_read_only() { "are read-only, and " } else { "" };
+        let reason = format!("You {limit}have only these tools: {}.", names.join(", "));
         return Verdict::settled(Decision::PlanBlocked, Source::Mode, reason);
     }
     caller.toolbox().worksite.judge(caller.mode(), &step.proposal())

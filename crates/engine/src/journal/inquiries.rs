@@ -1,9 +1,12 @@
 //! Raising and settling what a person is asked. Each is a decision and its event, with nothing between them.
 
-use signoff_protocol::{Answer, CUT_SHORT, DraftChoice, Event, PlanResponse, Question, Refusal, RefusalCode, Resolver};
+use signoff_protocol::{
+    Answer, CUT_SHORT, DraftChoice, DraftResponse, Event, PlanResponse, Question, Refusal, RefusalCode, Resolver,
+};
 
 use super::core::LockedJournal;
 use crate::halt::Flow;
+use crate::prompt;
 use crate::state::{Inquiry, Subject};
 
 /// A request's id is this and the `seq` of the event that raised it.
@@ -37,6 +40,14 @@ impl LockedJournal {
         }
         self.record(Event::PlanResolved { request_id, by, response })?;
         if approved { self.record(Event::ModeChanged { mode: self.state.mode }) } else { Ok(()) }
+    }
+
+    /// Feedback joins the queue of messages, where it outlasts a crash.
+    pub fn resolve_draft(&mut self, request_id: String, by: Resolver, response: DraftResponse) -> Flow {
+        let goes_on = matches!(response.choice, DraftChoice::Revise | DraftChoice::Resolve);
+        let text = response.feedback.clone().filter(|text| !text.trim().is_empty()).unwrap_or(prompt::RESOLVE.into());
+        self.record(Event::DraftResolved { request_id, by, response })?;
+        if goes_on { self.record(Event::MessageQueued { text, images: Vec::new() }) } else { Ok(()) }
     }
 
     /// Says no to the open request, if there is one.

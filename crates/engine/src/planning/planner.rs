@@ -136,8 +136,18 @@ impl Planner {
         if !self.worksite.changes_to_report().await?.is_empty() {
             return Ok(());
         }
-        self.worksite.with_tracker(|tracker| tracker.pin_ignored()).await?;
+        self.worksite.pin_ignored().await?;
         if self.policy.attended { Ok(()) } else { self.checks.finish_baselines().await }
+    }
+
+    /// With `--attempts`, an approved plan is built in drafts. So the work on the real tree ends here, as done.
+    pub fn hand_over_to_attempts(&self) -> Flow {
+        let is_due = |state: &State| {
+            state.was_approved_this_turn()
+                && state.contract.as_ref().is_some_and(|it| !it.plan.target_files.is_empty() && !it.is_instructions)
+        };
+        let wants_attempts = self.policy.attempts > 1 && self.worksite.draft.is_none();
+        if wants_attempts && self.journal.read(is_due) { Err(Outcome::Done.into()) } else { Ok(()) }
     }
 
     /// For the model whose plan it was.

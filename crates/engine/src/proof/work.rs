@@ -23,8 +23,7 @@ pub(super) struct Unseen {
 pub(super) async fn gather(checks: &Checks, revision: u64, budget: Duration) -> Flow<(Work, Unseen)> {
     let Checks { journal, worksite, .. } = checks;
     let turns = journal.read(State::turns_to_report);
-    let (report, difference) =
-        worksite.ask_tracker(move |tracker| Ok((tracker.report(turns.clone())?, tracker.difference(turns)?))).await?;
+    let (report, difference) = (worksite.report(turns.clone()).await?, worksite.difference(turns).await?);
     let plan = journal.read(|state| state.contract_in_force().map(|contract| contract.plan.clone()));
     let is_chore = plan.as_ref().is_some_and(|plan| plan.target_files.is_empty());
     let plan = plan.map(|plan| without_gits_part(plan, &report));

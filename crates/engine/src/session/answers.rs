@@ -4,8 +4,8 @@ use signoff_protocol::{
     Answer, ApprovalResponse, Event, Finding, LineComment, Plan, PlanResponse, Question, Refusal, Resolver, Waiver,
 };
 
+use super::parts::Parts;
 use crate::models::find_model;
-use crate::parts::Parts;
 use crate::planning::errors_in;
 use crate::policy::mode_after_approval;
 use crate::state::Subject;
@@ -13,7 +13,7 @@ use crate::state::Subject;
 pub(super) fn take_answer(parts: &Parts, request_id: String, mut response: ApprovalResponse) -> Result<(), Refusal> {
     let mut journal = parts.journal.lock();
     let Subject::Question(question) = journal.open_subject(&request_id)? else {
-        return Err(Refusal::invalid("that request is a plan; answer it with plan_response"));
+        return Err(Refusal::invalid("that request is a card; answer it with plan_response or draft_response"));
     };
     if matches!((&question, response.answer), (Question::Amendment { .. }, Answer::Once)) {
         response.answer = Answer::Accept;
@@ -54,7 +54,7 @@ pub(super) async fn take_plan_response(
     mut response: PlanResponse,
 ) -> Result<(), Refusal> {
     let Subject::Plan { plan: proposed, .. } = parts.journal.lock().open_subject(&request_id)? else {
-        return Err(Refusal::invalid("that request is not a plan; answer it with approval_response"));
+        return Err(Refusal::invalid("that request is not a plan; answer it with approval_response or draft_response"));
     };
     let mut model = None;
     if response.approved {

@@ -6,10 +6,10 @@ use signoff_protocol::{Command, Event, Mode, Refusal, RefusalCode, Task};
 
 use super::control::Session;
 use super::open::NO_PLAN_TO_BUILD;
-use super::{answers, rewind};
+use super::parts::Parts;
+use super::{answers, drafts, rewind};
 use crate::input::Input;
 use crate::models::find_model;
-use crate::parts::Parts;
 use crate::policy::mode_after_approval;
 use crate::queries::store_refusal;
 
@@ -25,7 +25,7 @@ pub(super) async fn carry_out(session: &Arc<Session>, command: Command) -> Resul
             session.interrupt();
             Ok(())
         }
-        Command::SetMode { mode } => set_mode(parts, mode).await,
+        Command::SetMode { mode } => set_mode(parts, mode, session.is_running()).await,
         Command::SetModel { model } => {
             let model = find_model(settings, Some(&model)).await?;
             Ok(models.switch(&mut journal.lock(), model)?)
@@ -34,9 +34,9 @@ pub(super) async fn carry_out(session: &Arc<Session>, command: Command) -> Resul
         Command::PlanResponse { request_id, response } => {
             answers::take_plan_response(parts, request_id, response).await
         }
-        Command::DraftResponse { .. } | Command::OpenDraft { .. } | Command::KeepChallengeTests => {
-            Err(Refusal::invalid("there is no draft"))
-        }
+        Command::DraftResponse { request_id, response } => drafts::take_response(parts, request_id, response),
+        Command::OpenDraft { draft_id, response } => drafts::open(session, draft_id, response),
+        Command::KeepChallengeTests => drafts::keep_tests(session),
         Command::DraftPlan { task } => session.start(Task::Architect, Some(Input::new(task, Vec::new())?)),
         Command::ApplyPlan { plan, mode } => {
             session.start(Task::Apply { plan: Box::new(plan), mode: mode_after_approval(mode)? }, None)
@@ -56,7 +56,7 @@ pub(super) async fn carry_out(session: &Arc<Session>, command: Command) -> Resul
     }
 }
 
-async fn set_mode(Parts { journal, worksite, .. }: &Parts, mode: Mode) -> Result<(), Refusal> {
+async fn set_mode(Parts { journal, worksite, .. }: &Parts, mode: Mode, is_running: bool) -> Result<(), Refusal> {
     {
         let mut journal = journal.lock();
         if mode == Mode::Build && journal.state.contract.is_none() {
@@ -64,6 +64,14 @@ async fn set_mode(Parts { journal, worksite, .. }: &Parts, mode: Mode) -> Result
         }
         if mode == journal.state.mode {
             return Ok(());
+        }
+        if mode == Mode::Draft
+            && journal.state.turn.as_ref().is_some_and(|turn| !turn.drafting.is_apart())
+            && is_running
+        {
+            let why =
+                "this turn works in your files, so draft mode can start only with the next; wait, or interrupt it";
+            return Err(Refusal::new(RefusalCode::Busy, why));
         }
         journal.record(Event::ModeChanged { mode })?;
         journal.withdraw_question_about_a_call()?;

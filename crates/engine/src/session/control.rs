@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 use signoff_protocol::{ErrorCode, Event, Outcome, Refusal, RefusalCode, Task};
 use tokio_util::sync::CancellationToken;
 
+use super::parts::Parts;
 use crate::halt::{Flow, Halt};
 use crate::input::Input;
-use crate::parts::Parts;
 use crate::turn::{Start, close_abandoned_turn, record_end};
 
 /// More than anyone types during one step.
@@ -177,7 +177,7 @@ impl Session {
         let (session, running) = (self.clone(), control.running.insert(Running::default()).clone());
         tokio::spawn(async move {
             let _ended = running.ended.drop_guard();
-            let Parts { journal, turns, ending, .. } = &session.parts;
+            let Parts { journal, turns, .. } = &session.parts;
             let (is_for_queued, queued_before) = (matches!(start, Start::Queued), session.queued());
             let work = Box::pin(AssertUnwindSafe(turns.run(start)).catch_unwind());
             let worked = match running.cancel.run_until_cancelled(work).await {
@@ -189,7 +189,7 @@ impl Session {
             let is_stuck =
                 is_for_queued && worked.is_err() && !running.cancel.is_cancelled() && session.queued() >= queued_before;
             let is_parked = session.is_closed() && journal.read(|state| state.open_inquiry().is_some());
-            let end = if is_parked { None } else { Some(ending.wind_down(worked).await) };
+            let end = if is_parked { None } else { Some(turns.wind_down(worked).await) };
 
             // Whoever hears that the turn has finished must find the session idle, or in the next turn.
             let mut control = session.control.lock();

@@ -9,9 +9,9 @@ use signoff_protocol::{Command, Query, Record, Refusal, Reply};
 
 use super::commands::carry_out;
 use super::control::Session;
+use super::parts::Parts;
 use super::queries::answer;
 use crate::journal;
-use crate::parts::Parts;
 
 pub(crate) struct Handle(pub Arc<Session>);
 
@@ -37,10 +37,10 @@ impl signoff_protocol::Session for Handle {
         if !self.0.stop_for_good().await {
             return;
         }
-        let Parts { journal, worksite, hooks, mcp, .. } = &self.0.parts;
+        let Parts { journal, worksite, hooks, mcp, turns, .. } = &self.0.parts;
         // The session ends whatever the hook says.
         _ = hooks.run(Occasion::SessionEnd { reason: "other" }).await;
-        tokio::join!(hooks.configured.finish(), worksite.sandbox().shut_down(), mcp.shut_down());
+        tokio::join!(hooks.configured.finish(), worksite.sandbox().shut_down(), mcp.shut_down(), turns.close());
         if worksite.has_background_writers() {
             // What fails to be booked now is booked by the next look.
             _ = worksite.finish_step().await;

@@ -3,9 +3,11 @@
 mod answers;
 mod commands;
 mod control;
+mod drafts;
 mod handle;
 pub(crate) mod moved;
 mod open;
+mod parts;
 mod queries;
 mod rewind;
 mod standing;

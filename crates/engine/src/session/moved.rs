@@ -9,8 +9,8 @@ use signoff_protocol::Event;
 use signoff_store::{Memories, Owner, Reader, Sessions, StoreError};
 use signoff_workspace::Fingerprint;
 
+use super::parts::Parts;
 use crate::halt::Flow;
-use crate::parts::Parts;
 
 /// Whole logs are read to find a moved workspace that left no other trace, so only the latest are.
 const MAX_LOGS_READ: usize = 20;

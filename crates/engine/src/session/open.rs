@@ -14,11 +14,12 @@ use signoff_workspace::Tracker;
 
 use super::control::Session;
 use super::moved::{catch_up, note_folder};
+use super::parts::Parts;
 use crate::background::blocking;
+use crate::crew::Materials;
 use crate::halt::Flow;
 use crate::journal::{Damage, Journal};
 use crate::models::find_model;
-use crate::parts::{Materials, Parts};
 use crate::policy::Policy;
 use crate::project::summarize_git;
 use crate::queries::{sessions_of, state_of, store_refusal};

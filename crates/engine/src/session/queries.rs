@@ -4,11 +4,11 @@ use signoff_protocol::{ContextShare, Message, Query, Refusal, Reply, Status, Tur
 use signoff_store::Reader;
 
 use super::control::Session;
+use super::parts::Parts;
 use super::rewind::undo_target;
 use super::standing::{not_a_receipt, standing};
 use super::status_line::status_line;
 use crate::background::blocking;
-use crate::parts::Parts;
 use crate::queries::store_refusal;
 use crate::state::{State, tokens_in, weight};
 use crate::{export, queries};
@@ -41,6 +41,10 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
             let (before, after) = worksite.ask_tracker(move |tracker| tracker.versions(&path)).await?;
             Reply::FileVersions { before, after }
         }
+        Query::DraftFile { draft_id, path } => match parts.turns.draft_in_hand().filter(|it| it.slot.id == draft_id) {
+            Some(draft) => queries::file_versions(draft.read(move |files| files.contents(&path)).await?),
+            None => queries::answer(settings.clone(), Query::DraftFile { draft_id, path }).await?,
+        },
         Query::Context => Reply::Context { window: models.current().context_window(), shares: journal.read(shares) },
         Query::Turns => Reply::Turns { turns: turns(parts).await? },
         Query::Tasks => Reply::Tasks { tasks: worksite.sandbox().tasks() },

@@ -4,9 +4,9 @@ use signoff_protocol::{Event, Refusal, RefusalCode, ResetCause, some_of};
 use signoff_workspace::{Undo, Undone};
 
 use super::control::Session;
+use super::parts::Parts;
 use crate::background::blocking;
 use crate::halt::Flow;
-use crate::parts::Parts;
 use crate::queries::{state_of, store_refusal, undo_refusal};
 use crate::turn::{close_abandoned_turn, history_before};
 

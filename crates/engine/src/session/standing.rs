@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use signoff_protocol::{Event, Receipt, ReceiptStanding, ReceiptView, Refusal};
 
 use super::control::Session;
+use super::parts::Parts;
 use crate::background::blocking;
 use crate::journal::Journal;
-use crate::parts::Parts;
 use crate::queries::store_refusal;
 
 pub(super) async fn standing(session: &Session, seq: u64) -> Result<ReceiptStanding, Refusal> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use signoff_protocol::Reply;
 use signoff_sandbox::Program;
 
-use crate::parts::Parts;
+use super::parts::Parts;
 use crate::state::State;
 
 /// It is run again and again, so a slow one would always be out of date.

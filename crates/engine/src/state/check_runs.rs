@@ -27,6 +27,12 @@ pub(crate) enum CheckOutcome {
 pub(crate) type CheckRuns = BTreeMap<String, CheckRun>;
 
 impl CheckRun {
+    /// One that is known only from a draft's receipt.
+    pub(super) fn told(code: i32, revision: u64) -> Self {
+        let (output, took, unwritten) = Default::default();
+        Self { revision: Some(revision), outcome: CheckOutcome::Exited(code), output, took, unwritten }
+    }
+
     pub fn exit_code(&self) -> Option<i32> {
         match self.outcome {
             CheckOutcome::Exited(code) => Some(code),

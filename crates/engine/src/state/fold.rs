@@ -57,6 +57,8 @@ pub(crate) struct State {
     pub contract: Option<Arc<Contract>>,
     /// The draft that the session last worked in, until it is applied or dropped.
     pub draft: Option<String>,
+    /// The model has not been told that it has left it.
+    pub believes_in_draft: bool,
     /// How the checks did before that draft was changed, as of its last turn.
     pub draft_baselines: CheckRuns,
     /// The latest one.
@@ -167,6 +169,11 @@ impl State {
     /// The size of the main agent's next request.
     pub fn tokens(&self) -> u64 {
         self.history.tokens(self.prefix.as_ref().map_or(0, |prefix| prefix.bytes()))
+    }
+
+    /// The challenge to this turn's work.
+    pub fn challenge_in_force(&self) -> Option<Challenge> {
+        self.challenge.clone().filter(|_| self.turn.as_ref().is_some_and(|turn| turn.drafting.has_written_challenge))
     }
 
     pub fn open_inquiry(&self) -> Option<&Inquiry> {
@@ -294,7 +301,15 @@ impl State {
                 self.amend(|contract| contract.findings_heard = findings);
             }
             Event::DraftOpened { draft_id, .. } => self.enter_draft(draft_id),
-            Event::DraftApplied { .. } | Event::DraftDropped { .. } => self.draft = None,
+            Event::DraftApplied { .. } | Event::DraftDropped { .. } => {
+                (self.draft, self.believes_in_draft) = (None, false)
+            }
+            Event::Reminder { text } if *text == prompt::reminder(prompt::DRAFT_SET_ASIDE) => {
+                self.believes_in_draft = false
+            }
+            Event::Reminder { text } if *text == prompt::reminder(prompt::DRAFT_GONE) => {
+                (self.draft, self.believes_in_draft) = (None, false)
+            }
             Event::ChallengeWritten(challenge) => self.challenge = Some(challenge.clone()),
             Event::Receipt(receipt) => self.note_receipt(receipt),
             Event::PlanExtended => self.amend(Contract::extend),
@@ -332,6 +347,7 @@ impl State {
     }
 
     fn enter_draft(&mut self, id: &str) {
+        self.believes_in_draft = true;
         let is_the_same = self.draft.replace(id.to_owned()).is_some_and(|earlier| earlier == id);
         if let Some(turn) = self.turn.as_mut().filter(|_| is_the_same) {
             turn.baselines.extend(std::mem::take(&mut self.draft_baselines));

@@ -5,8 +5,8 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use signoff_protocol::{
-    CUT_SHORT, CheckPhase, Decision, DraftChoice, Event, Question, Resolver, Task, Usage, Vouched, first_line,
-    head_and_tail,
+    CUT_SHORT, CheckPhase, Decision, DraftChoice, Event, Question, ReceiptCheck, Resolver, Task, Usage, Vouched,
+    Waiver, first_line, head_and_tail,
 };
 
 use super::check_runs::{CheckOutcome, CheckRun, CheckRuns};
@@ -134,6 +134,18 @@ impl Turn {
         matches!(self.task, Task::Shell { .. } | Task::Compact { .. })
     }
 
+    /// One that was only found, and that failed before too, binds nobody for as long as it still fails.
+    pub fn checks_of_draft(&self) -> Vec<(String, Option<Waiver>)> {
+        let fails = |runs: &CheckRuns, check: &String| {
+            runs.get(check).and_then(CheckRun::exit_code).is_some_and(|code| code != 0)
+        };
+        let waiver = |check: &String| {
+            (fails(&self.baselines, check) && fails(&self.checked, check)).then_some(Waiver::KnownToFail)
+        };
+        let found = self.drafting.found_checks.iter().map(|check| (check.clone(), waiver(check)));
+        self.drafting.checks.iter().map(|check| (check.clone(), None)).chain(found).collect()
+    }
+
     pub fn stage_of(&self, call_id: &str) -> Option<Stage> {
         self.calls.iter().find(|call| call.id == call_id).map(|call| call.stage)
     }
@@ -148,17 +160,8 @@ impl Turn {
     fn take_over(&mut self, vouched: Option<&Vouched>) {
         (self.checked, self.proof) = Default::default();
         let Some(Vouched { revision, checks, proof }) = vouched else { return };
-        let run = |code: i32| CheckRun {
-            revision: Some(*revision),
-            outcome: CheckOutcome::Exited(code),
-            output: String::new(),
-            took: Duration::ZERO,
-            unwritten: None,
-        };
-        for check in checks {
-            self.checked.extend(check.after.map(|code| (check.command.clone(), run(code))));
-            self.baselines.extend(check.before.map(|code| (check.command.clone(), run(code))));
-        }
+        self.checked
+            .extend(checks.iter().filter_map(|it| Some((it.command.clone(), CheckRun::told(it.after?, *revision)))));
         if let Some(proof) = proof {
             self.proof.apply(&Event::ProofFinished { proof: proof.clone(), revision: *revision });
             self.proof.claim.clone_from(&proof.claim);
@@ -231,12 +234,21 @@ impl Turn {
             Event::RepairStarted { .. } => self.tally.repair_rounds += 1,
             Event::Receipt(_) => self.has_receipt = true,
             Event::PlanResolved { response, .. } if response.approved => self.planned_edits_begun = 0,
+            // Each attempt has made them in its own draft.
+            Event::AttemptFinished(_) => self.planned_edits_begun = usize::MAX,
             Event::PlanSaved { .. } => self.plan_saved = true,
             // The work goes on, so it has its repairs and its answer to proof again.
             Event::DraftResolved { response, .. }
                 if matches!(response.choice, DraftChoice::Revise | DraftChoice::Resolve) =>
             {
                 (self.tally.repair_rounds, self.proof) = Default::default();
+            }
+            // Another log may have seen its checks run.
+            Event::DraftProposed { card, .. } => {
+                let before = |check: &ReceiptCheck| Some((check.command.clone(), CheckRun::told(check.before?, 0)));
+                for (command, run) in card.receipt.checks.iter().filter_map(before) {
+                    self.baselines.entry(command).or_insert(run);
+                }
             }
             Event::DraftApplied { vouched, .. } => self.take_over(vouched.as_ref()),
             Event::ApprovalRequested { question, .. } => {

@@ -13,15 +13,15 @@ use signoff_provider::Model;
 use signoff_workspace::Tracker;
 use tempfile::TempDir;
 
+use crate::crew::{Crew, Materials, Shared};
 use crate::journal::Journal;
-use crate::parts::{Materials, Parts};
 use crate::policy::Policy;
 use crate::queries::{sessions_of, state_of};
 use crate::worksite::{Worksite, new_gate, tool_context};
 
 /// The parts, in a turn, in an empty workspace.
 struct Bench {
-    parts: Parts,
+    parts: Crew,
     workspace: PathBuf,
     _folder: TempDir,
 }
@@ -44,7 +44,7 @@ impl Bench {
         let tools = tool_context(&settings, &gate, journal.id()).unwrap();
         let tier = tools.sandbox.tier();
         let tracker = Tracker::new(tools.workspace.clone(), &state_of(&settings), journal.id());
-        let parts = Parts::new(Materials {
+        let (shared, worksite) = Shared::new(Materials {
             policy: Policy::default(),
             worksite: Worksite::new(tools, gate, tier, tracker, journal.clone()),
             model: Model::find(&settings, Some("unused/model")).await.unwrap(),
@@ -54,6 +54,7 @@ impl Bench {
             settings,
             journal,
         });
+        let parts = Crew::new(&shared, worksite);
         Self { parts, workspace, _folder: folder }
     }
 
@@ -65,7 +66,7 @@ impl Bench {
 
     async fn has_passed_now(&self, check: &str) -> bool {
         let revision = self.parts.worksite.revision().await.unwrap().number;
-        let run = self.parts.journal.read_turn(|turn| turn.checked[check].clone());
+        let run = self.parts.turns.journal.read_turn(|turn| turn.checked[check].clone());
         run.exit_code() == Some(0) && !run.is_outdated_at(revision)
     }
 }

@@ -67,6 +67,11 @@ fn is_trained_on_patches(model: &Model) -> bool {
     is_any(&["gpt-", "codex", "o3", "o4"]) && !is_any(&["gpt-3", "gpt-4-", "gpt-4o"]) && name != "gpt-4"
 }
 
+/// For a helper that works in a draft.
+pub(crate) fn for_editing() -> Vec<ToolSpec> {
+    specs(false, |name| FOR_HELPERS.contains(&name) || ["edit_file", "write_file", "run_shell"].contains(&name))
+}
+
 pub(crate) fn for_helpers() -> Vec<ToolSpec> {
     specs(false, |name| FOR_HELPERS.contains(&name))
 }

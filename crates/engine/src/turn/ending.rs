@@ -51,6 +51,10 @@ impl Ending {
         }
     }
 
+    pub async fn receipt(&self) -> Flow<Option<Receipt>> {
+        receipt(&self.journal, &self.worksite, &self.prover, self.checks.all(), &self.guard.unresolved()).await
+    }
+
     async fn tidy(&self, halt: &Halt) -> Flow<Option<Receipt>> {
         let (journal, text) = (&self.journal, self.models.take_streamed());
         if !text.trim().is_empty() {
@@ -72,10 +76,12 @@ impl Ending {
         if !self.policy.attended && journal.read(|state| state.queued.is_empty()) {
             self.worksite.sandbox().kill_writing_tasks().await;
         }
+        if journal.read_turn(|turn| turn.drafting.is_apart()) {
+            return Ok(None);
+        }
         self.guard.review_unfinished_step().await?;
         extend_or_end_plan(journal, &self.worksite).await?;
-        let receipt =
-            receipt(journal, &self.worksite, &self.prover, self.checks.all(), &self.guard.unresolved()).await?;
+        let receipt = self.receipt().await?;
         if !journal.read_turn(|turn| turn.is_aside()) {
             note_files_as_left(journal, &self.worksite, receipt.as_ref()).await?;
         }
@@ -91,6 +97,8 @@ impl Ending {
         let is_unresolved = !self.guard.unresolved().is_empty();
         self.journal.read_turn(|turn| match () {
             () if turn.is_aside() => Outcome::Done,
+            () if turn.drafting.is_apart() && turn.unanswered_question => Outcome::NeedsPerson,
+            () if turn.drafting.is_apart() => Outcome::Done,
             () if (receipt.is_some() || !self.policy.attended) && !self.policy.checks.iter().all(has_passed) => {
                 Outcome::ChecksFailed
             }
@@ -123,7 +131,7 @@ pub(crate) fn close_abandoned_turn(journal: &Journal) -> Flow {
 }
 
 /// For a turn that is taken up. The main agent's own calls are left to its loop.
-pub(super) fn close_calls_of_helpers(journal: &Journal) -> Flow {
+pub(crate) fn close_calls_of_helpers(journal: &Journal) -> Flow {
     let own = journal.read(|state| state.history.open_calls());
     close_proposed_calls(journal, |id| !own.iter().any(|call| call.id == id))?;
     journal.lock().close_open_check()

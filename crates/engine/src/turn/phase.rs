@@ -25,6 +25,8 @@ pub(super) enum Phase {
     ResumePlan,
     /// So that the checks of a finished plan count again.
     TakeUpPlan,
+    /// Adds the challenge's tests to the tree.
+    KeepTests,
     Check,
     Repair(FailedChecks),
     GiveUp(FailedChecks),
@@ -75,7 +77,7 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
     let builder = builder(state, is_direct);
     let needs_plan = builder == Builder::Direct && matches!(state.mode, Mode::Plan | Mode::Build);
     let has_waiting_plan = state.discussed.is_some() || (state.proposal_is_saved && !turn.plan_saved);
-    let has_builder = turn.task != Task::Check;
+    let has_builder = !matches!(turn.task, Task::Check | Task::KeepTests);
     let may_repair = has_builder
         && turn.tally.repair_rounds < MAX_REPAIR_ROUNDS
         && state.mode != Mode::Discuss
@@ -92,7 +94,8 @@ pub(super) fn next(state: &State, is_direct: bool, progress: Progress) -> Phase 
         (Progress::Started, Task::Apply { plan, mode }) => Phase::Plan(Author::User(plan.clone(), *mode)),
         (Progress::Started, Task::Architect) => Phase::Plan(Author::Architect),
         (Progress::Started, Task::Chat) if needs_plan => Phase::Plan(Author::Architect),
-        (Progress::Started, Task::Chat | Task::Draft { .. } | Task::KeepTests) => Phase::Prepare,
+        (Progress::Started, Task::Chat | Task::Draft { .. }) => Phase::Prepare,
+        (Progress::Started, Task::KeepTests) => Phase::KeepTests,
         (Progress::Planned, _) => Phase::End,
         (Progress::Prepared, _) => Phase::Build(builder),
         (Progress::Built, _) if has_waiting_plan && matches!(state.mode, Mode::Plan | Mode::Build) => Phase::ResumePlan,

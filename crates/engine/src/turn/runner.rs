@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use signoff_config::{HookEvent, Settings};
 use signoff_hooks::Occasion;
-use signoff_protocol::{Decision, ErrorCode, Event, Outcome, Plan, ProofFinding, Task};
+use signoff_protocol::{Decision, ErrorCode, Event, Outcome, Plan, ProofCode, ProofFinding, Task};
 
 use super::ending::close_calls_of_helpers;
 use super::init::Init;
@@ -13,6 +13,7 @@ use super::users_edits::tell_of_users_edits;
 use crate::agent::Agents;
 use crate::architect::{Architect, DirectBuilder, Originals};
 use crate::budget::result_budget;
+use crate::challenge::{self, Challenger};
 use crate::checks::{Checks, FailedChecks};
 use crate::context::{Compactor, Trigger};
 use crate::follow_up::end_plan_if_its_work_is_gone;
@@ -23,7 +24,7 @@ use crate::journal::Journal;
 use crate::models::{Models, builds_directly};
 use crate::planning::{PlanDecision, Planner, carried_plan};
 use crate::prompt;
-use crate::proof::{self, Prover};
+use crate::proof::{self, Proved, Prover};
 use crate::scope_guard::ScopeGuard;
 use crate::state::{State, Turn};
 use crate::user_command::run_users_command;
@@ -56,6 +57,7 @@ pub(crate) struct TurnRunner {
     pub architect: Architect,
     pub direct: DirectBuilder,
     pub init: Init,
+    pub challenger: Challenger,
 }
 
 /// What the direct builder carries from one round to the next.
@@ -75,6 +77,14 @@ impl TurnRunner {
         }
     }
 
+    /// The checks and proof with no builder, so nothing is repaired.
+    pub async fn check_alone(&self) -> Flow {
+        match self.checks.run_due(result_budget(&self.models.current())).await? {
+            Some(failed) => self.give_up(&failed),
+            None => self.prove().await.map(drop),
+        }
+    }
+
     async fn run_phases(&self, start: Start) -> Flow {
         self.open(start).await?;
         let (mut progress, mut rounds) = (Progress::Started, DirectRounds::default());
@@ -90,6 +100,7 @@ impl TurnRunner {
                 Phase::Build(builder) => self.build(builder, &mut rounds).await?,
                 Phase::ResumePlan => self.resume_plan().await?,
                 Phase::TakeUpPlan => self.take_up_plan()?,
+                Phase::KeepTests => self.keep_tests().await?,
                 Phase::Check => self.unless_spoken_to(self.check(), |turn| turn.open_check.is_some()).await?,
                 Phase::Repair(failed) => self.begin_repair(rounds.failed.insert(failed))?,
                 Phase::GiveUp(failed) => return self.give_up(&failed),
@@ -105,7 +116,7 @@ impl TurnRunner {
     }
 
     /// Takes in what starts the turn, and settles what earlier turns and processes left half done.
-    async fn open(&self, start: Start) -> Flow {
+    pub async fn open(&self, start: Start) -> Flow {
         let is_first = !matches!(start, Start::Resumed) && self.journal.read(|state| state.marks.len() == 1);
         if !matches!(start, Start::Resumed) {
             self.inbox.skills.end().await?;
@@ -146,6 +157,7 @@ impl TurnRunner {
         let has_reply = self.journal.read_turn(|turn| turn.has_reply);
         if self.journal.read(State::was_approved_this_turn) {
             self.planner.prepare_to_build().await?;
+            self.planner.hand_over_to_attempts()?;
             let is_direct = self.is_direct();
             if self.journal.read(|state| phase::builder(state, is_direct)) != Builder::MainAgent {
                 self.checks.finish_baselines().await?;
@@ -261,10 +273,24 @@ impl TurnRunner {
     }
 
     async fn prove(&self) -> Flow<Progress> {
-        self.prover.prove().await.map(Progress::Proved)
+        let Proved::Current(findings) = self.prover.prove().await? else {
+            return Ok(Progress::Proved(Proved::Outdated));
+        };
+        let challenged = self.challenger.run().await?.into_iter().filter(signoff_proof::is_curable);
+        Ok(Progress::Proved(Proved::Current(challenged.chain(findings).collect())))
+    }
+
+    async fn keep_tests(&self) -> Flow<Progress> {
+        let kept = challenge::keep_tests(&self.journal, &self.worksite).await?;
+        if !kept.is_empty() && self.journal.read(|state| state.live_contract().is_some()) {
+            self.journal.record(Event::PlanExtended)?;
+            self.guard.amend(kept)?;
+        }
+        Ok(Progress::Settled)
     }
 
     async fn check(&self) -> Flow<Progress> {
+        self.challenger.write_if_due().await?;
         let failed = self.checks.run_due(result_budget(&self.models.current())).await?;
         Ok(failed.map_or(Progress::Checked, Progress::Failed))
     }
@@ -278,7 +304,9 @@ impl TurnRunner {
 
     fn return_findings(&self, findings: &[ProofFinding]) -> Flow<Progress> {
         self.journal.record(Event::FindingsReturned { count: findings.len() })?;
-        self.journal.remind(&proof::for_builder(findings)).map(|()| Progress::Prepared)
+        let is_challenged = findings.iter().any(|finding| finding.code == ProofCode::ChallengeFailed);
+        let tests = is_challenged.then(|| format!("\n\n{}", self.journal.read(challenge::for_builder)));
+        self.journal.remind(&(proof::for_builder(findings) + &tests.unwrap_or_default())).map(|()| Progress::Prepared)
     }
 
     fn give_up(&self, failed: &FailedChecks) -> Flow {

@@ -1,10 +1,13 @@
 //! One tree to work in: its files, the gate's view of them, a sandbox, and a record of who changed what.
 
 mod git;
+mod open_draft;
 mod site;
 mod wiring;
+mod work;
 
 pub(crate) use self::git::without_gits_part;
+pub(crate) use self::open_draft::OpenDraft;
 pub(crate) use self::site::{Origin, Worksite};
 pub use self::wiring::lone_sandbox;
 pub(crate) use self::wiring::{new_gate, tool_context};

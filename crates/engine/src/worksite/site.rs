@@ -7,15 +7,17 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
 use signoff_gate::{Gate, PathPattern, Proposal, Scope, Situation, Verdict};
-use signoff_protocol::{Action, Change, Confinement, Event, FileDiff, Mode, Plan, Target, Tier};
+use signoff_protocol::{Action, Change, Confinement, Event, Mode, Plan, Target, Tier};
 use signoff_sandbox::{Hole, Sandbox};
 use signoff_tools::Context;
-use signoff_workspace::{Changed, Planned, Reach, Revision, Tracker, Workspace};
+use signoff_workspace::{Changed, Planned, Reach, Tracker, Workspace};
 
+use super::open_draft::OpenDraft;
 use crate::background::blocking;
 use crate::halt::Flow;
 use crate::journal::Journal;
 use crate::named_files;
+use crate::shelf::Slot;
 
 /// How often a step that waits for another session's asks again.
 const TURN_POLL: Duration = Duration::from_millis(50);
@@ -25,6 +27,7 @@ pub(crate) enum Origin {
     /// With the real paths that it writes.
     FileTool(Vec<PathBuf>),
     Command(Confinement),
+    Check(Confinement),
     McpServer,
     /// The user's own, so it is not held to the plan.
     Hook,
@@ -35,7 +38,10 @@ pub(crate) struct Worksite {
     /// Shared with the sandbox and the search tools, which ask it about paths.
     pub gate: Arc<RwLock<Gate>>,
     pub tier: Tier,
-    journal: Arc<Journal>,
+    /// `None` for the real tree.
+    pub draft: Option<Arc<OpenDraft>>,
+    pub(super) journal: Arc<Journal>,
+    /// A draft's is never written to, so it has nothing to rule on, to undo or to tell of git.
     tracker: Tracker,
     /// Held by blocking work until that ends, so that nothing overtakes the work of a future that was dropped.
     tracker_in_use: Arc<tokio::sync::Mutex<()>>,
@@ -49,8 +55,43 @@ pub(crate) struct Worksite {
 impl Worksite {
     pub fn new(tools: Context, gate: Arc<RwLock<Gate>>, tier: Tier, tracker: Tracker, journal: Arc<Journal>) -> Self {
         tools.sandbox.report_writes_to(tracker.witness());
+        let (tracker_in_use, turn, open_changes, draft) = Default::default();
+        Self { tools, gate, tier, draft, journal, tracker, tracker_in_use, warmed: Once::new(), turn, open_changes }
+    }
+
+    /// A second worksite, in the draft of this one that `slot` holds or is to hold.
+    pub async fn draft_in(&self, slot: Slot, journal: Arc<Journal>) -> Flow<(Arc<Self>, Arc<OpenDraft>)> {
+        self.open_draft(slot, self.workspace().clone(), self.sandbox().clone(), journal).await
+    }
+
+    /// The same, of the tree without this one's changes if this is a draft itself.
+    pub async fn draft_of_origin(&self, slot: Slot) -> Flow<(Arc<Self>, Arc<OpenDraft>)> {
+        let origin = self.draft.as_ref().map_or(self.workspace(), |draft| &draft.origin);
+        self.open_draft(slot, origin.clone(), self.origins_sandbox().clone(), self.journal.clone()).await
+    }
+
+    async fn open_draft(
+        &self,
+        slot: Slot,
+        origin: Workspace,
+        sandbox: Sandbox,
+        journal: Arc<Journal>,
+    ) -> Flow<(Arc<Self>, Arc<OpenDraft>)> {
+        let open = move || OpenDraft::open(slot, &origin, &sandbox).map(|draft| (draft.view.sandbox().tier(), draft));
+        let (tier, draft) = blocking(open).await?;
+        let tools = self.tools.in_draft(draft.workspace.clone(), draft.view.sandbox().clone());
+        self.gate.write().grant(&tools.sandbox.output_folder(), false);
+        self.gate.write().grant(&tools.sandbox.temp_folder(), true);
+        let tracker = Tracker::new(draft.workspace.clone(), &draft.slot.folder, journal.id());
         let (tracker_in_use, turn, open_changes) = Default::default();
-        Self { tools, gate, tier, journal, tracker, tracker_in_use, warmed: Once::new(), turn, open_changes }
+        let (gate, warmed, own) = (self.gate.clone(), Once::new(), Some(draft.clone()));
+        let site = Self { tools, gate, tier, draft: own, journal, tracker, tracker_in_use, warmed, turn, open_changes };
+        Ok((Arc::new(site), draft))
+    }
+
+    /// Of the tree that this is a draft of, or else its own.
+    pub fn origins_sandbox(&self) -> &Sandbox {
+        self.draft.as_ref().map_or(self.sandbox(), |draft| &draft.origins_sandbox)
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -64,9 +105,15 @@ impl Worksite {
     /// Runs `work` between two looks at the tree, and books what it changed. It is given the revision that it starts
     /// from. If this future is dropped, [`Self::finish_step`] or the next change does the booking.
     pub async fn change<T, F: Future<Output = Flow<T>>>(&self, origin: Origin, work: impl FnOnce(u64) -> F) -> Flow<T> {
+        if let Some(draft) = &self.draft {
+            let writes = if let Origin::FileTool(paths) = &origin { paths.clone() } else { Vec::new() };
+            return draft.change(writes, matches!(origin, Origin::Check(_)), work).await;
+        }
         let (reach, is_witnessed) = match &origin {
             Origin::FileTool(paths) => (Reach::Paths(paths.clone()), true),
-            Origin::Command(confinement) => (Reach::Commands, self.sandbox().witnesses(*confinement)),
+            Origin::Command(confinement) | Origin::Check(confinement) => {
+                (Reach::Commands, self.sandbox().witnesses(*confinement))
+            }
             Origin::McpServer | Origin::Hook => (Reach::Everything, false),
         };
         if !is_witnessed {
@@ -121,11 +168,6 @@ impl Worksite {
         self.tracker.is_watching_tasks()
     }
 
-    /// Looks at the whole tree.
-    pub async fn revision(&self) -> Flow<Revision> {
-        self.with_tracker(Tracker::revision).await
-    }
-
     pub async fn with_tracker<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Tracker) -> signoff_workspace::Result<T> + Send + 'static,
@@ -145,7 +187,9 @@ impl Worksite {
 
     /// Starts the first snapshot, once it is likely to be needed.
     pub fn warm(&self) {
-        self.warmed.call_once(|| self.tracker.warm());
+        if self.draft.is_none() {
+            self.warmed.call_once(|| self.tracker.warm());
+        }
     }
 
     /// Signoff itself has changed files, so kept build output is stale, and protected files are as they should be.
@@ -154,19 +198,9 @@ impl Worksite {
         self.sandbox().accept_protected();
     }
 
-    pub async fn turn_changed_files(&self) -> Flow<bool> {
-        let turn = self.journal.turn_seq();
-        let changed = self.ask_tracker(move |tracker| tracker.changed_in(turn)).await?;
-        Ok(changed.iter().any(Changed::is_of_substance))
-    }
-
-    /// The agent's changes since the plan in force was approved, or else in this turn.
-    pub async fn changes_to_report(&self) -> Flow<Vec<FileDiff>> {
-        let turns = self.journal.read(|state| state.turns_to_report());
-        self.ask_tracker(move |tracker| tracker.changes(turns)).await
-    }
-
     pub fn judge(&self, mode: Mode, call: &Proposal<'_>) -> Verdict {
+        // What draft mode allows must never reach the real tree.
+        let mode = if mode == Mode::Draft && self.draft.is_none() { Mode::Plan } else { mode };
         let scope = (!mode.is_read_only()).then(|| self.scope()).flatten();
         self.gate.read().judge(&Situation { mode, tier: self.tier, scope: scope.as_ref() }, call)
     }
@@ -204,14 +238,16 @@ impl Worksite {
     pub fn grant(&self, folder: &Path, writable: bool) {
         self.gate.write().grant(folder, writable);
         self.sandbox().grant(folder, writable);
+        self.draft.iter().for_each(|draft| draft.origins_sandbox.grant(folder, writable));
     }
 
     pub fn open_sandbox(&self, hole: &Hole) {
+        let sandboxes = [self.sandbox()].into_iter().chain(self.draft.as_ref().map(|draft| &draft.origins_sandbox));
         match hole {
-            Hole::Port(port) => self.sandbox().allow_port(*port),
+            Hole::Port(port) => sandboxes.for_each(|sandbox| sandbox.allow_port(*port)),
             Hole::Host(host) => self.sandbox().allow_host(host.clone()),
             Hole::EnvFile(path) => {
-                self.sandbox().allow_env_file(path);
+                sandboxes.for_each(|sandbox| sandbox.allow_env_file(path));
                 self.gate.write().allow_env_file(path);
             }
         }

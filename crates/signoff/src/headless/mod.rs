@@ -1,6 +1,7 @@
 //! `run`, `plan` and `apply`: one turn with nobody to ask.
 
 mod cards;
+pub mod draft;
 mod printer;
 pub mod receipt;
 mod turn;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use signoff_engine::MAX_MESSAGE_BYTES;
-use signoff_protocol::{Command, Mode, Outcome, Receipt, Which};
+use signoff_protocol::{Command, DraftResponse, Mode, Outcome, Receipt, Which};
 
 use self::printer::Purpose;
 use self::turn::{Ended, drive};
@@ -62,6 +63,19 @@ pub async fn apply(mut launch: Launch, file: Option<PathBuf>, wanted: ReceiptFla
     conclude(&drive(launch, Command::ApplyPlan { plan, mode }, Purpose::Run).await?, wanted)
 }
 
+/// In the session that made the draft, whose agent knows the work, unless that is gone or open elsewhere.
+pub async fn answer_draft(
+    launch: Launch,
+    draft_id: String,
+    session_id: String,
+    response: DraftResponse,
+    wanted: ReceiptFlags,
+) -> Result<Exit, Failure> {
+    require_possible(&wanted, &launch)?;
+    let command = Command::OpenDraft { draft_id: Some(draft_id), response: Some(response) };
+    conclude(&drive(launch, command, Purpose::Draft { session_id }).await?, wanted)
+}
+
 fn conclude(ended: &Ended, wanted: ReceiptFlags) -> Result<Exit, Failure> {
     match (wanted.report, &ended.receipt) {
         (Some(file), Some(receipt)) => write(&file, signoff_plan::report(receipt, ended.plan.as_ref()).as_bytes())?,
@@ -69,6 +83,10 @@ fn conclude(ended: &Ended, wanted: ReceiptFlags) -> Result<Exit, Failure> {
             output::note(&output::warning(&format!("there is no receipt to write to {}", file.display())))
         }
         (None, _) => {}
+    }
+    if let Some(card) = &ended.kept {
+        output::note(&draft::how_to_go_on(card));
+        return Ok(ended.outcome.into());
     }
     match ended.outcome {
         Outcome::AwaitingApproval => say_how_to_apply(ended, None),

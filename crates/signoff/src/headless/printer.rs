@@ -12,7 +12,7 @@ use signoff_protocol::{
 };
 
 use super::cards::{self, Card};
-use super::receipt;
+use super::{draft, receipt};
 use crate::output::{self, DIM, GREEN, RED, paint};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -20,11 +20,15 @@ const MAX_REASON_CHARS: usize = 300;
 /// Of a failed check's output. The log has it all.
 const MAX_FAILURE_BYTES: usize = 1_500;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Purpose {
     Run,
     /// In a pipe, the plan is printed as a plan file.
     Plan,
+    /// To answer the card of a draft that this session made.
+    Draft {
+        session_id: String,
+    },
 }
 
 pub struct Printer {
@@ -94,6 +98,9 @@ impl Printer {
                 self.show_baseline(command, cards::before(*exit_code, unwritten.as_deref()))?
             }
             Event::CheckFinished { command, exit_code, output, .. } => self.show_check(command, *exit_code, output)?,
+            // Whoever applies a kept draft has seen it, and is shown the receipt.
+            Event::DraftProposed { .. } if matches!(self.purpose, Purpose::Draft { .. }) => {}
+            Event::DraftProposed { card, .. } => self.print(&format!("\n{}", draft::text(card)))?,
             Event::FindingsReturned { count } => self.note(&findings_returned(*count))?,
             Event::RepairStarted { round, of } => self.note(&format!("Repair round {round} of {of}"))?,
             Event::Receipt(receipt) => self.print(&format!("\n{}", receipt::text(receipt, &self.workspace)))?,
@@ -229,6 +236,9 @@ fn remark_on(event: &Event) -> Option<String> {
                 saved_in.display()
             )
         }
+        Event::AttemptStarted { number, of, .. } => format!("Attempt {number} of {of}"),
+        Event::AttemptFinished(attempt) => format!("Attempt {}: {}", attempt.number, attempt.summary()),
+        Event::DraftApplied { draft_id, .. } => format!("Applied the draft {draft_id}. `signoff undo` takes it back."),
         Event::ContextReset { cause: ResetCause::Compaction, .. } => "The conversation was compacted.".into(),
         Event::TodosChanged { todos } => {
             let (index, todo) = todos.iter().enumerate().find(|(_, todo)| todo.status == TodoStatus::InProgress)?;

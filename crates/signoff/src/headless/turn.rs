@@ -4,7 +4,9 @@ use std::io;
 use std::path::PathBuf;
 
 use futures_util::StreamExt;
-use signoff_protocol::{Command, Event, Host, Outcome, Plan, Receipt, Session, Status, ask};
+use signoff_protocol::{
+    Command, DraftCard, Event, Host, Outcome, Plan, Receipt, RefusalCode, Session, Status, Which, ask,
+};
 
 use super::printer::{Printer, Purpose};
 use crate::exit::Failure;
@@ -18,12 +20,25 @@ pub struct Ended {
     pub plan: Option<Plan>,
     /// Where a plan waits for approval.
     pub saved: Option<PathBuf>,
+    /// The draft that waits to be applied.
+    pub kept: Option<DraftCard>,
 }
 
 pub async fn drive(launch: Launch, command: Command, purpose: Purpose) -> Result<Ended, Failure> {
-    let (which, printer) = (launch.flags.which(), (!launch.json).then(|| Printer::new(purpose)));
+    let (which, printer) = (launch.flags.which(), (!launch.json).then(|| Printer::new(purpose.clone())));
     let (engine, _worktree) = launch.engine(false).await?;
-    let session = engine.resuming(which.clone()).open(which.into()).await?;
+    let session = match purpose {
+        Purpose::Draft { session_id } if which == Which::New => {
+            let engine = engine.resuming(Which::Resume(session_id.clone()));
+            match engine.open(Which::Resume(session_id).into()).await {
+                Err(refusal) if matches!(refusal.code, RefusalCode::Busy | RefusalCode::NotFound) => {
+                    engine.open(Which::New.into()).await?
+                }
+                opened => opened?,
+            }
+        }
+        _ => engine.resuming(which.clone()).open(which.into()).await?,
+    };
     let ended = follow(&*session, command, printer).await;
     session.close().await;
     ended
@@ -35,7 +50,7 @@ async fn follow(session: &dyn Session, command: Command, mut printer: Option<Pri
     let mut events = session.events(opened_at.saturating_sub(1));
     session.send(command).await?;
 
-    let mut ended = Ended { outcome: Outcome::Interrupted, receipt: None, plan, saved: None };
+    let mut ended = Ended { outcome: Outcome::Interrupted, receipt: None, plan, saved: None, kept: None };
     let mut proposed = None;
     let (mut is_stopping, mut output_error) = (false, None::<io::Error>);
     loop {
@@ -68,6 +83,8 @@ async fn follow(session: &dyn Session, command: Command, mut printer: Option<Pri
             Event::PlanResolved { response, .. } if response.approved => {
                 ended.plan = response.plan.clone().or(proposed.take());
             }
+            Event::DraftProposed { card, .. } => ended.kept = Some((**card).clone()),
+            Event::DraftApplied { .. } | Event::DraftDropped { .. } => ended.kept = None,
             Event::PlanSaved { path } => ended.saved = Some(path.clone()),
             // A turn that was left unfinished may have ended before the new message was taken up.
             Event::TurnFinished { outcome, .. } => {

@@ -1,6 +1,7 @@
 //! Seeded histories of edits, commands, saves, kills and undos, played with the real binary and held to the four rules.
 //!
 //! `generate` makes up a step, `model` says what must come of it, `play` carries it out, and `rules` compares.
+//! `drafts` does the same with work that is done in a draft, and then applied.
 //!
 //! | Variable | Does |
 //! |---|---|
@@ -8,6 +9,7 @@
 //! | `HISTORY_THREADS` | How many are played at once |
 //! | `SIGNOFF_TEST_BIN_IS_0_1` | Leaves out what 0.1 lacks: `redo`, `--skip`, and an undo that goes back past another |
 
+mod drafts;
 mod generate;
 mod history;
 mod model;
@@ -30,12 +32,22 @@ use signoff_testkit::{Run, announce, is_first_release};
 
 /// About twenty seconds' worth on two cores.
 const QUICK: Range<u64> = 0..120;
+const QUICK_DRAFTS: Range<u64> = 0..40;
 /// A history often waits for the disk or for a process to start, so more of them run than there are cores.
 const THREADS_PER_CORE: usize = 2;
 
 #[test]
 fn no_history_breaks_a_rule() {
-    let (seeds, tiers) = (seeds(), Vec::from_iter(crate::tiers()));
+    play_all(seeds(QUICK), try_history);
+}
+
+#[test]
+fn no_history_of_a_draft_breaks_a_rule() {
+    play_all(seeds(QUICK_DRAFTS), drafts::try_history);
+}
+
+fn play_all(seeds: Range<u64>, try_history: fn(u64, &[&'static str], &Tally) -> Verdict) {
+    let tiers = Vec::from_iter(crate::tiers());
     let (waiting, failures, tally) = (Mutex::new(seeds.clone()), Mutex::new(BTreeMap::new()), Mutex::default());
     let next_seed = || waiting.lock().unwrap().next();
     std::thread::scope(|scope| {
@@ -60,8 +72,8 @@ fn no_history_breaks_a_rule() {
     assert!(failures.is_empty(), "{summary}. Their stories are above, and their seeds are {:?}", failures.keys());
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("HISTORY_SEEDS") else { return QUICK };
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("HISTORY_SEEDS") else { return usual };
     let number = |text: &str| text.parse::<u64>().expect("HISTORY_SEEDS is a number, or a range such as 0..10000");
     text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(start, end)| number(start)..number(end))
 }

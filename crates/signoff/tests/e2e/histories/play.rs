@@ -63,7 +63,7 @@ impl Stage {
         }
     }
 
-    fn save(&self, Save { path, node, by_renaming }: &Save) {
+    pub fn save(&self, Save { path, node, by_renaming }: &Save) {
         let (path, draft) = (self.project.path(path), self.project.path(format!("{path}~")));
         match node {
             None => fs::remove_file(path).unwrap_or_default(),

@@ -2,6 +2,7 @@
 //!
 //! Every line that anyone writes is new, and says who wrote it. All have one length, so sizes give no change away.
 
+pub mod draft;
 mod operations;
 mod turn;
 pub mod workspace;
