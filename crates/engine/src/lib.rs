@@ -6,6 +6,9 @@
 //!
 //! Each part holds the parts that it uses, and no file imports one that leads back to it. ARCHITECTURE.md has the map.
 
+// To show that a session is `Sync`, the compiler looks through every part, down to a cloud's credentials.
+#![recursion_limit = "256"]
+
 mod agent;
 mod applying;
 mod approver;

@@ -6,8 +6,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use signoff_protocol::{Mode, Which};
 
-use crate::commands::{mcp, memory, sessions, trust, undo, verify};
-use crate::drafts;
+use crate::commands::{drafts, mcp, memory, sessions, trust, undo, verify};
 
 /// More would not fit on a card that compares them.
 const MAX_ATTEMPTS: i64 = 20;

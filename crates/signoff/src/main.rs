@@ -2,7 +2,6 @@
 
 mod cli;
 mod commands;
-mod drafts;
 mod exit;
 mod headless;
 mod launch;
@@ -53,7 +52,9 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
             Ok(Exit::Done)
         }
         Some(Command::Verify(options)) => commands::verify::run(launch(options.flags())?, options).await,
-        Some(Command::Drafts { action }) => drafts::run(launch(drafts::flags(action.as_ref()))?, action).await,
+        Some(Command::Drafts { action }) => {
+            commands::drafts::run(launch(commands::drafts::flags(action.as_ref()))?, action).await
+        }
         Some(Command::Undo(options)) => commands::undo::undo(&plain()?, &options),
         Some(Command::Redo { yes }) => commands::undo::redo(&plain()?, yes),
         Some(Command::Explain { call, flags }) => commands::explain::run(launch(flags)?, &call).await,

@@ -1,6 +1,7 @@
 //! The commands that run no turn, a file each.
 
 pub mod doctor;
+pub mod drafts;
 pub mod explain;
 pub mod manual;
 pub mod mcp;
