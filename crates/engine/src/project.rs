@@ -65,9 +65,13 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    pub async fn system_prompt(&self, is_lean: bool, mcp_guide: &str) -> Flow<String> {
+    pub async fn git_state(&self) -> String {
         let started = self.git_summary.lock().take();
         let git = started.unwrap_or_else(|| summarize_git(self.worksite.workspace())).await.unwrap_or_default();
+        git.unwrap_or_else(|| "Not a git repository".to_owned())
+    }
+
+    pub fn system_prompt(&self, is_lean: bool, git: Option<&str>, mcp_guide: &str) -> Flow<String> {
         let memories = self
             .worksite
             .tools
@@ -77,12 +81,7 @@ impl Project {
         let sections = [
             prompt::SYSTEM.to_owned(),
             if is_lean { String::new() } else { prompt::SYSTEM_FULL.to_owned() },
-            format!(
-                "{}\nSandbox: {}\n{}",
-                self.environment(),
-                self.worksite.tier,
-                git.as_deref().unwrap_or("Not a git repository")
-            ),
+            format!("{}\nSandbox: {}\n{}", self.environment(), self.worksite.tier, git.unwrap_or_default()),
             self.titled_instructions(),
             titled("Memories", &listed(&memories)),
             self.settings.library.listing(if is_lean { MAX_SKILLS_BYTES / 4 } else { MAX_SKILLS_BYTES }),

@@ -84,6 +84,13 @@ pub(crate) fn reply_to_plan(said: &str) -> String {
     )
 }
 
+/// A file under its name, in a fence that its text cannot close.
+pub(crate) fn quoted(path: &str, text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat((longest_run + 1).max(3));
+    format!("{path}:\n{fence}\n{}\n{fence}", text.trim_end())
+}
+
 /// Marks words as the program's own.
 pub(crate) fn reminder(text: &str) -> String {
     format!("<system-reminder>\n{}\n</system-reminder>", text.trim())

@@ -17,6 +17,7 @@ mod yaml_traps;
 
 pub use check_command::check_command;
 pub use file::{FileError, latest, parse, read, save, to_markdown, write};
+pub use flags::is_test_file;
 pub use news::news;
 pub use receipt::{Evidence, receipt};
 pub use report::report;

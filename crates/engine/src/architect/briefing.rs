@@ -4,6 +4,7 @@ use signoff_plan::Survey;
 use signoff_provider::Model;
 
 use crate::background::blocking;
+use crate::prompt::quoted;
 use crate::worksite::Worksite;
 
 /// The survey takes a third of the window, up to about 30,000 tokens.
@@ -38,11 +39,4 @@ impl Briefing {
             if related.is_empty() { String::new() } else { format!("Related, not shown: {}\n\n", related.join(", ")) };
         format!("# The repository\n{}\n\n{files}{related}# The task\n{}", map.trim_end(), self.task)
     }
-}
-
-/// A file under its name, in a fence that its text cannot close.
-pub(super) fn quoted(path: &str, text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat((longest_run + 1).max(3));
-    format!("{path}:\n{fence}\n{}\n{fence}", text.trim_end())
 }

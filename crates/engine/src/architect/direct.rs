@@ -8,14 +8,14 @@ use signoff_gate::PathPattern;
 use signoff_protocol::{Action, ErrorCode, Message, Plan, Target, head_and_tail};
 use signoff_provider::Request;
 
-use super::briefing::{Briefing, quoted};
+use super::briefing::Briefing;
 use super::small_plan::is_housekeeping;
 use crate::agent::Agents;
 use crate::checks::FailedChecks;
 use crate::halt::{Fault, Flow};
 use crate::journal::Journal;
 use crate::models::Models;
-use crate::prompt;
+use crate::prompt::{self, quoted};
 use crate::worksite::Worksite;
 use crate::writer::{Writer, wrapped_file};
 

@@ -1,5 +1,8 @@
 //! The system prompt and the tools. They stay the same until the model, the project's instructions or its place change.
 
+mod cue;
+mod opening;
+
 use std::sync::Arc;
 
 use signoff_config::Settings;
@@ -10,7 +13,9 @@ use signoff_provider::Model;
 use crate::halt::Flow;
 use crate::journal::Journal;
 use crate::models::builds_directly;
+use crate::policy::Policy;
 use crate::project::Project;
+use crate::prompt;
 use crate::state::Prefix;
 use crate::tools::{self, is_worth_offering};
 use crate::worksite::Worksite;
@@ -22,6 +27,7 @@ const MAX_MCP_BYTES: u64 = 24 << 10;
 
 pub(crate) struct Prefixes {
     pub settings: Arc<Settings>,
+    pub policy: Arc<Policy>,
     pub journal: Arc<Journal>,
     pub worksite: Arc<Worksite>,
     pub project: Arc<Project>,
@@ -30,6 +36,24 @@ pub(crate) struct Prefixes {
 
 impl Prefixes {
     pub async fn for_model(&self, model: &Model) -> Flow<Arc<Prefix>> {
+        let prefix = self.current(model).await?;
+        if tools::is_small(model) && !prefix.tools.is_empty() {
+            self.cue()?;
+        }
+        Ok(prefix)
+    }
+
+    fn cue(&self) -> Flow {
+        let Some(cue) = self.journal.read(|state| cue::next(state, self.worksite.workspace().root())) else {
+            return Ok(());
+        };
+        if let Some(mode) = self.journal.read(|state| (!state.knows_mode).then_some(state.mode)) {
+            self.journal.record(Event::Reminder { text: prompt::mode_reminder(mode) })?;
+        }
+        self.journal.remind(&cue)
+    }
+
+    async fn current(&self, model: &Model) -> Flow<Arc<Prefix>> {
         let instructions = self.project.instructions.lock().hash.clone();
         match self.journal.read(|state| state.prefix.clone()) {
             Some(prefix) if prefix.model != model.name() => self.drop_reasoning(ResetCause::ModelChange)?,
@@ -45,14 +69,28 @@ impl Prefixes {
         let offer = self.mcp.offer(mcp_bytes, |tool| is_worth_offering(&self.worksite, tool)).await;
         self.mcp.problems().into_iter().try_for_each(|problem| self.journal.warn(problem))?;
 
-        let system = self.project.system_prompt(is_lean, &offer.guide).await?;
+        let git = self.project.git_state().await;
+        let system = self.project.system_prompt(is_lean, (!is_lean).then_some(git.as_str()), &offer.guide)?;
         let tools = match builds_directly(&self.settings, model) {
             true => Vec::new(),
             false => [tools::for_main(model, is_lean, !self.mcp.is_empty()), offer.tools].concat(),
         };
         let prefix = Prefix::new(system.clone(), tools.clone(), model.name().to_owned());
         self.journal.record(Event::ContextStarted { system, tools, instructions })?;
+        if is_lean && !prefix.tools.is_empty() {
+            self.tell_of_the_project(git).await?;
+        }
         Ok(Arc::new(prefix))
+    }
+
+    async fn tell_of_the_project(&self, git: String) -> Flow {
+        let task = self.journal.read(|state| (!state.history.has_reply()).then(|| state.latest_message.clone()));
+        let files = match task {
+            Some(task) => opening::survey(&self.worksite, task).await,
+            None => String::new(),
+        };
+        let blocks = [git, files, opening::given_checks(&self.policy.checks)];
+        self.journal.remind(&blocks.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n"))
     }
 
     /// Signed reasoning is bound to its maker and to all that came before it.

@@ -11,7 +11,7 @@ use signoff_tools::{
 };
 
 use super::action::{Action, Run, Toolbox, Yield};
-use super::{ask_user, explore, mcp, propose_plan, request_directory, todo_write};
+use super::{ask_user, explore, fewest, mcp, propose_plan, request_directory, todo_write};
 use crate::halt::Flow;
 
 const OWN: &[Definition<dyn Action>] = &[
@@ -36,6 +36,8 @@ const LEAN: [&str; 9] = [
     "propose_plan",
     "todo_write",
 ];
+/// A window this small is a small model's, or one that runs on a CPU.
+const SMALLEST_WINDOW: u64 = 16_384;
 const FOR_HELPERS: [&str; 4] = ["read_file", "list_files", "grep", "github_read"];
 /// Below this likeness a suggestion misleads.
 const MIN_LIKENESS: f64 = 0.8;
@@ -49,6 +51,10 @@ pub(crate) fn for_main(model: &Model, is_lean: bool, has_mcp: bool) -> Vec<ToolS
         properties.shift_remove("edits");
         properties.shift_remove("hosts");
     }
+    if is_small(model) {
+        let cut_down = |tool: ToolSpec| if tool.name.starts_with("mcp_") { Some(tool) } else { fewest::cut_down(tool) };
+        tools = tools.into_iter().filter_map(cut_down).collect();
+    }
     if is_trained_on_patches(model) {
         for tool in &mut tools {
             match PATCHES.iter().find(|patch| tool.name == "edit_file" && patch.name == "apply_patch") {
@@ -58,6 +64,10 @@ pub(crate) fn for_main(model: &Model, is_lean: bool, has_mcp: bool) -> Vec<ToolS
         }
     }
     tools
+}
+
+pub(crate) fn is_small(model: &Model) -> bool {
+    model.context_window() <= SMALLEST_WINDOW
 }
 
 fn is_trained_on_patches(model: &Model) -> bool {

@@ -6,7 +6,7 @@ mod tests_changed;
 use regex::Regex;
 use signoff_protocol::{FileDiff, ProofCode, ReceiptCheck, ReceiptStatus, Waiver};
 
-pub(crate) use self::tests_changed::is_test_file;
+pub use self::tests_changed::is_test_file;
 use crate::Evidence;
 
 /// A sentence names this many paths, and counts the rest.

@@ -43,7 +43,7 @@ static INERT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// By its path alone.
-pub(crate) fn is_test_file(path: &str) -> bool {
+pub fn is_test_file(path: &str) -> bool {
     !NEVER_TEST.is_match(path) && (SURELY_TEST.is_match(path) || PERHAPS_TEST.is_match(path))
 }
 

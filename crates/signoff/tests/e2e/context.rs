@@ -10,7 +10,7 @@ fn explore(task: &str) -> Step {
 
 #[test]
 fn the_prompt_and_tools_stay_small() {
-    for (name, window, limit) in [("full", 128_000, 12_000), ("lean", 32_768, 5_000)] {
+    for (name, window, limit) in [("full", 128_000, 12_000), ("lean", 32_768, 5_000), ("fewest", 16_384, 3_000)] {
         let project = calc().provider_config(&format!("num_ctx = {window}")).script([say("Hi.")]);
         run_in(&project, "plan", 0);
         let request = project.model.request(0);
@@ -23,6 +23,7 @@ fn the_prompt_and_tools_stay_small() {
         );
 
         let (fixed, environment) = system.split_once("# Environment").unwrap();
+        let environment = format!("{environment}{}", request.news());
         for fact in
             [project.root().to_str().unwrap(), "Platform: ", "Date: 20", "Git branch: main", "status: clean", " Start"]
         {

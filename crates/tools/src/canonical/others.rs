@@ -49,12 +49,26 @@ pub(super) fn complete(call: &mut Canonical, around: Surroundings) {
                 };
                 target.insert("action".into(), action.into());
             }
+            tidy_targets(call);
         }
         // A model that fills in every argument gives an empty `content` beside its brief.
         "write_file" if call.arguments.contains_key("content_brief") => {
             call.arguments.retain(|key, value| key != "content" || !says_nothing(value));
         }
         _ => {}
+    }
+}
+
+/// Only a rename has a `to`, and a file that is listed once for each of its changes is one target.
+fn tidy_targets(call: &mut Canonical) {
+    let Some(targets) = call.arguments.get_mut("target_files").and_then(Value::as_array_mut) else { return };
+    for mut target in std::mem::take(targets) {
+        if target["action"] != "rename" && target.as_object_mut().and_then(|it| it.shift_remove("to")).is_some() {
+            call.unused.push("to".into());
+        }
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
     }
 }
 

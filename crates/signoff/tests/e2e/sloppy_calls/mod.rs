@@ -3,6 +3,7 @@
 mod as_text;
 mod other_agents;
 mod patches;
+mod small_windows;
 mod types;
 
 use super::*;

@@ -34,6 +34,7 @@ fn a_plan_may_be_as_loose() {
     for (targets, checks) in [
         (json!(targets.to_string()), json!(json!([CHECK]).to_string())),
         (json!(["calc.py"]), json!(CHECK)),
+        (json!(["calc.py", {"path": "calc.py", "action": "modify", "to": "range(n + 1)"}]), json!([CHECK])),
         (json!({"file": "calc.py", "action": "Edit", "to": ""}), json!(format!("['{CHECK}']"))),
     ] {
         let plan = json!({
