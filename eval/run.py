@@ -8,8 +8,9 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,7 @@ def attempt(task: Task, options: argparse.Namespace, scratch: Path) -> Result:
     settings = [word for setting in options.setting for word in ("-c", setting)]
     command = [options.signoff.resolve(), "run", "--json", "--approve", "--model", options.model]
     command += ["-c", f"strategy={options.strategy}", *settings, "--max-steps", str(options.max_steps)]
+    command += ["--attempts", str(options.attempts)] if options.attempts > 1 else []
     command += ["--check", task.check, task.prompt]
     # A home of its own keeps the user's rules, hooks and memory out of the result.
     environment = {**os.environ, "HOME": str(scratch), "SIGNOFF_HOME": str(scratch / "state")}
@@ -123,16 +125,21 @@ def summary(half: str, results: list[Result]) -> str:
     )
 
 
-def scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    # Not under /tmp, which the sandbox replaces with a private one.
-    return tempfile.TemporaryDirectory(prefix="signoff-eval-", dir="/var/tmp")
+@contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    """Every task gets the same path, which is in the prompt. So a server's cache of the prompt's start serves them all."""
+    path.mkdir(mode=0o700)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path)
 
 
-def verify(chosen: list[Task]) -> None:
+def verify(chosen: list[Task], path: Path) -> None:
     faults: list[str] = []
     for task in chosen:
-        with scratch_folder() as scratch:
-            faults += (f"{task.name}: {fault}" for fault in task.faults(Path(scratch, "project")))
+        with scratch_folder(path) as scratch:
+            faults += (f"{task.name}: {fault}" for fault in task.faults(scratch / "project"))
     if faults:
         sys.exit("\n".join([*faults, "The tasks need git, python3, node and cc."]))
 
@@ -146,11 +153,18 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Task]]:
     parser.add_argument("--half", choices=tasks.HALVES, help="only this half; tune on `open` alone")
     parser.add_argument("--strategy", choices=("auto", "tools", "direct"), default="auto", help="how the model works")
     parser.add_argument("-c", dest="setting", action="append", default=[], metavar="KEY=VALUE", help="a setting")
+    parser.add_argument("--attempts", type=int, default=1, metavar="N", help="tries at one task, as in `signoff run`")
     parser.add_argument("--max-steps", type=int, default=20, metavar="N", help="model requests for one task")
     parser.add_argument("--timeout", type=float, default=900, metavar="SECONDS", help="time for one task")
     parser.add_argument("--logs", type=Path, metavar="FOLDER", help="keep each run's events and tree here")
     parser.add_argument("--signoff", type=Path, default=ROOT / "target/release/signoff", help="the binary")
+    # Not under /tmp, which the sandbox replaces with a private one.
+    scratch = Path(f"/var/tmp/signoff-eval-{os.getpid()}")
+    parser.add_argument("--scratch", type=Path, default=scratch, metavar="FOLDER", help="a new folder to work in")
     options = parser.parse_args()
+    options.scratch = options.scratch.absolute()
+    if options.scratch.exists():
+        parser.error(f"{options.scratch} is there already; name a new folder with --scratch")
 
     chosen = [task for task in tasks.load() if options.half in (None, task.half)]
     if unknown := set(options.names) - {task.name for task in chosen}:
@@ -163,15 +177,15 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Task]]:
 def main() -> None:
     options, chosen = parse_arguments()
     # A missing compiler would otherwise count against the model.
-    verify(chosen)
+    verify(chosen, options.scratch)
     if options.verify:
         print(f"{len(chosen)} tasks are sound")
         return
     print(ROW.format("half", "task", "result", "receipt", "proof", "requests", "tokens in", "tokens out", "seconds"))
     by_half: dict[str, list[Result]] = {}
     for task in chosen:
-        with scratch_folder() as scratch:
-            result = attempt(task, options, Path(scratch))
+        with scratch_folder(options.scratch) as scratch:
+            result = attempt(task, options, scratch)
         by_half.setdefault(task.half, []).append(result)
         print(result.row(), flush=True)
     print("", *(summary(half, results) for half, results in by_half.items()), sep="\n")
