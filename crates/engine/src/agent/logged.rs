@@ -58,6 +58,9 @@ impl Conversation for Logged {
             let text = prompt::mode_reminder(journal.state.mode);
             journal.record(Event::Reminder { text })?;
         }
+        if let Some(cue) = self.prefixes.cue(&model, &journal.state) {
+            journal.record(Event::Reminder { text: prompt::reminder(&cue) })?;
+        }
         Ok(NextRequest { model, prefix, is_closing: false })
     }
 

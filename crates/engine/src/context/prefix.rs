@@ -15,8 +15,7 @@ use crate::journal::Journal;
 use crate::models::builds_directly;
 use crate::policy::Policy;
 use crate::project::Project;
-use crate::prompt;
-use crate::state::Prefix;
+use crate::state::{Prefix, State};
 use crate::tools::{self, is_worth_offering};
 use crate::worksite::Worksite;
 
@@ -36,24 +35,6 @@ pub(crate) struct Prefixes {
 
 impl Prefixes {
     pub async fn for_model(&self, model: &Model) -> Flow<Arc<Prefix>> {
-        let prefix = self.current(model).await?;
-        if tools::is_small(model) && !prefix.tools.is_empty() {
-            self.cue()?;
-        }
-        Ok(prefix)
-    }
-
-    fn cue(&self) -> Flow {
-        let Some(cue) = self.journal.read(|state| cue::next(state, self.worksite.workspace().root())) else {
-            return Ok(());
-        };
-        if let Some(mode) = self.journal.read(|state| (!state.knows_mode).then_some(state.mode)) {
-            self.journal.record(Event::Reminder { text: prompt::mode_reminder(mode) })?;
-        }
-        self.journal.remind(&cue)
-    }
-
-    async fn current(&self, model: &Model) -> Flow<Arc<Prefix>> {
         let instructions = self.project.instructions.lock().hash.clone();
         match self.journal.read(|state| state.prefix.clone()) {
             Some(prefix) if prefix.model != model.name() => self.drop_reasoning(ResetCause::ModelChange)?,
@@ -81,6 +62,12 @@ impl Prefixes {
             self.tell_of_the_project(git).await?;
         }
         Ok(Arc::new(prefix))
+    }
+
+    /// What must end the next request, if it goes to a small model that calls tools.
+    pub fn cue(&self, model: &Model, state: &State) -> Option<String> {
+        let has_tools = state.prefix.as_ref().is_some_and(|prefix| !prefix.tools.is_empty());
+        (has_tools && tools::is_small(model)).then(|| cue::next(state, self.worksite.workspace().root()))?
     }
 
     async fn tell_of_the_project(&self, git: String) -> Flow {

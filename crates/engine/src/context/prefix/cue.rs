@@ -22,10 +22,10 @@ const MAX_REWRITTEN_BYTES: u64 = 2_000;
 pub(super) fn next(state: &State, root: &Path) -> Option<String> {
     let messages = state.history.messages();
     let says = |message: &Message, words: &str| matches!(message, Message::User { text, .. } if text.contains(words));
-    // These ask for words, or are a cue already.
-    let settled = [prompt::FINDINGS, prompt::CUT_PROSE, CALL, EDIT, WRITE, FINISH];
-    let last = messages.last().filter(|_| state.mode != Mode::Discuss && state.history.open_calls().is_empty())?;
-    if matches!(last, Message::Assistant { .. }) || settled.iter().any(|words| says(last, words)) {
+    let mut unanswered = messages.iter().rev().take_while(|message| !matches!(message, Message::Assistant { .. }));
+    let is_cued = messages.last().is_some_and(|last| [CALL, EDIT, WRITE, FINISH].iter().any(|cue| says(last, cue)));
+    let wants_words = unanswered.any(|message| says(message, prompt::FINDINGS) || says(message, prompt::CUT_PROSE));
+    if is_cued || wants_words || state.mode == Mode::Discuss {
         return None;
     }
 
