@@ -157,7 +157,9 @@ impl Models {
             }
             Progress::Reasoning(text) => announce(deltas.reasoning(text, false)),
             Progress::Call { name: "propose_plan" } => self.journal.show_activity("Writing a plan"),
-            Progress::Call { name: "write_file" | "edit_file" } => self.journal.show_activity("Writing a change"),
+            Progress::Call { name: "write_file" | "edit_file" | "apply_patch" } => {
+                self.journal.show_activity("Writing a change")
+            }
             Progress::Call { .. } => {}
             Progress::Discard => {
                 *deltas = Deltas::new(&self.journal.secrets);

@@ -2,6 +2,7 @@
 
 use signoff_protocol::{Call, ErrorCode, Part, ToolSpec, calls_of, text_of};
 use signoff_provider::{Failure, Model, is_call_as_text};
+use signoff_tools::own_name;
 
 use super::circles::Circles;
 use super::conversation::Conversation;
@@ -169,7 +170,8 @@ impl<'a> Recovery<'a> {
             return Err(Fault::new(code, message).quoting(&conversation.model(), arguments).into());
         }
 
-        let is_poll = |(call, done): (&Call, &Done)| call.name == "shell_task_output" && !done.output.is_error;
+        let is_poll =
+            |(call, done): (&Call, &Done)| own_name(&call.name) == "shell_task_output" && !done.output.is_error;
         if calls.iter().zip(results).any(is_poll) {
             self.circles = Circles::default();
         }

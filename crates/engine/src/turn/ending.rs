@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use signoff_protocol::{Decision, ErrorCode, Event, MAIN_AGENT, Outcome, Part, Receipt, ReceiptStatus, Source, Task};
+use signoff_tools::own_name;
 
 use super::users_edits::note_files_as_left;
 use super::withdrawal::withdraw_refused_turn;
@@ -143,7 +144,7 @@ fn close_all_calls(journal: &Journal) -> Flow {
     for call in journal.read(|state| state.history.open_calls()) {
         if journal.read_turn(|turn| turn.stage_of(&call.id)).is_none() {
             let arguments = serde_json::from_str(&call.arguments).unwrap_or(call.arguments.into());
-            let (call_id, summary, tool) = (call.id, call.name.clone(), call.name);
+            let (call_id, summary, tool) = (call.id, call.name.clone(), own_name(&call.name).to_owned());
             journal.record(Event::ToolProposed { call_id, agent: MAIN_AGENT.into(), tool, arguments, summary })?;
         }
     }
@@ -155,7 +156,7 @@ fn close_proposed_calls(journal: &Journal, wanted: impl Fn(&str) -> bool) -> Flo
     let calls: Vec<_> = journal
         .read_turn(|turn| turn.calls.iter().map(|call| (call.id.clone(), call.stage, call.printed.clone())).collect());
     let own = journal.read(|state| state.history.open_calls());
-    let only_asks = |id: &str| own.iter().any(|call| call.id == id && RESUMABLE.contains(&call.name.as_str()));
+    let only_asks = |id: &str| own.iter().any(|call| call.id == id && RESUMABLE.contains(&own_name(&call.name)));
     for (call_id, stage, printed) in calls.into_iter().rev().filter(|(id, ..)| wanted(id)) {
         if stage == Stage::Proposed {
             let (call_id, reason) = (call_id.clone(), NOT_RUN.to_owned());

@@ -153,3 +153,12 @@ fn rules_and_hooks_see_one_call_whatever_its_name() {
     let run = run(&project, &["--mode", "full", "--deny", "Bash(touch *)", "--deny", "Read(src/b.py)", "Go"]);
     assert_eq!(decisions(&run), ["deny"; 6]);
 }
+
+#[test]
+fn waiting_for_a_task_under_another_name_is_no_circle() {
+    let start = call("Bash", json!({"command": endless().0, "run_in_background": true}));
+    let polls = vec![call("BashOutput", json!({"bash_id": "bg-1"})); 7];
+    let project =
+        lines().script([start]).script(polls).script([call("KillShell", json!({"shell_id": "bg-1"})), say("Done.")]);
+    assert_eq!(texts(&run_in(&project, "full", 0)).pop().unwrap(), "[bg-1 was ended]");
+}
