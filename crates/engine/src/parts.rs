@@ -93,7 +93,7 @@ impl Parts {
             settings, journal, worksite;
             instructions: Mutex::new(Instructions::load(&settings)), git_summary: Mutex::new(git_summary)
         }));
-        let prefixes = Arc::new(sharing!(Prefixes { settings, policy, journal, worksite, project, mcp }));
+        let prefixes = Arc::new(sharing!(Prefixes { settings, journal, worksite, project, mcp }));
         let compactor = Arc::new(sharing!(Compactor { journal, models, hooks, project, prefixes }));
         let skills = Arc::new(sharing!(Skills { settings, journal, worksite, models, mcp }));
         let inbox = Arc::new(sharing!(Inbox { journal, worksite, models, hooks, mcp, skills }));

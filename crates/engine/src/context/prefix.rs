@@ -13,7 +13,6 @@ use signoff_provider::Model;
 use crate::halt::Flow;
 use crate::journal::Journal;
 use crate::models::builds_directly;
-use crate::policy::Policy;
 use crate::project::Project;
 use crate::state::{Prefix, State};
 use crate::tools::{self, is_worth_offering};
@@ -26,7 +25,6 @@ const MAX_MCP_BYTES: u64 = 24 << 10;
 
 pub(crate) struct Prefixes {
     pub settings: Arc<Settings>,
-    pub policy: Arc<Policy>,
     pub journal: Arc<Journal>,
     pub worksite: Arc<Worksite>,
     pub project: Arc<Project>,
@@ -76,7 +74,7 @@ impl Prefixes {
             Some(task) => opening::survey(&self.worksite, task).await,
             None => String::new(),
         };
-        let blocks = [git, files, opening::given_checks(&self.policy.checks)];
+        let blocks = [git, files, self.journal.read(|state| opening::given_checks(&state.given_checks))];
         self.journal.remind(&blocks.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n"))
     }
 
