@@ -23,6 +23,7 @@ import {
   shell,
   stop,
   test,
+  write,
 } from "./stage.js";
 
 const { agent, client } = acp.methods;
@@ -137,6 +138,42 @@ test("undo asks again if another turn ends meanwhile, leaves files out, and can 
   expect(editor.text()).toContain("Redone");
 });
 
+async function openDraft(stage, replies, answers) {
+  const editor = await open(stage, replies, answers);
+  await editor.request("setMode", { modeId: "draft" });
+  return editor;
+}
+
+test("a draft is revised, has a file left out, and is applied", async ({ stage }) => {
+  const replies = [[read("calc.py")], [fix], [say("Fixed.")], [write("NOTES.md", "Notes\n")], [say("Noted.")]];
+  const editor = await openDraft(stage, replies, ["revise", "choose", "leave", "take", "apply"]);
+  expect(await editor.prompt("Fix total")).toBe("end_turn");
+  expect(editor.asked[0].toolCall.content).toContainEqual(expect.objectContaining({ type: "diff", newText: FIXED }));
+  expect(stage.file("calc.py")).toBe(BROKEN);
+
+  expect(await editor.prompt("Add notes")).toBe("end_turn");
+  expect((await stage.requests())[3]).toContain("Add notes");
+  expect(editor.asked.slice(2, 4).map(({ toolCall }) => toolCall.title)).toEqual(["Apply NOTES.md?", "Apply calc.py?"]);
+  expect(editor.asked[4].options[0].name).toBe("Apply 1 of 2 files");
+  expect([stage.file("calc.py"), existsSync(join(stage.cwd, "NOTES.md"))]).toEqual([FIXED, false]);
+  expect(editor.text()).toContain("Receipt: ");
+});
+
+test("a kept draft is listed, meets a conflict, and is resolved by the agent", async ({ stage }) => {
+  const mine = BROKEN.replace("range(n)", "range(int(n))");
+  const again = call("edit_file", { path: "calc.py", old_string: "int(n)", new_string: "int(n) + 1" });
+  const replies = [[read("calc.py")], [fix], [say("Fixed.")], [read("calc.py")], [again], [say("Resolved.")]];
+  const editor = await openDraft(stage, replies, ["keep", "resolve", "apply"]);
+  expect(await editor.prompt("Fix total")).toBe("end_turn");
+  expect(await editor.prompt("/drafts")).toBe("end_turn");
+  const [, id] = editor.text().match(/- `(\S+)` Fix total/);
+
+  writeFileSync(join(stage.cwd, "calc.py"), mine);
+  expect(await editor.prompt(`/drafts ${id}`)).toBe("end_turn");
+  expect(JSON.stringify(editor.asked[1].toolCall)).toContain("Conflicts");
+  expect(stage.file("calc.py")).toContain("range(int(n) + 1)");
+});
+
 test("a rejected plan is revised after the next prompt", async ({ stage }) => {
   const replies = [[read("calc.py")], [propose()], ...PLAN_AND_BUILD.slice(1)];
   const editor = await open(stage, replies, ["reject", "ask", "once"]);
@@ -203,7 +240,10 @@ test("cancel gives a steering prompt back, and starts no turn for it", async ({ 
 test("a command's row has its description, the command, and its output", async ({ stage }) => {
   const editor = await open(stage, [[shell("echo $((6 * 7))", { description: "Multiply" })], [say("Done.")]]);
   await editor.prompt("Go");
-  const texts = editor.of("tool_call_update").at(-1).content.map(({ content }) => content.text);
+  const texts = editor
+    .of("tool_call_update")
+    .at(-1)
+    .content.map(({ content }) => content.text);
   expect(texts).toEqual(["Multiply\n\n```\necho $((6 * 7))\n```", "```\n42\n```"]);
 });
 

@@ -51,7 +51,6 @@ pub fn draft(card: &DraftCard, workspace: &Path) -> String {
         paths("Conflicts: you have changed the same lines, so nothing was applied", &card.conflicts),
         format!("\n{}\n", markdown::receipt(&view, Some(workspace), |heading| format!("**{heading}**"))),
         paths("Installed packages change too", &card.dependencies),
-        paths("The challenge's tests", &card.challenge_tests),
         section("Attempts, best first", card.attempts.iter().filter(|_| card.attempts.len() > 1).map(attempt)),
     ]
     .concat()

@@ -113,8 +113,10 @@ impl Call {
             (Some((_, reason)), _) => under("⊘ ", CAUTION, why(reason)),
             _ if self.was_asked && SHOWN_OTHERWISE.contains(&&*self.tool) => Vec::new(),
             _ if is_error && self.command().is_some() => under("✗ ", BAD, view::tail(output, TAIL_LINES)),
-            // Each line is a fault of the plan. Other errors go on to coach the model.
-            _ if is_error && self.tool == "propose_plan" => under("✗ ", BAD, why(output)),
+            _ if is_error && self.tool == "propose_plan" && output.contains("\n- ") => {
+                let faults = output.lines().filter_map(|line| line.strip_prefix("- "));
+                under("✗ ", BAD, faults.flat_map(|fault| marked_prose(Line::new("  - ", DIM), fault, DIM)).collect())
+            }
             _ if is_error => under("✗ ", BAD, why(&first_line(output, REASON_CHARACTERS))),
             _ if SHOWN_OTHERWISE.contains(&&*self.tool) => Vec::new(),
             _ if self.command().is_some() && output != SILENT_SUCCESS => {

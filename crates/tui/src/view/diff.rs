@@ -1,10 +1,16 @@
 //! Coloured diffs.
 
+use std::collections::HashMap;
+
 use anstyle::Style;
 use signoff_protocol::{Change, FileDiff, change_and_name};
+use unicode_segmentation::UnicodeSegmentation;
 
 use crate::text::Line;
 use crate::text::style::{BAD, BOLD, DIM, GOOD, PLAIN};
+
+/// Words are compared only in lines that a person reads word by word.
+const MAX_COMPARED_BYTES: usize = 300;
 
 pub fn counts(added: u64, removed: u64) -> Line {
     let count = |sign: char, count: u64| if count == 0 { String::new() } else { format!(" {sign}{count}") };
@@ -32,7 +38,9 @@ pub fn shortened(mut hunks: Vec<Line>, max_lines: usize) -> Vec<Line> {
 pub fn hunks(file: &FileDiff) -> Vec<Line> {
     let mut lines = Vec::new();
     let (mut old, mut new, mut is_first) = (1, 1, true);
-    for text in file.hunks.lines() {
+    let texts: Vec<&str> = file.hunks.lines().collect();
+    let counterparts = counterparts(&texts);
+    for (index, text) in texts.iter().enumerate() {
         let (number, style) = match text.as_bytes().first() {
             Some(b'@') => {
                 (old, new) = (start(text, '-'), start(text, '+'));
@@ -47,12 +55,43 @@ pub fn hunks(file: &FileDiff) -> Vec<Line> {
             }
             _ => (String::new(), DIM),
         };
-        lines.push(Line::new(format!("{number:>5} "), DIM).and(text, style).verbatim());
+        let words = counterparts.get(&index).and_then(|other| with_changed_words(text, texts[*other], style));
+        lines.push(
+            Line::new(format!("{number:>5} "), DIM).then(words.unwrap_or_else(|| Line::new(text, style))).verbatim(),
+        );
     }
     if lines.is_empty() && file.change == Change::Modified && file.renamed_from.is_none() {
         lines.push(Line::new("      (no text to compare)", DIM));
     }
     lines
+}
+
+/// Each removed line with the added one that stands in its place, and the other way round.
+fn counterparts(texts: &[&str]) -> HashMap<usize, usize> {
+    let mut pairs = HashMap::new();
+    let (mut start, mut removed) = (0, 0..0);
+    for run in texts.chunk_by(|one, next| one.get(..1) == next.get(..1)) {
+        let lines = start..start + run.len();
+        if run[0].starts_with('+') {
+            pairs.extend(removed.zip(lines.clone()).flat_map(|(old, new)| [(old, new), (new, old)]));
+        }
+        start = lines.end;
+        removed = if run[0].starts_with('-') { lines } else { 0..0 };
+    }
+    pairs
+}
+
+/// `text` with the words that `other` lacks picked out. `None` if the two have too little in common for that to help.
+fn with_changed_words(text: &str, other: &str, style: Style) -> Option<Line> {
+    let (sign, text) = text.split_at_checked(1).filter(|_| text.len().max(other.len()) <= MAX_COMPARED_BYTES)?;
+    let [words, others] = [text, other.get(1..)?].map(|line| line.split_word_bounds().collect::<Vec<_>>());
+    let (mut line, mut shared) = (Line::new(sign, style), 0);
+    for operation in similar::capture_diff_slices(similar::Algorithm::Myers, &words, &others) {
+        let (piece, is_shared) = (words[operation.old_range()].concat(), operation.tag() == similar::DiffTag::Equal);
+        shared += if is_shared { piece.trim().len() } else { 0 };
+        line.push(piece, if is_shared { style } else { style.bold().underline() });
+    }
+    (shared * 2 >= text.trim().len().max(other[1..].trim().len())).then_some(line)
 }
 
 /// The lines that differ between two texts.

@@ -24,7 +24,6 @@ pub fn card(card: &DraftCard, workspace: &Path, width: usize) -> Vec<Line> {
     lines.push(Line::default());
     lines.extend(receipt::of_draft(&card.receipt, workspace, width));
     lines.extend(section("Installed packages change too", bullets("•", CAUTION, &card.dependencies)));
-    lines.extend(section("The challenge's tests", bullets("•", DIM, &card.challenge_tests)));
     if card.attempts.len() > 1 {
         lines.extend(section("Attempts, best first", card.attempts.iter().map(|it| attempt(it, Some(it) == shown))));
     }

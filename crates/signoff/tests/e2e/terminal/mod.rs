@@ -3,6 +3,7 @@
 mod commands;
 mod composer;
 mod controls;
+mod drafts;
 mod first_run;
 mod journey;
 mod kept;

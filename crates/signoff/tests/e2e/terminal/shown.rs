@@ -100,3 +100,29 @@ fn a_silent_provider_has_a_clock_and_a_little_context_is_not_none() {
     terminal.wait_until_idle("Hello.");
     assert_contains!(terminal.screen(), " 1% context");
 }
+
+#[test]
+fn the_words_that_changed_in_a_line_stand_out() {
+    let project = calc().env("NO_COLOR", "1").script([read("calc.py"), fix_calc(), say("Fixed.")]);
+    let mut terminal = Terminal::open(&project, &["--mode", "accept-edits"]);
+    terminal.converse("Go", "Fixed.");
+    assert_contains!(terminal.received(), "range(n\x1b[1m\x1b[4m + 1\x1b[0m))");
+}
+
+#[test]
+fn a_background_task_that_has_ended_is_not_listed_as_running() {
+    let project =
+        calc().script([call("run_shell", json!({"command": "exit 3", "run_in_background": true})), say("On.")]);
+    let mut terminal = Terminal::open(&project, &["--mode", "accept-edits"]);
+    terminal.converse("Go", "On.");
+    wait_until("the list has the task's end", || {
+        let lists = terminal.text().matches("  bg-1 ").count();
+        terminal.enter("/tasks");
+        terminal.wait("the list", || terminal.text().matches("  bg-1 ").count() > lists);
+        let has_ended = terminal.text().contains("bg-1 exit 3");
+        if !has_ended {
+            terminal.answer("Leave them running", "");
+        }
+        has_ended
+    });
+}
