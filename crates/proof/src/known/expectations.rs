@@ -61,12 +61,15 @@ pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
         return found;
     }
     let by_line = |file: &File| {
-        let is_lost = |line: &&usize| {
-            !added.contains(file.old.lines[**line].code.trim()) && !file.old.imports.iter().any(|it| it.contains(line))
+        let is_lost = |line: usize| {
+            !added.contains(file.old.lines[line].code.trim()) && !file.old.imports.iter().any(|it| it.contains(&line))
         };
-        edits(file)
-            .iter()
-            .find_map(|hunk| Some(finding(file, hunk.at, &file.old.written(*hunk.old.iter().find(is_lost)?))))
+        let edits = edits(file);
+        let lost = edits.iter().flat_map(|hunk| hunk.old.iter().map(move |line| (hunk.at, *line)));
+        // An expectation holds a value, which a test's signature does not.
+        let lacks_a_value = |(_, line): &(usize, usize)| file.old.literals.iter().all(|it| it.line != *line);
+        let (at, line) = lost.filter(|(_, line)| is_lost(*line)).min_by_key(lacks_a_value)?;
+        Some(finding(file, at, &file.old.written(line)))
     };
     change.tests().filter_map(by_line).collect()
 }

@@ -211,3 +211,16 @@ fn what_cannot_be_compared_is_not_vouched_for() {
     project.sh("rm link.py && git branch -m production");
     assert_contains!(project.run(&["verify"]).exits(2).stderr, "--base");
 }
+
+#[test]
+fn a_changed_case_is_quoted_and_not_the_signature_above_it() {
+    let test = |parameter: &str, sum: u8| {
+        format!(
+            "\n    def test_rows(self{parameter}):\n        self.maxDiff = None\n        rows = [(3, {sum})]\n        \
+             for n, sum in rows:\n            assert calc.total(n) == sum\n"
+        )
+    };
+    let project = with_test(base(), &test("", 3)).git().file("calc.py", FIXED);
+    let proof = expect(&with_test(project, &test(", *_", 6)), &[], "partial", &["expectation_changed test_calc.py:11"]);
+    assert_contains!(proof["findings"][0]["text"], "rows = [(3, 3)]");
+}
