@@ -13,11 +13,13 @@ function chromium() {
   return path;
 }
 
+const EXPECT_MS = Number(process.env.EXPECT_MS ?? DEADLINE_MS / 2);
+
 export default defineConfig({
   testDir: "tests",
   reporter: "list",
   forbidOnly: true,
   timeout: 2 * DEADLINE_MS,
-  expect: { timeout: Number(process.env.EXPECT_MS ?? DEADLINE_MS / 2) },
-  use: { launchOptions: { executablePath: chromium() } },
+  expect: { timeout: EXPECT_MS },
+  use: { actionTimeout: EXPECT_MS, launchOptions: { executablePath: chromium() } },
 });

@@ -9,12 +9,16 @@ import { test as base } from "./stage.js";
 
 const SCREENS = { desktop: { width: 1200, height: 860 }, phone: { width: 375, height: 740 } };
 
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
 export class Person {
   constructor(page, stage) {
     Object.assign(this, { page, stage });
     this.box = page.getByRole("textbox", { name: "Message" });
     this.conversation = page.getByRole("region", { name: "Conversation" });
     this.plans = page.getByRole("article", { name: /^Plan:/ });
+    this.drafts = page.getByRole("article", { name: /^Draft:/ });
+    this.draft = page.locator(".draft.open");
     this.receipt = page.getByRole("article", { name: /^Receipt:/ });
     this.mode = page.getByRole("button", { name: /^Mode:/ });
     this.sessions = page.getByRole("navigation", { name: "Sessions" });
@@ -31,6 +35,8 @@ export class Person {
   }
 
   async say(text) {
+    // It is enabled once the page is connected.
+    await expect(this.mode).toBeEnabled();
     await this.box.fill(text);
     await this.box.press("Enter");
     await expect(this.box).toHaveValue("");
@@ -38,6 +44,23 @@ export class Person {
 
   press(name) {
     return this.page.getByRole("button", { name, exact: true }).click();
+  }
+
+  async attachImage() {
+    const chooser = this.page.waitForEvent("filechooser");
+    await this.press("Attach an image");
+    await (await chooser).setFiles({ name: "a.png", mimeType: "image/png", buffer: Buffer.from(PIXEL, "base64") });
+    await expect(this.page.getByRole("button", { name: "Remove the image" })).toBeVisible();
+  }
+
+  async reload() {
+    await this.visit(this.page.url());
+  }
+
+  async openSecondTab(address = this.page.url()) {
+    const other = new Person(await this.page.context().newPage(), this.stage);
+    await other.visit(address);
+    return other;
   }
 
   async chooseMode(label) {
@@ -65,7 +88,7 @@ export class Person {
         await page.emulateMedia({ colorScheme });
         const view = `${state}-${screen}-${colorScheme}`;
         if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${view}.png`) });
-        expect(await page.evaluate(faults), view).toEqual([]);
+        expect.soft(await page.evaluate(faults), view).toEqual([]);
       }
     }
     await page.setViewportSize(SCREENS.desktop);

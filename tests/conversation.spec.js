@@ -19,15 +19,13 @@ const ANSWER = `## Why it is short
 1. Add one to the bound.
 2. Run the test.`;
 
-const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
 test("discuss mode talks, and neither edits nor plans", async ({ person, page, stage }) => {
   await person.open([
     [read("calc.py"), fix, propose()],
     [{ think: "The bound is exclusive." }, say(ANSWER)],
   ]);
   await person.mode.click();
-  const labels = ["Discuss", "Plan", "Ask for approval", "Accept edits", "Auto", "Full access", "Custom"];
+  const labels = ["Discuss", "Plan", "Draft", "Ask for approval", "Accept edits", "Auto", "Full access", "Custom"];
   await expect(page.getByRole("menuitemradio").locator(".name")).toHaveText(labels);
   await expect(page.getByRole("menuitemradio", { checked: true })).toContainText("Investigates read-only");
   await person.inspect("modes", ["desktop"]);
@@ -138,10 +136,7 @@ test("the message box completes files, attaches images and runs commands", async
   await page.keyboard.press("Enter");
   await expect(person.box).toHaveValue("Look at @test_calc.py ");
 
-  const chooser = page.waitForEvent("filechooser");
-  await person.press("Attach an image");
-  await (await chooser).setFiles({ name: "a.png", mimeType: "image/png", buffer: Buffer.from(PIXEL, "base64") });
-  await expect(page.getByRole("button", { name: "Remove the image" })).toBeVisible();
+  await person.attachImage();
   await person.press("Send");
   await person.hears("I see.");
   await expect(person.conversation.getByRole("img", { name: "Attached image" })).toBeVisible();

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 
-import { Person, test } from "./browser.js";
+import { test } from "./browser.js";
 import {
   BROKEN,
   CHECK,
@@ -121,15 +121,14 @@ test("a plan that waits outlives the server", async ({ person, page, stage }) =>
   expect(await stage.requests()).toHaveLength(PLAN_AND_BUILD.length);
 });
 
-test("another tab sees the answer", async ({ person, page, context, stage }) => {
+test("another tab sees the answer", async ({ person }) => {
   await person.open(PLAN_AND_BUILD);
   await person.say("Fix total");
   await expect(person.plans).toContainText("Waiting for you");
-  const other = new Person(await context.newPage(), stage);
-  await other.visit(page.url());
+  const other = await person.openSecondTab();
 
   await other.page.getByRole("radio", { name: "Full access" }).check();
-  await other.press("Approve and build");
+  await other.press("Approve, full access");
   await expect(person.plans).toContainText("Approved: full access");
   await expect(person.mode).toHaveAccessibleName("Mode: Full access");
   await person.hears("Checks passed");
@@ -146,7 +145,7 @@ test("a plan is approved and built, step by step, with the keyboard alone", asyn
   await tabTo(page.getByRole("radio", { name: "Within the plan" }), "Shift+Tab");
   for (const key of ["ArrowRight", "Tab", "Enter"]) await page.keyboard.press(key);
 
-  await expect(person.plans).toContainText("Approved: ask per step");
+  await expect(person.plans).toContainText("Approved: step by step");
   await expect(person.box).toBeFocused();
   await tabTo(page.getByRole("button", { name: "Allow once" }), "Shift+Tab");
   expect(stage.file("calc.py")).toBe(BROKEN);
@@ -187,7 +186,7 @@ test("a question keeps the plan and its diff, and /check runs its checks again",
 test("a plan can be dropped", async ({ person }) => {
   await person.open([[propose()], [say("What instead?")]]);
   await person.say("Fix total");
-  await person.press("Drop");
+  await person.press("Drop the plan");
   await person.hears("What instead?");
   await expect(person.plans).toContainText("Dropped");
 });
@@ -195,16 +194,16 @@ test("a plan can be dropped", async ({ person }) => {
 test("an edited plan is vetted again before it is built", async ({ person, page }) => {
   await person.open(PLAN_AND_BUILD);
   await person.say("Fix total");
-  await person.press("Edit");
+  await person.press("Edit the plan");
   const editor = page.getByRole("textbox", { name: "The plan's text" });
   const text = await editor.inputValue();
   await editor.fill(text.replace(/\bcalc\.py/, "calk.py"));
-  await person.press("Approve as edited");
+  await person.press("Approve and build");
   await expect(page.getByRole("alert")).toContainText("calk.py");
   await person.inspect("editing");
 
   await editor.fill(text.replace("Count the last number too", "My own title"));
-  await person.press("Approve as edited");
+  await person.press("Approve and build");
   await expect(person.plans).toContainText(/as edited.*My own title/);
   await person.hears("Checks passed");
 });

@@ -2,13 +2,13 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 import { test as base } from "@playwright/test";
 
-const BINARIES = resolve(import.meta.dirname, "..", process.env.CARGO_TARGET_DIR ?? "target", "debug");
+export const BINARIES = resolve(import.meta.dirname, "..", process.env.CARGO_TARGET_DIR ?? "target", "debug");
 
 export const BROKEN = "def total(n):\n    return sum(range(n))\n";
 export const FIXED = "def total(n):\n    return sum(range(n + 1))\n";
@@ -23,6 +23,8 @@ export const shell = (command, more) => call("run_shell", { command, ...more });
 export const write = (path, content) => call("write_file", { path, content });
 export const fix = call("edit_file", { path: "calc.py", old_string: "range(n)", new_string: "range(n + 1)" });
 export const PAUSE = "pause";
+/** Shell text that waits for `stage.write("go/NAME", "")`. Git ignores that folder, so it is no change. */
+export const until = (name) => `until [ -f go/${name} ]; do sleep 0.1; done`;
 export const propose = (changes) =>
   call("propose_plan", {
     title: "Count the last number too",
@@ -57,7 +59,7 @@ export async function stop(child, signal) {
   await once(child, "exit");
 }
 
-class Stage {
+export class Stage {
   #kit = spawn(join(BINARIES, "signoff-stage"), { stdio: ["pipe", "pipe", "inherit"] });
   #nextLine = lineReader(this.#kit);
   #started = [];
@@ -69,7 +71,11 @@ class Stage {
 
   /** A repository where `CHECK` fails until `calc.py` is `FIXED`. */
   async set(replies, { files, config = "" } = {}) {
-    const scene = { files: { "calc.py": BROKEN, "test_calc.py": TEST, ...files }, config, replies };
+    const scene = {
+      files: { ".gitignore": "go/\n", "calc.py": BROKEN, "test_calc.py": TEST, ...files },
+      config,
+      replies,
+    };
     Object.assign(this, await this.#tell(JSON.stringify(scene)));
   }
 
@@ -77,6 +83,13 @@ class Stage {
   requests = () => this.#tell("");
   release = () => this.#tell("release");
   file = (path) => readFileSync(join(this.cwd, path), "utf8");
+
+  has = (path) => existsSync(join(this.cwd, path));
+
+  write(path, content) {
+    mkdirSync(dirname(join(this.cwd, path)), { recursive: true });
+    writeFileSync(join(this.cwd, path), content);
+  }
 
   start(...args) {
     const options = { cwd: this.cwd, env: this.env, stdio: ["pipe", "pipe", "inherit"] };

@@ -2,12 +2,16 @@
 
 /** @import { Child, EventOf, Image, Proof } from "./types.js" */
 
+import { stopwatch } from "./clock.js";
 import { diffStat, diffView, isShort } from "./diff.js";
-import { badge, button, el, fill, icon, output, printable, sentence } from "./dom.js";
+import { badge, button, el, fill, icon, output, sentence } from "./dom.js";
 import { send } from "./socket.js";
 
 /** Live output keeps only its end. The result that replaces it is bounded by the engine. */
 const LIVE_OUTPUT_CHARS = 8000;
+
+/** A command that fails is no error of its call. The code is among the notes in brackets that end its result. */
+const EXIT_CODE = /(?:^|\n)\[Exit code (-?\d+)\](?:\n\[.*)*\s*$/;
 
 /** The icon of each state, and its name for a screen reader. */
 const STATES = {
@@ -22,6 +26,7 @@ class Row {
   #mark = el("span", { className: "mark", role: "img" });
   /** @type {HTMLPreElement | undefined} */
   #live;
+  #clock = el("span", "hint");
   remark = el("span", "remark");
   body = el("div", "body");
 
@@ -30,14 +35,18 @@ class Row {
     this.node = el(
       "details",
       "call",
-      el("summary", "", this.#mark, el("span", "label", ...label), this.remark),
+      el("summary", "", this.#mark, el("span", "label", ...label), this.#clock, this.remark),
       this.body,
     );
     this.setState("waiting");
   }
 
-  /** @param {keyof typeof STATES} state */
-  setState(state) {
+  /**
+   * @param {keyof typeof STATES} state
+   * @param {number | null} [since] When it began to run.
+   */
+  setState(state, since) {
+    fill(this.#clock, state === "running" && stopwatch(since));
     const [picture = "", name = ""] = STATES[state];
     this.node.dataset.state = state;
     this.#mark.ariaLabel = name;
@@ -46,15 +55,20 @@ class Row {
 
   /** @param {string} text */
   addOutput(text) {
-    if (!this.#live) [this.#live, this.node.open] = [this.body.appendChild(output("")), true];
-    this.#live.textContent = (this.#live.textContent + printable(text)).slice(-LIVE_OUTPUT_CHARS);
-    this.#live.scrollTop = this.#live.scrollHeight;
+    if (!this.#live) [this.#live, this.node.open] = [this.body.appendChild(outputEnd("")), true];
+    fill(this.#live, el("span", "", (this.#live.textContent + text).slice(-LIVE_OUTPUT_CHARS)));
+  }
+
+  dropOutput() {
+    this.#live?.remove();
+    this.#live = undefined;
   }
 }
 
 export class Call extends Row {
   #isRefused = false;
   #isUsersOwn;
+  #isCommand;
   #input;
 
   /**
@@ -66,6 +80,8 @@ export class Call extends Row {
     const command = given?.command;
     this.#input = output(typeof command === "string" ? `$ ${command}` : JSON.stringify(given, null, 2));
     this.#isUsersOwn = isUsersOwn;
+    this.#isCommand = typeof command === "string";
+    if (this.#isCommand && typeof given?.description === "string") this.node.title = given.description;
     fill(this.body, this.#input);
   }
 
@@ -80,18 +96,24 @@ export class Call extends Row {
   /** @param {EventOf<"tool_finished">} result */
   finish({ is_error, output: text, diff, images = [] }) {
     if (this.#isRefused) return this.setState("refused");
-    this.setState(is_error ? "failed" : "done");
-    this.node.open = diff ? isShort(diff) : this.#isUsersOwn;
+    const exitCode = this.#isCommand ? Number(EXIT_CODE.exec(text)?.[1] ?? 0) : 0;
+    this.setState(is_error || exitCode ? "failed" : "done");
+    if (exitCode) fill(this.remark, checkResult(exitCode));
+    this.node.open = diff ? isShort([diff]) : this.#isUsersOwn;
     if (diff) fill(this.remark, diffStat(diff));
-    fill(this.body, ...(diff ? [diffView(diff)] : [this.#input, text && output(text)]), ...images.map(picture));
+    const result = text && (is_error || this.#isCommand ? outputEnd(text) : output(text));
+    fill(this.body, ...(diff ? [diffView(diff)] : [this.#input, result]), ...images.map(picture));
   }
 }
 
 export class Check extends Row {
+  #isExpectedToFail;
+
   /** @param {EventOf<"check_started">} check */
-  constructor({ command, phase }) {
+  constructor({ command, phase, at }) {
     super(phase === "before" ? "Check before the change " : "Check ", el("code", "", command));
-    this.setState("running");
+    this.#isExpectedToFail = phase === "before";
+    this.setState("running", at);
     const skip = button("Skip this check", () => send({ type: "skip_check" }), "small");
     this.node.open = true;
     fill(this.body, el("p", "hint", skip));
@@ -100,18 +122,19 @@ export class Check extends Row {
   /** @param {{ exit_code?: number | null, output: string, unwritten?: string | null }} result */
   finish({ exit_code, output: text, unwritten }) {
     this.setState(exit_code === 0 ? "done" : exit_code == null || unwritten ? "refused" : "failed");
-    this.node.open = exit_code !== 0 && !unwritten;
+    this.node.open = exit_code !== 0 && !this.#isExpectedToFail;
     fill(this.remark, unwritten ? unwrittenBadge(unwritten) : checkResult(exit_code));
-    fill(this.body, output(text || "No output."));
+    fill(this.body, outputEnd(text || "No output."));
   }
 }
 
 export class Experiments extends Row {
   #progress = el("span");
 
-  constructor() {
+  /** @param {EventOf<"proof_started">} start */
+  constructor({ at }) {
     super("Proving the change");
-    this.setState("running");
+    this.setState("running", at);
     this.node.open = true;
     const skip = button("Skip the experiments", () => send({ type: "skip_check" }), "small");
     fill(this.body, el("p", "hint", skip, " ", this.#progress));
@@ -128,6 +151,14 @@ export class Experiments extends Row {
     this.node.open = false;
     fill(this.body, el("p", "hint", sentence(proof?.summary ?? "The experiments were cut short.")));
   }
+}
+
+/**
+ * Output that opens at its end, where the error or the latest news is.
+ * @param {string} text
+ */
+export function outputEnd(text) {
+  return el("pre", { className: "output end", tabIndex: 0 }, el("span", "", text));
 }
 
 /** @param {string} path The test file that a check failed for want of. */

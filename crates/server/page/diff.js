@@ -1,6 +1,6 @@
 // Unified diffs, with line numbers and the changed part of a line marked.
 
-/** @import { Change, FileDiff } from "./types.js" */
+/** @import { Change, Child, FileDiff } from "./types.js" */
 
 import { badge, el } from "./dom.js";
 
@@ -10,9 +10,9 @@ const SHORT_DIFF_LINES = 40;
 /** @typedef {{ lines_added?: number, lines_removed?: number }} Counts */
 
 /** @param {Counts[]} files */
-export function isShort(...files) {
+export function isShort(files, limit = SHORT_DIFF_LINES) {
   const lines = files.reduce((sum, file) => sum + (file.lines_added ?? 0) + (file.lines_removed ?? 0), 0);
-  return lines <= SHORT_DIFF_LINES;
+  return lines <= limit;
 }
 
 /** @param {Counts} counts */
@@ -22,24 +22,26 @@ export function diffStat({ lines_added = 0, lines_removed = 0 }) {
 }
 
 /** @param {FileDiff} file */
-export function diffView({ hunks, change }) {
+export function diffView({ hunks, change, renamed_from }) {
+  if (!hunks && renamed_from) return el("p", "hint", "Only its name changed.");
   if (!hunks) return el("p", "hint", `The file was ${change}. It is binary, empty or too large to show.`);
   const view = el("div", "diff");
-  let [before, after] = [0, 0];
+  /** @type {{ before: number, after: number } | undefined} */
+  let next;
   const lines = hunks.replace(/\r?\n$/, "").split(/\r?\n/);
   for (const [index, line] of lines.entries()) {
     const [sign, hunk] = [line[0], /^@@ -(\d+)\S* \+(\d+)/.exec(line)];
     if (hunk) {
-      [before, after] = [Number(hunk[1]), Number(hunk[2])];
-      if (index > 0) view.append(el("div", "gap", "⋯"));
+      if (next) view.append(el("div", "gap", "⋯"));
+      next = { before: Number(hunk[1]), after: Number(hunk[2]) };
     } else if (sign === "+" || sign === "-" || sign === " ") {
       const row = el("div", { "+": "added", "-": "removed", " ": "" }[sign], el("span", "sign", sign));
       row.append(el("span", "", ...marked(line.slice(1), counterpart(lines, index))));
-      row.dataset.before = sign === "+" ? "" : String(before++);
-      row.dataset.after = sign === "-" ? "" : String(after++);
+      row.dataset.before = next && sign !== "+" ? String(next.before++) : "";
+      row.dataset.after = next && sign !== "-" ? String(next.after++) : "";
       view.append(row);
     } else {
-      view.append(el("div", "gap", line.replace(/^\\ /, "")));
+      view.append(el("div", "gap remark", line.replace(/^\\ /, "")));
     }
   }
   return view;
@@ -74,13 +76,15 @@ function marked(text, other) {
 
 /**
  * A file's name and counts, which open to show what `load` gives.
- * @param {Counts & { path: string, change: Change }} file
+ * @param {Counts & { path: string, change: Change, renamed_from?: string | null }} file
  * @param {() => Node | Promise<Node>} load
- * @param {Node[]} badges
+ * @param {Child[]} badges
  */
 export function fileRow(file, load, ...badges) {
-  const change = file.change !== "modified" && badge(file.change);
-  const row = el("details", "file", el("summary", "", el("code", "", file.path), change, ...badges, diffStat(file)));
+  const { path, change, renamed_from } = file;
+  const name = el("code", "", renamed_from ? `${renamed_from} → ${path}` : path);
+  const kind = renamed_from ? badge("renamed") : change !== "modified" && badge(change);
+  const row = el("details", "file", el("summary", "", el("span", "name", name, kind, ...badges), diffStat(file)));
   row.ontoggle = async () => {
     if (!row.open || row.children.length > 1) return;
     const content = await load();
@@ -91,7 +95,7 @@ export function fileRow(file, load, ...badges) {
 
 /** @param {FileDiff[]} files */
 export function fileList(files) {
-  const open = isShort(...files);
+  const open = isShort(files);
   return el(
     "div",
     "files",

@@ -137,3 +137,17 @@ export function isComposing(event) {
 
 /** On a touch screen, focusing a text box raises a keyboard over the page, and Enter makes a new line. */
 export const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
+
+/**
+ * Calls `act` once, when `node` is or comes on the screen.
+ * @param {Element} node
+ * @param {() => unknown} act
+ */
+export function whenInView(node, act) {
+  const observer = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    observer.disconnect();
+    return act();
+  });
+  observer.observe(node);
+}

@@ -25,11 +25,9 @@ export function windowText(tokens) {
   return `${compact.format(tokens)} tokens`;
 }
 
-/** @param {number} seconds */
+/** @param {number} seconds A whole number. */
 export function duration(seconds) {
-  const whole = Math.round(seconds);
-  if (whole < 60) return `${seconds.toFixed(whole < 10 ? 1 : 0)} s`;
-  return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
 /** @param {number} time Milliseconds since the Unix epoch. */

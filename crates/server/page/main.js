@@ -2,50 +2,73 @@
 
 /** @import { Event, FrameOf } from "./types.js" */
 
+import { forgetChoices, watchChoices } from "./choices.js";
 import { startComposer } from "./composer.js";
 import { button, el, fill, find, iconButton, note, section, sentence } from "./dom.js";
-import { setModes, startMenus } from "./menus.js";
+import { startEditorLink, tellEditorOf } from "./editor.js";
+import { startKeys } from "./keys.js";
+import { startMenus } from "./menus.js";
+import { takeBackRefused } from "./outbox.js";
+import { refreshReceipts } from "./receipt.js";
 import { follow, startFollowing } from "./scroll.js";
 import { apply, session } from "./session.js";
 import { listSessions, setStates, startSidebar } from "./sidebar.js";
-import { Offline, Refused, ask, connect, pageOf, query, sessionId } from "./socket.js";
+import { Offline, Refused, ask, connect, pageOf, query, send, sessionId } from "./socket.js";
 import { announce, showStatus, showTasks } from "./status.js";
-import { dropDraft, show } from "./transcript.js";
+import { dropStreams, show } from "./transcript.js";
+import { moveToSession } from "./unsent.js";
+import { learnWords } from "./words.js";
 
 const [notices, problem, connection] = [find("#notices"), find("#problem"), find("#connection")];
 const loadedAt = Date.now();
 /** @type {Event[] | null} Events that came before the names of the modes did. */
 let early = [];
 let isTurnedAway = false;
+/** The list of drafts leads here with this in the address. */
+let wantedDraft = new URLSearchParams(location.search).get("draft");
 
 /** @param {Event} event */
 function onEvent(event) {
   if (early) return void early.push(event);
+  const isLive = (event.at ?? Infinity) >= loadedAt;
+  const id = sessionId();
+  if (id && event.type === "turn_started" && !session.turnStart) settleIn(id);
+  takeBackRefused(event, isLive);
   apply(event);
   show(event);
   showStatus();
-  if ((event.at ?? Infinity) < loadedAt) return;
+  tellEditorOf(event);
+  if (!isLive) return;
   announce(event);
-  if (event.type === "turn_finished") void showTasks();
-  if (event.type === "user_message") void listSessions();
-  if (event.type === "turn_started") {
-    // Not sooner: a session without a turn is not kept, so its address would lead nowhere.
-    history.replaceState(null, "", pageOf(sessionId()));
-    find("#welcome").hidden = true;
-    notices.replaceChildren();
-  }
+  if (event.type === "turn_finished" || event.type === "tool_finished") void showTasks();
+  if (event.type === "user_message" || event.type.startsWith("draft_")) void listSessions();
+}
+
+/**
+ * Waits for the first turn: a session without one is not kept, so its address would lead nowhere.
+ * @param {string} id
+ */
+function settleIn(id) {
+  history.replaceState(null, "", pageOf(id));
+  forgetChoices();
+  moveToSession(id);
+  find("#welcome").hidden = true;
+  notices.replaceChildren();
 }
 
 /** @param {FrameOf<"about">} about */
-async function onConnected({ modes, awaiting_trust }) {
-  setModes(modes);
+async function onConnected(about) {
+  const { awaiting_trust } = about;
+  learnWords(about);
   connection.replaceChildren();
   const held = early ?? [];
   early = null;
   held.forEach(onEvent);
+  refreshReceipts();
   await ask({ type: "watch_sessions" });
-  if (sessionId()) return showTasks();
   if (isTurnedAway) return;
+  await openWantedDraft();
+  if (sessionId()) return showTasks();
   fill(notices, awaiting_trust.length > 0 && trustCard(awaiting_trust));
   try {
     const { mode, model } = await query("status");
@@ -55,6 +78,16 @@ async function onConnected({ modes, awaiting_trust }) {
     notices.append(note("error", sentence(error.message)));
   }
   showStatus();
+}
+
+async function openWantedDraft() {
+  const draft_id = wantedDraft;
+  if (!draft_id) return;
+  wantedDraft = null;
+  history.replaceState(null, "", pageOf(sessionId()));
+  const [{ running }, { drafts }] = await Promise.all([query("status"), query("drafts")]);
+  const isOnScreen = running && drafts.some((draft) => draft.draft_id === draft_id && draft.in_use);
+  if (!isOnScreen) await send({ type: "open_draft", draft_id });
 }
 
 /** @param {string[]} lines */
@@ -78,7 +111,6 @@ function trustCard(lines) {
 
 /** @param {boolean} restarted */
 function onLost(restarted) {
-  dropDraft();
   const text = restarted
     ? "The server was restarted. Open the address that it printed; this session is there, with whatever was waiting."
     : "The server cannot be reached. Trying again…";
@@ -90,25 +122,18 @@ function onTurnedAway(why) {
   isTurnedAway = true;
   find("#dock").hidden = true;
   fill(find("#title"), "This session cannot be opened");
-  fill(
-    notices,
-    note(
-      "error",
-      sentence(why),
-      el(
-        "div",
-        "actions",
-        button("Try again", () => location.reload(), "small"),
-      ),
-    ),
-  );
+  const again = button("Try again", () => location.reload(), "small");
+  const href = `${pageOf(null)}&${new URLSearchParams({ draft: wantedDraft ?? "" })}`;
+  const elsewhere = wantedDraft && el("a", { className: "button small", href }, "Open the draft in a new session");
+  fill(notices, note("error", sentence(why), el("div", "actions", again, elsewhere)));
 }
 
 // Whatever the person did, a refusal of it ends up here.
 addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof Refused) {
     const dismiss = iconButton("cross", "Dismiss", () => problem.replaceChildren());
-    fill(problem, note("error", sentence(event.reason.message)), dismiss);
+    const level = event.reason.code === "stale_request" ? "info" : "error";
+    fill(problem, note(level, sentence(event.reason.message)), dismiss);
   }
   if (event.reason instanceof Refused || event.reason instanceof Offline) event.preventDefault();
 });
@@ -118,10 +143,14 @@ startSidebar();
 startMenus();
 startComposer();
 startFollowing();
+startKeys();
+startEditorLink();
+watchChoices(showStatus);
 connect({
   event: onEvent,
   states: setStates,
   connected: onConnected,
+  closed: dropStreams,
   lost: onLost,
   turnedAway: onTurnedAway,
   commandSent() {

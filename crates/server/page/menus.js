@@ -1,27 +1,16 @@
 // The mode menu and the model picker.
 
-/** @import { Mode, ModeEntry, ModelEntry } from "./types.js" */
+/** @import { ModeEntry, ModelEntry } from "./types.js" */
 
+import { chooseMode, chooseModel, chosenMode, chosenModel } from "./choices.js";
 import { el, fill, find, icon, isComposing } from "./dom.js";
 import { windowText } from "./format.js";
 import { session } from "./session.js";
-import { query, send } from "./socket.js";
+import { query } from "./socket.js";
+import { modes } from "./words.js";
 
 /** A router lists hundreds of models. The filter reaches the rest. */
 const MAX_MODELS_SHOWN = 100;
-
-/** @type {ModeEntry[]} */
-let modes = [];
-
-/** @param {ModeEntry[]} entries */
-export function setModes(entries) {
-  modes = entries;
-}
-
-/** @param {Mode} mode */
-export function modeLabel(mode) {
-  return modes.find((entry) => entry.mode === mode)?.label ?? mode;
-}
 
 export function startMenus() {
   startModeMenu(attach("mode"));
@@ -32,9 +21,9 @@ export function startMenus() {
 function startModeMenu(popover) {
   // `build` needs an approved plan, and `dont-ask` is for runs that nobody watches.
   const isOffered = (/** @type {ModeEntry} */ { mode }) =>
-    mode === session.mode || (mode === "build" ? session.hasPlan : mode !== "dont-ask");
+    mode === chosenMode() || (mode === "build" ? session.hasPlan : mode !== "dont-ask");
   const entry = (/** @type {ModeEntry} */ { mode, label, description }) =>
-    item(popover, label, description, mode === session.mode, () => send({ type: "set_mode", mode }));
+    item(popover, label, description, mode === chosenMode(), () => chooseMode(mode));
   popover.addEventListener("beforetoggle", ({ newState }) => {
     if (newState === "open") fill(find("#mode-menu [role=menu]"), ...modes.filter(isOffered).map(entry));
   });
@@ -46,40 +35,63 @@ function startModelPicker(popover) {
   const [list, hint] = [find("#model-menu [role=menu]"), find("#model-menu .hint")];
   /** @type {ModelEntry[]} */
   let listed = [];
+  let listing = Promise.resolve();
 
   const entry = (/** @type {ModelEntry} */ { model, context_window }) => {
     const detail = context_window ? windowText(context_window) : "";
-    return item(popover, model, detail, model === session.model, () => send({ type: "set_model", model }));
+    return item(popover, model, detail, model === chosenModel(), () => chooseModel(model));
   };
   const refresh = () => {
-    const typed = filter.value.trim();
-    const withName = (/** @type {ModelEntry[]} */ entries, /** @type {string} */ model) =>
-      /^\S+\/\S+$/.test(model) && !entries.some((known) => known.model === model) ? [...entries, { model }] : entries;
-    const matching = withName(listed, session.model).filter(({ model }) =>
-      model.toLowerCase().includes(typed.toLowerCase()),
-    );
-    const entries = withName(matching.slice(0, MAX_MODELS_SHOWN), typed);
+    const current = listed.some(({ model }) => model === chosenModel()) ? [] : [{ model: chosenModel() }];
+    const known = [...listed, ...current].filter(({ model }) => model);
+    const entries = bestFirst(known, filter.value.trim()).slice(0, MAX_MODELS_SHOWN);
     const hadFocus = list.contains(document.activeElement);
     list.hidden = entries.length === 0;
     fill(list, ...entries.map(entry));
     if (hadFocus) filter.focus();
   };
   filter.oninput = refresh;
-  filter.onkeydown = (event) => {
+  filter.onkeydown = async (event) => {
     if (event.key !== "Enter" || isComposing(event)) return;
     event.preventDefault();
-    list.querySelector("button")?.click();
+    // A whole name needs no list, which may be slow to come.
+    if (!isWholeName(filter.value.trim())) await listing;
+    if (filter.value.trim()) list.querySelector("button")?.click();
   };
-  popover.addEventListener("beforetoggle", async ({ newState }) => {
-    if (newState !== "open") return;
-    filter.value = "";
-    refresh();
+  const listModels = async () => {
     fill(hint, "Asking the providers…");
     const { models, problems } = await query("models");
     listed = models;
     refresh();
     fill(hint, problems.join("\n"));
+  };
+  popover.addEventListener("beforetoggle", ({ newState }) => {
+    if (newState !== "open") return;
+    filter.value = "";
+    refresh();
+    listing = listModels();
   });
+}
+
+/** @param {string} typed */
+function isWholeName(typed) {
+  return /^\S+\/\S+$/.test(typed);
+}
+
+/**
+ * The models that match, led by the one that Enter takes: the one that is named in full, listed or not.
+ * @param {ModelEntry[]} models
+ * @param {string} typed
+ */
+function bestFirst(models, typed) {
+  const wanted = typed.toLowerCase();
+  const rank = (/** @type {ModelEntry} */ { model }) => {
+    const name = model.toLowerCase();
+    return [name === wanted, name.endsWith(`/${wanted}`), name.includes(`/${wanted}`), true].indexOf(true);
+  };
+  const matching = models.filter(({ model }) => model.toLowerCase().includes(wanted));
+  if (isWholeName(typed) && !matching.some((entry) => rank(entry) <= 1)) matching.push({ model: typed });
+  return matching.sort((a, b) => rank(a) - rank(b));
 }
 
 /**

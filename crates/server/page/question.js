@@ -1,28 +1,14 @@
-// The card of every request but a plan: a tool call, an amendment, a folder, or the model's own question.
+// The card of a tool call, an amendment, a folder, or the model's own question.
 
-/** @import { Answer, Card, Child, EventOf } from "./types.js" */
+/** @import { Answer, Card, Child, EventOf, ViewedQuestion } from "./types.js" */
 
 import { fileList } from "./diff.js";
 import { badge, button, el, fill, note, output, sentence } from "./dom.js";
 import { counted } from "./format.js";
 import { send } from "./socket.js";
 import { isNo, isYes } from "./typed.js";
-
-/** @typedef {EventOf<"approval_requested">} Request */
-/** @typedef {{ kind: string, title: string, content: Child[], choices: [Answer, string][] }} Layout */
-
-/** @type {{ [answer in Answer]: string }} */
-const OUTCOMES = {
-  once: "Allowed",
-  session: "Allowed for this session",
-  always: "Always allowed",
-  no: "Refused",
-  accept: "Accepted",
-  accept_folder: "Accepted, with the folder",
-  put_back: "Put back",
-  mine: "Kept as your own change",
-  text: "Answered",
-};
+import { Unsent, bind } from "./unsent.js";
+import { words } from "./words.js";
 
 const REACH = {
   sandbox: "",
@@ -35,34 +21,36 @@ export class QuestionCard {
   /** @type {Card["typed"]} */
   typed;
   #request;
+  #editedRules;
   #status = el("span", "", badge("Waiting for you", "accent"));
   #body = el("div", "body");
   #footer = el("div", "footer");
   #rules = el("textarea", { className: "editor", rows: 1, spellcheck: false });
 
-  /** @param {Request} request */
+  /** @param {ViewedQuestion} request */
   constructor(request) {
     this.#request = request;
-    const { kind, title, content, choices } = this.#layout();
-    const head = el("div", "head", el("div", "eyebrow", kind, this.#status), el("h2", "", title));
+    this.key = request.request_id;
+    this.#editedRules = new Unsent(`${this.key}/rules`, request.kind === "tool" ? request.rules.join("\n") : "");
+    const { title, content } = layout(request, bind(this.#rules, this.#editedRules));
+    const { heading, choices } = request.view;
+    const head = el("div", "head", el("div", "eyebrow", heading, this.#status), el("h2", "", title));
     this.node = el("article", { className: "card question open", tabIndex: -1 }, head, this.#body, this.#footer);
-    this.node.ariaLabel = `${kind}: ${title}`;
+    this.node.ariaLabel = `${heading}: ${title}`;
     this.notice = request.kind === "question" ? "The agent has a question." : "The agent needs your permission.";
 
-    const buttons = choices.map(([answer, label], index) => {
-      const text = answer === "text" ? label : undefined;
-      return button(
-        label,
-        () => this.#answer(answer, text),
-        index === 0 && request.kind !== "question" ? "primary" : "",
-      );
+    const buttons = choices.map(({ answer, label, detail, text }, index) => {
+      const className = index === 0 && request.kind !== "question" ? "primary" : "";
+      const choice = button(label, () => this.#answer(answer, text), className);
+      return Object.assign(choice, { title: detail });
     });
     fill(this.#body, ...content);
     fill(this.#footer, el("div", "actions", ...buttons));
     if (request.kind === "question") {
       this.typed = { placeholder: "Type your answer", answer: (text) => this.#answer("text", text) };
     } else {
-      const [yes, no] = [choices[0]?.[0] ?? "no", choices.find(([answer]) => answer === "put_back")?.[0] ?? "no"];
+      const yes = choices[0]?.answer ?? "no";
+      const no = choices.some(({ answer }) => answer === "put_back") ? "put_back" : "no";
       const answer = (/** @type {string} */ text) =>
         isYes(text) ? this.#answer(yes) : isNo(text) ? this.#answer(no) : this.#answer("no", text);
       this.typed = { placeholder: "“yes” allows it; other text refuses it, and says what to do instead", answer };
@@ -73,7 +61,7 @@ export class QuestionCard {
   resolve({ by, answer, text, rules }) {
     if (by === "withdrawn") return this.withdraw();
     const outcome =
-      by === "nobody" ? "Nobody was there to answer" : OUTCOMES[answer] + (by === "flag" ? " by a flag" : "");
+      by === "nobody" ? "Nobody was there to answer" : `${words.outcomes[answer]}${by === "flag" ? " by a flag" : ""}`;
     const added = (answer === "session" || answer === "always") && rules?.map((rule) => el("code", "", rule));
     const tone = answer === "no" || answer === "put_back" ? "warn" : "good";
     this.#close(badge(outcome, tone), text && el("p", "feedback", text), ...(added || []));
@@ -98,90 +86,55 @@ export class QuestionCard {
 
   /**
    * @param {Answer} answer
-   * @param {string} [text]
+   * @param {string | null} [text]
    */
-  #answer(answer, text) {
+  async #answer(answer, text) {
     const addsRules = this.#request.kind === "tool" && (answer === "session" || answer === "always");
     const rules = addsRules ? this.#rules.value.split("\n").flatMap((rule) => rule.trim() || []) : null;
-    return send({ type: "approval_response", request_id: this.#request.request_id, answer, text: text ?? null, rules });
-  }
-
-  /** @returns {Layout} */
-  #layout() {
-    const request = this.#request;
-    switch (request.kind) {
-      case "tool":
-        this.#rules.value = request.rules.join("\n");
-        return toolLayout(request, this.#rules);
-      case "amendment":
-        return amendmentLayout(request);
-      case "directory":
-        return {
-          kind: "Folder",
-          title: `${request.writable ? "Read and change" : "Read"} ${request.path}`,
-          content: [el("p", "", `The agent says: ${request.reason}`)],
-          choices: [
-            ["session", "Allow for this session"],
-            ["no", "Refuse"],
-          ],
-        };
-      case "question":
-        return {
-          kind: "Question",
-          title: request.question,
-          content: [],
-          choices: [...request.options.map((option) => choice("text", option)), ["no", "Skip the question"]],
-        };
-    }
+    await send({ type: "approval_response", request_id: this.key, answer, text: text ?? null, rules });
+    this.#editedRules.clear();
   }
 }
 
 /**
- * @param {Extract<Request, { kind: "tool" }>} request
+ * @param {ViewedQuestion} request
  * @param {HTMLElement} rulesEditor
- * @returns {Layout}
+ * @returns {{ title: string, content: Child[] }}
  */
-function toolLayout({ summary, description, reason, command, access, diff, rules }, rulesEditor) {
-  const reach = REACH[access ?? "sandbox"];
-  const lasting =
-    rules.length > 0 ? [choice("session", "Allow for this session"), choice("always", "Always allow")] : [];
-  return {
-    kind: "Permission",
-    title: summary,
-    content: [
-      description && el("p", "", `The agent says: ${description}`),
-      command && Object.assign(output(command), { className: "output command" }),
-      diff && fileList([diff]),
-      reach && note("warning", reach),
-      el("p", "hint", sentence(reason)),
-      rules.length > 0 && el("label", "field", "Allowing for this session, or always, adds these rules", rulesEditor),
-    ],
-    choices: [["once", "Allow once"], ...lasting, ["no", "Refuse"]],
-  };
-}
-
-/**
- * @param {Extract<Request, { kind: "amendment" }>} request
- * @returns {Layout}
- */
-function amendmentLayout({ files, made_by, folders }) {
-  const subject = files.length === 1 ? files[0]?.path : counted(files.length, "file");
-  const places = folders.map((folder) => (folder === "*" ? "the top folder" : folder.replace(/\*\*$/, "")));
-  const wider = places.length > 0 ? [choice("accept_folder", `Accept all in ${places.join(", ")}`)] : [];
-  const refusals = made_by ? [choice("put_back", "Put back"), choice("mine", "That was me")] : [choice("no", "Refuse")];
-  return {
-    kind: "Outside the plan",
-    title: made_by ? `A command changed ${subject}` : `Change ${subject}`,
-    content: [made_by && el("p", "", el("code", "", made_by)), fileList(files)],
-    choices: [["accept", "Accept"], ...wider, ...refusals],
-  };
-}
-
-/**
- * @param {Answer} answer
- * @param {string} label
- * @returns {[Answer, string]}
- */
-function choice(answer, label) {
-  return [answer, label];
+function layout(request, rulesEditor) {
+  switch (request.kind) {
+    case "tool": {
+      const { summary, description, reason, command, access, diff, rules } = request;
+      const reach = REACH[access ?? "sandbox"];
+      const content = [
+        description && el("p", "", `The agent says: ${description}`),
+        command && Object.assign(output(command), { className: "output command" }),
+        diff && fileList([diff]),
+        reach && note("warning", reach),
+        el("p", "hint", sentence(reason)),
+        rules.length > 0 && el("label", "field", "Allowing for this session, or always, adds these rules", rulesEditor),
+      ];
+      return { title: summary, content };
+    }
+    case "amendment": {
+      const { files, made_by, view } = request;
+      const subject = files.length === 1 ? files[0]?.path : counted(files.length, "file");
+      const wider = view.choices.find(({ answer }) => answer === "accept_folder");
+      return {
+        title: made_by ? `A command changed ${subject}` : `Change ${subject}`,
+        content: [
+          made_by && el("p", "", el("code", "", made_by)),
+          fileList(files),
+          wider && el("p", "hint", `${wider.label}: `, sentence(wider.detail)),
+        ],
+      };
+    }
+    case "directory":
+      return {
+        title: request.path,
+        content: [el("p", "", `The agent says: ${request.reason}`)],
+      };
+    case "question":
+      return { title: request.question, content: [] };
+  }
 }

@@ -1,158 +1,80 @@
-// Draws the receipt's view, with each file's diff.
+// The receipt's card. It shows the receipt as it stands now, which an undo changes.
 
-/** @import { FileDiff, Location, ReceiptRow, ReceiptSection, ViewedReceipt } from "./types.js" */
+/** @import { ReceiptView, ViewedReceipt } from "./types.js" */
 
-import { diffView, fileRow, isShort } from "./diff.js";
-import { badge, button, el, note, section, sentence } from "./dom.js";
+import { button, el, fill, whenInView } from "./dom.js";
 import { counted } from "./format.js";
-import { query } from "./socket.js";
+import { sendMessage } from "./outbox.js";
+import { Files, partOf, verdictOf } from "./report.js";
+import { session } from "./session.js";
+import { query, send } from "./socket.js";
 import { offerUndo } from "./undo.js";
+import { words } from "./words.js";
 
-const TONES = /** @type {const} */ ({ good: "good", bad: "bad", caution: "warn", quiet: "" });
+/** Within this time, a replay has usually brought the next receipt, if there is one. */
+const REPLAY_GAP_MS = 50;
 
-/** @typedef {Extract<ReceiptRow, { kind: "file" }>} FileRow */
+/** @type {ReceiptCard[]} */
+const cards = [];
+/** A rewind takes cards off the page. */
+const newest = () => cards.findLast((card) => card.node.isConnected);
 
-/** @param {ViewedReceipt} receipt */
-export function receiptCard({ seq, status, view }) {
-  const files = new Files(seq ?? null);
-  const part = (/** @type {ReceiptSection} */ { heading, rows }) => {
-    const fileRows = rows.filter((row) => row.kind === "file");
-    if (fileRows.length > 0) return el("div", "part", el("h3", "", heading), files.list(fileRows));
-    return section(
-      heading,
-      rows.map((row) => draw(row, files)),
-    );
-  };
-  const parts = view.sections.map(part);
-  const title = view.title ?? `${counted(files.count, "file")} changed`;
-  const verdict = el(
-    "div",
-    `verdict ${TONES[view.verdict.tone]}`,
-    el("p", "", el("strong", "", view.verdict.text), ": ", sentence(view.summary)),
-    view.caveat && el("p", "hint", view.caveat),
-  );
-  return el(
-    "article",
-    { className: `card receipt ${status}`, ariaLabel: `Receipt: ${title}` },
-    el("div", "head", el("div", "eyebrow", view.heading), el("h2", "", title)),
-    el("div", "body", verdict, ...parts),
-    el(
-      "div",
-      "footer totals",
-      el("p", "hint", view.totals),
-      files.count > 0 && button("Undo…", () => offerUndo(seq), "small undo"),
-    ),
-  );
+/** @param {boolean} wasUndone An undo can change any of them. Otherwise only what the newest offers can change. */
+export function refreshReceipts(wasUndone = false) {
+  for (const card of wasUndone ? cards : [newest()]) card?.refresh();
 }
 
-/**
- * @param {ReceiptRow} row
- * @param {Files} files
- */
-function draw(row, files) {
-  switch (row.kind) {
-    case "warning":
-      return note("warning", row.location && files.link(row.location), row.location && " ", sentence(row.text));
-    case "quote":
-      return el("blockquote", "claim", sentence(row.text));
-    case "check": {
-      const results = row.results.map(({ text, tone }) => badge(text, TONES[tone]));
-      return el("div", "row", el("code", "", row.command), el("span", "results", ...results));
-    }
-    case "code":
-      return el("code", "", row.code);
-    case "file":
-      return row.path;
-    default:
-      return sentence(row.text);
-  }
-}
+export class ReceiptCard {
+  node = el("article", "card receipt");
+  #receipt;
+  #drawn = "";
+  #actions = el("div", "actions");
+  #isStale = false;
 
-/** The receipt's files, whose diffs are fetched when one is first opened. */
-class Files {
-  #seq;
-  /** @type {Promise<{ files: FileDiff[] }> | undefined} */
-  #diffs;
-  /** @type {Map<string, HTMLDetailsElement>} The rows of those that changed, by path. */
-  #rows = new Map();
-  /** @type {Map<string, Promise<HTMLElement>>} */
-  #views = new Map();
-
-  /** @param {number | null} seq The receipt's. */
-  constructor(seq) {
-    this.#seq = seq;
+  /** @param {ViewedReceipt} receipt */
+  constructor(receipt) {
+    this.#receipt = receipt;
+    this.#draw(receipt.view);
+    cards.push(this);
   }
 
-  get count() {
-    return this.#rows.size;
-  }
-
-  /** @param {FileRow[]} files */
-  list(files) {
-    const list = el("div", "files", ...files.map((file) => this.#row(file)));
+  /** What it offers goes at once, and comes back if it still holds. */
+  refresh() {
+    fill(this.#actions);
+    if (this.#isStale) return;
+    this.#isStale = true;
     // A long session has many receipts, and only those that come into view are worth a query.
-    const observer = new IntersectionObserver((entries) => {
-      if (!entries.some((entry) => entry.isIntersecting)) return;
-      observer.disconnect();
-      for (const row of this.#rows.values()) row.open = true;
-    });
-    if (isShort(...files)) observer.observe(list);
-    return list;
+    setTimeout(() => (this === newest() ? this.#ask() : whenInView(this.node, () => this.#ask())), REPLAY_GAP_MS);
   }
 
-  /**
-   * Leads to the line in the file's diff. A file that did not change has none, so it is only named.
-   * @param {Location} location
-   */
-  link({ path, line }) {
-    const label = () => el("code", "", line ? `${path}:${line}` : path);
-    const link = button(label(), () => this.#reveal(path, line), "location");
-    // The files come later on the card.
-    queueMicrotask(() => this.#rows.has(path) || link.replaceWith(label()));
-    return link;
+  async #ask() {
+    this.#isStale = false;
+    const [{ seq = null, challenge_tests = [] }, askedAt] = [this.#receipt, session.turnStart];
+    const { view, can_undo, can_commit } = await query("receipt", { receipt: Number(seq) });
+    this.#draw(view);
+    if (this !== newest() || session.turn === "running" || session.turnStart !== askedAt) return;
+    const keepTests = button(words.actions.keep_tests.label, () => send({ type: "keep_challenge_tests" }), "small");
+    fill(
+      this.#actions,
+      challenge_tests.length > 0 && can_undo && !session.hasKeptTests && keepTests,
+      can_commit && button("Commit", () => sendMessage({ text: "/commit", images: [] }), "small"),
+      can_undo && button("Undo…", () => offerUndo(seq), "small"),
+    );
   }
 
-  /** @param {FileRow} file */
-  #row(file) {
-    const warnings = file.warning ? [badge(file.warning, "warn")] : [];
-    if (file.change === "untouched") return el("div", "file untouched", el("code", "", file.path), ...warnings);
-    const row = fileRow(file, () => this.#view(file.path), ...warnings);
-    this.#rows.set(file.path, row);
-    return row;
-  }
-
-  /** @param {string} path */
-  #view(path) {
-    this.#diffs ??= query("diff", { receipt: this.#seq });
-    const view =
-      this.#views.get(path) ??
-      this.#diffs.then(({ files }) => {
-        const diff = files.find((file) => file.path === path);
-        return diff ? diffView(diff) : el("p", "hint", "This change has been undone.");
-      });
-    this.#views.set(path, view);
-    view.catch(() => {
-      this.#diffs = undefined;
-      this.#views.delete(path);
-    });
-    return view;
-  }
-
-  /**
-   * @param {string} path
-   * @param {number | null | undefined} line
-   */
-  async #reveal(path, line) {
-    const row = this.#rows.get(path);
-    if (!row) return;
-    const view = await this.#view(path);
-    row.append(view);
-    row.open = true;
-    /** @type {HTMLElement | null} */
-    const atLine = view.querySelector(`[data-after="${Number(line)}"]`);
-    const target = atLine ?? row;
-    target.tabIndex = -1;
-    target.scrollIntoView({ block: "center" });
-    target.focus({ preventScroll: true });
+  /** @param {ReceiptView} view */
+  #draw(view) {
+    if (JSON.stringify(view) === this.#drawn) return;
+    this.#drawn = JSON.stringify(view);
+    const files = new Files(async () => (await query("diff", { receipt: this.#receipt.seq ?? null })).files);
+    const parts = view.sections.map((part) => partOf(part, files));
+    const title = view.title ?? `${counted(files.count, "file")} changed`;
+    this.node.ariaLabel = `Receipt: ${title}`;
+    fill(
+      this.node,
+      el("div", "head", el("div", "eyebrow", view.heading), el("h2", "", title)),
+      el("div", "body", verdictOf(view), ...parts),
+      el("div", "footer totals", el("p", "hint", view.totals), this.#actions),
+    );
   }
 }

@@ -2,9 +2,10 @@
 
 /** @import { Event } from "./types.js" */
 
+import { attemptResults } from "./attempts.js";
 import { el, note, output, sentence } from "./dom.js";
 import { counted } from "./format.js";
-import { modeLabel } from "./menus.js";
+import { modeLabel } from "./words.js";
 
 /** @type {Partial<Record<Extract<Event, { type: "context_reset" }>["cause"], string>>} */
 const RESETS = {
@@ -25,6 +26,21 @@ export function remark(event) {
       return divider(`A check fails. Repair round ${event.round} of ${event.of}`);
     case "findings_returned":
       return divider(`Proof has ${counted(event.count, "finding")}, which the builder now gets to cure or answer`);
+    case "draft_opened":
+      return divider("In a draft. Your files stay as they are");
+    case "draft_applied":
+      return divider(`Applied to your files: ${counted(event.paths.length, "change")}`);
+    case "attempt_started":
+      return divider(`Attempt ${event.number} of up to ${event.of}`);
+    case "attempt_finished":
+      return el("div", "row attempt", el("strong", "", `Attempt ${event.number}`), attemptResults(event));
+    case "challenge_written": {
+      const paths = event.tests.map(({ path }) => `\`${path}\``).join(", ");
+      const wrote = paths ? `wrote ${paths} from your request, without seeing the change` : "wrote no test";
+      return note("info", sentence(`The challenge: a fresh agent ${wrote}.`));
+    }
+    case "challenge_finished":
+      return divider(event.findings.length > 0 ? "A test of the challenge fails" : "The challenge's tests pass");
     case "turn_finished":
       return divider(event.outcome === "interrupted" ? "Stopped" : undefined);
     case "notice":

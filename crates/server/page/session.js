@@ -1,8 +1,15 @@
 // What the session's events add up to, apart from the transcript.
 
-/** @import { Card, Event, Mode, Tier, Todo } from "./types.js" */
+/** @import { Card, Event, Mode, Tier, Todo, TypedMessage } from "./types.js" */
+
+/** @type {Event["type"][]} These do not end a wait. */
+const ASIDES = ["tool_output", "message_queued", "mode_changed", "model_changed"];
 
 export const session = {
+  /** That of the newest stored event. */
+  seq: 0,
+  /** The `seq` at which the latest turn started, or 0. */
+  turnStart: 0,
   title: "",
   workspace: "",
   /** @type {Mode} */
@@ -11,9 +18,15 @@ export const session = {
   /** @type {Tier | null} */
   sandbox: null,
   hasPlan: false,
+  /** Those of the latest challenge. */
+  hasKeptTests: false,
   /** @type {"idle" | "running" | "unfinished"} An unfinished turn can be continued. */
   turn: "idle",
   activity: "",
+  /** When the newest stored event happened, in milliseconds since the Unix epoch. */
+  quietSince: 0,
+  /** @type {TypedMessage[]} Messages that the running turn has yet to take up. */
+  queued: [],
   /** When a failed request is sent again, in milliseconds since the Unix epoch. */
   retryAt: 0,
   /** @type {Card | null} */
@@ -33,7 +46,11 @@ export const session = {
 
 /** @param {Event} event */
 export function apply(event) {
-  if (event.type !== "tool_output") [session.activity, session.retryAt] = ["", 0];
+  session.seq = event.seq ?? session.seq;
+  if (!ASIDES.includes(event.type)) {
+    [session.activity, session.retryAt] = ["", 0];
+    if (event.seq) session.quietSince = event.at ?? 0;
+  }
   switch (event.type) {
     case "session_started":
       Object.assign(session, { workspace: event.workspace, sandbox: event.sandbox, mode: event.mode });
@@ -48,11 +65,23 @@ export function apply(event) {
       break;
     case "user_message":
       session.title ||= event.text.trim().split("\n", 1)[0] ?? "";
+      if (event.was_queued) session.queued = session.queued.slice(1);
+      break;
+    case "message_queued":
+      session.queued = [...session.queued, { text: event.text, images: event.images ?? [] }];
+      break;
+    case "queued_message_dropped":
+      session.queued = session.queued.slice(1);
       break;
     case "turn_started":
+      session.turnStart = session.seq;
+      session.hasKeptTests ||= event.task.kind === "keep_tests";
       if (event.task.kind === "apply")
         [session.title, session.hasPlan] = [session.title || event.task.plan.title, true];
       session.turn = "running";
+      break;
+    case "draft_proposed":
+      [session.turn, session.title] = ["running", session.title || (event.title ?? "")];
       break;
     case "approval_requested":
     case "plan_proposed":
@@ -72,6 +101,9 @@ export function apply(event) {
       break;
     case "plan_resolved":
       session.hasPlan ||= event.approved;
+      break;
+    case "challenge_written":
+      session.hasKeptTests = false;
       break;
     case "todos_changed":
       session.todos = event.todos;

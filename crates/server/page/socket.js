@@ -25,6 +25,7 @@ export class Offline extends Error {}
  * @property {(event: Event) => void} event
  * @property {(states: FrameOf<"session_states">["states"]) => void} states
  * @property {(about: FrameOf<"about">) => void} connected
+ * @property {() => void} closed What was under way is told again after the next connection.
  * @property {(restarted: boolean) => void} lost After a restart the token is void, so there is no further attempt.
  * @property {(why: string) => void} turnedAway The session cannot be opened. The socket goes on without it.
  * @property {() => void} commandSent
@@ -33,6 +34,8 @@ export class Offline extends Error {}
 const address = new URLSearchParams(location.search);
 const token = address.get("token") ?? "";
 let session = address.get("session");
+/** @type {string | null} The id of a session that has had no turn yet. The server does not keep such a one. */
+let unborn = null;
 let lastSeq = 0;
 let lastId = 0;
 let retryMs = FIRST_RETRY_MS;
@@ -48,7 +51,8 @@ export const sessionId = () => session;
 
 /** @param {string | null} id Null for a new session. */
 export function pageOf(id) {
-  return `/?${new URLSearchParams({ token, ...(id && { session: id }) })}`;
+  const embedded = address.has("embedded") && { embedded: "" };
+  return `/?${new URLSearchParams({ token, ...embedded, ...(id && { session: id }) })}`;
 }
 
 /** @param {Listener} newListener */
@@ -68,6 +72,7 @@ export function connect(newListener) {
 async function reconnect() {
   for (const { reject } of unanswered.values()) reject(new Offline());
   unanswered.clear();
+  listener.closed();
   // A browser does not say why a WebSocket failed, but the page's own address does.
   const page = await fetch(pageOf(null), { method: "HEAD" }).catch(() => null);
   const restarted = page?.status === 401;
@@ -92,7 +97,9 @@ function receive(frame) {
   } else {
     const event = /** @type {Event} */ (frame);
     lastSeq = event.seq ?? lastSeq;
-    if (event.type === "session_started") session = event.session_id;
+    if (event.type === "session_started" && session) session = event.session_id;
+    else if (event.type === "session_started") unborn = event.session_id;
+    if (event.type === "turn_started") session ??= unborn;
     listener.event(event);
   }
 }

@@ -2,11 +2,14 @@
 
 /** @import { Event, Todo, ViewedReceipt } from "./types.js" */
 
+import { chosenMode, chosenModel } from "./choices.js";
+import { countdown, stopwatch } from "./clock.js";
+import { showWhatEnterDoes } from "./composer.js";
 import { button, el, fill, find, icon, sentence } from "./dom.js";
 import { usageText } from "./format.js";
-import { modeLabel } from "./menus.js";
 import { session } from "./session.js";
 import { query, send } from "./socket.js";
+import { modeLabel, modes } from "./words.js";
 
 const SANDBOXES = /** @type {const} */ ({
   isolated: ["Isolated sandbox", "Commands see a read-only host, no secrets and no network", ""],
@@ -20,12 +23,16 @@ const TODO_STATES = /** @type {const} */ ({
   completed: ["check", "Done"],
 });
 
+/** No event tells of a background task's end. */
+const TASKS_REFRESH_MS = 2000;
+
 let isScheduled = false;
 let shownActivity = "";
 /** @type {Todo[] | undefined} */
 let shownTodos;
+let shownTasks = "";
 /** @type {ReturnType<typeof setTimeout> | undefined} */
-let countdown;
+let nextLookAtTasks;
 
 /** Many events in a row lead to one update. A timer does it, because hidden tabs get no animation frames. */
 export function showStatus() {
@@ -51,12 +58,18 @@ function showHeader() {
 }
 
 function showComposer() {
-  const { mode, model, turn, waiting, usage, window, windowUsed } = session;
+  const { turn, waiting, usage, window, windowUsed } = session;
+  const [mode, model] = [chosenMode(), chosenModel()];
   const invitation = mode === "discuss" ? "Ask about the code" : "Describe a change, or ask a question";
-  const placeholder = waiting?.typed?.placeholder ?? (turn === "running" ? "Steer the running turn" : invitation);
+  const placeholder = waiting?.typed.placeholder ?? (turn === "running" ? "Steer the running turn" : invitation);
   find("#message").setAttribute("placeholder", placeholder);
+  showWhatEnterDoes();
+  for (const text of find("#welcome").querySelectorAll("p"))
+    text.hidden = (text.id === "drafting") !== (mode === "draft");
   find("#mode").dataset.mode = mode;
   find("#stop").hidden = turn !== "running";
+  if (modes.length === 0) return;
+  for (const picker of document.querySelectorAll(".picker")) picker.removeAttribute("disabled");
   fill(find("#mode-name"), modeLabel(mode));
   fill(find("#model-name"), model || "No model");
   const fullness = windowUsed > 0 && window > 0 && ` · context ${Math.ceil((windowUsed * 100) / window)}% full`;
@@ -64,27 +77,35 @@ function showComposer() {
 }
 
 function showActivity() {
-  const { waiting, turn, activity, retryAt } = session;
-  const seconds = Math.ceil((retryAt - Date.now()) / 1000);
-  clearTimeout(countdown);
-  if (seconds > 0) countdown = setTimeout(showActivity, 1000);
-  const working = seconds > 0 ? `Trying again in ${seconds} s: ${activity}` : activity || "Working";
-  const text = waiting?.notice ?? { running: working, unfinished: "The last turn did not finish.", idle: "" }[turn];
-  if (text === shownActivity) return;
-  shownActivity = text;
-  const review = () => {
-    session.waiting?.node.scrollIntoView({ block: "nearest" });
-    session.waiting?.node.focus({ preventScroll: true });
-  };
-  const line = find("#activity");
-  if (waiting) fill(line, el("span", "", text), button("Go to it", review, "small quiet"));
-  else if (turn === "unfinished")
-    fill(
-      line,
-      el("span", "", text),
-      button("Continue", () => send({ type: "continue" }), "small"),
-    );
-  else fill(line, ...(text ? [icon("spinner"), sentence(text)] : []));
+  const { waiting, turn, activity, retryAt, quietSince } = session;
+  const state = JSON.stringify(waiting?.notice ?? (turn === "running" ? [activity, retryAt, quietSince] : turn));
+  if (state === shownActivity) return;
+  shownActivity = state;
+  fill(find("#activity"), ...activityLine());
+}
+
+function activityLine() {
+  const { waiting, turn, activity, retryAt, quietSince } = session;
+  if (waiting) {
+    const review = () => {
+      session.waiting?.node.scrollIntoView({ block: "nearest" });
+      session.waiting?.node.focus({ preventScroll: true });
+    };
+    return [el("span", "", waiting.notice), button("Go to it", review, "small quiet")];
+  }
+  if (turn === "idle") return [];
+  if (turn === "unfinished") {
+    const takeUp = button("Continue", () => send({ type: "continue" }), "small");
+    return [el("span", "", "The last turn did not finish."), takeUp];
+  }
+  if (retryAt > Date.now()) {
+    setTimeout(() => {
+      shownActivity = "";
+      showActivity();
+    }, retryAt - Date.now());
+    return [icon("spinner"), el("span", "", "Trying again in ", countdown(retryAt), ": ", sentence(activity))];
+  }
+  return [icon("spinner"), sentence(activity || "Working"), stopwatch(quietSince)];
 }
 
 function showTodos() {
@@ -104,6 +125,10 @@ function showTodos() {
 
 export async function showTasks() {
   const running = (await query("tasks")).tasks.filter((task) => task.exit_code == null);
+  clearTimeout(nextLookAtTasks);
+  if (running.length > 0) nextLookAtTasks = setTimeout(showTasks, TASKS_REFRESH_MS);
+  if (JSON.stringify(running) === shownTasks) return;
+  shownTasks = JSON.stringify(running);
   const rows = running.map(({ task_id, command }) => {
     const stop = button("Stop", () => send({ type: "kill_task", task_id }).then(showTasks), "small quiet");
     stop.ariaLabel = `Stop ${task_id}`;
@@ -131,6 +156,7 @@ function spoken(event) {
       return event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
     case "plan_proposed":
     case "approval_requested":
+    case "draft_proposed":
       return `${session.waiting?.notice} ${session.waiting?.node.ariaLabel}`;
     case "receipt": {
       const { heading, verdict, summary } = /** @type {ViewedReceipt} */ (event).view;

@@ -1,32 +1,43 @@
-// Completions in the message box: `@` for files, and a leading `/` for commands.
+// Completions in a text box: `@` for files, and a leading `/` for commands.
 
-/** @import { CommandEntry } from "./types.js" */
-
-import { el, fill, find } from "./dom.js";
+import { listCommands } from "./commands.js";
+import { el, fill, isComposing } from "./dom.js";
 import { query } from "./socket.js";
 
-/** As many as fit above the box without scrolling. */
-const MAX_SUGGESTIONS = 8;
+/** Commands are all listed. */
+const MAX_FILES = 8;
 
 /** @typedef {{ text: string, detail: string }} Suggestion */
 
-export class Suggestions {
-  #list = find("#suggestions");
+/**
+ * The box with its list, to be put on the page in the box's place.
+ * @param {HTMLTextAreaElement} box
+ */
+export function withSuggestions(box) {
+  return el("div", "suggesting", new Suggestions(box).list, box);
+}
+
+class Suggestions {
+  list = el("ul", { className: "suggestions", role: "listbox", ariaLabel: "Suggestions", hidden: true, tabIndex: 0 });
   #box;
-  #ownCommands;
   /** @type {Suggestion[]} */
   #shown = [];
   #chosen = 0;
   /** Counts the changes to the box, so that a late reply is dropped. */
   #version = 0;
 
-  /**
-   * @param {HTMLTextAreaElement} box
-   * @param {CommandEntry[]} ownCommands
-   */
-  constructor(box, ownCommands) {
+  /** @param {HTMLTextAreaElement} box */
+  constructor(box) {
     this.#box = box;
-    this.#ownCommands = ownCommands;
+    box.ariaAutoComplete = "list";
+    box.ariaControlsElements = [this.list];
+    box.addEventListener("keydown", (event) => {
+      if (isComposing(event)) return;
+      if (this.#onKey(event)) event.preventDefault();
+      else if (event.key === "Enter" || event.key === "Tab") this.close();
+    });
+    // The box keeps the focus.
+    this.list.onmousedown = (event) => event.preventDefault();
     box.addEventListener("input", () => this.#update());
     box.addEventListener("blur", () => this.close());
     box.addEventListener("click", () => this.close());
@@ -36,7 +47,7 @@ export class Suggestions {
    * @param {KeyboardEvent} event
    * @returns Whether the key was used.
    */
-  onKey({ key, shiftKey }) {
+  #onKey({ key, shiftKey }) {
     const count = this.#shown.length;
     if (count === 0 || shiftKey) return false;
     const isComplete = this.#shown[this.#chosen]?.text === this.#word();
@@ -62,15 +73,8 @@ export class Suggestions {
     const word = this.#word();
     if (!word) return this.close();
     const version = ++this.#version;
-    const found = await (word.startsWith("@") ? files(word.slice(1)) : this.#commands(word.slice(1)));
-    if (version === this.#version) this.#show(found.slice(0, MAX_SUGGESTIONS), 0);
-  }
-
-  /** @param {string} start */
-  async #commands(start) {
-    const commands = [...this.#ownCommands, ...(await query("commands")).commands];
-    const matching = commands.filter(({ name }) => name.startsWith(start));
-    return matching.map(({ name, description }) => ({ text: `/${name}`, detail: description }));
+    const found = await (word.startsWith("@") ? files(word.slice(1)) : commands(word.slice(1)));
+    if (version === this.#version) this.#show(found, 0);
   }
 
   /** @param {number} index */
@@ -91,15 +95,12 @@ export class Suggestions {
     const options = suggestions.map(({ text, detail }, index) => {
       const option = el("li", { role: "option", ariaSelected: String(index === chosen) }, el("code", "", text));
       option.append(el("span", "hint", detail));
-      option.onmousedown = (event) => {
-        // The box keeps the focus.
-        event.preventDefault();
-        this.#accept(index);
-      };
+      option.onmousedown = () => this.#accept(index);
       return option;
     });
-    fill(this.#list, ...options);
-    this.#list.hidden = options.length === 0;
+    fill(this.list, ...options);
+    this.list.hidden = options.length === 0;
+    options[chosen]?.scrollIntoView({ block: "nearest" });
     this.#box.ariaActiveDescendantElement = options[chosen] ?? null;
   }
 }
@@ -107,5 +108,18 @@ export class Suggestions {
 /** @param {string} text */
 async function files(text) {
   const { paths } = await query("complete_file", { text });
-  return paths.map((path) => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}`, detail: "" }));
+  return paths.slice(0, MAX_FILES).map((path) => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}`, detail: "" }));
+}
+
+/**
+ * A name that is typed in full comes first, or Enter would take a longer one.
+ * @param {string} start
+ */
+async function commands(start) {
+  const matching = (await listCommands()).filter(({ name }) => name.startsWith(start));
+  matching.sort((a, b) => Number(b.name === start) - Number(a.name === start));
+  return matching.map(({ name, argument_hint, description }) => ({
+    text: `/${name}`,
+    detail: argument_hint ? `${argument_hint} · ${description}` : description,
+  }));
 }

@@ -1,13 +1,14 @@
 // The conversation on the page. Replayed and live events take the same path, so a reload shows the same thing.
 
-/** @import { Event, EventOf, Image, Part, Proof, ViewedReceipt } from "./types.js" */
+/** @import { Event, EventOf, Image, Part, Proof, ViewedDraft, ViewedQuestion, ViewedReceipt } from "./types.js" */
 
 import { Call, Check, Experiments, picture } from "./call.js";
-import { el, fill, find, hasKeyboard } from "./dom.js";
+import { el, fill, find } from "./dom.js";
+import { DraftCard } from "./draft.js";
 import { Markdown } from "./markdown.js";
 import { PlanCard } from "./plan.js";
 import { QuestionCard } from "./question.js";
-import { receiptCard } from "./receipt.js";
+import { ReceiptCard, refreshReceipts } from "./receipt.js";
 import { remark } from "./remarks.js";
 import { session } from "./session.js";
 
@@ -16,16 +17,18 @@ const queued = find("#queued");
 
 /** @type {Map<string, Call>} Unfinished calls, by id. */
 const calls = new Map();
-/** @type {Map<string, PlanCard | QuestionCard>} Open requests, by id. */
+/** @type {Map<string, PlanCard | QuestionCard | DraftCard>} Open requests, by id. */
 const cards = new Map();
 /** @type {PlanCard | undefined} */
 let latestPlan;
+/** @type {Map<string, DraftCard>} The newest card of each draft, by its id. */
+const latestDrafts = new Map();
 /** @type {Check | undefined} */
 let check;
 /** @type {Experiments | undefined} */
 let experiments;
 /** @type {Reply | undefined} The reply that is streaming in. */
-let draft;
+let reply;
 let isUsersCommand = false;
 let seq = 0;
 
@@ -53,20 +56,24 @@ export function show(event) {
     case "turn_finished":
       dropLiveWork();
       withdrawRequests();
+      refreshReceipts();
       return add(remark(event));
     case "rewound":
       return rewind(event.to);
     case "user_message":
-      queued.firstElementChild?.remove();
+      showQueued();
       endExperiments();
       return add(bubble(event.text, event.images));
+    case "message_queued":
+    case "queued_message_dropped":
+      return showQueued();
 
     case "text_delta":
       return streaming().text.set(streaming().text.text + event.text);
     case "reasoning_delta":
       return streaming().setThoughts(streaming().thoughts.textContent + event.text);
     case "text_discarded":
-      return dropDraft();
+      return dropReply();
     case "assistant_message":
       return finishReply(event.parts);
 
@@ -75,7 +82,7 @@ export function show(event) {
     case "tool_decided":
       return calls.get(event.call_id)?.decide(event);
     case "tool_started":
-      return calls.get(event.call_id)?.setState("running");
+      return calls.get(event.call_id)?.setState("running", event.at);
     case "tool_output":
       return (event.call_id === "check" ? check : calls.get(event.call_id))?.addOutput(event.text);
     case "tool_finished":
@@ -85,7 +92,7 @@ export function show(event) {
     case "check_finished":
       return showCheck(event);
     case "proof_started":
-      return add((experiments = new Experiments()).node);
+      return add((experiments = new Experiments(event)).node);
     case "proof_progress":
       return experiments?.showProgress(event.text);
     case "proof_finished":
@@ -93,15 +100,21 @@ export function show(event) {
 
     case "plan_proposed":
     case "approval_requested":
+    case "draft_proposed":
       return raise(event);
     case "plan_resolved":
     case "approval_resolved":
+    case "draft_resolved":
       return resolve(event);
+    case "draft_opened":
+    case "draft_applied":
+    case "draft_dropped":
+      latestDrafts.get(event.draft_id)?.follow(event);
+      return add(remark(event));
     case "receipt":
-      removeAll(".undo");
-      return add(receiptCard(/** @type {ViewedReceipt} */ (event)));
+      return add(new ReceiptCard(/** @type {ViewedReceipt} */ (event)).node);
     case "undone":
-      removeAll(".undo");
+      refreshReceipts(true);
       return add(remark(event));
     case "notice":
       // Warnings about settings are given again each time that the session is opened.
@@ -114,20 +127,21 @@ export function show(event) {
   }
 }
 
-/**
- * Shows a message that steers a running turn until the turn takes it up.
- * @param {string} text
- * @param {Image[]} images
- */
-export function showQueued(text, images) {
-  return queued.appendChild(
-    el("div", "", bubble(text, images), el("p", "hint", "The agent gets this at its next step")),
-  );
+/** Drops the reply and the output that were streaming in. */
+export function dropStreams() {
+  dropReply();
+  for (const row of [check, ...calls.values()]) row?.dropOutput();
 }
 
-export function dropDraft() {
-  draft?.node.remove();
-  draft = undefined;
+function dropReply() {
+  reply?.node.remove();
+  reply = undefined;
+}
+
+/** Messages that steer a running turn stand below it until the turn takes them up. */
+function showQueued() {
+  const hint = () => el("p", "hint", "The agent gets this at its next step");
+  fill(queued, ...session.queued.map(({ text, images }) => el("div", "", bubble(text, images), hint())));
 }
 
 /** @param {HTMLElement | null} node */
@@ -135,7 +149,8 @@ function add(node) {
   // Settings that were chosen before the first message are no part of the conversation.
   if (!node || (node.className === "divider" && !transcript.hasChildNodes())) return;
   node.dataset.seq = String(seq);
-  transcript.append(node);
+  // The log has a reply only once it is whole, so what happens meanwhile stands before it.
+  transcript.insertBefore(node, reply?.node.parentNode ? reply.node : null);
 }
 
 /** @param {string} selector */
@@ -154,6 +169,7 @@ function bubble(text, images = []) {
 /** @param {EventOf<"turn_started">} event */
 function startTurn({ task }) {
   withdrawRequests();
+  refreshReceipts();
   removeAll(".actions.saved");
   isUsersCommand = task.kind === "shell";
   if (task.kind === "shell") add(bubble(`!${task.command}`));
@@ -161,8 +177,7 @@ function startTurn({ task }) {
 
 /** What was under way when a turn or a process ended is not under way now. */
 function dropLiveWork() {
-  dropDraft();
-  queued.replaceChildren();
+  dropReply();
   check?.finish({ output: "The check was cut short." });
   check = undefined;
   endExperiments();
@@ -180,11 +195,12 @@ function rewind(to) {
   for (const node of /** @type {HTMLElement[]} */ ([...transcript.children])) {
     if (Number(node.dataset.seq) >= to) node.remove();
   }
+  refreshReceipts(true);
 }
 
 function streaming() {
-  if (!draft) add((draft = new Reply()).node);
-  return draft;
+  if (!reply) add((reply = new Reply()).node);
+  return reply;
 }
 
 /** @param {Part[]} parts */
@@ -192,11 +208,10 @@ function finishReply(parts) {
   const joined = (/** @type {"text" | "reasoning"} */ type) =>
     parts.map((part) => (part.type === type ? part.text : "")).join("");
   const [text, thoughts] = [joined("text"), joined("reasoning")];
-  if (!text.trim() && !thoughts.trim()) return dropDraft();
-  const reply = streaming();
-  reply.text.set(text);
-  reply.setThoughts(thoughts);
-  draft = undefined;
+  if (!text.trim() && !thoughts.trim()) return dropReply();
+  streaming().text.set(text);
+  streaming().setThoughts(thoughts);
+  reply = undefined;
 }
 
 /** @param {EventOf<"tool_proposed">} event */
@@ -219,28 +234,36 @@ function showCheck(event) {
   }
 }
 
-/** @param {EventOf<"plan_proposed" | "approval_requested">} event */
+/** @param {EventOf<"plan_proposed" | "approval_requested" | "draft_proposed">} event */
 function raise(event) {
   // After a restart a request is raised again. Its card stays, with whatever was typed into it.
   if (cards.has(event.request_id)) return;
-  const card =
-    event.type === "plan_proposed" ? (latestPlan = new PlanCard(event, latestPlan)) : new QuestionCard(event);
-  const replacesItsCall = event.type === "plan_proposed" || event.kind === "question" || event.kind === "directory";
-  if (replacesItsCall) calls.get(event.call_id ?? "")?.node.remove();
+  const card = cardOf(event);
+  const asks = event.type === "approval_requested" && (event.kind === "question" || event.kind === "directory");
+  if (asks || event.type === "plan_proposed") calls.get(event.call_id ?? "")?.node.remove();
   cards.set(event.request_id, card);
   session.waiting = card;
   add(card.node);
 }
 
-/** @param {EventOf<"plan_resolved" | "approval_resolved">} event */
+/** @param {EventOf<"plan_proposed" | "approval_requested" | "draft_proposed">} event */
+function cardOf(event) {
+  if (event.type === "plan_proposed") return (latestPlan = new PlanCard(event, latestPlan));
+  if (event.type === "approval_requested") return new QuestionCard(/** @type {ViewedQuestion} */ (event));
+  const card = new DraftCard(/** @type {ViewedDraft} */ (event));
+  latestDrafts.get(card.key)?.follow(event);
+  latestDrafts.set(card.key, card);
+  return card;
+}
+
+/** @param {EventOf<"plan_resolved" | "approval_resolved" | "draft_resolved">} event */
 function resolve(event) {
   const card = cards.get(event.request_id);
-  const hadFocus = card?.node.contains(document.activeElement);
   if (event.type === "plan_resolved" && card instanceof PlanCard) card.resolve(event);
   if (event.type === "approval_resolved" && card instanceof QuestionCard) card.resolve(event);
+  if (event.type === "draft_resolved" && card instanceof DraftCard) card.resolve(event);
   cards.delete(event.request_id);
   session.waiting = null;
-  if (hadFocus && hasKeyboard()) find("#message").focus();
 }
 
 function withdrawRequests() {

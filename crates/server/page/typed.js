@@ -1,4 +1,4 @@
-// What people type: the words that answer a card, and drafts that outlast a reload.
+// The words that answer a card.
 
 /** The same words as in the terminal. */
 const YES = /^(y|yes|yep|ok|okay|approved?|go ahead|lgtm)[.!]*$/i;
@@ -12,16 +12,4 @@ export function isYes(text) {
 /** @param {string} text */
 export function isNo(text) {
   return NO.test(text.trim());
-}
-
-/**
- * Gives `box` what it held before the last reload, and keeps its text over the next.
- * @param {HTMLTextAreaElement} box
- * @param {string} name Unique within the session.
- */
-export function keepDraft(box, name) {
-  const key = () => `draft ${new URLSearchParams(location.search).get("session")} ${name}`;
-  box.value = sessionStorage.getItem(key()) ?? "";
-  sessionStorage.removeItem(key());
-  addEventListener("pagehide", () => box.value && sessionStorage.setItem(key(), box.value));
 }

@@ -3,6 +3,7 @@
 /** @import { Child, Command, FileDiff, ReplyTo } from "./types.js" */
 /** @typedef {Omit<ReplyTo<"undo_preview">, "query">} Preview */
 
+import { showDialog } from "./dialog.js";
 import { diffView, fileRow, isShort } from "./diff.js";
 import { badge, button, el, note, section, sentence } from "./dom.js";
 import { counted } from "./format.js";
@@ -78,7 +79,7 @@ async function sendUnlessStale(command) {
  * @param {(path: string, isChosen: boolean) => void} [choose] With it, each file gets a checkbox.
  */
 function fileRows({ files, unsure }, choose) {
-  const open = isShort(...files);
+  const open = isShort(files);
   const row = (/** @type {FileDiff} */ file) => {
     const doubt = unsure.includes(file.path) ? [badge("may hold a change of yours", "warn")] : [];
     const details = fileRow(file, () => diffView(file), ...doubt);
@@ -96,23 +97,15 @@ function fileRows({ files, unsure }, choose) {
  * @param {Preview} preview
  * @param {boolean} isAgain
  * @param {Child} [content]
- * @param {HTMLButtonElement} [action] Pressing it closes the dialog too.
+ * @param {HTMLButtonElement} [action]
  */
 function show(heading, { conflicts, notes }, isAgain, content, action) {
-  const dialog = el("dialog", { ariaLabel: heading, onclose: () => dialog.remove() });
-  const leave = button(action ? "Cancel" : "Close", () => dialog.close());
-  leave.autofocus = true;
-  action?.addEventListener("click", () => dialog.close());
   const conflictingPaths = conflicts.map((path) => el("code", "", path));
-  const body = el(
-    "div",
-    "body",
+  const body = [
     isAgain && note("warning", CHANGED_MEANWHILE),
     content,
     section("Conflicts, left as they are", conflictingPaths),
     ...notes.map((text) => note("info", sentence(text))),
-  );
-  dialog.append(el("h2", "", heading), body, el("div", "actions", action, leave));
-  document.body.append(dialog);
-  dialog.showModal();
+  ];
+  showDialog(heading, body, action);
 }

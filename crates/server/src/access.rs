@@ -5,7 +5,7 @@ use std::fmt;
 use axum::extract::{Query, Request, State};
 use axum::http::header::{self, HeaderName};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
@@ -13,8 +13,10 @@ use subtle::ConstantTimeEq;
 
 /// Nothing is loaded from elsewhere, and no string can become markup.
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-    require-trusted-types-for 'script'; trusted-types 'none'";
+    connect-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+
+/// A second policy, which browsers enforce as well.
+const NO_FRAMING: &str = "frame-ancestors 'none'";
 
 const POLICY: [(HeaderName, &str); 4] = [
     (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
@@ -79,8 +81,16 @@ fn check_origin(host: &str, origin: Option<&str>) -> Result<(), &'static str> {
     Ok(())
 }
 
-pub async fn add_policy(mut response: Response) -> Response {
+/// An editor shows the page in a frame, and asks for that with `embedded`. It takes the token to get the page at all.
+pub async fn add_policy(address: Uri, mut response: Response) -> Response {
+    #[derive(Deserialize)]
+    struct Asked {
+        embedded: Option<String>,
+    }
     response.headers_mut().extend(POLICY.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    if !Query::<Asked>::try_from_uri(&address).is_ok_and(|asked| asked.embedded.is_some()) {
+        response.headers_mut().append(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(NO_FRAMING));
+    }
     response
 }
 

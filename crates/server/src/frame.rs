@@ -8,7 +8,10 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RemoveRefSiblings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use signoff_protocol::{Command, Event, Mode, Query, Receipt, ReceiptView, Record, Refusal, Reply, first_line};
+use signoff_protocol::{
+    Command, DraftCard, Event, Mode, Query, Question, QuestionView, Receipt, ReceiptView, Record, Refusal, Reply,
+    Words, first_line,
+};
 use strum::VariantNames;
 
 use crate::markdown::Markup;
@@ -90,6 +93,8 @@ pub enum Response {
         /// What the workspace's own settings would turn on if it were trusted.
         awaiting_trust: Vec<String>,
         max_message_bytes: usize,
+        /// The names of choices, as every front end has them.
+        words: Box<Words>,
     },
     /// By session id. Sessions that are not listed are idle.
     SessionStates {
@@ -105,6 +110,24 @@ pub enum Response {
         seq: Option<u64>,
         at: Option<i64>,
         view: ReceiptView,
+    },
+    /// The event `draft_proposed`, with the `view` of its receipt.
+    DraftProposed {
+        request_id: String,
+        #[serde(flatten)]
+        card: Box<DraftCard>,
+        seq: Option<u64>,
+        at: Option<i64>,
+        view: ReceiptView,
+    },
+    /// The event `approval_requested`, with a `view` that names its choices.
+    ApprovalRequested {
+        request_id: String,
+        #[serde(flatten)]
+        question: Box<Question>,
+        seq: Option<u64>,
+        at: Option<i64>,
+        view: QuestionView,
     },
 }
 
@@ -143,12 +166,25 @@ pub fn too_large() -> String {
 }
 
 impl ServerFrame {
-    /// A receipt's view is made as it is sent and never stored, so the receipts of old logs have one too.
+    /// A view is made as its event is sent and never stored, so the events of old logs have one too.
     pub fn event(record: Arc<Record>) -> Self {
-        let Event::Receipt(receipt) = &record.event else { return Self::Event(record) };
-        let view = ReceiptView::new(receipt, usize::MAX);
-        let receipt = Box::new(Receipt::clone(receipt));
-        Self::answer(None, Ok(Response::Receipt { receipt, seq: record.seq, at: record.at, view }))
+        let (seq, at) = (record.seq, record.at);
+        let viewed = match &record.event {
+            Event::Receipt(receipt) => {
+                let view = ReceiptView::new(receipt, usize::MAX);
+                Response::Receipt { receipt: Box::new(Receipt::clone(receipt)), seq, at, view }
+            }
+            Event::DraftProposed { request_id, card } => {
+                let view = ReceiptView::new(&card.receipt, usize::MAX);
+                Response::DraftProposed { request_id: request_id.clone(), card: card.clone(), seq, at, view }
+            }
+            Event::ApprovalRequested { request_id, question } => {
+                let (view, question) = (question.view(), Box::new(question.clone()));
+                Response::ApprovalRequested { request_id: request_id.clone(), question, seq, at, view }
+            }
+            _ => return Self::Event(record),
+        };
+        Self::answer(None, Ok(viewed))
     }
 
     pub fn answer(id: Option<Value>, result: Result<Response, Refusal>) -> Self {
@@ -170,6 +206,7 @@ impl Response {
             modes: Mode::ALL.map(entry).into(),
             awaiting_trust,
             max_message_bytes: MAX_MESSAGE_BYTES,
+            words: Box::new(Words::all()),
         }
     }
 }

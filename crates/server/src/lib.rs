@@ -3,20 +3,20 @@
 mod access;
 mod assets;
 mod frame;
+mod listen;
 mod markdown;
 mod sessions;
 mod shown;
 mod socket;
 
 use std::io::Write;
-use std::net::Ipv4Addr;
+use std::path::Path;
 use std::sync::Arc;
 
 use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use signoff_protocol::Host;
-use tokio::net::TcpListener;
 
 pub use crate::frame::schema;
 use crate::{access::Token, sessions::Sessions};
@@ -31,11 +31,16 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
-/// Prints the page's address and serves it on loopback until `shutdown`. Port 0 is any free port.
-pub async fn serve(host: Arc<dyn Host>, port: u16, shutdown: impl Future<Output = ()> + Send) -> Result<(), Error> {
+/// Prints the page's address and serves it on loopback until `shutdown`. Port 0 is a free one, and if it can be the
+/// same as last time for `workspace`.
+pub async fn serve(
+    host: Arc<dyn Host>,
+    workspace: &Path,
+    port: u16,
+    shutdown: impl Future<Output = ()> + Send,
+) -> Result<(), Error> {
     let token = Token::random().map_err(Error::Random)?;
-    let listener =
-        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|cause| Error::Listen { port, cause })?;
+    let listener = listen::listen(workspace, port).await.map_err(|cause| Error::Listen { port, cause })?;
     writeln!(std::io::stdout(), "http://{}/?token={token}", listener.local_addr()?)?;
 
     let sessions = Sessions::new(host);

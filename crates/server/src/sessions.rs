@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use signoff_protocol::{Event, Host, Query, Refusal, Reply, Session, Which};
 use tokio::sync::{Mutex, RwLock, watch};
+use tokio::task::JoinHandle;
 
 /// How long a session that no socket watches stays open. A reload fits in it; after it, a terminal can take over.
 const LINGER: Duration = Duration::from_secs(5);
@@ -54,8 +55,8 @@ impl Sessions {
         let mut open = self.open.lock().await;
         let entry = open.entry(session.id().to_owned()).or_insert_with(|| {
             let entry = Entry { session: session.clone(), seats: watch::Sender::new(()) };
-            tokio::spawn(self.clone().track_state(session.clone()));
-            tokio::spawn(self.clone().close_when_abandoned(entry.clone()));
+            let tracker = tokio::spawn(self.clone().track_state(session.clone()));
+            tokio::spawn(self.clone().close_when_abandoned(entry.clone(), tracker));
             entry
         });
         Ok(Seat { session, _taken: entry.seats.subscribe() })
@@ -74,12 +75,11 @@ impl Sessions {
     async fn track_state(self: Arc<Self>, session: Arc<dyn Session>) {
         let mut events = session.events(0);
         while let Some(record) = events.next().await {
-            let state = match record.event {
+            let state = match &record.event {
                 Event::SessionStarted { .. } | Event::TurnFinished { .. } => None,
-                Event::ApprovalRequested { .. } | Event::PlanProposed { .. } => Some(SessionState::Waiting),
-                Event::TurnStarted { .. } | Event::ApprovalResolved { .. } | Event::PlanResolved { .. } => {
-                    Some(SessionState::Running)
-                }
+                Event::TurnStarted { .. } => Some(SessionState::Running),
+                event if event.raises_request() => Some(SessionState::Waiting),
+                event if event.ends_request() => Some(SessionState::Running),
                 _ => continue,
             };
             self.states.send_if_modified(|states| match state {
@@ -89,14 +89,18 @@ impl Sessions {
         }
     }
 
-    async fn close_when_abandoned(self: Arc<Self>, Entry { session, seats }: Entry) {
+    async fn close_when_abandoned(self: Arc<Self>, Entry { session, seats }: Entry, tracker: JoinHandle<()>) {
         loop {
             seats.closed().await;
             tokio::time::sleep(LINGER).await;
             let _door = self.door.write().await;
             if seats.is_closed() && !self.is_at_work(&*session).await {
                 self.open.lock().await.remove(session.id());
-                return session.close().await;
+                session.close().await;
+                tracker.abort();
+                // Another process may answer its request now, so only its log can say whether it waits.
+                self.states.send_if_modified(|states| states.remove(session.id()).is_some());
+                return;
             }
         }
     }

@@ -145,7 +145,10 @@ impl Connection {
     }
 
     async fn command(&mut self, command: Command) -> Result<(), Refusal> {
-        let is_answer = matches!(command, Command::ApprovalResponse { .. } | Command::PlanResponse { .. });
+        let is_answer = matches!(
+            command,
+            Command::ApprovalResponse { .. } | Command::PlanResponse { .. } | Command::DraftResponse { .. }
+        );
         if self.seat.is_none() && !is_answer {
             self.join(Which::New, 0).await?;
         }

@@ -81,7 +81,7 @@ pub enum Command {
     },
     /// Serve the web UI and the WebSocket API on loopback
     Serve {
-        /// The port [default: any free one]
+        /// The port [default: a free one, the same for this folder each time]
         #[arg(long, default_value_t = 0, hide_default_value = true)]
         port: u16,
         #[command(flatten)]

@@ -42,8 +42,12 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
         Some(Command::Plan { task, output, flags }) => headless::plan(launch(flags)?, task, output).await,
         Some(Command::Apply { file, receipt, flags }) => headless::apply(launch(flags)?, file, receipt).await,
         Some(Command::Serve { port, flags }) => {
-            let (engine, _worktree) = launch(flags)?.engine(true).await?;
-            signoff_server::serve(Arc::new(engine), port, launch::stop_signal()?).await.map_err(Failure::failed)?;
+            let launch = launch(flags)?;
+            let workspace = launch.settings.workspace.clone();
+            let (engine, _worktree) = launch.engine(true).await?;
+            signoff_server::serve(Arc::new(engine), &workspace, port, launch::stop_signal()?)
+                .await
+                .map_err(Failure::failed)?;
             Ok(Exit::Done)
         }
         Some(Command::Acp { flags }) => {

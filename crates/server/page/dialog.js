@@ -1,0 +1,20 @@
+// A question that must be answered before anything else is done.
+
+/** @import { Child } from "./types.js" */
+
+import { button, el } from "./dom.js";
+
+/**
+ * @param {string} heading
+ * @param {Child[]} content
+ * @param {HTMLButtonElement} [action] Pressing it closes the dialog too.
+ */
+export function showDialog(heading, content, action) {
+  const dialog = el("dialog", { ariaLabel: heading, onclose: () => dialog.remove() });
+  const leave = button(action ? "Cancel" : "Close", () => dialog.close());
+  leave.autofocus = true;
+  action?.addEventListener("click", () => dialog.close());
+  dialog.append(el("h2", "", heading), el("div", "body", ...content), el("div", "actions", action, leave));
+  document.body.append(dialog);
+  dialog.showModal();
+}
