@@ -7,7 +7,10 @@ const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUns
 
 export default defineConfig([
   globalIgnores(["target"]),
-  { files: ["*.js", "crates/**/*.js", "tests/**/*.js"], extends: [js.configs.recommended] },
+  {
+    files: ["*.js", "crates/**/*.js", "editors/**/*.js", "scripts/*.js", "tests/**/*.js"],
+    extends: [js.configs.recommended],
+  },
   {
     files: ["crates/server/page/*.js"],
     languageOptions: { globals: globals.browser },
@@ -17,5 +20,13 @@ export default defineConfig([
       "no-restricted-properties": ["error", ...markupSinks.map((property) => ({ property, message: "Use `el`." }))],
     },
   },
-  { files: ["*.js", "**/tests/**/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ["editors/**/*.js"],
+    languageOptions: { sourceType: "commonjs", globals: globals.node },
+    rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" },
+  },
+  {
+    files: ["*.js", "scripts/*.js", "**/tests/**/*.js"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ]);
