@@ -22,6 +22,7 @@ const browser = await chromium.launch(config.use.launchOptions);
 try {
   await stage.set(replies, { config: PROVING });
   const page = await browser.newPage({ viewport: { width: 1180, height: 960 }, deviceScaleFactor: 1.5 });
+  page.setDefaultTimeout(config.timeout);
   await page.goto(await stage.serve("--mode", "draft", "--check", CHECK));
   await page.getByRole("button", { name: "Mode: Draft" }).waitFor();
   await page.keyboard.type("total(n) should include n\n");

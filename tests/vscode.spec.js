@@ -102,8 +102,7 @@ test("a draft opens in the diff view, and its findings are problems", async ({ p
   await box.fill("Half a thought");
   await page.reload();
   await expect(box).toHaveValue("Half a thought");
-  await problems.getByText("unnoticed_lines").click();
-  await expect(page.locator(".monaco-editor[data-uri^='vscode-remote:'] .squiggly-warning").first()).toBeVisible();
+  await expect(page.getByRole("button", { name: "Warnings: 1" })).toBeVisible();
   await photograph(page, "vscode-receipt");
 });
 

@@ -127,8 +127,12 @@ export class DraftCard {
   }
 
   #drawBody() {
-    const { view, attempts = [], conflicts = [] } = this.#draft;
-    const parts = view.sections.filter(({ rows }) => !rows.some(({ kind }) => kind === "file"));
+    const { view, attempts = [], conflicts = [], challenge_tests = [] } = this.#draft;
+    // Files and the challenge's tests have parts of their own, where they can be chosen.
+    const parts = view.sections.filter(
+      ({ rows }) =>
+        !rows.some((row) => row.kind === "file" || (row.kind === "code" && challenge_tests.includes(row.code))),
+    );
     const conflict =
       conflicts.length > 0 &&
       note(
