@@ -13,7 +13,7 @@ const REPLIES = [
   [say("Other business.")],
   [say("Let me **look**"), PAUSE, say(" at it."), read("calc.py")],
   [propose({ checks: [CHECK, "ls absent"] })],
-  [shell(`echo so $((1 + 1)) far; ${until("on")}`)],
+  [shell(`mkdir -p go; echo so $((1 + 1)) far; ${until("on")}`)],
   [fix, write("notes.txt", "Notes\n")],
   [say("Fixed.")],
 ];
@@ -52,7 +52,8 @@ function task(person, page, stage) {
     },
     "go back": () => person.press("Back").then(() => sees("Request changes")),
     "type yes": () => person.box.fill("yes"),
-    approve: () => person.box.press("Enter").then(() => sees("so 2 far")),
+    approve: () => person.box.press("Enter").then(() => sees("Allow once")),
+    "watch the command": () => person.press("Allow once").then(() => sees("so 2 far")),
     "get the edit": async () => {
       stage.write("go/on", "");
       await sees(/Waiting for you.*calc\.py/s);
