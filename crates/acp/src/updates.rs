@@ -264,7 +264,7 @@ fn kind_of(tool: &str) -> acp::ToolKind {
         "grep" | "explore" => acp::ToolKind::Search,
         "edit_file" | "write_file" => acp::ToolKind::Edit,
         "run_shell" | "shell_task_kill" => acp::ToolKind::Execute,
-        "web_fetch" | "github_read" => acp::ToolKind::Fetch,
+        "web_fetch" | "web_search" | "github_read" => acp::ToolKind::Fetch,
         "propose_plan" => acp::ToolKind::SwitchMode,
         "todo_write" => acp::ToolKind::Think,
         _ => acp::ToolKind::Other,

@@ -1,5 +1,7 @@
 //! What the settings know of where secrets are.
 
+use std::path::{Path, PathBuf};
+
 use signoff_protocol::McpServer;
 use signoff_secrets::{Origins, Secrets};
 
@@ -7,6 +9,16 @@ use crate::Settings;
 
 /// Of this workspace's state: temp files and saved output, plans, and the changes that were put back.
 const OPEN_STATE: [&str; 3] = ["scratch", "plans", "put-back"];
+
+/// Each names a file, anywhere, that signs in to a cloud.
+const KEY_FILE_VARIABLES: [&str; 6] = [
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+    "AZURE_FEDERATED_TOKEN_FILE",
+    "AZURE_CLIENT_CERTIFICATE_PATH",
+];
 
 impl Settings {
     /// A new value, which has read nothing yet. The gate keeps the one that a session shares.
@@ -16,6 +28,7 @@ impl Settings {
             home: dirs.home.clone(),
             workspace: self.workspace.clone(),
             variables: self.named_values(),
+            key_files: self.key_files().collect(),
             withheld: self.secret_variables.clone(),
             state: vec![
                 (dirs.tokens.clone(), "tokens"),
@@ -25,6 +38,11 @@ impl Settings {
             ],
             open_state: OPEN_STATE.map(|name| own.join(name)).into(),
         })
+    }
+
+    fn key_files(&self) -> impl Iterator<Item = PathBuf> {
+        let named = self.env.iter().filter(|(name, _)| KEY_FILE_VARIABLES.contains(name));
+        named.filter_map(|(_, path)| Path::new(path).canonicalize().ok()).filter(|file| file.is_file())
     }
 
     fn named_values(&self) -> Vec<(String, String)> {

@@ -42,6 +42,8 @@ pub(crate) async fn guarded(origin: &Worksite, draft: &Arc<OpenDraft>) -> Flow<G
 /// What it changes is open afterwards, for the scope guard to rule on.
 pub(crate) async fn apply(origin: &Worksite, draft: &Arc<OpenDraft>, except: Vec<String>) -> Flow<Applied> {
     let targets = draft.read(DraftFiles::targets).await?;
+    // Undo brings back only a folder that the snapshots have listed.
+    origin.revision().await?;
     origin.change(Origin::FileTool(targets), |_| draft.with(move |files| files.apply(&except))).await
 }
 

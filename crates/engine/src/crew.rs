@@ -142,7 +142,7 @@ impl Crew {
         let compactor = Arc::new(sharing!(Compactor { journal, models, hooks, project, prefixes }));
         let skills = Arc::new(sharing!(Skills { settings, journal, worksite, models, mcp }));
         let inbox = Arc::new(sharing!(Inbox { journal, worksite, models, hooks, mcp, skills }));
-        let toolbox = sharing!(Toolbox { settings, journal, worksite, approver, planner, mcp });
+        let toolbox = sharing!(Toolbox { settings, journal, worksite, approver, planner, mcp, models });
         let agents = Arc::new(Agents {
             dispatch: sharing!(Dispatch { policy, models, hooks, guard, openings, project, prefixes; toolbox: toolbox }),
             conversation: sharing!(Logged { journal, models, inbox, prefixes, compactor }),

@@ -85,6 +85,7 @@ impl Inspector {
             "web_fetch" => json!({"url": format!("https://{}", argument.trim_start_matches("domain:"))}),
             _ => {
                 let effect = match tool {
+                    "web_search" => Effect::Search,
                     "propose_plan" => Effect::ProposePlan,
                     "explore" => {
                         Effect::Agent { name: Some(argument).filter(|it| !it.is_empty()).unwrap_or("explorer").into() }

@@ -119,6 +119,19 @@ impl Models {
         Ok(text_of(&self.ask(agent, model, request).await??))
     }
 
+    /// What the session's model finds on the web. The outer error ends the turn, and the inner one only the call.
+    pub async fn search(&self, query: &str) -> Flow<Result<String, Failure>> {
+        let model = self.current();
+        self.check_limits(&model)?;
+        let query = self.journal.secrets.masker().mask(query).into_owned();
+        let answer = model.search(&query).await;
+        let usage = answer.as_ref().map_or_else(|failure| failure.usage, |reply| reply.usage);
+        if usage.requests > 0 {
+            self.journal.record(Event::ModelUsed { agent: "search".into(), model: model.name().to_owned(), usage })?;
+        }
+        Ok(answer.map(|reply| text_of(&reply.parts)))
+    }
+
     /// The model that a setting names, or else the session's.
     pub async fn named_or_current(&self, name: Option<&str>) -> Flow<Model> {
         match name {

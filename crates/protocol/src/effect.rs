@@ -23,6 +23,8 @@ pub enum Effect {
     Fetch {
         host: String,
     },
+    /// Sends a query to a search engine.
+    Search,
     /// `familiar`: the workspace's own repository, or one that the user named.
     Github {
         repository: String,

@@ -15,6 +15,7 @@ const COMMON_NAMES: &[(&str, &[&str])] = &[
     ("ask_user", &["AskUserQuestion"]),
     ("explore", &["Agent", "Task"]),
     ("web_fetch", &["WebFetch"]),
+    ("web_search", &["WebSearch"]),
     ("skill", &["Skill"]),
     ("request_directory", &[]),
     ("remember", &[]),

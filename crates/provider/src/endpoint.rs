@@ -78,9 +78,12 @@ impl Endpoint {
         signoff_http::is_loopback(&self.base)
     }
 
+    pub fn is_on_own_hardware(&self) -> bool {
+        self.is_local() || self.provider.dialect == Dialect::Ollama
+    }
+
     pub fn idle_timeout(&self) -> Duration {
-        let is_own_hardware = self.is_local() || self.provider.dialect == Dialect::Ollama;
-        self.provider.idle_timeout.unwrap_or(if is_own_hardware { LOCAL_IDLE_TIMEOUT } else { IDLE_TIMEOUT })
+        self.provider.idle_timeout.unwrap_or(if self.is_on_own_hardware() { LOCAL_IDLE_TIMEOUT } else { IDLE_TIMEOUT })
     }
 
     /// The secrets that were fetched for it, of which the settings know nothing.
@@ -100,6 +103,19 @@ impl Endpoint {
             }
         }
         self.open(route.trim_end_matches("-stream"), body).await
+    }
+
+    /// The same for a request whose reply is not streamed.
+    pub async fn ask_whole(&self, id: &str, body: Bytes) -> Result<Value, Fault> {
+        let route = cloud::route(&self.provider, id);
+        // Gemini says in its route whether to stream.
+        let route = route
+            .split_once(":streamGenerateContent")
+            .map_or(route.clone(), |(model, _)| format!("{model}:generateContent"));
+        let (response, patience) = (self.open(&route, body).await?, self.idle_timeout());
+        let bytes = timeout(patience, read_whole(response)).await.map_err(|_| Fault::stalled(patience))?;
+        let reply: Value = serde_json::from_slice(&bytes).map_err(|_| self.not_an_api())?;
+        if reply["error"].is_null() { Ok(reply) } else { Err(Fault::reported(None, &reply.to_string())) }
     }
 
     /// Sends a request without messages, for which nothing is charged. A cloud gets as far as refusing that only if it

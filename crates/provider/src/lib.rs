@@ -1,4 +1,4 @@
-//! Language models behind one interface, whichever of four wire dialects their server speaks.
+//! Language models behind one interface, whichever wire dialect their server speaks.
 //!
 //! [`Model::complete`] writes a request in the server's dialect, folds the stream into neutral parts, and retries what
 //! may pass. It judges how a reply ended before anyone parses it, so a [`Reply`] is always whole: one that was cut off

@@ -1,6 +1,7 @@
 //! A model that can be asked: attempts, retries, and what comes of them.
 
 mod call_ids;
+mod search;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -80,7 +81,7 @@ impl Model {
     }
 
     pub fn is_on_own_hardware(&self) -> bool {
-        self.0.endpoint.is_local() || self.0.endpoint.provider.dialect == signoff_config::Dialect::Ollama
+        self.0.endpoint.is_on_own_hardware()
     }
 
     pub fn takes_tools(&self) -> bool {

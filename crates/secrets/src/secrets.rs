@@ -20,6 +20,8 @@ pub struct Origins {
     pub workspace: PathBuf,
     /// Names and values, of the environment and of settings. Those that look secret are masked.
     pub variables: Vec<(String, String)>,
+    /// Canonical. They sign in to a cloud, and are hidden like the keys in the home folder.
+    pub key_files: Vec<PathBuf>,
     /// The variables that no program inherits.
     pub withheld: Vec<String>,
     /// Signoff's own files and folders that nothing may read, each with the name that an allow rule must hold.
@@ -58,9 +60,10 @@ impl Secrets {
         &self.0.origins.withheld
     }
 
-    /// What is hidden in the home folder, each with the name that an allow rule must hold.
+    /// What is hidden in the home folder, and key files elsewhere, each with the name that an allow rule must hold.
     pub fn hidden_in_home(&self) -> Vec<(PathBuf, &'static str)> {
-        HIDDEN.iter().flat_map(|name| self.places_of(name).map(|place| (place, *name))).collect()
+        let key_files = self.0.origins.key_files.iter().map(|file| (file.clone(), "credentials"));
+        HIDDEN.iter().flat_map(|name| self.places_of(name).map(|place| (place, *name))).chain(key_files).collect()
     }
 
     /// The same of Signoff's own state.

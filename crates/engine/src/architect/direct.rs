@@ -116,7 +116,7 @@ impl DirectBuilder {
         // Its own plan may be what led it astray.
         let instructions = (round != FRESH_ROUND || request.is_empty()).then_some(plan.instructions.as_str());
         let attempt = self.journal.read_turn(|turn| turn.drafting.attempt).map_or(0, |number| number - 1);
-        let instructions = instructions.filter(|_| attempt % 2 == 0 || request.is_empty());
+        let instructions = instructions.filter(|_| attempt.is_multiple_of(2) || request.is_empty());
         let request = match attempt {
             0 => request,
             _ => {

@@ -50,9 +50,10 @@ impl Prefixes {
 
         let git = self.project.git_state().await;
         let system = self.project.system_prompt(is_lean, (!is_lean).then_some(git.as_str()), &offer.guide)?;
+        let search = Vec::from_iter(tools::search_on_offer(model, &self.worksite).filter(|_| !is_lean));
         let tools = match builds_directly(&self.settings, model) {
             true => Vec::new(),
-            false => [tools::for_main(model, is_lean, !self.mcp.is_empty()), offer.tools].concat(),
+            false => [tools::for_main(model, is_lean, !self.mcp.is_empty()), search, offer.tools].concat(),
         };
         let prefix = Prefix::new(system.clone(), tools.clone(), model.name().to_owned());
         self.journal.record(Event::ContextStarted { system, tools, instructions })?;

@@ -78,6 +78,7 @@ fn is_low_risk(caller: &Caller<'_>, step: &Step) -> bool {
         step.effect,
         Effect::Read(_)
             | Effect::Fetch { .. }
+            | Effect::Search
             | Effect::Github { .. }
             | Effect::Agent { .. }
             | Effect::Mcp { read_only: true, .. }

@@ -11,6 +11,7 @@ use signoff_tools::{Context, Output, ToolError};
 use crate::approver::Approver;
 use crate::halt::Flow;
 use crate::journal::Journal;
+use crate::models::Models;
 use crate::planning::Planner;
 use crate::worksite::Worksite;
 
@@ -21,6 +22,7 @@ pub(crate) struct Toolbox {
     pub approver: Arc<Approver>,
     pub planner: Arc<Planner>,
     pub mcp: Arc<Mcp>,
+    pub models: Arc<Models>,
 }
 
 /// An error of `run` ends the turn, so what goes wrong with the call itself is in its output.

@@ -11,7 +11,7 @@ use signoff_tools::{
 };
 
 use super::action::{Action, Run, Toolbox, Yield};
-use super::{ask_user, explore, fewest, mcp, propose_plan, request_directory, todo_write};
+use super::{ask_user, explore, fewest, mcp, propose_plan, request_directory, todo_write, web_search};
 use crate::halt::Flow;
 
 const OWN: &[Definition<dyn Action>] = &[
@@ -20,6 +20,7 @@ const OWN: &[Definition<dyn Action>] = &[
     definition!("ask_user", ask_user::AskUser),
     definition!("request_directory", request_directory::RequestDirectory),
     definition!("explore", explore::Explore),
+    web_search::DEFINITION,
     definition!("mcp_search", mcp::Search),
     definition!("mcp_call", mcp::ByName),
 ];
@@ -45,6 +46,8 @@ const MIN_LIKENESS: f64 = 0.8;
 pub(crate) fn for_main(model: &Model, is_lean: bool, has_mcp: bool) -> Vec<ToolSpec> {
     let mut tools =
         specs(is_lean, |name| if name.starts_with("mcp_") { has_mcp } else { !is_lean || LEAN.contains(&name) });
+    // That one is offered apart, where it can work.
+    tools.retain(|tool| tool.name != web_search::DEFINITION.name);
     // A small window has no room for these. `edit_file` does the one's work, and a question the other's.
     let plan = tools.iter_mut().find(|tool| is_lean && tool.name == "propose_plan");
     if let Some(properties) = plan.and_then(|tool| tool.parameters["properties"].as_object_mut()) {

@@ -28,6 +28,7 @@ impl Case<'_> {
                 self.touches.iter().flat_map(|touch| self.path_rules(touch)).collect()
             }
             (Effect::Fetch { host }, _) => vec![format!("WebFetch(domain:{host})")],
+            (Effect::Search, _) => vec!["WebSearch".to_owned()],
             (Effect::Github { repository, .. }, _) => vec![format!("github_read({repository})")],
             (Effect::Mcp { .. }, _) => vec![self.call.tool.to_owned()],
             _ => Vec::new(),

@@ -45,6 +45,7 @@ impl Case<'_> {
                 beyond(format!("exposing the ports {expose_ports:?} on this machine"), false)
             }
             Effect::Fetch { host } => beyond(format!("fetching from {host}"), true),
+            Effect::Search => beyond("searching the web".into(), true),
             Effect::Github { repository, familiar: false } => beyond(format!("reading {repository} on GitHub"), true),
             Effect::Mcp { server, tool, read_only } => {
                 beyond(format!("calling {tool} on the MCP server {server}"), *read_only)

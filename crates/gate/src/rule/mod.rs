@@ -23,10 +23,9 @@ const MAX_QUOTED_CHARS: usize = 120;
 const SHELL_PARAMETERS: &str = "access description run_in_background timeout_seconds";
 
 /// The common names of the tools that people write rules for.
-const RULE_NAMES: &str = "Bash Read Edit MultiEdit Write Glob Grep WebFetch Agent Task Skill";
+const RULE_NAMES: &str = "Bash Read Edit MultiEdit Write Glob Grep WebFetch WebSearch Agent Task Skill";
 /// Other agents' tools that people deny, and that have no counterpart here.
-const FOREIGN_TOOLS: &str =
-    "NotebookEdit NotebookRead PowerShell SlashCommand EnterPlanMode EnterWorktree LSP Monitor WebSearch";
+const FOREIGN_TOOLS: &str = "NotebookEdit NotebookRead PowerShell SlashCommand EnterPlanMode EnterWorktree LSP Monitor";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{origin}: the rule `{}` {problem}", first_line(rule, MAX_QUOTED_CHARS))]

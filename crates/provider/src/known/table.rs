@@ -143,11 +143,12 @@ fn best(offers: &[Offer], vendor: &Vendor, id: &str) -> Option<Known> {
     let mut own = offers.iter().filter(|offer| offer.vendor == vendor.name);
     let id = id.rsplit('/').next().unwrap_or(id);
     let offer = own.clone().find(|offer| offer.id == id).or_else(|| own.next())?;
-    let Facts(window, max_output, images, thinks, rates, long, _) = serde_json::from_str(offer.facts).ok()?;
+    let Facts(window, max_output, images, thinks, rates, long, search_price) =
+        serde_json::from_str(offer.facts).ok()?;
     let prices =
         |(input, output, cached_input, cache_write): Rates| Prices { input, output, cached_input, cache_write };
     let long_prompts = long.map(|(from, rates)| (from, prices(rates)));
-    let tariff = rates.map(|rates| Tariff { prices: prices(rates), long_prompts });
+    let tariff = rates.map(|rates| Tariff { prices: prices(rates), long_prompts, search_price });
     Some(Known { window, max_output, images, thinks, tariff })
 }
 

@@ -28,6 +28,7 @@ const NAMES: &[(&str, &str)] = &[
     ("memory_forget", ""),
     ("github_read", ""),
     ("web_fetch", "fetch"),
+    ("web_search", "google_web_search search_web"),
     ("mcp_search", ""),
     ("mcp_call", "use_mcp_tool"),
 ];

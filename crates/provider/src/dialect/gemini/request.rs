@@ -49,7 +49,8 @@ struct Piece<'a> {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Data<'a> {
     Text(&'a str),
-    InlineData {
+    #[serde(rename = "inlineData")]
+    Inline {
         mime_type: &'a str,
         data: Cow<'a, str>,
     },
@@ -232,13 +233,13 @@ fn user<'a>(text: &'a str, images: impl IntoIterator<Item = &'a Image>) -> Turn<
 /// Gemini reads no GIFs, so it gets the first frame of one as a PNG.
 fn inline(image: &Image) -> Data<'_> {
     if image.media_type != "image/gif" {
-        return Data::InlineData { mime_type: &image.media_type, data: Cow::Borrowed(&image.base64) };
+        return Data::Inline { mime_type: &image.media_type, data: Cow::Borrowed(&image.base64) };
     }
     let converted = || {
         let mut png = Cursor::new(Vec::new());
         let frame = image::load_from_memory(&BASE64_STANDARD.decode(&image.base64).ok()?).ok()?;
         frame.write_to(&mut png, image::ImageFormat::Png).ok()?;
-        Some(Data::InlineData { mime_type: "image/png", data: BASE64_STANDARD.encode(png.into_inner()).into() })
+        Some(Data::Inline { mime_type: "image/png", data: BASE64_STANDARD.encode(png.into_inner()).into() })
     };
     converted().unwrap_or(Data::Text("(a GIF that cannot be read)"))
 }

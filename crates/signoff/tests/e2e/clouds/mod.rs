@@ -80,3 +80,15 @@ fn credentials_on_the_machine_start_nothing_for_those_who_did_not_ask() {
     assert_lacks!(listed.stdout + &listed.stderr, "bedrock");
     assert_eq!(watcher.requests().len(), 0);
 }
+
+#[test]
+fn a_key_file_that_a_variable_names_is_kept_from_commands_and_tools() {
+    for (tier, path) in tiers().flat_map(|tier| [(tier, "keys/cloud.json"), (tier, "../outside/cloud.json")]) {
+        let project = in_tier(project(), tier).file(path, "{\"note\": \"opens everything\"}");
+        let named = project.path(path);
+        let steps = [shell("cat \"$GOOGLE_APPLICATION_CREDENTIALS\""), read(path), say("Done.")];
+        let project = project.env("GOOGLE_APPLICATION_CREDENTIALS", named).script(steps);
+        let said = outputs(&run_in(&project, "accept-edits", 0));
+        assert!(said.len() == 2 && !said.concat().contains("opens everything"), "{tier} {path}: {said:?}");
+    }
+}

@@ -4,6 +4,7 @@ mod catalogue;
 mod faulty;
 mod plugins;
 mod rules;
+mod search;
 mod servers;
 mod skills;
 mod switches;
