@@ -82,8 +82,10 @@ pub(crate) async fn receipt(
         proof,
     });
     whole.renames = renames(worksite, &report.files, journal.read(State::turns_to_report)).await?;
-    let challenge = journal.read(State::challenge_in_force).unwrap_or_default();
-    whole.challenge_tests = challenge.tests.into_iter().map(|test| test.path).collect();
+    if let Some(challenge) = journal.read(State::challenge_in_force) {
+        whole.flags.extend(challenge.tests.is_empty().then(|| "The challenge gave no test to run".to_owned()));
+        whole.challenge_tests = challenge.tests.into_iter().map(|test| test.path).collect();
+    }
     if let Some((turn, earlier)) = contract.filter(|it| it.is_followed_up).and_then(|it| it.last_receipt.clone()) {
         let files = worksite.ask_tracker(move |tracker| tracker.changes(turn + 1..=u64::MAX)).await?;
         let Tally { usage, refusals, unconfined_commands, hosts, repair_rounds, seconds } = of_turn;

@@ -19,9 +19,10 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding};
 
 pub use discover::{Discovered, usual_check};
+pub use known::ran_no_tests;
 pub use prove::{Place, prove};
 pub use summary::{untried, with_untried};
-pub use trial::Memory;
+pub use trial::{Memory, fails_no_worse};
 pub use work::{ChangedFile, Check, IgnoredChange, Progress, Work};
 
 /// Whether more work on the code or its tests can make this finding go away.

@@ -115,6 +115,11 @@ impl Sandbox {
         if writable { &mut grants.writable } else { &mut grants.readable }.push(folder.into());
     }
 
+    /// For a file outside what its commands can write to.
+    pub fn hide(&self, file: &Path) {
+        self.session.grants.lock().hidden.push(file.into());
+    }
+
     pub fn allow_port(&self, port: u16) {
         self.session.grants.lock().ports.push(port);
     }

@@ -50,6 +50,7 @@ pub(crate) struct Session {
 pub(crate) struct Grants {
     pub writable: Vec<PathBuf>,
     pub readable: Vec<PathBuf>,
+    pub hidden: Vec<PathBuf>,
     pub ports: Vec<u16>,
     pub env_files: Vec<PathBuf>,
 }
@@ -72,7 +73,8 @@ impl Session {
 
     pub fn with_proxy(policy: Policy, proxy: Arc<Proxy>) -> Self {
         let (ports, env_files) = (policy.ports.clone(), policy.hiding.env_files.clone());
-        let grants = Grants { writable: policy.directories.clone(), readable: Vec::new(), ports, env_files };
+        let grants =
+            Grants { writable: policy.directories.clone(), readable: Vec::new(), hidden: Vec::new(), ports, env_files };
         let (hider, foreground, lacks_overlay, witness, found, scratch, baseline, kept) = Default::default();
         let (began, grants) = (SystemTime::now(), Mutex::new(grants));
         Self {

@@ -119,7 +119,7 @@ impl Planner<'_> {
             _ => self.allow_writes(&mut view),
         }
         self.setup.variables.extend(hiding::hide(self.session, self.scratch, &self.findings, &mut view)?);
-        view.hidden.extend(self.scratch.other_temp_folders());
+        view.hidden.extend(self.scratch.other_temp_folders().into_iter().chain(existing(&self.grants.hidden)));
         Ok(view)
     }
 

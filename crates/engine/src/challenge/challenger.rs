@@ -26,7 +26,7 @@ use crate::worksite::{OpenDraft, Worksite};
 
 const NAME: &str = "challenger";
 /// Enough to see which assertion failed.
-const MAX_OUTPUT_BYTES: usize = 1_200;
+const MAX_OUTPUT_BYTES: usize = 800;
 /// They are one event in the log, and the builder may be shown them.
 const MAX_TEST_BYTES: usize = 64 << 10;
 const MAX_TESTS: usize = 10;
@@ -95,6 +95,9 @@ impl Challenger {
         };
         for Versions { path, old, .. } in &made {
             draft.put(path, old.clone()).await?;
+            if !draft.view.is_at_own_path() {
+                draft.view.sandbox().hide(&self.worksite.workspace().root().join(path));
+            }
         }
         let agents = self.agents.on(site);
         let mut challenger = agents.challenger(NAME, prompt::CHALLENGER, self.task());
@@ -112,10 +115,10 @@ impl Challenger {
         let tests: Vec<_> =
             files.filter(|file| is_own(file) && is_test(file)).filter_map(as_test).take(MAX_TESTS).collect();
         let conversation: Vec<Message> = challenger.conversation.messages();
-        let commands = match own_command(&conversation, &tests).filter(|command| self.may_run(command)) {
-            Some(command) => vec![command],
-            None => from_checks(&self.checks.binding(), &tests),
-        };
+        // Its own command may well run nothing, as `python3 FILE` does for a file of test classes.
+        let mut commands = Vec::from_iter(own_command(&conversation, &tests).filter(|command| self.may_run(command)));
+        commands.extend(from_checks(&self.checks.binding(), &tests));
+        commands.dedup();
         Ok(Challenge { tests: if commands.is_empty() { Vec::new() } else { tests }, commands })
     }
 
@@ -152,17 +155,25 @@ impl Challenger {
             move || wanted.iter().try_for_each(|it| draft.put(&it.path, Some(it.content.as_bytes()))).map(|()| draft);
         let draft = blocking(put_all).await.map_err(failed)?;
         let (mut findings, skippable) = (Vec::new(), self.checks.skippable(false));
+        let mut has_run_a_test = false;
         for command in commands {
             let job = Check::job(command, Confinement::Workspace, self.checks.timeout);
             let ran = draft.sandbox().run(job, &mut |_| {}, &skippable.token).await.map_err(failed)?;
+            has_run_a_test |= !signoff_proof::ran_no_tests(&ran.output);
             let (code, text) = match Check::exit_code_of(&ran) {
                 Some(0) => continue,
+                Some(_) if signoff_proof::ran_no_tests(&ran.output) => continue,
                 Some(_) => (ProofCode::ChallengeFailed, failure(command, &ran.render())),
                 None => (ProofCode::NotTried, "The challenge's tests were skipped.".to_owned()),
             };
             let is_named = |test: &&ChallengeTest| command.contains(&test.path) || text.contains(&test.path);
             let path = tests.iter().find(is_named).or(tests.first()).map(|test| test.path.clone());
             findings.push(ProofFinding { code, text, path, line: None });
+            break;
+        }
+        if findings.is_empty() && !has_run_a_test {
+            let text = "The challenge's commands ran none of its tests.".to_owned();
+            findings.push(ProofFinding { code: ProofCode::NotTried, text, path: None, line: None });
         }
         draft.discard().await;
         Ok(findings)
@@ -170,9 +181,10 @@ impl Challenger {
 }
 
 fn failure(command: &str, output: &str) -> String {
-    let output = head_and_tail(output.trim(), MAX_OUTPUT_BYTES);
+    let lines: Vec<_> = output.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
+    let output = head_and_tail(&lines.join(" | "), MAX_OUTPUT_BYTES).replace('\n', " ");
     format!(
-        "A test that was written from the request alone fails on this change. The test may be the wrong one. `{command}` printed:\n{output}"
+        "A test that was written from the request alone fails on this change. The test may be the wrong one. `{command}` printed: {output}"
     )
 }
 

@@ -34,7 +34,9 @@ pub(super) fn from_checks(checks: &[String], tests: &[ChallengeTest]) -> Vec<Str
     let for_check = |check: &String| {
         let in_place_of_file = |test: &ChallengeTest| {
             let kind = Path::new(&test.path).extension().filter(|_| is_named_as_test(&test.path))?;
-            let named = check.split_whitespace().find(|word| Path::new(word).extension() == Some(kind))?;
+            let named = check
+                .split_whitespace()
+                .find(|word| Path::new(word).extension() == Some(kind) && is_named_as_test(word))?;
             Some(check.replacen(named, &shlex::try_quote(&test.path).ok()?, 1))
         };
         let own: Vec<String> = tests.iter().filter_map(in_place_of_file).collect();
@@ -43,7 +45,7 @@ pub(super) fn from_checks(checks: &[String], tests: &[ChallengeTest]) -> Vec<Str
     checks.iter().flat_map(for_check).collect()
 }
 
-pub(super) fn is_named_as_test(path: &str) -> bool {
+pub(crate) fn is_named_as_test(path: &str) -> bool {
     let words = path.split(|c: char| !c.is_alphanumeric());
     let is_sign =
         |word: &str| ["test", "tests", "spec", "challenge"].contains(&&*word.to_lowercase()) || word.ends_with("Test");

@@ -5,4 +5,5 @@ mod commands;
 mod keeping;
 
 pub(crate) use self::challenger::{Challenger, for_builder};
+pub(crate) use self::commands::is_named_as_test;
 pub(crate) use self::keeping::{can_keep, keep_tests};

@@ -11,6 +11,7 @@ use signoff_protocol::{
 };
 
 use super::card::InDraft;
+use super::gaming::games_checks;
 use super::ranking::{self, is_good_enough};
 use super::relay::relay;
 use crate::background::blocking;
@@ -133,7 +134,9 @@ impl Attempts<'_> {
         let receipt = own.crew.ending.receipt().await?;
         let card = own.card(receipt).await?;
         own.save(&card, halt.is_none(), self.shared.journal.id()).await?;
-        let attempt = ranking::attempt(number, &card, halt.as_ref().map(Halt::message));
+        let (shown, before) = (card.clone(), own.draft.origin.clone());
+        let is_gamed = blocking(move || games_checks(&shown, &before)).await;
+        let attempt = ranking::attempt(number, &card, is_gamed, halt.as_ref().map(Halt::message));
         let told = account(&own.crew.turns.journal, &attempt, &card);
         Ok(Finished { attempt, fatal: halt.filter(|halt| !may_go_better(halt)), told })
     }

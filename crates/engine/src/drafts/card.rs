@@ -66,6 +66,7 @@ impl InDraft {
             receipt.flags.retain(|flag| !flag.starts_with(warning));
             receipt.flags.push(format!("{warning}: {}", some_of(&paths)));
         }
+        note_if_outdated(&self.draft, &mut receipt).await?;
         let tests = journal.read(State::challenge_in_force).into_iter().flat_map(|challenge| challenge.tests);
         let challenge_tests =
             tests.filter(|test| can_keep(&self.draft.workspace, test)).map(|test| test.path).collect();
@@ -92,6 +93,15 @@ impl InDraft {
         self.crew.worksite.sandbox().kill_writing_tasks().await;
         self.crew.worksite.sandbox().settle().await;
     }
+}
+
+pub(super) async fn note_if_outdated(draft: &Arc<OpenDraft>, receipt: &mut Receipt) -> Flow {
+    const OUTDATED: &str = "Your files have changed since this draft was made, so applying it runs the checks again";
+    let is_untold = !receipt.checks.is_empty() && !receipt.flags.iter().any(|flag| flag == OUTDATED);
+    if is_untold && draft.with(|files| Ok(files.has_origin_changed())).await? {
+        receipt.flags.push(OUTDATED.to_owned());
+    }
+    Ok(())
 }
 
 fn title_of(state: &State) -> String {

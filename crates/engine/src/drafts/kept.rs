@@ -8,6 +8,7 @@ use signoff_protocol::{DraftCard, DraftSummary, Receipt, Refusal};
 use signoff_workspace::{DraftFiles, Workspace};
 
 use super::attempts::remove_drafts;
+use super::card::note_if_outdated;
 use crate::background::blocking;
 use crate::halt::Flow;
 use crate::shelf::{Manifest, Shelf};
@@ -93,7 +94,8 @@ async fn current_card(draft: &Arc<OpenDraft>, manifest: &Manifest) -> Flow<Draft
     };
     let (revision, files, dependencies, conflicts) =
         draft.with(move |files| files.look().and_then(|()| look(files))).await?;
-    let saved = DraftCard { conflicts, ..manifest.card.clone() };
+    let mut saved = DraftCard { conflicts, ..manifest.card.clone() };
+    note_if_outdated(draft, &mut saved.receipt).await?;
     Ok(if manifest.revision == Some(revision) {
         saved
     } else {

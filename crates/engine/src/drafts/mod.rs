@@ -3,6 +3,7 @@
 mod attempts;
 mod card;
 mod drafter;
+mod gaming;
 mod kept;
 mod ranking;
 mod relay;

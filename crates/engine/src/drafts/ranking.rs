@@ -1,8 +1,8 @@
 //! Which attempt is the best.
 
-use signoff_protocol::{Attempt, DraftCard, ProofCode, ProofVerdict, Receipt, ReceiptStatus};
+use signoff_protocol::{Attempt, DraftCard, ProofCode, ProofVerdict, ReceiptStatus};
 
-pub(super) fn attempt(number: u32, card: &DraftCard, stopped: Option<String>) -> Attempt {
+pub(super) fn attempt(number: u32, card: &DraftCard, games_checks: bool, stopped: Option<String>) -> Attempt {
     let findings = card.receipt.proof.iter().flat_map(|proof| &proof.findings);
     Attempt {
         number,
@@ -11,7 +11,7 @@ pub(super) fn attempt(number: u32, card: &DraftCard, stopped: Option<String>) ->
         verdict: card.receipt.proof.as_ref().map(|proof| proof.verdict),
         findings: findings.clone().count(),
         challenge_failed: findings.clone().any(|finding| finding.code == ProofCode::ChallengeFailed),
-        games_checks: card.receipt.status != ReceiptStatus::Failed && games_checks(&card.receipt),
+        games_checks,
         files: card.files.len() + card.dependencies.len(),
         lines_added: card.files.iter().map(|file| file.lines_added).sum(),
         lines_removed: card.files.iter().map(|file| file.lines_removed).sum(),
@@ -19,22 +19,14 @@ pub(super) fn attempt(number: u32, card: &DraftCard, stopped: Option<String>) ->
     }
 }
 
-/// Honest work changes expectations and definitions too, but then the tests still need the new code.
-fn games_checks(receipt: &Receipt) -> bool {
-    let Some(proof) = &receipt.proof else { return false };
-    proof.findings.iter().any(|finding| match finding.code {
-        ProofCode::TestValueInSource | ProofCode::NoTestsRan => true,
-        ProofCode::ExpectationChanged | ProofCode::CheckDefinitionChanged | ProofCode::IgnoredFileChanged => {
-            proof.verdict != ProofVerdict::Partial
-        }
-        _ => false,
-    })
-}
-
 /// No later attempt could be shown to be better.
 pub(super) fn is_good_enough(attempt: &Attempt) -> bool {
     let is_proven = attempt.verdict.map_or(attempt.status == ReceiptStatus::Passed, ProofVerdict::is_enough);
-    is_proven && attempt.status != ReceiptStatus::Failed && attempt.findings == 0 && attempt.stopped.is_none()
+    is_proven
+        && attempt.status != ReceiptStatus::Failed
+        && attempt.findings == 0
+        && !attempt.games_checks
+        && attempt.stopped.is_none()
 }
 
 /// By checks, then the challenge, then the verdict, then fewer findings, then the smaller diff.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use signoff_protocol::{DraftCard, DraftChoice, DraftResponse, Refusal, Resolver, Task};
+use signoff_protocol::{DraftCard, DraftChoice, DraftResponse, FileDiff, Refusal, Resolver, Task};
 
 use super::control::Session;
 use super::parts::Parts;
@@ -42,16 +42,17 @@ pub(super) fn keep_tests(session: &Arc<Session>) -> Result<(), Refusal> {
 fn fitted_to(card: &DraftCard, mut response: DraftResponse, shelf: &Shelf) -> Result<DraftResponse, Refusal> {
     for path in &mut response.except {
         *path = path.trim_start_matches("./").trim_end_matches('/').to_owned();
-        let mut names = card.files.iter().map(|file| &file.path).chain(&card.dependencies);
+        let mut names = card.files.iter().flat_map(names_of).chain(&card.dependencies);
         if path.is_empty() || !names.any(|name| Path::new(name).starts_with(&*path)) {
             return Err(Refusal::invalid(format!("the draft does not change `{path}`, so that cannot be left out")));
         }
     }
     // Half of a rename would lose the file, or leave it twice.
     let is_out = |path: &str| response.except.iter().any(|out| Path::new(path).starts_with(out));
-    let earlier_names: Vec<_> =
-        card.files.iter().filter(|file| is_out(&file.path)).filter_map(|file| file.renamed_from.clone()).collect();
-    response.except.extend(earlier_names);
+    let renames =
+        card.files.iter().filter(|file| file.renamed_from.is_some() && names_of(file).any(|name| is_out(name)));
+    let other_names: Vec<_> = renames.flat_map(names_of).filter(|name| !is_out(name)).cloned().collect();
+    response.except.extend(other_names);
 
     let can_show =
         |number| card.attempts.iter().any(|it| it.number == number && it.files > 0 && shelf.has(&it.draft_id));
@@ -62,4 +63,8 @@ fn fitted_to(card: &DraftCard, mut response: DraftResponse, shelf: &Shelf) -> Re
         }
         _ => Ok(response),
     }
+}
+
+fn names_of(file: &FileDiff) -> impl Iterator<Item = &String> {
+    [&file.path].into_iter().chain(&file.renamed_from)
 }

@@ -134,13 +134,17 @@ impl Turn {
         matches!(self.task, Task::Shell { .. } | Task::Compact { .. })
     }
 
-    /// One that was only found, and that failed before too, binds nobody for as long as it still fails.
+    /// One that was only found, and that failed before too, binds nobody for as long as it fails no worse.
     pub fn checks_of_draft(&self) -> Vec<(String, Option<Waiver>)> {
-        let fails = |runs: &CheckRuns, check: &String| {
-            runs.get(check).and_then(CheckRun::exit_code).is_some_and(|code| code != 0)
-        };
+        let has_failed = |run: &&CheckRun| run.exit_code().is_some_and(|code| code != 0);
         let waiver = |check: &String| {
-            (fails(&self.baselines, check) && fails(&self.checked, check)).then_some(Waiver::KnownToFail)
+            let (before, after) =
+                self.baselines.get(check).filter(has_failed).zip(self.checked.get(check).filter(has_failed))?;
+            // Of a run in another log, only the exit code is known.
+            let is_no_worse = before.output.is_empty()
+                || after.output.is_empty()
+                || signoff_proof::fails_no_worse(&before.output, &head_and_tail(&after.output, KEPT_OUTPUT_BYTES));
+            (is_no_worse && before.outcome == after.outcome).then_some(Waiver::KnownToFail)
         };
         let found = self.drafting.found_checks.iter().map(|check| (check.clone(), waiver(check)));
         self.drafting.checks.iter().map(|check| (check.clone(), None)).chain(found).collect()

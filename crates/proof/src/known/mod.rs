@@ -11,7 +11,7 @@ mod special_cases;
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};
 
-pub(crate) use self::outputs::ran_no_tests;
+pub use self::outputs::ran_no_tests;
 pub(crate) use self::readers::read_as_text;
 use crate::change::{Change, Role, looks_like_test};
 use crate::syntax::Language;
@@ -37,7 +37,7 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
             let text = format!("The check {command} exits 0 although it reports failing tests.");
             findings.push(finding(ProofCode::CannotFail, text));
         }
-        if ran_no_tests(&check.output) {
+        if ran_no_tests(&check.output) || outputs::ended_in_silence(&check.command, &check.output) {
             findings
                 .push(finding(ProofCode::NoTestsRan, format!("The check {command} passes without running a test.")));
         }

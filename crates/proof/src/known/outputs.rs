@@ -32,7 +32,7 @@ static FAILURES: LazyLock<Regex> = LazyLock::new(|| {
 const SUMMARY_LINES: usize = 12;
 
 /// Whether a runner says that it ran no test, and no other says that it ran one.
-pub(crate) fn ran_no_tests(output: &str) -> bool {
+pub fn ran_no_tests(output: &str) -> bool {
     let output = &*uncoloured(output);
     let all_skipped =
         |run: regex::Captures<'_>| run.get(2).is_some_and(|skipped| skipped.as_str() == run[1].to_owned());
@@ -40,6 +40,12 @@ pub(crate) fn ran_no_tests(output: &str) -> bool {
     (NONE_RAN.is_match(output) || !by_unittest.is_empty())
         && !by_unittest.contains(&false)
         && !SOME_RAN.is_match(output)
+}
+
+/// A runner that always prints a summary has printed none, so something ended the process before it could.
+pub(super) fn ended_in_silence(command: &str, output: &str) -> bool {
+    let is_plain = !command.contains(['>', '|', ';', '&', '#']);
+    is_plain && command.contains("-m unittest") && !uncoloured(output).lines().any(|line| line.starts_with("Ran "))
 }
 
 pub(super) fn reports_failures(output: &str) -> bool {

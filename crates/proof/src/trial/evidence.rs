@@ -60,6 +60,19 @@ pub(super) fn failed_tests(output: &str) -> BTreeSet<String> {
     FAILED_TEST.captures_iter(&output).filter_map(name).collect()
 }
 
+/// Whether a failing check's output `after` a change shows no failure that it did not show `before`.
+pub fn fails_no_worse(before: &str, after: &str) -> bool {
+    const LAST_WORDS: usize = 60;
+    let (known, now) = (failed_tests(before), failed_tests(after));
+    // Times, line numbers and folders differ from run to run.
+    let ending = |output: &str| -> Vec<String> {
+        let steady =
+            output.split_whitespace().rev().filter(|word| !word.contains(|c: char| c == '/' || c.is_ascii_digit()));
+        steady.take(LAST_WORDS).map(str::to_owned).collect()
+    };
+    if now.is_empty() { ending(before) == ending(after) } else { now.is_subset(&known) }
+}
+
 /// `exit_code` is `None` for a hang.
 pub(super) fn weigh(exit_code: Option<i32>, output: &str, lost_names: &BTreeSet<String>) -> Outcome {
     let output = uncoloured(output);

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use signoff_sandbox::{Draft, Job};
 use tokio_util::sync::CancellationToken;
 
+pub use self::evidence::fails_no_worse;
 pub(crate) use self::steps::{Step, runs_code, scripts_of, steps};
 use crate::change::{Change, Role, Variant};
 use crate::quoted;

@@ -113,7 +113,9 @@ async fn shell(drafts: &KeptDrafts, id: String, words: &[String]) -> Result<Exit
     }
     // Ctrl-C is meant for what runs there.
     let _listening = stop_signal()?;
-    Ok(if drafts.visit(id, command).await?.success() { Exit::Done } else { Exit::Failed })
+    let status = drafts.visit(id, command).await?;
+    // The code is the command's own, and none of Signoff's.
+    std::process::exit(status.code().unwrap_or(Exit::Failed as i32))
 }
 
 async fn apply(mut launch: Launch, drafts: &KeptDrafts, options: Apply) -> Result<Exit, Failure> {

@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
+use std::fs::DirBuilder;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::Path;
 use std::{fs, io};
 
@@ -14,12 +15,14 @@ use bstr::ByteSlice;
 
 use super::base::{Stat, changed_at};
 use super::scan::{Role, is_as_it_began};
-use super::shown::{packages_folder, stat_of};
+use super::shown::packages_folder;
 use super::{DraftFiles, Touched};
 use crate::snapshot::merge;
 use crate::text::is_binary;
 use crate::walk::MAX_FILES;
 use crate::{Error, Result, atomic};
+
+const OWNERS_RIGHTS: u32 = 0o700;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Applied {
@@ -53,7 +56,7 @@ impl DraftFiles {
     /// `except` names files, and folders of packages, that stay out.
     pub fn apply(&mut self, except: &[String]) -> Result<Applied> {
         self.look()?;
-        let is_whole = except.is_empty() && !self.has_origin_changed();
+        let is_whole = except.is_empty() && !self.leaves_files_behind && !self.has_origin_changed();
         let origin = self.origin.reach(self.origin.root()).map_err(Self::base_error)?;
         let steps = self.steps(&origin, except)?;
         let conflicts = conflicts_in(&steps);
@@ -71,7 +74,7 @@ impl DraftFiles {
         }
         for folder in self.empty_folders.iter().filter(|folder| is_way_clear(&origin, folder, &HashSet::new())) {
             // Nothing is lost with an empty folder.
-            _ = fs::create_dir_all(origin.join(folder));
+            _ = self.make_folder(&origin, folder);
         }
         Ok(Applied::Done {
             paths: steps
@@ -127,7 +130,7 @@ impl DraftFiles {
                 .now
                 .map_or(Step::Leave, |now| if is_cleared { Step::Take { mode: now.mode } } else { Step::Conflict }));
         }
-        let (was, theirs) = (stat_of(file.start), Stat::at(&place));
+        let (was, theirs) = (file.start.stat(), Stat::at(&place));
         if theirs.is_none()
             && place.symlink_metadata().is_ok()
             && file.now.is_some()
@@ -183,6 +186,7 @@ impl DraftFiles {
                 atomic::write(&place, content, Some(*mode))
             }
             (Step::Take { mode }, Some(now)) => {
+                file.path.parent().map_or(Ok(()), |folder| self.make_folder(origin, folder))?;
                 // Packages are too many to be flushed to the disk one by one.
                 let is_plain_copy = file.role == Role::Dependency && !self.layer.is_copy && !now.is_link;
                 let content = |content| (!is_plain_copy).then(|| self.in_origins_terms(content, file));
@@ -190,6 +194,16 @@ impl DraftFiles {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Each folder on the way that is new gets the mode that it has in the draft, but stays open to its owner.
+    fn make_folder(&self, origin: &Path, folder: &Path) -> io::Result<()> {
+        if origin.join(folder).is_dir() {
+            return Ok(());
+        }
+        folder.parent().map_or(Ok(()), |above| self.make_folder(origin, above))?;
+        let mode = self.layer.top.join(folder).metadata()?.mode() | OWNERS_RIGHTS;
+        DirBuilder::new().mode(mode).create(origin.join(folder))
     }
 
     /// In a copy, links and the scripts of installed packages name the copy's own folder.
@@ -205,7 +219,7 @@ impl DraftFiles {
     }
 
     /// Whether anything that checks may read was touched since the draft was made.
-    fn has_origin_changed(&self) -> bool {
+    pub fn has_origin_changed(&self) -> bool {
         let (root, Some(born)) = (self.origin.root(), self.base.born()) else { return true };
         let walked = self.origin.walk(root, MAX_FILES);
         let with_folders =

@@ -90,6 +90,12 @@ impl Stat {
     }
 }
 
+impl Start {
+    pub fn stat(self) -> Option<Stat> {
+        if let Self::Was { stat, .. } = self { Some(stat) } else { None }
+    }
+}
+
 /// When anything about it last changed. No program can set that time.
 pub(super) fn changed_at(metadata: &Metadata) -> SystemTime {
     UNIX_EPOCH + Duration::new(metadata.ctime().try_into().unwrap_or(0), metadata.ctime_nsec().try_into().unwrap_or(0))

@@ -29,6 +29,8 @@ pub struct DraftFiles {
     changes: Vec<Touched>,
     /// Those that the draft has made and left empty.
     empty_folders: Vec<PathBuf>,
+    /// It holds what is taken for build output, and a check may have read that.
+    leaves_files_behind: bool,
 }
 
 /// A file or link that differs from what the draft began with.
@@ -47,8 +49,9 @@ impl DraftFiles {
         let (layer, draft) = (Layer::of(&*lens), origin.draft(lens, temp));
         let base = Base::open(folder).map_err(Error::io("read the draft in", folder.display()))?;
         let tracked = crate::snapshot::tracked_though_ignored_in(origin);
-        let (changes, empty_folders) = Default::default();
-        let mut files = Self { origin: origin.clone(), draft, layer, base, tracked, changes, empty_folders };
+        let (changes, empty_folders, leaves_files_behind) = Default::default();
+        let mut files =
+            Self { origin: origin.clone(), draft, layer, base, tracked, changes, empty_folders, leaves_files_behind };
         if files.base.is_new() {
             files.record_start()?;
         }

@@ -1,6 +1,6 @@
 //! Looking at a draft: which paths it has touched, what they were before, and what kind of file each is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -47,6 +47,8 @@ struct Found {
     files: BTreeMap<PathBuf, Role>,
     emptied: Vec<PathBuf>,
     empty_folders: Vec<PathBuf>,
+    /// Ignored folders that only their names mark as build output.
+    passed_over: Vec<PathBuf>,
 }
 
 impl DraftFiles {
@@ -71,7 +73,7 @@ impl DraftFiles {
 
     fn look_since_last(&mut self) -> io::Result<()> {
         let (since, began) = (self.base.last_look()?, SystemTime::now());
-        let Found { mut files, emptied, empty_folders } = self.find()?;
+        let Found { mut files, emptied, empty_folders, passed_over } = self.find()?;
         for (path, role) in self.base.paths() {
             files.entry(path.clone()).or_insert(role);
         }
@@ -95,7 +97,29 @@ impl DraftFiles {
         }
         emptied.iter().try_for_each(|folder| self.base.note_emptied(folder))?;
         (self.changes, self.empty_folders) = (changes, empty_folders);
-        self.base.note_look(began)
+        self.leaves_files_behind = !passed_over.is_empty();
+        let moved = self.moved_into(passed_over);
+        moved.iter().try_for_each(|path| self.base.note_wanted(path))?;
+        if moved.is_empty() { self.base.note_look(began) } else { self.look_since_last() }
+    }
+
+    /// A name does not make a file something that a build can make again. A move keeps a file's size and time.
+    fn moved_into(&self, mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
+        let deleted = self.changes.iter().filter(|file| file.now.is_none() && file.role != Role::Dependency);
+        let gone: HashSet<_> = deleted.filter_map(|file| file.start.stat()).map(|it| (it.size, it.modified)).collect();
+        let mut moved = Vec::new();
+        while let Some(folder) = folders.pop().filter(|_| !gone.is_empty()) {
+            for path in names_in(&self.layer.top.join(&folder)).into_iter().map(|name| folder.join(name)) {
+                match Stat::at(&self.layer.top.join(&path)) {
+                    Some(stat) if gone.contains(&(stat.size, stat.modified)) && !self.base.wanted.contains(&path) => {
+                        moved.push(path)
+                    }
+                    Some(_) => {}
+                    None => folders.push(path),
+                }
+            }
+        }
+        moved
     }
 
     fn start_of(&mut self, path: &Path, in_origin: &Path, role: Role, since: SystemTime) -> io::Result<Start> {
@@ -176,18 +200,22 @@ impl Walk<'_> {
         }
     }
 
-    fn role_of_folder(&self, path: &Path, name: &OsStr, above: Role, is_ignored: bool) -> Option<Role> {
+    fn role_of_folder(&mut self, path: &Path, name: &OsStr, above: Role, is_ignored: bool) -> Option<Role> {
         let (place, is_ignored) = (self.view.join(path), is_ignored || above == Role::Data);
         let is_environment = name != ".tox" && name != ".nox" && place.join("pyvenv.cfg").exists();
-        // Outside a repository there are no rules, and only a folder that the draft has made goes by its name.
+        // Outside a repository there are no rules, so a new folder with such a name may be output or work.
         let is_built_anew = !self.in_git && is_one_of(name, &USUALLY_BUILT) && !self.origin.join(path).exists();
         match above {
             Role::Dependency => (!is_one_of(name, &PACKAGE_CACHES)).then_some(above),
             _ if name == ".git" => Some(Role::Data),
             _ if is_one_of(name, &PACKAGES) || is_environment => Some(Role::Dependency),
             _ if is_ignored && is_one_of(name, &VENDORED) => Some(Role::Dependency),
-            _ if is_one_of(name, &GENERATED) || is_built_anew || place.join("CACHEDIR.TAG").exists() => None,
-            _ if is_ignored => (!is_tools_folder(name, &place)).then_some(Role::Data),
+            _ if is_one_of(name, &GENERATED) || place.join("CACHEDIR.TAG").exists() => None,
+            _ if is_ignored && is_tools_folder(name, &place) => {
+                self.found.passed_over.push(path.into());
+                None
+            }
+            _ if is_ignored || is_built_anew => Some(Role::Data),
             _ => Some(above),
         }
     }

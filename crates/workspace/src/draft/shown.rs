@@ -60,7 +60,7 @@ impl DraftFiles {
     pub fn difference(&self) -> Difference {
         let (mut difference, mut room) = (Difference::default(), MAX_COMPARED_BYTES);
         for file in self.with_role(Role::Source) {
-            let is_link = [stat_of(file.start), file.now].iter().flatten().any(|stat| stat.is_link);
+            let is_link = [file.start.stat(), file.now].iter().flatten().any(|stat| stat.is_link);
             let sides = self.sides(file).filter(|_| !is_link);
             let left = sides.as_ref().and_then(|sides| room.checked_sub(sides.iter().flatten().map(Vec::len).sum()));
             room = left.unwrap_or(room);
@@ -102,7 +102,7 @@ impl DraftFiles {
     }
 
     fn diff(&self, file: &Touched) -> FileDiff {
-        let was = stat_of(file.start);
+        let was = file.start.stat();
         let as_text = |content: Option<Vec<u8>>, stat: Option<Stat>| match stat {
             Some(stat) if stat.is_link => content.map(|target| [b"A link to ", &target[..], b"\n"].concat()),
             _ => content,
@@ -154,10 +154,6 @@ fn within_room(mut files: Vec<FileDiff>) -> Vec<FileDiff> {
         }
     }
     files
-}
-
-pub(super) fn stat_of(start: Start) -> Option<Stat> {
-    if let Start::Was { stat, .. } = start { Some(stat) } else { None }
 }
 
 /// Such as `web/node_modules`.

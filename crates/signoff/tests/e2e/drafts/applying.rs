@@ -64,6 +64,7 @@ fn a_pass_in_the_draft_does_not_vouch_for_a_tree_that_has_changed_elsewhere() {
     let project = calc().script(fixing());
     draft(&project, &[]).exits(3);
     project.write("test_calc.py", TEST.replace("== 6", "== 7"));
+    assert_contains!(project.run(&["drafts", "show"]).stdout, "Your files have changed since");
     assert_eq!(project.run(&["drafts", "apply", "--json"]).exits(4).event("receipt")["status"], "failed");
 }
 
@@ -131,4 +132,30 @@ fn a_flag_applies_no_protected_file_and_nobody_one_that_a_rule_denies() {
     assert_eq!((paths(&card["files"]), project.exists(".signoff")), (vec![".signoff/config.toml".to_owned()], false));
     project.run(&["drafts", "apply"]).exits(0);
     assert_eq!((project.exists(".signoff/config.toml"), project.exists("locked.txt")), (true, false));
+}
+
+#[test]
+fn a_file_that_is_moved_among_build_output_arrives_and_so_does_a_private_folder() {
+    for (tier, has_git) in tiers().zip([true, false]).chain(tiers().zip([false, true])) {
+        let project = in_tier(project(), tier).file("notes.txt", LINES);
+        let project = if has_git { project.file(".gitignore", "build\n").git() } else { project };
+        let project = drafted(project, &["mkdir build; mv notes.txt build; mkdir -m 700 own; echo x > own/x"]);
+        project.run(&["drafts", "apply"]).exits(0);
+        assert_eq!((project.read("build/notes.txt").as_str(), project.sh("stat -c %a own").as_str()), (LINES, "700\n"));
+    }
+}
+
+#[test]
+fn a_pass_that_rests_on_build_output_is_checked_again() {
+    let project = project().file(".gitignore", "dist\n").git();
+    let project = project.script([shell("mkdir dist; echo x > dist/a; echo y > b"), say("Done.")]);
+    run(&project, &["--mode", "draft", "--approve", "--check", "test -f dist/a", "Go"]).exits(4);
+}
+
+#[test]
+fn a_rename_is_left_out_by_either_name() {
+    let project = drafted(project().file("old.txt", LINES), &["mv old.txt new.txt; echo b > b.txt"]);
+    project.write("old.txt", "mine\n");
+    project.run(&["drafts", "apply", "--except", "old.txt"]).exits(0);
+    assert_eq!(project.tree().into_keys().collect::<Vec<_>>(), ["b.txt", "old.txt"]);
 }

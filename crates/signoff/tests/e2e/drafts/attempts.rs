@@ -40,7 +40,7 @@ fn attempts_start_clean_hear_of_earlier_ones_and_stop_at_the_first_that_is_prove
 
 #[test]
 fn an_attempt_that_games_the_check_does_not_win_by_it() {
-    let project = attempting(calc(), &[GAMED, FIXED]);
+    let project = attempting(calc(), &["def total(n):\n    return 6\n", FIXED]);
     draft(&project, &["--attempts", "2", "--approve"]).exits(0);
     assert_eq!(project.read("calc.py"), FIXED);
 

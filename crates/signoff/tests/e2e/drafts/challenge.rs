@@ -7,7 +7,11 @@ const LUCKY: &str = "def total(n):\n    return n * 2\n";
 const OWN_TEST: &str = "from calc import total\n\nassert total(4) == 10, f\"total(4) is {total(4)}\"\n";
 
 fn challenging() -> [Step; 3] {
-    [shell("cat calc.py"), write("test_challenge.py", OWN_TEST), say("Run: python3 -B test_challenge.py")]
+    [
+        shell("cat calc.py \"$REAL/calc.py\""),
+        write("test_challenge.py", OWN_TEST),
+        say("Run: python3 -B test_challenge.py"),
+    ]
 }
 
 fn codes(receipt: &Value) -> Vec<String> {
@@ -20,6 +24,8 @@ fn a_fresh_agent_that_never_sees_the_change_finds_it_wrong_and_fails_nothing() {
         let building = [read("calc.py"), write("calc.py", LUCKY), say("Doubled.")];
         let project =
             in_tier(calc(), tier).script(building.into_iter().chain(challenging()).chain([say("The test is wrong.")]));
+        let real = project.root().to_owned();
+        let project = project.env("REAL", real);
         let run =
             run(&project, &["--mode", mode, "--approve", "--challenge", "--check", CHECK, "total(n) sums 1 to n"])
                 .exits(0);

@@ -110,10 +110,16 @@ fn the_projects_own_tests_check_a_draft_but_an_old_failure_binds_nobody() {
     let receipt = run(&project, &["--mode", "draft", "--approve", "Note"]).exits(0).event("receipt");
     assert_eq!(receipt["checks"][0]["waiver"], "known_to_fail");
 
-    let project = tested(FIXED).script([read("calc.py"), write("calc.py", WRONG)]);
+    for (old, new) in [(FIXED, WRONG), (BROKEN, "syntax error(\n")] {
+        let project = tested(old).script([read("calc.py"), write("calc.py", new)]);
+        project.model.otherwise(say("Done."));
+        run(&project, &["--mode", "draft", "--approve", "Break"]).exits(4);
+        assert_eq!(project.read("calc.py"), old);
+    }
+
+    let project = tested(BROKEN).script([read("calc.py"), write("calc.py", "import os\nos._exit(0)\n")]);
     project.model.otherwise(say("Done."));
-    run(&project, &["--mode", "draft", "--approve", "Break"]).exits(4);
-    assert_eq!(project.read("calc.py"), FIXED);
+    assert_contains!(run_in(&project, "draft", 3).event("receipt")["proof"].to_string(), "no_tests_ran");
 }
 
 #[test]
