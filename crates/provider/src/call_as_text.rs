@@ -22,7 +22,7 @@ pub fn is_call_as_text(text: &str, tools: &[ToolSpec]) -> bool {
 
 /// An example is followed by its explanation, whereas a call ends the reply.
 fn ends_in_call(text: &str, tools: &[ToolSpec]) -> bool {
-    let text = text.trim_end().trim_end_matches("</tool_call>").trim_end_matches('`').trim_end();
+    let text = text.trim_end().trim_end_matches('`').trim_end().trim_end_matches("</tool_call>").trim_end();
     let last_block = text.rsplit("```").next().unwrap_or(text);
     let compact: String = last_block.split_whitespace().collect();
     let has_arguments = ["\"arguments\":", "\"parameters\":", "\"input\":"].iter().any(|key| compact.contains(key));
@@ -32,7 +32,8 @@ fn ends_in_call(text: &str, tools: &[ToolSpec]) -> bool {
         let as_tags = text.ends_with(&format!("</{name}>")) && !text.contains("```");
         let as_json = text.ends_with(['}', ']']) && has_arguments && compact.contains(&format!("\"name\":\"{name}\""));
         let as_code = text.ends_with([')', ']']) && last_line.strip_prefix(name).is_some_and(|r| r.starts_with('('));
-        as_json || as_tags || (as_code && !text.contains("```"))
+        let is_labelled = last_block.starts_with("tool_c") && compact.contains(&format!("{name}("));
+        is_labelled || as_json || as_tags || (as_code && !text.contains("```"))
     })
 }
 
@@ -53,6 +54,8 @@ mod tests {
             "Looking.\n<read_file>\n<path>a</path>\n</read_file>",
             "Looking.\n{\"name\": \"Read\", \"arguments\": {}}",
             "[read_file(path=\"a\")]",
+            "Looking.\n```tool_code\nprint(default_api.read_file(path=\"a\"))\n```",
+            "Looking.\n```xml\n<tool_call>\n{\"name\": \"read_file\", \"arguments\": {}}\n</tool_call>\n```",
         ] {
             assert!(is_call_as_text(call, &tools), "{call}");
             assert!(!is_call_as_text(call, &[]), "{call}");

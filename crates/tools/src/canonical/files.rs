@@ -89,6 +89,12 @@ pub(super) fn edit(call: &mut Canonical) {
         "str_replace" => Some("edit_file"),
         _ => None,
     };
+    if let Some(command) =
+        call.take(&["command"], |it| it.as_str().filter(|_| tool_for(it).is_none()).map(str::to_owned))
+    {
+        let instead = "to insert, replace a neighbouring line with itself and the new lines";
+        return call.problems.push(format!("the command `{command}` does not exist here; {instead}"));
+    }
     if let Some(tool) = call.take(&["command"], tool_for) {
         tool.clone_into(&mut call.tool);
         if tool == "read_file" {
@@ -100,8 +106,11 @@ pub(super) fn edit(call: &mut Canonical) {
     }
     if call.get(&["edits"]).is_some() {
         call.tool = "multi_edit".into();
-    } else if let Some(count) = call.take_limit(&["expected_replacements"]).filter(|count| *count > 1) {
-        call.set("expected_replacements", count);
+    } else if let Some(count) = call.take_limit(&["expected_replacements"]) {
+        // One is what an edit expects anyway, unless it is to replace all.
+        if count > 1 || call.get(&["replace_all"]).is_some() {
+            call.set("expected_replacements", count);
+        }
     }
 }
 

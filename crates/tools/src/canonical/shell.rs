@@ -50,7 +50,7 @@ fn timeout(call: &mut Canonical, called: &str) {
     let seconds = call.take_limit(&["timeout_seconds", "timeout_sec", "timeout_secs"]).map(i64::unsigned_abs);
     let milliseconds = call.take_limit(&["timeout_ms"]).map(i64::unsigned_abs);
     let either = call.take_limit(&["timeout"]).map(i64::unsigned_abs).map(|timeout| {
-        let is_in_seconds = called == "execute_command" || (called != "Bash" && timeout < MILLISECONDS);
+        let is_in_seconds = called == "execute_command" || timeout < MILLISECONDS;
         if is_in_seconds { timeout } else { timeout.div_ceil(MILLISECONDS) }
     });
     for timeout in [seconds, milliseconds.map(|it| it.div_ceil(MILLISECONDS)), either].into_iter().flatten() {

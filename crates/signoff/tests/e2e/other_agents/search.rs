@@ -80,7 +80,7 @@ fn gemini_is_asked_through_its_own_api() {
             reply(json!({"functionCall": {"name": "google_web_search", "args": {"query": "tokio"}}}))
         }
     });
-    let config = format!("[provider.gemini]\nbase_url = '{}'", server.url());
+    let config = format!("[provider.gemini]\ndialect = 'gemini'\nbase_url = '{}'", server.url());
     let project = calc().env("GEMINI_API_KEY", API_KEY).config(&config);
     let flags = ["--model", "gemini/gemini-3.8-flash", "--mode", "full", "--max-steps", "4", "Go"];
     assert_found(&run(&project, &flags).exits(0), 0.02875);

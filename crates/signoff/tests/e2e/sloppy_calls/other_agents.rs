@@ -36,6 +36,7 @@ fn commands_keep_their_words_their_folder_and_their_time() {
             ["bash", {"command": "{ \"true\"; }"}, "run_shell", {"command": "{ \"true\"; }"}],
             ["Bash", {"command": "true", "timeout": 120_000}, "run_shell", timed(120)],
             ["Bash", {"command": "true", "timeout": 9_500}, "run_shell", timed(10)],
+            ["Bash", {"command": "true", "timeout": 60}, "run_shell", timed(60)],
             ["shell", {"command": ["true"], "timeout_ms": "30000"}, "run_shell", timed(30)],
             ["run_shell", {"command": "true", "timeout": 30}, "run_shell", timed(30)],
             ["Bash", {"command": "true", "dangerouslyDisableSandbox": true},
@@ -44,7 +45,7 @@ fn commands_keep_their_words_their_folder_and_their_time() {
         ]),
     );
     assert_eq!(texts[..3], ["a  b $HOME;", "b.py", "b.py"]);
-    assert_contains!(texts[12], "no effect here: requires_approval");
+    assert_contains!(texts[13], "no effect here: requires_approval");
 
     let astray = json!([["shell", {"command": "true; touch stray", "workdir": "absent"}, "absent"]]);
     check_refused(&lines(), astray);
