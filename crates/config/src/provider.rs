@@ -71,6 +71,8 @@ pub struct Provider {
     pub built_in: bool,
     /// It has a table in the settings.
     pub is_declared: bool,
+    /// The user's Claude Code settings turn this cloud on.
+    pub is_claude_codes: bool,
     pub cloud: Option<Cloud>,
     pub region: Option<String>,
     /// Google's.
@@ -275,6 +277,7 @@ impl ProviderFields {
             base_url,
             built_in: built_in.is_some(),
             is_declared: false,
+            is_claude_codes: false,
             cloud: self.cloud.or(built_in.and_then(|known| known.cloud)),
             region: self.region,
             project: self.project,

@@ -13,7 +13,7 @@ use crate::error::one_line;
 use crate::headers::ANTHROPIC_HEADERS;
 use crate::provider::{BUILT_IN, SavedKeys};
 use crate::schema::{ADDITIVE, ConfigFile};
-use crate::{Error, InForce, Settings, key_helper, mcp};
+use crate::{Error, InForce, Provider, Settings, claude, key_helper, mcp};
 
 /// Long enough for a large project's whole test suite.
 const DEFAULT_CHECK_TIMEOUT_SECONDS: u64 = 1800;
@@ -28,6 +28,7 @@ const GITHUB_TOKENS: [&str; 4] = ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOK
 
 pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), Error> {
     let (mut merged, mut variables) = (Value::Object(Map::new()), BTreeMap::new());
+    let (users_file, mut users_variables) = (claude::home(settings).join("settings.json"), Vec::new());
     for Entry { item, source } in entries {
         // These run outside the sandbox for as long as the session lasts, so changing one is changing a setting.
         if !matches!(item, Item::Server(..)) {
@@ -41,7 +42,12 @@ pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), 
             Item::Rule(rule) => settings.rules.push(rule),
             Item::Hook(hook) => settings.hooks.push(hook),
             Item::Server(name, entry) => drop(settings.mcp_servers.insert(name, entry)),
-            Item::Variable(name, value) => drop(variables.insert(name, (value, source))),
+            Item::Variable(name, value) => {
+                if Path::new(&source) == users_file {
+                    users_variables.push((name.clone(), value.clone()));
+                }
+                variables.insert(name, (value, source));
+            }
         }
     }
 
@@ -49,6 +55,7 @@ pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), 
     let declared = merged["provider"].as_object().into_iter().flat_map(|table| table.keys().cloned()).collect();
     let mut file: ConfigFile = serde_json::from_value(merged).map_err(|error| Error::new("settings", error))?;
     providers(&mut file, declared, settings)?;
+    claude::set_up_providers(&users_variables.into_iter().collect(), settings);
     if let Some(Value::String(line)) = helper {
         key_helper::apply(&line, &mut variables, settings);
     }
@@ -63,8 +70,11 @@ fn set_variables(variables: BTreeMap<String, (String, String)>, settings: &mut S
     let mut values = BTreeMap::new();
     for (name, (value, source)) in variables {
         if settings.secret_variables.contains(&name) {
-            let note = format!("the key {name} is kept from commands, and Signoff takes its own from its environment");
-            settings.note_unused(&source, note);
+            let is_given = |key: &str| !key.is_empty() && value.trim_end().ends_with(key);
+            if !settings.providers.iter().flat_map(Provider::secrets).any(|key| is_given(key.expose())) {
+                let note = format!("the key {name} is kept from commands, and Signoff does not take it from here");
+                settings.note_unused(&source, note);
+            }
         } else if BUILT_IN.iter().any(|known| known.base_url_variable == Some(name.as_str()))
             && settings.providers.iter().all(|provider| provider.base_url != value.trim_end_matches('/'))
         {

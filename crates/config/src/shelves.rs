@@ -11,7 +11,7 @@ use crate::trust::Power;
 use crate::{Agent, Error, Library, Settings, Skill, file, folders, project_root};
 
 /// The fields of a header that are read, or that only describe the file.
-const SKILL_FIELDS: &str = "name description when_to_use argument-hint arguments allowed-tools model \
+const SKILL_FIELDS: &str = "name description when_to_use argument-hint arguments allowed-tools disallowed-tools model \
     disable-model-invocation user-invocable license compatibility metadata version author tags";
 const AGENT_FIELDS: &str = "name description tools disallowedTools model maxTurns color";
 
@@ -138,7 +138,9 @@ impl Loader<'_> {
                 skill = Skill { trusted: false, allowed_tools: Vec::new(), model: None, ..skill };
             }
         }
-        skill.allowed_tools = skill.allowed_tools.iter().map(|rule| fill_in(rule, &skill.variables)).collect();
+        for rule in skill.allowed_tools.iter_mut().chain(&mut skill.disallowed_tools) {
+            *rule = fill_in(rule, &skill.variables);
+        }
         self.library.skills.push(skill);
     }
 

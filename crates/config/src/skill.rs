@@ -21,6 +21,8 @@ pub struct Skill {
     pub argument_names: Vec<String>,
     /// Allow rules for the turn in which the user calls it.
     pub allowed_tools: Vec<String>,
+    /// Deny rules for that turn.
+    pub disallowed_tools: Vec<String>,
     pub model: Option<String>,
     /// It is listed for the model to read when it fits the task.
     pub for_model: bool,
@@ -58,6 +60,7 @@ impl Skill {
             body: document.body.to_owned(),
             argument_names: document.list("arguments").unwrap_or_default(),
             allowed_tools: document.list("allowed-tools").unwrap_or_default(),
+            disallowed_tools: document.list("disallowed-tools").unwrap_or_default(),
             model: document.model(),
             for_model: is_skill_file(&path) && document.flag("disable-model-invocation") != Some(true),
             for_user: document.flag("user-invocable") != Some(false),

@@ -6,11 +6,22 @@ use std::hash::{BuildHasher, RandomState};
 
 use parking_lot::Mutex;
 use signoff_protocol::{Event, Message, ToolSpec};
-use signoff_provider::Request;
+use signoff_provider::{Failure, Model, Request};
 use signoff_secrets::{Secrets, Stream};
 
 /// More texts than a window holds.
 const MAX_REMEMBERED: usize = 50_000;
+
+/// Gets the key that `model` will use next, and has it masked, before anything that holds it is logged or sent.
+pub(crate) async fn fetch_key(model: &Model, secrets: &Secrets) -> Result<(), Failure> {
+    let fetched = model.fetch_key().await;
+    learn_keys(model, secrets);
+    fetched
+}
+
+pub(crate) fn learn_keys(model: &Model, secrets: &Secrets) {
+    model.issued_keys().iter().for_each(|key| secrets.learn("API_KEY", key.expose()));
+}
 
 /// A text is masked once, when it is first sent. A secret that is learnt later must not rewrite the history, and
 /// the provider has that text already.

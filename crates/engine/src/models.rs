@@ -11,7 +11,7 @@ use signoff_provider::{Failure, Model, Progress, Request, SetupError};
 
 use crate::halt::{Flow, Halt};
 use crate::journal::{Journal, LockedJournal};
-use crate::masking::{Deltas, Masked, Outbox};
+use crate::masking::{Deltas, Masked, Outbox, fetch_key, learn_keys};
 
 /// With a window this small, the tools' descriptions and results leave no room to work.
 const MAX_DIRECT_WINDOW: u64 = 8_192;
@@ -91,6 +91,9 @@ impl Models {
     /// The outer error ends the turn. The inner one is the model's, and the caller may have a remedy.
     pub async fn ask(&self, agent: &str, model: &Model, request: Request<'_>) -> Flow<Result<Vec<Part>, Failure>> {
         self.check_limits(model)?;
+        if let Err(failure) = fetch_key(model, &self.journal.secrets).await {
+            return Ok(Err(failure));
+        }
         let is_shown = agent == MAIN_AGENT;
         let Masked { system, tools, messages } = self.outbox.mask(&self.journal.secrets, &request);
         let room = is_shown.then(|| room_for_reply(self.journal.read(|state| state.tokens()), model));
@@ -104,7 +107,7 @@ impl Models {
             never = self.use_the_wait() => match never {},
         };
         // The tools that this reply calls might come across a key that was fetched for it.
-        model.issued_keys().iter().for_each(|key| self.journal.secrets.learn("API_KEY", key.expose()));
+        learn_keys(model, &self.journal.secrets);
         deltas.finish().for_each(|delta| self.journal.announce(delta));
         let usage = answer.as_ref().map_or_else(|failure| failure.usage, |reply| reply.usage);
         if usage.requests > 0 {
@@ -125,6 +128,7 @@ impl Models {
         self.check_limits(&model)?;
         let query = self.journal.secrets.masker().mask(query).into_owned();
         let answer = model.search(&query).await;
+        learn_keys(&model, &self.journal.secrets);
         let usage = answer.as_ref().map_or_else(|failure| failure.usage, |reply| reply.usage);
         if usage.requests > 0 {
             self.journal.record(Event::ModelUsed { agent: "search".into(), model: model.name().to_owned(), usage })?;

@@ -132,6 +132,15 @@ impl Gate {
         self.trusts_git = false;
     }
 
+    /// Adds all of `rules`, or none if one is faulty. Those for other agents' tools are passed over.
+    pub fn add_deny_rules(&mut self, rules: &[String], origin: &str) -> Result<(), RuleError> {
+        let parse = |text: &String| Rule::parse(Decision::Deny, text, &self.places.workspace, origin, &self.places);
+        let ours = rules.iter().map(parse).filter(|rule| !rule.as_ref().is_err_and(RuleError::is_about_anothers_tool));
+        let parsed: Vec<_> = ours.map(|rule| rule.or_else(Rule::denying_text)).collect::<Result<_, _>>()?;
+        self.rules.extend(parsed);
+        Ok(())
+    }
+
     pub fn remove_rules_from(&mut self, origin: &str) {
         self.rules.retain(|rule| rule.origin != origin);
     }

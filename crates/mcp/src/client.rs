@@ -7,6 +7,7 @@ use rmcp::{ClientHandler, RoleClient};
 use tokio::sync::Notify;
 
 use crate::error::Failure;
+use crate::lenient::Lenient;
 
 pub(crate) type Client = RunningService<RoleClient, Listener>;
 
@@ -17,7 +18,7 @@ pub(crate) async fn handshake<E, A>(
 where
     E: std::error::Error + Send + Sync + 'static,
 {
-    Ok(Listener::default().serve_with_lifecycle(transport, lifecycle).await?)
+    Ok(Listener::default().serve_with_lifecycle(Lenient(transport.into_transport()), lifecycle).await?)
 }
 
 /// Under the stateless revision a server reports changes only to those who ask.

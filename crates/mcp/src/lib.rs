@@ -8,6 +8,7 @@ mod client;
 mod content;
 mod error;
 mod http;
+mod lenient;
 mod login;
 mod offer;
 mod parameters;

@@ -94,9 +94,11 @@ pub enum Event {
     },
     /// The oldest queued message will not be sent: it was refused, or the user stopped the turn. Front ends hand it back.
     QueuedMessageDropped,
-    /// A skill's allow rules hold until `skill_ended`, and so does its model, in the place of `own_model`.
+    /// A skill's allow and deny rules hold until `skill_ended`, and so does its model, in the place of `own_model`.
     SkillStarted {
         rules: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        deny_rules: Vec<String>,
         own_model: Option<String>,
     },
     SkillEnded,

@@ -86,6 +86,10 @@ impl Endpoint {
         self.provider.idle_timeout.unwrap_or(if self.is_on_own_hardware() { LOCAL_IDLE_TIMEOUT } else { IDLE_TIMEOUT })
     }
 
+    pub async fn fetch_key(&self) -> Result<(), Fault> {
+        self.credentials.run_command().await
+    }
+
     /// The secrets that were fetched for it, of which the settings know nothing.
     pub fn issued_keys(&self) -> Vec<ApiKey> {
         self.credentials.issued()
@@ -198,7 +202,8 @@ impl Endpoint {
         } else if fault.raw.contains("DeploymentNotFound") {
             fault.code = ErrorCode::ModelNotFound;
         }
-        fault.is_transient = verdict.unwrap_or(fault.is_transient) && fault.code != ErrorCode::Billing;
+        let is_hopeless = matches!(fault.code, ErrorCode::Billing | ErrorCode::ContextOverflow);
+        fault.is_transient = verdict.unwrap_or(fault.is_transient) && !is_hopeless;
         fault.wait = wait.or(fault.wait);
         if status == 404 && fault.code == ErrorCode::Provider {
             fault = fault.fix(self.check_address());

@@ -8,7 +8,7 @@ use reqwest::StatusCode;
 use serde_json::Value;
 use signoff_protocol::{ErrorCode, Rejected};
 
-use self::blame::{Blame, Words};
+use self::blame::{Blame, Window, Words};
 use crate::retry;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +23,8 @@ pub(crate) struct Fault {
     /// What the server sent.
     pub raw: String,
     pub blame: Option<Blame>,
+    /// How much a request may hold, where a refusal says.
+    pub window: Option<Window>,
 }
 
 // Servers agree on neither codes nor wording, so these are sought in the whole error, in lower case.
@@ -48,7 +50,10 @@ const OVERFLOW: &[&str] = &[
 ];
 const BAD_KEY: &[&str] = &["authentication_error", "invalid_api_key", "api key not valid", "valid api key"];
 const RATE_LIMIT: &[&str] = &["rate_limit", "slow_down"];
-const POLICY: &[&str] = &["cyber_policy", "bio_policy", "policy_violation", "invalid_prompt", "content_filter"];
+const POLICY: &[&str] =
+    &["cyber_policy", "bio_policy", "policy_violation", "invalid_prompt", "content_filter", "input was flagged"];
+const FIREWALL: &[&str] = &["request blocked", "firewall", "content safety", "guardrail"];
+const BLOCKED_FIX: &str = "a gateway or its firewall blocked the request, for what it holds or for who sent it";
 const ABSENT: &[&str] = &["not found", "not_found", "not exist", "not a valid model"];
 const CUT_CALL: &[&str] = &["unexpected end of json", "unexpected eof"];
 const OUR_MISTAKE: &[&str] = &["invalid_request", "permission_error", "not_found_error"];
@@ -56,7 +61,8 @@ const OUR_MISTAKE: &[&str] = &["invalid_request", "permission_error", "not_found
 impl Fault {
     pub fn new(code: ErrorCode, problem: impl Into<String>) -> Self {
         let problem = problem.into();
-        Self { code, problem, fix: None, is_transient: false, wait: None, raw: String::new(), blame: None }
+        let raw = String::new();
+        Self { code, problem, fix: None, is_transient: false, wait: None, raw, blame: None, window: None }
     }
 
     pub fn transient(code: ErrorCode, problem: impl Into<String>) -> Self {
@@ -84,13 +90,23 @@ impl Fault {
         let words = Words(&words);
         let says = |phrases: &[&str]| words.says(phrases);
         let number = status.map(|status| u64::from(status.as_u16())).or(error["code"].as_u64());
+        let is_page = raw.trim_start().starts_with('<');
+        let is_blocked = number == Some(403) && (is_page || says(FIREWALL)) && !says(BAD_KEY);
+        let quota = words.exceeded_quota();
+        // An invalid request may lack any other thing, and mention the model in passing.
+        let lacks_model = match number {
+            Some(400 | 422) => words.call_the_model_absent(),
+            _ => says(&["model"]) && says(ABSENT),
+        };
 
         let code = match number {
             _ if number == Some(402) || says(BILLING) => ErrorCode::Billing,
+            _ if quota.is_some() => ErrorCode::ContextOverflow,
             _ if number == Some(429) || says(RATE_LIMIT) => ErrorCode::RateLimit,
             _ if number == Some(413) || says(OVERFLOW) => ErrorCode::ContextOverflow,
             _ if says(POLICY) => ErrorCode::Refusal,
-            _ if says(&["model"]) && says(ABSENT) => ErrorCode::ModelNotFound,
+            _ if is_blocked => ErrorCode::Provider,
+            _ if lacks_model => ErrorCode::ModelNotFound,
             _ if matches!(number, Some(401 | 403)) || says(BAD_KEY) => ErrorCode::Authentication,
             // Ollama parses calls itself, and fails on those that are cut or malformed.
             _ if says(&["parsing tool call"]) && says(CUT_CALL) => ErrorCode::Truncated,
@@ -103,13 +119,15 @@ impl Fault {
         };
         let blame = match code {
             ErrorCode::RateLimit | ErrorCode::Authentication | ErrorCode::Truncated | ErrorCode::UnusableReply => None,
+            _ if quota.is_some() => None,
+            ErrorCode::Provider if is_blocked => Some(Blame::History(Rejected::Unknown)),
             _ if number == Some(413) => Some(Blame::History(Rejected::Bytes)),
             ErrorCode::Provider if !may_pass && matches!(number, None | Some(400 | 422 | 600..)) => {
                 Some(words.plain_blame().unwrap_or_else(|| words.likely_blame()))
             }
             _ => words.plain_blame(),
         };
-        let message = message_of(error).or(Some(raw).filter(|raw| !raw.trim_start().starts_with('<'))).unwrap_or("");
+        let message = message_of(error).or(Some(raw).filter(|_| !is_page)).unwrap_or("");
         let problem = match (status, message.trim().trim_end_matches('.')) {
             (Some(status), "") => format!("answered {status}"),
             (Some(status), message) => format!("answered {}: {message}", status.as_u16()),
@@ -120,6 +138,8 @@ impl Fault {
             wait: retry::wait_mentioned(message).max(retry::wait_detailed(error)),
             raw: raw.to_owned(),
             blame,
+            window: quota.or_else(|| words.window().filter(|_| code == ErrorCode::ContextOverflow)),
+            fix: (is_blocked && code == ErrorCode::Provider).then(|| BLOCKED_FIX.to_owned()),
             ..Self::new(code, problem)
         }
     }
@@ -160,6 +180,11 @@ mod tests {
             (502, "<html>Bad gateway</html>", Provider, true),
             (408, "", Provider, true),
             (401, "Unauthorized", Authentication, false),
+            (403, r#"{"error":{"type":"permission_error","message":"This key may not"}}"#, Authentication, false),
+            (429, "Rate limit reached on tokens per min (TPM): Limit 30000, Used 25000, Requested 9000", RateLimit, true),
+            (400, r#"{"error":{"message":"Model Not Exist"}}"#, ModelNotFound, false),
+            (400, r#"{"error":{"message":"The model `a/b` does not exist."}}"#, ModelNotFound, false),
+            (400, r#"{"error":{"message":"a/b is not a valid model ID"}}"#, ModelNotFound, false),
             (413, "", ContextOverflow, false),
             (400, r#"[{"error":{"code":400,"message":"The input token count (9) is too large"}}]"#, ContextOverflow, false),
             (400, r#"{"error":{"metadata":{"error_type":"context_length_exceeded"}}}"#, ContextOverflow, false),

@@ -73,7 +73,7 @@ impl Model {
     }
 
     pub fn context_window(&self) -> u64 {
-        self.0.profile.window
+        self.0.profile.quirks.window().unwrap_or(self.0.profile.window)
     }
 
     pub fn max_output_tokens(&self) -> u64 {
@@ -90,6 +90,11 @@ impl Model {
 
     pub fn takes_images(&self) -> bool {
         self.0.profile.takes_images && !self.0.profile.quirks.has(Quirk::NoImages)
+    }
+
+    /// Runs the provider's `api_key_command` if its key is due, so that the key is known before a request needs it.
+    pub async fn fetch_key(&self) -> Result<(), Failure> {
+        self.0.endpoint.fetch_key().await.map_err(|fault| self.failure(fault, Attempt::default()))
     }
 
     /// The keys and tokens that were fetched for it so far, of which the settings know nothing.
@@ -154,8 +159,8 @@ impl Model {
             spent += attempt.usage;
             attempt.usage = spent;
             let Err(mut fault) = outcome else { return Ok(attempt) };
-            if let Some(blame) = fault.blame.filter(|_| attempt.parts.is_empty()) {
-                self.give_in(blame, &mut outgoing, on);
+            if (fault.blame.is_some() || fault.window.is_some()) && attempt.parts.is_empty() {
+                self.give_in(&fault, &mut outgoing, on);
                 if std::mem::replace(&mut body, outgoing.body()) != body {
                     continue;
                 }
@@ -183,9 +188,12 @@ impl Model {
     }
 
     /// Asks for less, where the fault is in what was asked and not in the history.
-    fn give_in(&self, blame: Blame, outgoing: &mut Outgoing<'_>, on: &mut Listener<'_>) {
-        outgoing.request.schema.take_if(|_| blame == Blame::Schema);
-        if let Some(news) = self.0.profile.quirks.learn(blame, &mut outgoing.limit) {
+    fn give_in(&self, fault: &Fault, outgoing: &mut Outgoing<'_>, on: &mut Listener<'_>) {
+        outgoing.request.schema.take_if(|_| fault.blame == Some(Blame::Schema));
+        let (quirks, limit) = (&self.0.profile.quirks, &mut outgoing.limit);
+        let of_window = fault.window.and_then(|window| quirks.learn_window(window, self.context_window(), limit));
+        let of_blame = fault.blame.and_then(|blame| quirks.learn(blame, limit));
+        for news in of_window.into_iter().chain(of_blame) {
             on(Progress::Adjusted(&format!("{} {news}.", self.name())));
         }
     }

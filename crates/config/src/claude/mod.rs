@@ -4,6 +4,7 @@
 //! no use for is listed for `doctor`. Only a deny rule is never passed over.
 
 mod file;
+mod gateway;
 mod plugins;
 mod state;
 mod switches;
@@ -11,6 +12,7 @@ mod switches;
 use std::path::{Path, PathBuf};
 
 pub(crate) use file::{read_servers, read_settings};
+pub(crate) use gateway::set_up_providers;
 pub use plugins::Plugin;
 pub(crate) use plugins::fill_in;
 pub(crate) use switches::Switches;

@@ -10,7 +10,7 @@ use signoff_provider::Failure;
 
 use super::conversation::Conversation;
 use crate::background::blocking;
-use crate::context::{Guess, has_anything_to_rewrite, without_rejected};
+use crate::context::{Guess, has_anything_to_rewrite, without_refused_turns, without_rejected};
 use crate::halt::{Fault, Flow};
 use crate::journal::Journal;
 
@@ -18,6 +18,10 @@ use crate::journal::Journal;
 const MAX_MENDS: u32 = 12;
 /// In one run of the loop. A model that keeps bringing back what is refused needs a person.
 const MAX_KEPT_GUESSES: u32 = 5;
+
+const WITHOUT_REFUSED_TURNS: &str = "without the earlier turn that was refused, your message in it included";
+const WAY_OUT: &str = "If the service objects to something in this turn, send another message. Should it refuse that \
+    too, this turn is taken out of the conversation.";
 
 pub(super) struct Repairs<'a> {
     journal: &'a Journal,
@@ -66,16 +70,22 @@ impl<'a> Repairs<'a> {
 
     async fn guess(&mut self, conversation: &mut impl Conversation, failure: &Failure) -> Flow<Repaired> {
         let history = messages_of(conversation);
-        if self.kept_guesses >= MAX_KEPT_GUESSES || !has_anything_to_rewrite(&history) {
-            return Ok(Repaired::No);
+        let is_the_sessions = self.journal.read(|state| Arc::ptr_eq(state.history.messages(), &history));
+        let mut last_resort = if is_the_sessions { without_refused_turns(self.journal, &history).await? } else { None };
+        if self.kept_guesses >= MAX_KEPT_GUESSES || !(has_anything_to_rewrite(&history) || last_resort.is_some()) {
+            return self.give_up(is_the_sessions);
         }
         if !std::mem::replace(&mut self.was_sent_again, true) {
             self.journal.record(Fault::from(failure).into_event(true))?;
             return Ok(Repaired::AskAgain);
         }
-        for guess in Guess::ALL {
-            let Some(mut messages) = guess.apply(&history, || conversation.carried_over()) else { continue };
-            let parts = match conversation.try_history(&messages, guess.describe()).await? {
+        let mut guesses = Guess::ALL.into_iter();
+        loop {
+            let trial = guesses
+                .find_map(|guess| Some((guess.apply(&history, || conversation.carried_over())?, guess.describe())))
+                .or_else(|| Some((last_resort.take()?, WITHOUT_REFUSED_TURNS)));
+            let Some((mut messages, how)) = trial else { break };
+            let parts = match conversation.try_history(&messages, how).await? {
                 None => break,
                 Some(Ok(parts)) => parts,
                 Some(Err(cut)) if matches!(cut.code, ErrorCode::Truncated | ErrorCode::UnusableReply) => Vec::new(),
@@ -87,6 +97,13 @@ impl<'a> Repairs<'a> {
             conversation.replace_history(ResetCause::HistoryRejected, messages)?;
             self.kept_guesses += 1;
             return Ok(Repaired::Answered(parts));
+        }
+        self.give_up(is_the_sessions)
+    }
+
+    fn give_up(&self, is_the_sessions: bool) -> Flow<Repaired> {
+        if is_the_sessions {
+            self.journal.inform(WAY_OUT)?;
         }
         Ok(Repaired::No)
     }

@@ -101,8 +101,6 @@ impl Compactor {
 
     /// First as one more message, which the provider's cache makes cheap. Then from an excerpt that is sure to fit.
     async fn summarize(&self, model: &Model, ask: &str, trigger: Trigger) -> Flow<String> {
-        let window = model.context_window();
-        let limits = Request { max_output_tokens: Some((window / 8).min(MAX_SUMMARY_TOKENS)), ..Request::default() };
         let tokens = self.journal.read(State::tokens);
         if !fills(tokens, model, UNSENDABLE_AT_PERCENT) && trigger != Trigger::Overflow {
             let prefix = self.prefixes.for_model(model).await?;
@@ -113,8 +111,8 @@ impl Compactor {
                 tools: &prefix.tools,
                 messages: &messages,
                 forbid_calls: true,
-                max_output_tokens: limits.max_output_tokens.min(Some(room_for_reply(tokens, model))),
-                ..limits
+                max_output_tokens: Some(room_for_summary(model).min(room_for_reply(tokens, model))),
+                ..Request::default()
             };
             match usable(self.models.ask("compactor", model, request).await?) {
                 Ok(Some(summary)) => return Ok(summary),
@@ -122,18 +120,30 @@ impl Compactor {
                 _ => {}
             }
         }
-        let excerpt = self.journal.read(|state| {
-            let whole = latest_as_text(state.history.messages(), usize::MAX);
-            head_and_tail(&whole, window.saturating_mul(3) as usize / 2).into_owned()
-        });
-        let request =
-            Request { messages: &[Message::user(format!("{excerpt}\n\n{}", prompt::reminder(ask)))], ..limits };
-        match usable(self.models.ask("compactor", model, request).await?).map_err(|failure| *failure)? {
-            Some(summary) => Ok(summary),
-            None => {
-                self.journal
-                    .warn("The model gave no summary, so only the start and the end of the conversation are kept.")?;
-                Ok(head_and_tail(&excerpt, (window / 2).min(MAX_RECENT_BYTES) as usize).into_owned())
+        self.summarize_excerpt(model, ask).await
+    }
+
+    async fn summarize_excerpt(&self, model: &Model, ask: &str) -> Flow<String> {
+        let whole = self.journal.read(|state| latest_as_text(state.history.messages(), usize::MAX));
+        loop {
+            let window = model.context_window();
+            let excerpt = head_and_tail(&whole, window.saturating_mul(3) as usize / 2);
+            let request = Request {
+                messages: &[Message::user(format!("{excerpt}\n\n{}", prompt::reminder(ask)))],
+                max_output_tokens: Some(room_for_summary(model)),
+                ..Request::default()
+            };
+            match usable(self.models.ask("compactor", model, request).await?) {
+                Ok(Some(summary)) => return Ok(summary),
+                Ok(None) => {
+                    self.journal.warn(
+                        "The model gave no summary, so only the start and the end of the conversation are kept.",
+                    )?;
+                    return Ok(head_and_tail(&excerpt, (window / 2).min(MAX_RECENT_BYTES) as usize).into_owned());
+                }
+                // The refusal has stated the real window.
+                Err(_) if model.context_window() < window => {}
+                Err(failure) => return Err((*failure).into()),
             }
         }
     }
@@ -176,6 +186,10 @@ fn background_tasks(tasks: &[TaskSummary]) -> String {
     });
     let list: String = lines.collect();
     if list.is_empty() { list } else { format!("Your background tasks, which shell_task_output reads:{list}") }
+}
+
+fn room_for_summary(model: &Model) -> u64 {
+    (model.context_window() / 8).min(MAX_SUMMARY_TOKENS)
 }
 
 /// A summary that was cut is still one.

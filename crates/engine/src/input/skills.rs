@@ -52,8 +52,12 @@ impl Skills {
     async fn begin_skill(&self, skill: &Skill, arguments: &str) -> Flow<String> {
         let own_model = skill.model.as_ref().map(|_| self.models.current().name().to_owned());
         let model = self.models.named_or_current(skill.model.as_deref()).await?;
-        if own_model.is_some() || !skill.allowed_tools.is_empty() {
-            self.journal.record(Event::SkillStarted { rules: skill.allowed_tools.clone(), own_model })?;
+        let (rules, deny_rules) = (skill.allowed_tools.clone(), skill.disallowed_tools.clone());
+        if own_model.is_some() || !rules.is_empty() || !deny_rules.is_empty() {
+            // A skill must not run without a deny rule that cannot be read.
+            let added = self.worksite.gate.write().add_deny_rules(&deny_rules, RULE_ORIGIN);
+            added.map_err(|error| Halt::failed(ErrorCode::InputRefused, error))?;
+            self.journal.record(Event::SkillStarted { rules, deny_rules, own_model })?;
             self.apply_rules();
         }
         if skill.model.is_some() {
@@ -74,9 +78,14 @@ impl Skills {
 
     /// Gives the gate the rules of the skill that the log shows to be in use.
     pub fn apply_rules(&self) {
-        for rule in self.journal.read(|state| state.skill.clone()).unwrap_or_default().rules {
+        let skill = self.journal.read(|state| state.skill.clone()).unwrap_or_default();
+        let mut gate = self.worksite.gate.write();
+        gate.remove_rules_from(RULE_ORIGIN);
+        // They were read when the skill began.
+        _ = gate.add_deny_rules(&skill.deny_rules, RULE_ORIGIN);
+        for rule in skill.rules {
             // Skills written for other agents name tools that Signoff does not have.
-            _ = self.worksite.gate.write().add_allow_rules(&[rule], RULE_ORIGIN);
+            _ = gate.add_allow_rules(&[rule], RULE_ORIGIN);
         }
     }
 

@@ -6,9 +6,10 @@ use signoff_workspace::{Undo, Undone};
 use super::control::Session;
 use super::parts::Parts;
 use crate::background::blocking;
+use crate::context::history_before;
 use crate::halt::Flow;
 use crate::queries::{state_of, store_refusal, undo_refusal};
-use crate::turn::{close_abandoned_turn, history_before};
+use crate::turn::close_abandoned_turn;
 
 /// The work of the receipt at this event, or else the workspace's last turn.
 pub(super) async fn undo_target(parts: &Parts, receipt: Option<u64>) -> Result<Undo, Refusal> {

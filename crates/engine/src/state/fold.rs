@@ -88,6 +88,7 @@ pub(crate) struct State {
 #[derive(Clone, Default)]
 pub(crate) struct SkillInUse {
     pub rules: Vec<String>,
+    pub deny_rules: Vec<String>,
     /// The session's own model, while the skill's stands in its place.
     pub own_model: Option<String>,
 }
@@ -248,9 +249,10 @@ impl State {
             }
             Event::MessageQueued { text, images } => self.queued.push_back((text.clone(), images.clone())),
             Event::QueuedMessageDropped => _ = self.queued.pop_front(),
-            Event::SkillStarted { rules, own_model } => {
+            Event::SkillStarted { rules, deny_rules, own_model } => {
                 let skill = self.skill.get_or_insert_default();
                 skill.rules.extend_from_slice(rules);
+                skill.deny_rules.extend_from_slice(deny_rules);
                 skill.own_model = skill.own_model.take().or_else(|| own_model.clone());
             }
             Event::SkillEnded => self.skill = None,

@@ -10,4 +10,3 @@ mod withdrawal;
 pub(crate) use self::ending::{Ending, close_abandoned_turn, close_calls_of_helpers, record_end};
 pub(crate) use self::init::Init;
 pub(crate) use self::runner::{Start, TurnRunner};
-pub(crate) use self::withdrawal::history_before;

@@ -21,6 +21,7 @@ use crate::halt::{Flow, Halt};
 use crate::hooks::{Hooks, MAX_STOP_OBJECTIONS};
 use crate::input::{Inbox, Input};
 use crate::journal::Journal;
+use crate::masking::fetch_key;
 use crate::models::{Models, builds_directly};
 use crate::planning::{PlanDecision, Planner, carried_plan};
 use crate::prompt;
@@ -117,6 +118,8 @@ impl TurnRunner {
 
     /// Takes in what starts the turn, and settles what earlier turns and processes left half done.
     pub async fn open(&self, start: Start) -> Flow {
+        // If it fails, so does the first request, which says why once the message is safe in the log.
+        _ = fetch_key(&self.models.current(), &self.journal.secrets).await;
         let is_first = !matches!(start, Start::Resumed) && self.journal.read(|state| state.marks.len() == 1);
         if !matches!(start, Start::Resumed) {
             self.inbox.skills.end().await?;

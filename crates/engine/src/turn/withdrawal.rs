@@ -1,14 +1,11 @@
 //! Taking turns back out of the conversation.
 
-use signoff_protocol::{Event, Message, ResetCause};
-use signoff_store::{Reader, StoreError};
+use signoff_protocol::{Event, ResetCause};
 
-use crate::background::blocking;
-use crate::context::drop_reasoning;
+use crate::context::{drop_reasoning, history_before};
 use crate::halt::Flow;
 use crate::journal::Journal;
 use crate::planning::carried_plan;
-use crate::state::State;
 
 const WORK_WITHDRAWN: &str =
     "A turn was taken out of this conversation. What it did to files stays, so read a file again before you change it.";
@@ -23,16 +20,4 @@ pub(super) async fn withdraw_refused_turn(journal: &Journal) -> Flow {
         journal.remind(&format!("{WORK_WITHDRAWN}\n\n{}", journal.read(carried_plan)))?;
     }
     journal.warn("The declined turn was taken out of what the model is sent. Ask again in other words.")
-}
-
-/// The state keeps only the present history, so this reads the log.
-pub(crate) async fn history_before(journal: &Journal, seq: u64) -> Result<Vec<Message>, StoreError> {
-    let path = journal.path().to_owned();
-    blocking(move || {
-        let (log, mut state) = (Reader::open(&path)?, State::default());
-        log.records().take_while(|record| record.seq < Some(seq)).for_each(|record| state.apply(&record));
-        state.history.close_calls();
-        Ok(state.history.messages().to_vec())
-    })
-    .await
 }

@@ -53,6 +53,8 @@ impl RuleError {
 pub(crate) enum Problem {
     #[error("is not of the form Tool or Tool(argument)")]
     Form,
+    #[error("closes its parentheses too early, or holds several rules; make each an entry of its own")]
+    Several,
     #[error(
         "names no tool; use Bash, Network, Host, Port, Read, Edit, WebFetch, Agent, mcp__SERVER or a tool's own name"
     )]
@@ -113,6 +115,10 @@ impl Rule {
     ) -> Result<Self, RuleError> {
         let (text, origin) = (text.trim().to_owned(), origin.to_owned());
         let parts = split(&text).and_then(|(name, specifier)| {
+            // It would match nothing, which is harmless only in an allow rule.
+            if decision != Decision::Allow && holds_several(specifier) {
+                return Err(Problem::Several);
+            }
             let tools = Tools::named(name, decision)?;
             Ok((Filter::parse(&tools, specifier, decision, anchor, places)?, tools))
         });
@@ -210,6 +216,26 @@ fn split(text: &str) -> Result<(&str, &str), Problem> {
     };
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-*.".contains(c));
     if is_name && !specifier.is_empty() { Ok((name, specifier)) } else { Err(Problem::Form) }
+}
+
+/// As in `Bash(rm:*), Bash(mv:*)` and `Bash(rm:*, mv:*)`. What is quoted or escaped is a command's own text.
+fn holds_several(specifier: &str) -> bool {
+    let (mut depth, mut quote, mut chars) = (0_usize, None, specifier.char_indices());
+    while let Some((at, c)) = chars.next() {
+        match (c, quote) {
+            ('\\', _) => _ = chars.next(),
+            (_, Some(open)) => quote = Some(open).filter(|&open| open != c),
+            ('\'' | '"', None) if chars.as_str().contains(c) => quote = Some(c),
+            ('(' | '{', None) => depth += 1,
+            (')', None) if depth == 0 => return true,
+            (')' | '}', None) => depth = depth.saturating_sub(1),
+            (',', None) if depth == 0 && [":*", " *", "**"].iter().any(|end| specifier[..at].ends_with(end)) => {
+                return true;
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 fn evenly_spaced(text: &str) -> String {

@@ -35,6 +35,36 @@ pub(crate) enum Allowance {
     Window(u64),
 }
 
+/// The tokens that one request may hold, by a service's own word.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Window {
+    pub tokens: u64,
+    /// By how many the request passed it, where its output limit may have been counted.
+    pub excess: Option<u64>,
+}
+
+const BEFORE_WINDOW: &[&str] = &[
+    "maximum context length is ",
+    "maximum prompt length is ",
+    "exceeded model token limit: ",
+    "maximum number of tokens allowed (",
+    "maximum number of tokens allowed ",
+    "maximum model length of ",
+    "range of input length should be [1, ",
+    "available context size (",
+    "context length of only ",
+    "context length (",
+    "exceeds the limit of ",
+    "configured limit of ",
+    "\"n_ctx\":",
+    " > ",
+];
+const BEFORE_CEILING: &[&str] = &[
+    "range of max_tokens is [1, ",
+    "range of max_tokens should be [1, ",
+    "tokens` must be less than or equal to `",
+    "maximum tokens you requested exceeds the model limit of ",
+];
 const ANY_IMAGE: &[&str] = &[
     "support image input",
     "support images",
@@ -86,7 +116,7 @@ const QUIRKS: [(&str, Quirk); 8] = [
     ("successive user or assistant messages", Quirk::AlternatingRoles),
 ];
 /// With less of the window than this left for the reply, it is the history that must shrink.
-const MIN_ROOM_DIVISOR: u64 = 10;
+pub(crate) const MIN_ROOM_DIVISOR: u64 = 10;
 
 /// A service's error, in lower case.
 #[derive(Clone, Copy)]
@@ -113,6 +143,31 @@ impl Words<'_> {
             () if self.says(SCHEMA) => Blame::Schema,
             () => Blame::History(Rejected::Unknown),
         }
+    }
+
+    /// For a request that was called too long.
+    pub fn window(self) -> Option<Window> {
+        let tokens = self.number_after(BEFORE_WINDOW).or_else(|| self.number_before(&[" maximum context length"]))?;
+        Some(Window { tokens, excess: None })
+    }
+
+    /// A rate limit that this request passes all by itself, so that no wait can help.
+    pub fn exceeded_quota(self) -> Option<Window> {
+        let tokens = self.number_after(&["(tpm): limit ", "(itpm): limit ", "(tpd): limit "])?;
+        let requested = self.number_after(&[", requested "]).filter(|&requested| requested > tokens)?;
+        Some(Window { tokens, excess: Some(requested - tokens) })
+    }
+
+    /// As in "model not found", or "the model `x` does not exist".
+    pub fn call_the_model_absent(self) -> bool {
+        let verdicts = ["not found", "is not found", "was not found", "not exist", "does not exist"];
+        let is_verdict = |text: &str| verdicts.iter().any(|verdict| text.starts_with(verdict));
+        let mut sequels = self.0.match_indices("model").map(|(at, word)| &self.0[at + word.len()..]);
+        self.says(&["model_not_found", "not a valid model"])
+            || sequels.any(|sequel| {
+                let sequel = sequel.trim_start_matches([':', ' ']);
+                is_verdict(sequel) || sequel.split_once(' ').is_some_and(|(_name, rest)| is_verdict(rest))
+            })
     }
 
     fn images(self) -> Option<Rejected> {
@@ -150,7 +205,9 @@ impl Words<'_> {
     fn ceiling(self) -> Option<u64> {
         let limit =
             self.number_before(&[", which is the maximum allowed number of output", " completion tokens, whereas"]);
-        limit.or_else(|| self.number_after(&["range of max_tokens is [1, ", "tokens` must be less than or equal to `"]))
+        // Vertex names the first number that is too high.
+        let range_end = self.number_after(&["(inclusive) to "]).filter(|_| self.says(&["maxoutputtokens"]));
+        limit.or_else(|| self.number_after(BEFORE_CEILING)).or_else(|| range_end?.checked_sub(1))
     }
 
     fn number_after(self, phrases: &[&str]) -> Option<u64> {
@@ -173,6 +230,22 @@ fn number(digits: &str) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_window_is_read_from_each_services_words() {
+        for words in [
+            "this model's maximum prompt length is 32768 but the request contains 45000 tokens.",
+            "prompt is too long: 45000 tokens > 32768 maximum",
+            "the input token count (45000) exceeds the maximum number of tokens allowed (32768).",
+            "your request exceeded model token limit: 32768 (requested: 45000)",
+            "range of input length should be [1, 32768]",
+            "request (45000 tokens) exceeds the available context size (32768 tokens), try increasing it",
+            "prompt contains 45000 tokens, too large for model with 32768 maximum context length",
+        ] {
+            assert_eq!(Words(words).window().map(|window| window.tokens), Some(32_768), "{words}");
+        }
+        assert_eq!(Words("input is too long for requested model.").window(), None);
+    }
 
     #[test]
     fn the_output_limit_that_would_pass_is_read_from_each_services_words() {

@@ -6,10 +6,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use signoff_protocol::Rejected;
 
-use crate::fault::blame::{Allowance, Blame};
+use super::WINDOW_PER_OUTPUT;
+use crate::fault::blame::{Allowance, Blame, MIN_ROOM_DIVISOR, Window};
 
 /// Less than this holds no useful step.
 const MIN_OUTPUT: u64 = 256;
+/// A smaller number in a refusal counts something else.
+const MIN_WINDOW: u64 = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Quirk {
@@ -33,6 +36,7 @@ pub(crate) struct Quirks(Arc<Mutex<Learnt>>);
 struct Learnt {
     quirks: HashSet<Quirk>,
     max_output: Option<u64>,
+    window: Option<u64>,
     /// The credit may be topped up at any time, so its limit is not kept. The user is told of it once.
     was_short_of_credit: bool,
 }
@@ -52,7 +56,28 @@ impl Quirks {
 
     /// `limit`, or less if the server has said that the model cannot write so much.
     pub fn cap(&self, limit: u64) -> u64 {
-        self.0.lock().max_output.map_or(limit, |most| most.min(limit))
+        let learnt = self.0.lock();
+        let share = learnt.window.map(|window| window / WINDOW_PER_OUTPUT);
+        learnt.max_output.into_iter().chain(share).fold(limit, u64::min)
+    }
+
+    /// The window that the server has stated, which is smaller than the one that was assumed.
+    pub fn window(&self) -> Option<u64> {
+        self.0.lock().window
+    }
+
+    /// Takes a window that is smaller than `assumed`, and lowers the output limit if that alone may make the request
+    /// fit. Returns what the user should know of it.
+    pub fn learn_window(&self, Window { tokens, excess }: Window, assumed: u64, limit: &mut u64) -> Option<String> {
+        if !(MIN_WINDOW..assumed).contains(&tokens) {
+            return None;
+        }
+        self.0.lock().window = Some(tokens);
+        let room = excess.and_then(|excess| limit.checked_sub(excess));
+        if let Some(room) = room.filter(|&room| room >= tokens / MIN_ROOM_DIVISOR) {
+            *limit = self.cap(room - room / 20);
+        }
+        Some(format!("takes at most {tokens} tokens a request, so the conversation is kept within that"))
     }
 
     /// Gives in to a refusal, which may lower the output limit. Returns what the user should know of it.

@@ -38,18 +38,16 @@ pub(crate) async fn settle(mut provider: Provider, id: &str, settings: &Settings
 
 /// Whether the user has asked for this cloud. Credentials that happen to be on the machine do not count.
 pub(crate) fn is_wanted(provider: &Provider, settings: &Settings) -> bool {
-    provider.is_declared
-        || provider.api_key.is_some()
-        || provider.cloud.is_some_and(|it| runs_claude_code(it, settings))
+    provider.is_declared || provider.api_key.is_some() || runs_claude_code(provider, settings)
 }
 
-fn runs_claude_code(cloud: Cloud, settings: &Settings) -> bool {
-    let switch = match cloud {
-        Cloud::Bedrock => "CLAUDE_CODE_USE_BEDROCK",
-        Cloud::Vertex => "CLAUDE_CODE_USE_VERTEX",
-        Cloud::Azure => return false,
+fn runs_claude_code(provider: &Provider, settings: &Settings) -> bool {
+    let switch = match provider.cloud {
+        Some(Cloud::Bedrock) => "CLAUDE_CODE_USE_BEDROCK",
+        Some(Cloud::Vertex) => "CLAUDE_CODE_USE_VERTEX",
+        Some(Cloud::Azure) | None => return false,
     };
-    matches!(settings.env.get(switch), Some("1" | "true"))
+    provider.is_claude_codes || matches!(settings.env.get(switch), Some("1" | "true"))
 }
 
 /// The model to start with. On Azure the user names each deployment, so there is none.
@@ -57,7 +55,7 @@ pub(crate) fn suggested_model(provider: &Provider, settings: &Settings) -> Optio
     let of = |maker| crate::known::suggested_model(maker).map(str::to_owned);
     match provider.cloud? {
         Cloud::Bedrock => Some(format!("{}.anthropic.{}", bedrock::geography(provider), of("anthropic")?)),
-        Cloud::Vertex if runs_claude_code(Cloud::Vertex, settings) => of("anthropic"),
+        Cloud::Vertex if runs_claude_code(provider, settings) => of("anthropic"),
         Cloud::Vertex => of("gemini"),
         Cloud::Azure => None,
     }

@@ -1,6 +1,6 @@
 //! How a request proves who sends it: with a fixed key, a token that expires, or a signature.
 //!
-//! Nothing is fetched before the first request needs it.
+//! A cloud is not signed in to before the first request needs it.
 
 mod aws;
 mod command;
@@ -113,6 +113,14 @@ impl Credentials {
                 }
                 Ok(Some(grant))
             }
+        }
+    }
+
+    /// Gets a command's key ahead of a request, unless the last one is still good.
+    pub async fn run_command(&self) -> Result<(), Fault> {
+        match self {
+            Self::Issued(issuer) if matches!(issuer.source, Source::Command(_)) => issuer.grant().await.map(drop),
+            _ => Ok(()),
         }
     }
 

@@ -104,6 +104,62 @@ fn a_commands_key_is_masked_and_is_renewed_only_once() {
 }
 
 #[test]
+fn a_commands_key_is_masked_in_what_the_first_message_attaches() {
+    let key = "short-lived-9c41e27f3a-1";
+    let project = calc().file("note.txt", format!("Mine is {key}")).provider_config(COUNTING).script([say("Done.")]);
+    let run = run(&project, &["See @note.txt"]).exits(0);
+    assert_contains!(project.model.request(0).text(), "Mine is");
+    assert_lacks!(project.model.request(0).text() + &run.stdout + &json!(project.log()).to_string(), key);
+    assert_eq!(keys_sent(&project), ["1"]);
+}
+
+#[test]
+fn the_gateway_in_the_users_claude_settings_is_taken_whole_or_not_at_all() {
+    let project = calc();
+    let url = project.model.url();
+    // Should the gateway be passed over, the request still goes to a server of this test's.
+    let project = project.env("ANTHROPIC_BASE_URL", "").env("HTTPS_PROXY", &url);
+    let file = |url: &str, key: &str| {
+        let headers = "x-team: blue";
+        json!({"env": {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": key, "ANTHROPIC_CUSTOM_HEADERS": headers}})
+            .to_string()
+    };
+    let claude = "anthropic/claude-opus-5-5";
+    project.write(".claude/settings.json", file(&url, "projects-key"));
+    project.run(&["trust"]).exits(0);
+    assert_contains!(complaint(&project, claude), "anthropic needs a key");
+
+    project.write(project.home().join(".claude/settings.json"), file(&url, TENANT));
+    greets(&project, claude);
+    let http = &project.model.request(0).http;
+    assert_eq!(http.header("authorization"), Some(format!("Bearer {TENANT}").as_str()));
+    assert_eq!((http.header("x-team"), http.header("x-api-key")), (Some("blue"), None));
+
+    // The file's key never goes to the environment's address, nor the environment's key to the file's.
+    let other = Server::start(|_| Response::text("").status(404));
+    project.write(project.home().join(".claude/settings.json"), file(&other.url(), TENANT));
+    let project = project.env("ANTHROPIC_BASE_URL", &url);
+    assert_contains!(complaint(&project, claude), "anthropic needs a key");
+    greets(&project.env("ANTHROPIC_API_KEY", API_KEY), claude);
+    assert_eq!(other.requests().len(), 0);
+}
+
+#[test]
+fn the_cloud_in_the_users_claude_settings_is_found() {
+    let (project, cloud) = in_clouds();
+    let project = project.unconfigured().env("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "").env("HTTPS_PROXY", cloud.url());
+    let env = json!({
+        "CLAUDE_CODE_USE_BEDROCK": 1,
+        "AWS_REGION": "eu-west-1",
+        "ANTHROPIC_BEDROCK_BASE_URL": cloud.url(),
+        "AWS_BEARER_TOKEN_BEDROCK": API_KEY,
+    });
+    project.write(project.home().join(".claude/settings.json"), json!({"env": env}).to_string());
+    run(&project.script([say("Hello.")]), &["Hi"]).exits(0);
+    assert!(cloud.last().path.starts_with("/model/eu.anthropic.claude-opus-"), "{}", cloud.last().path);
+}
+
+#[test]
 fn a_command_that_gives_no_key_says_why() {
     let (endless, marker) = endless();
     for (command, words) in [

@@ -37,6 +37,10 @@ fn one_faulty_entry_is_skipped_with_a_warning_and_the_rest_hold() {
 fn a_deny_rule_that_cannot_be_read_stops_signoff() {
     for text in [
         r#"{"permissions": {"deny": ["Bash(rm *"]}}"#,
+        r#"{"permissions": {"deny": ["Bash(touch:*), Bash(rm:*)"]}}"#,
+        r#"{"permissions": {"deny": ["Bash(touch:*, rm:*)"]}}"#,
+        r#"{"permissions": {"deny": ["NotebookEdit(a) Read(b)"]}}"#,
+        r#"{"permissions": {"deny": ["Bash(rm *))"]}}"#,
         r#"{"permissions": {"deny": ["bash(rm *)"]}}"#,
         r#"{"permissions": {"deny": ["Web*"]}}"#,
         r#"{"permissions": {"deny": ["WebFetch(https://example.test)"]}}"#,
@@ -52,6 +56,13 @@ fn a_deny_rule_that_cannot_be_read_stops_signoff() {
             assert!(project.model.requests().is_empty());
         }
     }
+}
+
+#[test]
+fn a_deny_rule_may_hold_parentheses_and_commas_of_its_own() {
+    let deny = ["Bash(echo ':)' *)", "Bash(*$(*)", "Read(app/(shop)/**)", "Read({a/**,b/**})", "Bash(cut -d, *)"];
+    let project = calc().file(TEAM, saved(json!({"permissions": {"deny": deny}})));
+    assert_contains!(printed(&project, &[], "echo ':)' a"), "deny rule");
 }
 
 #[test]

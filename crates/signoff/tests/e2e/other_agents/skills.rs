@@ -40,3 +40,16 @@ fn only_the_arguments_that_were_given_are_filled_in() {
     let id = run(&project, &["/show a"]).exits(0).event("session_started")["session_id"].haystack();
     assert_contains!(project.model.request(0).news(), format!("<a $1 $0 {} {id}>", project.root().display()));
 }
+
+#[test]
+fn disallowed_tools_are_denied_for_the_skills_turn() {
+    let skill = |rules: &str| format!("---\ndescription: Looks\ndisallowed-tools: {rules}\n---\nLook.");
+    let project = calc()
+        .file(".claude/skills/look/SKILL.md", skill("NotebookEdit, Bash(touch *)"))
+        .file(".claude/skills/faulty/SKILL.md", skill("Bash(touch *"))
+        .script([shell("touch made"), say("Done."), shell("touch later"), say("Done.")]);
+    assert_contains!(outputs(&run(&project, &["--mode", "full", "/look"]).exits(0))[0], "deny rule");
+    run(&project, &["--continue", "Go on"]).exits(0);
+    assert!(!project.exists("made") && project.exists("later"));
+    assert_contains!(run(&project, &["/faulty"]).event("error")["message"], "Bash(touch *");
+}

@@ -86,3 +86,58 @@ fn an_editor_is_told_why_and_the_refused_prompt_is_not_sent_again() {
     assert_contains!(updates, "That is against the policy");
     assert_lacks!(last_request(&project).text(), "FORBIDDEN");
 }
+
+fn is_poisoned(request: &ModelRequest) -> bool {
+    request.text().contains("POISON")
+}
+
+fn reading_poison() -> Project {
+    calc().file("odd.txt", "POISON").script([read("odd.txt")])
+}
+
+#[test]
+fn a_403_for_what_the_history_holds_is_repaired_and_the_key_is_not_blamed() {
+    let project = reading_poison();
+    refuse(&project, 403, "m requires moderation on OpenAI. Your input was flagged for \"violence\".", is_poisoned);
+    let flagged = run_in(&project, "plan", 1);
+    assert_eq!((all(&flagged, "error", "code"), resets(&flagged)), (vec!["refusal".into()], vec!["refusal".into()]));
+    assert_repair_holds(&project);
+
+    let project = reading_poison().script([say("Done.")]);
+    let page = || respond(Response::new(403, "text/html", "<html><title>403 Forbidden</title></html>"));
+    project.model.refuse(move |request| is_poisoned(request).then(page));
+    assert_eq!(resets(&run_in(&project, "plan", 0)), ["history_rejected"]);
+    assert_repair_holds(&project);
+}
+
+#[test]
+fn a_refusal_that_mentions_the_model_in_passing_is_repaired() {
+    let project = reading_poison().script([say("Done.")]);
+    refuse(&project, 400, "Model scripted: adapter for this content not found", is_poisoned);
+    assert_eq!(resets(&run_in(&project, "plan", 0)), ["history_rejected"]);
+}
+
+#[test]
+fn a_message_that_is_refused_gives_way_to_the_next() {
+    for (words, is_first) in [("Content Exists Risk", false), (VAGUE, true)] {
+        let project = calc();
+        refuse(&project, 400, words, is_poisoned);
+        let mut start = vec![];
+        if !is_first {
+            project.model.push([say("Hello.")]);
+            run(&project, &["Greet me"]).exits(0);
+            start.push("--continue");
+        }
+        start.push("POISON");
+        assert_contains!(notices(&run(&project, &start).exits(1)), "send another message");
+        assert!(resets(&run(&project, &["--continue", "More POISON"]).exits(1)).is_empty());
+
+        project.model.push([say("Fine.")]);
+        let next = run(&project, &["--continue", "Never mind"]).exits(0);
+        assert_eq!(resets(&next), ["history_rejected"]);
+        assert_contains!(notices(&next), "without the earlier turn that was refused");
+        let sent = last_request(&project).text();
+        assert!(sent.contains("Never mind") && sent.contains("Greet me") != is_first, "{sent}");
+        assert_repair_holds(&project);
+    }
+}

@@ -24,11 +24,74 @@ fn credit_for_no_useful_reply_is_a_clear_stop() {
 
 #[test]
 fn a_models_own_output_limit_is_learnt() {
-    let project = calc().script([read("calc.py"), say("Done.")]);
-    let words = "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]";
-    refuse(&project, 400, words, |request| request.output_limit() > Some(8_192));
-    run_in(&project, "plan", 0);
-    assert_eq!(output_limits(&project), [16_384, 8_192, 8_192]);
+    for words in [
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+        "The maximum tokens you requested exceeds the model limit of 8192. Try again with a maximum tokens value that \
+         is lower than 8192.",
+        "Unable to submit request because it has a maxOutputTokens value of 16384 but the supported range is from 1 \
+         (inclusive) to 8193 (exclusive).",
+        "<400> InternalError.Algo.InvalidParameter: Range of max_tokens should be [1, 8192]",
+    ] {
+        let project = calc().script([read("calc.py"), say("Done.")]);
+        refuse(&project, 400, words, |request| request.output_limit() > Some(8_192));
+        run_in(&project, "plan", 0);
+        assert_eq!(output_limits(&project), [16_384, 8_192, 8_192]);
+    }
+}
+
+fn prompt_tokens(request: &ModelRequest) -> u64 {
+    request.http.text().len() as u64 / 4
+}
+
+/// A model that reads about 40,000 tokens in one reply, and then only talks.
+fn reading_much() -> Project {
+    let names = (0..6).map(|number| format!("f{number}.txt"));
+    let project = names.clone().fold(calc(), |project, name| project.file(name, "some words of text\n".repeat(1_200)));
+    project.model.push(names.map(|name| read(&name)).reduce(Step::and));
+    project.model.otherwise(say("Done."));
+    project
+}
+
+/// 30,000 tokens a minute, the output limit included.
+fn limit_the_rate(project: &Project, status: u16) {
+    project.model.refuse(move |request| {
+        let requested = prompt_tokens(request) + request.output_limit().unwrap();
+        let message = format!(
+            "Request too large for m (for limit m) on tokens per min (TPM): Limit 30000, Requested {requested}."
+        );
+        let error = json!({"error": {"message": message, "type": "tokens", "code": "rate_limit_exceeded"}});
+        (requested > 30_000).then(|| respond(Response::json(error).status(status)))
+    });
+}
+
+#[test]
+fn a_request_over_the_rate_limit_by_itself_is_made_smaller_and_not_waited_for() {
+    for status in [429, 413] {
+        let project = calc().script([say("Done.")]);
+        limit_the_rate(&project, status);
+        let lowered = project.run_with_input(&["run", "--json"], "word ".repeat(12_000)).exits(0);
+        assert!(resets(&lowered).is_empty() && lowered.events_of("retrying").is_empty());
+        assert_eq!(output_limits(&project), [16_384, 7_500]);
+
+        let project = reading_much();
+        limit_the_rate(&project, status);
+        let compacted = run_in(&project, "plan", 0);
+        assert!(resets(&compacted) == ["compaction"] && compacted.events_of("retrying").is_empty());
+        assert_contains!(notices(&compacted), "takes at most 30000 tokens a request");
+        assert_repair_holds(&project);
+    }
+}
+
+#[test]
+fn the_window_that_a_refusal_states_is_the_one_that_compaction_fits() {
+    let project = calc();
+    project.model.otherwise(say("Done."));
+    let words = "This model's maximum prompt length is 20000 but the request contains 45000 tokens.";
+    refuse(&project, 400, words, |request| prompt_tokens(request) > 20_000);
+    project.run_with_input(&["run"], "word ".repeat(36_000)).exits(1);
+    assert_eq!(resets(&run(&project, &["--continue", "Never mind"]).exits(0)), ["compaction"]);
+    assert_eq!(project.model.requests().iter().filter(|request| prompt_tokens(request) > 20_000).count(), 2);
+    assert_repair_holds(&project);
 }
 
 #[test]

@@ -59,6 +59,7 @@ fn every_kind_of_result_reaches_the_model() {
         (json!({"content": [text("Found 1")], "structuredContent": {"ids": [7]}}), "Found 1\n{\"ids\":[7]}"),
         (json!({"content": [text("{ \"ids\": [7] }")], "structuredContent": {"ids": [7]}}), "{ \"ids\": [7] }"),
         (json!({"content": [text("Sun")], "structuredContent": {"result": "Sun"}}), "Sun"),
+        (json!({"content": [text("Clip:"), {"type": "video", "data": "AA"}]}), "Clip:\n[video content that cannot be read, left out]"),
         (json!({"content": [text("No such city")], "isError": true}), "No such city"),
     ];
     let project = with_tool(json!({"type": "object"}));
