@@ -25,6 +25,7 @@ fn list(window: u64) -> Value {
 #[test]
 fn deepseek_and_gemini_get_their_own_limits_unless_the_user_sets_others() {
     let project = calc().env("DEEPSEEK_API_KEY", API_KEY);
+    project.model.set_window(2_000_000);
     let address = project.model.base_url(Dialect::Chat);
     let project = project.config(&format!("[provider.deepseek]\nbase_url = '{address}'"));
     assert_eq!(facts(&project, "deepseek/deepseek-v4-pro"), (1_000_000, 250_000, Some(5.28)));
