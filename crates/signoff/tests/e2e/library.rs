@@ -51,12 +51,12 @@ fn a_commands_powers_need_trust_and_last_for_its_turn() {
 }
 
 #[test]
-fn a_custom_agent_has_its_own_prompt_and_never_more_than_read_only_tools() {
+fn a_custom_agent_has_its_own_prompt_and_only_reads_in_plan_mode() {
     let agent = "---\ndescription: Finds bugs\ntools: Read, Bash, Edit\n---\nYou hunt bugs.\n";
     let script =
         [call("explore", json!({"task": "Hunt", "agent": "hunter"})), read("calc.py"), say("One bug."), say("Done.")];
     let project = calc().file(".claude/agents/hunter.md", agent).script(script);
-    assert_eq!(all(&run_in(&project, "full", 0), "tool_proposed", "agent"), ["main", "hunter"]);
+    assert_eq!(all(&run_in(&project, "plan", 0), "tool_proposed", "agent"), ["main", "hunter"]);
     let request = project.model.request(1);
     assert!(request.system().starts_with("You hunt bugs.") && request.tools() == ["read_file"]);
 }
