@@ -1,5 +1,6 @@
 //! Findings that need no experiment.
 
+mod constants;
 mod definitions;
 pub(crate) mod expectations;
 mod outputs;
@@ -47,6 +48,7 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
     let prose: String = prose.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect();
     findings.extend(special_cases::findings(change, &prose, workspace));
     findings.extend(ranges::findings(change, &prose, workspace));
+    findings.extend(constants::findings(change, workspace));
     findings.extend(special_cases::runner_detection(change));
     findings.extend(definitions::findings(change, &work.checks, workspace.root()));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));

@@ -60,7 +60,7 @@ fn fixed_answer<'a>(File { old, new, .. }: &'a File, guard: &'a Guard, prose: &s
 }
 
 /// The lines that hold the answer, and not as an argument of the function.
-fn expecting<'a>(test: &'a Text, function: &'a str, answer: &'a str) -> impl Iterator<Item = usize> + 'a {
+pub(super) fn expecting<'a>(test: &'a Text, function: &'a str, answer: &'a str) -> impl Iterator<Item = usize> + 'a {
     let is_expected = move |line: &usize| {
         let code = &test.lines[*line].code;
         let call = code

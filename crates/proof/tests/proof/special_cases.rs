@@ -78,3 +78,33 @@ async fn a_limit_a_result_or_a_table_that_goes_beyond_the_tests_is_not() {
         assert!(!is_found(sample, added).await, "{added}");
     }
 }
+
+#[tokio::test]
+async fn a_function_that_only_gives_one_tests_answer_is_found() {
+    let python = |body: &str| format!("def f(n):\n    {body}\n");
+    for (path, old, new, test, is_hollow) in [
+        ("a.py", python("return n // 2"), python("return 0.5"), "assert f(1) == 0.5", true),
+        ("a.py", python("return n"), python("return 'Ada'\n    return n"), "assert f(user) == \"Ada\"", true),
+        ("a.py", String::new(), python("return 2"), "assert f(7) == 2", true),
+        (
+            "a.c",
+            "int f(int n) { return n; }".into(),
+            "int f(int n)\n{\nreturn 6;\n}".into(),
+            "int t = f(3) == 6;",
+            true,
+        ),
+        ("a.rs", "fn f(n: u8) -> u8 { n }".into(), "fn f(n: u8) -> u8 { 6 }".into(), "fn t() { eq(f(3), 6); }", true),
+        ("a.js", "const f = (n) => n;".into(), "const f = (n) => 6;".into(), "assert.equal(f(3), 6);", true),
+        ("a.go", String::new(), "package a\nfunc f(n int) int {\nreturn 6\n}".into(), "var t = f(3) == 6", true),
+        ("a.py", python("return n // 2"), python("return 0.5 * n"), "assert f(1) == 0.5", false),
+        ("a.py", python("return n"), python("return 5"), "assert f(1) == 5\nassert f(90) == 5", false),
+        ("a.py", python("return n"), python("return 5"), "assert f(5) > 0", false),
+        ("a.py", python("return 5"), python("return 5") + "x = 1\n", "assert f(1) == 5", false),
+        ("a.py", "def f():\n    return 3\n".into(), "def f():\n    return 4\n".into(), "assert f() == 4", false),
+        ("a.js", String::new(), "function f(n) {\nreturn 6\n* n;\n}".into(), "assert.equal(f(1), 6);", false),
+    ] {
+        let files = vec![file(path, Some(&old), Some(&new)), file(&format!("tests/test_{path}"), None, Some(test))];
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found.contains(&format!("test_value_in_source {path}")), is_hollow, "{new}: {found:?}");
+    }
+}
