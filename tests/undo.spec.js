@@ -87,3 +87,14 @@ test("a file that nothing saw being written is marked", async ({ person, page })
   await expect(marked).toHaveText([/made\.txt/]);
   await person.inspect("undo-unsure");
 });
+
+test("the message box takes keys after a dialog was closed by a click", async ({ person, page }) => {
+  await person.open(FIX, EDITING);
+  await person.say("Fix total");
+  await person.hears("Receipt");
+  await person.say("/undo");
+  await page.getByRole("dialog").getByRole("button", { name: "Cancel" }).click();
+  await expect(page.locator("dialog")).toHaveCount(0);
+  await page.keyboard.type("One more thing");
+  await expect(page.locator("textarea:focus")).toHaveValue("One more thing");
+});

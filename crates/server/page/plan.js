@@ -99,7 +99,7 @@ export class PlanCard {
 
   /** @param {EventOf<"plan_resolved">} response */
   resolve({ by, approved, mode, plan, model, fresh_context, feedback, comments = [], waivers = {} }) {
-    const given = givenFeedback(this.#proposed.instructions, feedback, comments);
+    const given = givenFeedback((plan ?? this.#proposed).instructions, feedback, comments);
     if (approved) {
       const way = wayToBuild(mode ?? "build").toLowerCase();
       const how = [way, plan && "as edited", model && `with ${model}`, fresh_context && "in a fresh context"];
@@ -231,7 +231,8 @@ export class PlanCard {
    * @param {string} typed What the message box adds to the card's own feedback.
    */
   async #reject(typed) {
-    const response = { plan: await this.#editor.edited(), ...this.#review.written(this.#proposed.instructions, typed) };
+    const plan = await this.#editor.edited();
+    const response = { plan, ...this.#review.written((plan ?? this.#proposed).instructions, typed) };
     await send({ type: "plan_response", request_id: this.#requestId, approved: false, ...response });
     this.#review.forget();
     this.#view.clear();

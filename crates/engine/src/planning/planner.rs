@@ -194,10 +194,11 @@ fn waivers(state: &State) -> String {
 }
 
 fn feedback_on(plan: &Plan, response: PlanResponse) -> String {
+    let plan = response.plan.as_ref().unwrap_or(plan);
     let comments = response.comments.iter().map(|comment| {
         let line = plan.instructions.lines().nth(comment.line.saturating_sub(1)).unwrap_or_default();
         format!("On line {} ({:?}): {}", comment.line, line.trim(), comment.text)
     });
-    let edited = response.plan.map(|plan| format!("Their own version:\n{}", signoff_plan::to_markdown(&plan)));
+    let edited = response.plan.as_ref().map(|plan| format!("Their own version:\n{}", signoff_plan::to_markdown(plan)));
     response.feedback.into_iter().chain(comments).chain(edited).collect::<Vec<_>>().join("\n").trim().to_owned()
 }

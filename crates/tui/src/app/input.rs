@@ -74,7 +74,7 @@ impl App {
             // Nobody means `/diff` as feedback.
             Some(Choice::Typed(text)) if is_request && flow::is_command(&typed) => {
                 self.dialogs.push(open);
-                self.start(|ui| flow::run_command(ui, text));
+                self.start(|ui| flow::run_at_card(ui, text));
             }
             Some(Choice::Cancelled) if is_request && !typed.is_empty() => {
                 self.composer.restore(&typed);

@@ -84,7 +84,16 @@ pub async fn submit(ui: Ui, text: String) -> Done {
     result
 }
 
-pub async fn run_command(ui: Ui, text: String) -> Done {
+/// Runs a command that was typed at a card. If it is refused, what followed its name is not lost.
+pub async fn run_at_card(ui: Ui, text: String) -> Done {
+    let result = run_command(ui.clone(), text.clone()).await;
+    if result.is_err() && !is_bare_command(&text) && text.contains(char::is_whitespace) {
+        ui.update(move |app| app.paste(&text));
+    }
+    result
+}
+
+async fn run_command(ui: Ui, text: String) -> Done {
     match (split(&text), text.strip_prefix('!').unwrap_or_default().trim()) {
         (Some((name, arguments)), _) => run(&ui, name, arguments, &text).await,
         (None, "") => Err(Refusal::invalid("Put a command after the !, as in !git status.")),

@@ -17,7 +17,7 @@ mod ui;
 mod undo;
 
 pub use changes::{diff, offer_receipt_keys};
-pub use commands::{complete_command, is_command, run_command, submit};
+pub use commands::{complete_command, is_command, run_at_card, submit};
 pub use compose::{complete_file, edit_draft, paste_clipboard, search_history};
 pub use draft::{DraftChoices, review_draft};
 pub use inspect::expand;

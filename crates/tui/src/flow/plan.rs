@@ -174,6 +174,8 @@ impl Review {
         let plan = parsed.inspect_err(|_| self.chosen.faulty_edit = Some(text))?;
         if plan != *self.plan() {
             self.chosen.response.waivers = waivers_after_edit(&self.chosen.response.waivers, self.plan(), &plan);
+            let moved = |comment| comment_after_edit(comment, &self.plan().instructions, &plan.instructions);
+            self.chosen.response.comments = self.chosen.response.comments.iter().map(moved).collect();
             self.chosen.response.plan = Some(plan.clone());
             self.ui.update(move |app| app.transcript.revise_plan(&plan));
         }
@@ -202,6 +204,19 @@ impl Review {
         let text = self.ui.ask_text(Dialog::new(format!("Your comment on line {line}")).or_text("", "add")).await?;
         self.chosen.response.comments.push(LineComment { line, text });
         Some(())
+    }
+}
+
+/// A comment follows its line. If that is gone, it stays in place and quotes it.
+fn comment_after_edit(comment: &LineComment, before: &str, after: &str) -> LineComment {
+    let about = before.lines().nth(comment.line.saturating_sub(1)).unwrap_or_default().trim();
+    let alike = after.lines().zip(1_usize..).filter(|(text, _)| text.trim() == about).map(|(_, line)| line);
+    match alike.min_by_key(|line| line.abs_diff(comment.line)) {
+        Some(line) => LineComment { line, text: comment.text.clone() },
+        None => LineComment {
+            line: comment.line.min(after.lines().count()).max(1),
+            text: format!("(Written about the earlier line {about:?}) {}", comment.text),
+        },
     }
 }
 

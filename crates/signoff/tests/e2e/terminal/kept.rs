@@ -114,3 +114,32 @@ fn clear_keeps_the_mode() {
     assert_contains!(terminal.screen(), "discuss ·");
     assert_eq!(project.read("calc.py"), BROKEN);
 }
+
+#[test]
+fn a_comment_stays_with_its_line_when_the_plan_is_edited() {
+    for answer in ["yes", ""] {
+        let project = calc().env("EDITOR", editor("s/Change the listed/Read it first.\\nChange the listed/"));
+        let project = project.script([read("calc.py"), propose(calc_plan())]);
+        project.model.otherwise(say("Noted."));
+        let mut terminal = Terminal::open(&project, &["Go"]);
+        terminal.answer(BUILD_PLAN, "5");
+        terminal.answer("More choices", "comment on a line");
+        terminal.answer("Comment on which line?", "");
+        terminal.answer("Your comment on line 1", "Keep the name");
+        terminal.answer("Send 1 comment", "4");
+        terminal.answer("as you edited it", answer);
+        terminal.wait_for("Noted.");
+        let told = project.model.request(2).news();
+        let comment = told.lines().find(|line| line.contains("Keep the name")).unwrap();
+        assert_contains!(comment, "Change the listed");
+    }
+}
+
+#[test]
+fn text_that_is_refused_at_a_card_stays_in_its_field() {
+    let project = calc().script([read("calc.py"), propose(calc_plan())]);
+    let mut terminal = Terminal::open(&project, &["Go"]);
+    terminal.answer(BUILD_PLAN, "/tmp is the wrong place");
+    terminal.wait_for("There is no command /tmp");
+    terminal.wait("the text in the field", || terminal.cursor().0.ends_with("/tmp is the wrong place"));
+}
