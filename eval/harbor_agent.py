@@ -160,7 +160,7 @@ class Signoff(BaseInstalledAgent):
         if options.reasoning_effort:
             command += ["-c", f"effort={options.reasoning_effort}"]
         if options.disable_web_search:
-            command += ["--deny", "WebFetch", "--deny", "github_read"]
+            command += ["--deny", "WebFetch", "--deny", "WebSearch", "--deny", "github_read"]
         return [*command, PREFACE]
 
     def _variables(self) -> dict[str, str]:

@@ -15,8 +15,9 @@ use signoff_store::{Owner, Sessions, StoreError};
 use crate::background::blocking;
 use crate::models::find_model;
 use crate::policy::Policy;
-use crate::queries::{self, sessions_of, store_refusal};
+use crate::queries::{self, store_refusal};
 use crate::session::{self, Handle, Opening, Session, moved};
+use crate::stores::sessions_of;
 use crate::worksite::new_gate;
 
 pub struct Engine {

@@ -9,7 +9,7 @@ use signoff_gate::{Proposal, Scope, Situation, Verdict};
 use signoff_protocol::{Effect, Mode, Refusal, RuleEntry, Tier, tool_named};
 use signoff_tools::{BUILT_IN, Context};
 
-use crate::queries::state_of;
+use crate::stores::state_of;
 use crate::worksite::{new_gate, tool_context};
 
 pub struct Inspector {

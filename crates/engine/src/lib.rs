@@ -45,6 +45,7 @@ mod scope_guard;
 mod session;
 mod shelf;
 mod state;
+mod stores;
 #[cfg(test)]
 mod tests;
 mod tools;

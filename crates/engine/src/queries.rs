@@ -1,16 +1,16 @@
 //! The queries that need no session.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use signoff_config::Settings;
 use signoff_protocol::{CommandEntry, Query, Refusal, RefusalCode, Reply, Status, Usage};
-use signoff_store::{Memories, Sessions, StoreError};
+use signoff_store::StoreError;
 use signoff_workspace::{Undo, Workspace};
 
 use crate::background::blocking;
 use crate::drafts::KeptDrafts;
 use crate::models::find_model;
+use crate::stores::{memories_of, sessions_of, state_of};
 
 /// The commands that a session carries out when it gets them as a message: name, arguments, and what each does.
 const BUILT_IN_COMMANDS: [(&str, Option<&str>, &str); 5] = [
@@ -90,20 +90,6 @@ pub(crate) fn commands(settings: &Settings) -> Vec<CommandEntry> {
         }
     }
     commands
-}
-
-/// The folder for this workspace's sessions, plans and snapshots.
-pub(crate) fn state_of(settings: &Settings) -> PathBuf {
-    settings.dirs.workspace_state(&settings.workspace)
-}
-
-pub(crate) fn sessions_of(settings: &Settings) -> Sessions {
-    Sessions::new(&state_of(settings))
-}
-
-/// A worktree shares its main checkout's.
-pub(crate) fn memories_of(settings: &Settings) -> Memories {
-    Memories::new(&settings.dirs.state, &settings.project.folder)
 }
 
 pub(crate) fn undo_refusal(error: signoff_workspace::Error) -> Refusal {

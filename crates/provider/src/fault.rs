@@ -21,10 +21,10 @@ pub(crate) struct Fault {
     /// How long the server asked us to wait.
     pub wait: Option<Duration>,
     /// What the server sent.
-    pub raw: String,
+    pub raw: Box<str>,
     pub blame: Option<Blame>,
     /// How much a request may hold, where a refusal says.
-    pub window: Option<Window>,
+    pub window: Option<Box<Window>>,
 }
 
 // Servers agree on neither codes nor wording, so these are sought in the whole error, in lower case.
@@ -61,7 +61,7 @@ const OUR_MISTAKE: &[&str] = &["invalid_request", "permission_error", "not_found
 impl Fault {
     pub fn new(code: ErrorCode, problem: impl Into<String>) -> Self {
         let problem = problem.into();
-        let raw = String::new();
+        let raw = Box::default();
         Self { code, problem, fix: None, is_transient: false, wait: None, raw, blame: None, window: None }
     }
 
@@ -136,9 +136,9 @@ impl Fault {
         Self {
             is_transient: code == ErrorCode::RateLimit || (code == ErrorCode::Provider && may_pass && blame.is_none()),
             wait: retry::wait_mentioned(message).max(retry::wait_detailed(error)),
-            raw: raw.to_owned(),
+            raw: raw.into(),
             blame,
-            window: quota.or_else(|| words.window().filter(|_| code == ErrorCode::ContextOverflow)),
+            window: quota.or_else(|| words.window().filter(|_| code == ErrorCode::ContextOverflow)).map(Box::new),
             fix: (is_blocked && code == ErrorCode::Provider).then(|| BLOCKED_FIX.to_owned()),
             ..Self::new(code, problem)
         }

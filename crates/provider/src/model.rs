@@ -191,7 +191,8 @@ impl Model {
     fn give_in(&self, fault: &Fault, outgoing: &mut Outgoing<'_>, on: &mut Listener<'_>) {
         outgoing.request.schema.take_if(|_| fault.blame == Some(Blame::Schema));
         let (quirks, limit) = (&self.0.profile.quirks, &mut outgoing.limit);
-        let of_window = fault.window.and_then(|window| quirks.learn_window(window, self.context_window(), limit));
+        let of_window =
+            fault.window.as_deref().and_then(|window| quirks.learn_window(*window, self.context_window(), limit));
         let of_blame = fault.blame.and_then(|blame| quirks.learn(blame, limit));
         for news in of_window.into_iter().chain(of_blame) {
             on(Progress::Adjusted(&format!("{} {news}.", self.name())));
@@ -237,7 +238,7 @@ impl Model {
 
     fn failure(&self, mut fault: Fault, attempt: Attempt) -> Failure {
         fault.problem = one_line(&fault.problem, &self.keys());
-        let written: Vec<&str> = attempt.parts.iter().map(written).chain([fault.raw.as_str()]).collect();
+        let written: Vec<&str> = attempt.parts.iter().map(written).chain([&*fault.raw]).collect();
         let written = written.join("\n");
         let evidence = [written.trim_matches('\n'), &attempt.last_event].into_iter().find(|text| !text.is_empty());
         Failure {

@@ -22,7 +22,8 @@ use crate::journal::{Damage, Journal};
 use crate::models::find_model;
 use crate::policy::Policy;
 use crate::project::summarize_git;
-use crate::queries::{sessions_of, state_of, store_refusal};
+use crate::queries::store_refusal;
+use crate::stores::{sessions_of, state_of};
 use crate::worksite::{Worksite, tool_context};
 
 pub(super) const NO_PLAN_TO_BUILD: &str =

@@ -8,7 +8,8 @@ use super::parts::Parts;
 use crate::background::blocking;
 use crate::context::history_before;
 use crate::halt::Flow;
-use crate::queries::{state_of, store_refusal, undo_refusal};
+use crate::queries::{store_refusal, undo_refusal};
+use crate::stores::state_of;
 use crate::turn::close_abandoned_turn;
 
 /// The work of the receipt at this event, or else the workspace's last turn.

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use crate::crew::{Crew, Materials, Shared};
 use crate::journal::Journal;
 use crate::policy::Policy;
-use crate::queries::{sessions_of, state_of};
+use crate::stores::{sessions_of, state_of};
 use crate::worksite::{Worksite, new_gate, tool_context};
 
 /// The parts, in a turn, in an empty workspace.

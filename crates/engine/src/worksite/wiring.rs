@@ -11,7 +11,7 @@ use signoff_sandbox::{Limits, Preference, Sandbox};
 use signoff_tools::Context;
 use signoff_workspace::Workspace;
 
-use crate::queries::{memories_of, state_of};
+use crate::stores::{memories_of, state_of};
 
 pub(crate) fn new_gate(settings: &Settings) -> Result<Gate, Refusal> {
     let workspace = Workspace::open(&settings.workspace).map_err(Refusal::invalid)?;
