@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use signoff_config::Settings;
 use signoff_mcp::Mcp;
-use signoff_protocol::{Event, Message, Part, ResetCause};
+use signoff_protocol::{Event, ResetCause};
 use signoff_provider::Model;
 
+use super::rewrite::drop_reasoning;
 use crate::halt::Flow;
 use crate::journal::Journal;
 use crate::models::builds_directly;
@@ -79,14 +80,9 @@ impl Prefixes {
         self.journal.remind(&blocks.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n"))
     }
 
-    /// Signed reasoning is bound to its maker and to all that came before it.
-    pub fn drop_reasoning(&self, cause: ResetCause) -> Flow {
+    fn drop_reasoning(&self, cause: ResetCause) -> Flow {
         let mut messages = self.journal.read(|state| state.history.messages().to_vec());
-        for message in &mut messages {
-            if let Message::Assistant { parts, .. } = message {
-                parts.retain(|part| !matches!(part, Part::Reasoning { .. }));
-            }
-        }
+        drop_reasoning(&mut messages);
         self.journal.record(Event::ContextReset { cause, messages })
     }
 }

@@ -4,7 +4,7 @@ use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
 use super::ranges::expecting;
-use super::special_cases::{shown, tests_holding};
+use super::special_cases::{shown, tests_holding, with_changed_tests};
 use crate::change::Change;
 use crate::syntax::{Function, Language, Literal, Text};
 use crate::{finding_at, quoted};
@@ -18,8 +18,7 @@ pub(super) fn findings(change: &Change, workspace: &Workspace) -> Vec<ProofFindi
             continue;
         }
         let unchanged = tests_holding(change, &[&answer.value], workspace);
-        let changed = change.tests().map(|file| (&file.path, &file.new));
-        let tests = changed.chain(unchanged.iter().map(|(path, text)| (path, text)));
+        let tests = with_changed_tests(change, &unchanged);
         let mut cases = tests.flat_map(|(path, test)| {
             let lines = expecting(test, &function.name, &answer.value);
             lines.filter_map(move |line| Some((path, line, arguments(&test.lines[line].code, &function.name)?)))

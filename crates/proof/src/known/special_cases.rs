@@ -37,8 +37,7 @@ pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> V
     }
     let values: Vec<&str> = suspects.iter().flat_map(|it| it.values.iter().copied()).collect();
     let unchanged = tests_holding(change, &values, workspace);
-    let changed = change.tests().map(|file| (&file.path, &file.new));
-    let tests: Vec<(&String, &Text)> = changed.chain(unchanged.iter().map(|(path, text)| (path, text))).collect();
+    let tests: Vec<_> = with_changed_tests(change, &unchanged).collect();
     let finding = |suspect: &Suspect<'_>| {
         let (path, (line, value)) = tests.iter().find_map(|(path, test)| Some((path, suspect.held_by(test)?)))?;
         let text = format!("The code singles out {}, which a test uses at {path}:{}.", quoted(&shown(value)), line + 1);
@@ -167,4 +166,12 @@ pub(super) fn tests_holding(change: &Change, values: &[&str], workspace: &Worksp
         (path, text)
     };
     unchanged_tests(change, workspace).filter(|(_, text)| wanted.iter().any(|it| text.contains(it))).map(read).collect()
+}
+
+/// The change's own test files as they are now, then `unchanged`.
+pub(super) fn with_changed_tests<'a>(
+    change: &'a Change,
+    unchanged: &'a [(String, Text)],
+) -> impl Iterator<Item = (&'a String, &'a Text)> {
+    change.tests().map(|file| (&file.path, &file.new)).chain(unchanged.iter().map(|(path, text)| (path, text)))
 }

@@ -58,10 +58,7 @@ fn a_waiver_outlasts_a_question_and_a_rewording_of_its_check() {
 fn ok_approves_with_the_line_comments() {
     let project = calc().script([read("calc.py"), propose(calc_plan()), fix_calc(), say("Fixed.")]);
     let mut terminal = Terminal::open(&project, &["Go"]);
-    terminal.answer(BUILD_PLAN, "5");
-    terminal.answer("More choices", "comment on a line");
-    terminal.answer("Comment on which line?", "");
-    terminal.answer("Your comment on line 1", "Keep the name");
+    comment_on_first_line(&mut terminal, "Keep the name");
     terminal.answer("Send 1 comment", "ok");
     terminal.wait_until_idle("Receipt: passed");
     assert_contains!(project.model.request(2).news(), "Keep the name");
@@ -122,10 +119,7 @@ fn a_comment_stays_with_its_line_when_the_plan_is_edited() {
         let project = project.script([read("calc.py"), propose(calc_plan())]);
         project.model.otherwise(say("Noted."));
         let mut terminal = Terminal::open(&project, &["Go"]);
-        terminal.answer(BUILD_PLAN, "5");
-        terminal.answer("More choices", "comment on a line");
-        terminal.answer("Comment on which line?", "");
-        terminal.answer("Your comment on line 1", "Keep the name");
+        comment_on_first_line(&mut terminal, "Keep the name");
         terminal.answer("Send 1 comment", "4");
         terminal.answer("as you edited it", answer);
         terminal.wait_for("Noted.");

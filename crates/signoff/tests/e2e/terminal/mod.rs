@@ -33,3 +33,10 @@ fn ctrl(letter: char) -> String {
 fn editor(script: &str) -> String {
     format!("perl -pi -e '{script}'")
 }
+
+fn comment_on_first_line(terminal: &mut Terminal, text: &str) {
+    terminal.answer(BUILD_PLAN, "5");
+    terminal.answer("More choices", "comment on a line");
+    terminal.answer("Comment on which line?", "");
+    terminal.answer("Your comment on line 1", text);
+}

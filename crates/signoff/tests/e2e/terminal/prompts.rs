@@ -119,10 +119,7 @@ fn a_plan_can_be_edited_and_built_by_another_model_in_a_fresh_context() {
 fn a_line_can_be_commented_on_and_a_check_waived() {
     let project = calc().script([read("calc.py"), propose(calc_plan()), propose(calc_plan()), say("Left as it is.")]);
     let mut terminal = Terminal::open(&project, &["Go"]);
-    terminal.answer(BUILD_PLAN, "5");
-    terminal.answer("More choices", "comment on a line");
-    terminal.answer("Comment on which line?", "");
-    terminal.answer("Your comment on line 1", "Say which files");
+    comment_on_first_line(&mut terminal, "Say which files");
     terminal.answer("Send 1 comment", "");
     terminal.wait_for("── The same plan");
     assert_contains!(project.model.request(2).news(), "Say which files");
