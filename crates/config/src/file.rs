@@ -42,7 +42,8 @@ fn decode(path: &Path, max_mib: u64) -> Result<Option<(String, bool)>, Error> {
     if metadata.len() > max_mib << 20 {
         return Err(Error::file(path, format_args!("is larger than the limit of {max_mib} MiB; shorten it")));
     }
-    let bytes = fs::read(path).map_err(unreadable)?;
+    // A link can lead into `/proc`, whose files claim to be empty and may never end.
+    let bytes = if metadata.len() == 0 { Vec::new() } else { fs::read(path).map_err(unreadable)? };
     let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
     Ok(Some((text.into_owned(), is_lossy)))
 }

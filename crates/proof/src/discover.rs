@@ -1,6 +1,5 @@
 //! A project's usual test command, from the files at its top.
 
-use std::fs;
 use std::path::Path;
 
 use signoff_workspace::Workspace;
@@ -47,10 +46,7 @@ pub fn usual_check(workspace: &Workspace) -> Option<Discovered> {
 }
 
 fn read(root: &Path, name: &str) -> String {
-    Some(root.join(name))
-        .filter(|file| file.is_file())
-        .and_then(|file| fs::read_to_string(file).ok())
-        .unwrap_or_default()
+    signoff_workspace::small_file(&root.join(name)).unwrap_or_default()
 }
 
 fn package_manager(root: &Path) -> Option<&'static str> {

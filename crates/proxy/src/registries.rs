@@ -104,7 +104,8 @@ impl Registries {
     pub fn read(home: &Path, workspace: &Path) -> Self {
         let text_of = |file: &&str| {
             let path = file.strip_prefix("~/").map_or_else(|| workspace.join(file), |rest| home.join(rest));
-            path.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_FILE_BYTES)?;
+            // A link can lead into `/proc`, whose files claim to be empty and may never end.
+            path.metadata().ok().filter(|found| found.is_file() && (1..=MAX_FILE_BYTES).contains(&found.len()))?;
             Some(String::from_utf8_lossy(&fs::read(path).ok()?).replace(['\r', '\u{feff}'], "") + "\n\n")
         };
         let settings = ECOSYSTEMS.iter().map(|ecosystem| ecosystem.files.iter().filter_map(text_of).collect());

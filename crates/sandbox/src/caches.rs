@@ -213,14 +213,16 @@ pub(crate) fn find(places: &Places<'_>, writes: Writes) -> Caches {
     found
 }
 
+/// It has a few lines for every package, and the largest projects have tens of thousands.
+const MAX_PNPM_RECORD_BYTES: u64 = 16_000_000;
+
 /// pnpm chooses its store by whether it can write beside it, where its programs are. So it is told, unless the project
 /// was installed from another.
 fn pnpm_store(cache: &Path, workspace: &Path) -> Vec<(OsString, OsString)> {
     let uses_another = || {
-        let installed = Some(workspace.join("node_modules/.modules.yaml")).filter(|record| record.is_file());
-        installed
-            .and_then(|record| fs::read_to_string(record).ok())
-            .is_some_and(|it| !it.contains(&*cache.to_string_lossy()))
+        let record = workspace.join("node_modules/.modules.yaml");
+        let installed = signoff_workspace::file_up_to(&record, MAX_PNPM_RECORD_BYTES);
+        installed.is_some_and(|it| !it.contains(&*cache.to_string_lossy()))
     };
     if !cache.ends_with("pnpm/store") || uses_another() {
         return Vec::new();

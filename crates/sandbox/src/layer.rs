@@ -9,11 +9,9 @@ use std::os::unix::fs::{MetadataExt, chown};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ignore::{IncrementalIgnore, WalkBuilder};
 use rustix::fs::{Access, access};
 use rustix::process::{getegid, geteuid};
-use signoff_workspace::git::Repository;
-use signoff_workspace::{GENERATED, USUALLY_BUILT};
+use signoff_workspace::{GENERATED, GitRules, USUALLY_BUILT};
 
 use crate::scratch::remove_tree;
 use crate::view::Overlay;
@@ -112,8 +110,8 @@ impl Drop for Layer {
 struct Walk<'a> {
     workspace: &'a Path,
     upper: &'a Path,
-    /// The real tree's ignore rules, and whether they are a repository's. Most commands write nothing to ask about.
-    rules: Option<(IncrementalIgnore, bool)>,
+    /// The real tree's ignore rules. Most commands write nothing to ask about.
+    rules: Option<GitRules>,
     review: Review,
     watched: Vec<PathBuf>,
 }
@@ -159,18 +157,10 @@ impl Walk<'_> {
             // Tools keep their caches there, as `node_modules/.vite`.
             return is_folder && name.as_encoded_bytes().starts_with(b".") && name != ".pnpm" && name != ".bin";
         }
-        let (rules, in_git) = self.rules.get_or_insert_with(|| {
-            let in_git = Repository::discover(self.workspace).is_some();
-            let mut builder = WalkBuilder::new(self.workspace);
-            builder.hidden(false).ignore(false).require_git(in_git).parents(in_git).git_global(in_git);
-            (builder.build_matchers().remove(0), in_git)
-        });
-        // The library would wait forever on an ignore file that is a pipe.
-        let is_odd = |folder: &Path| folder.join(".gitignore").metadata().is_ok_and(|file| !file.is_file());
-        let has_odd_rules = self.workspace.join(path).ancestors().any(is_odd);
-        let is_ignored = !has_odd_rules && rules.matched(path, is_folder).is_ignore();
+        let rules = self.rules.get_or_insert_with(|| GitRules::of(self.workspace));
+        let is_ignored = rules.ignore(path, is_folder);
         match is_folder {
-            true => is_ignored || (!*in_git && is_one_of(name, &USUALLY_BUILT)),
+            true => is_ignored || (!rules.is_in_git() && is_one_of(name, &USUALLY_BUILT)),
             // An ignored file that is really there may be the user's own settings.
             false => is_ignored && self.workspace.join(path).symlink_metadata().is_err(),
         }

@@ -6,7 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use signoff_workspace::git::Repository;
+use signoff_workspace::git::{Repository, users_excludes};
+use signoff_workspace::small_file;
 
 use crate::SandboxError;
 use crate::scratch::Scratch;
@@ -64,9 +65,9 @@ pub(crate) fn tracked(workspace: &Path, denied: &[PathBuf]) -> Vec<PathBuf> {
 
 /// Git takes one such file, so the user's own is carried over.
 fn write_excludes(lines: &str, scratch: &Scratch) -> Result<PathBuf, SandboxError> {
-    let users = ignore::gitignore::gitconfig_excludes_path().and_then(|path| fs::read(path).ok()).unwrap_or_default();
+    let users = users_excludes().and_then(|path| small_file(&path)).unwrap_or_default();
     let path = scratch.root.join("git-excludes");
-    match fs::write(&path, [&users, &b"\n"[..], lines.as_bytes()].concat()) {
+    match fs::write(&path, format!("{users}\n{lines}")) {
         Ok(()) => Ok(path),
         Err(source) => Err(SandboxError::Scratch { path, source }),
     }

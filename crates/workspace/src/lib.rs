@@ -13,6 +13,7 @@ mod read;
 mod renames;
 mod replace;
 mod search;
+mod small_file;
 mod snapshot;
 #[cfg(test)]
 mod tests;
@@ -28,11 +29,12 @@ pub use lens::{Lens, Opening};
 pub use read::{Content, Fingerprint, Reading, Window};
 pub use renames::with_renames;
 pub use search::{Answer, MayRead, Search};
+pub use small_file::{file_up_to, small_file};
 pub use snapshot::{
     Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Rewritten, Touch, Tracker,
     Undo, Undone, Whereabouts, Witness, folder as snapshot_folder, is_gits_doing,
 };
 pub use text::is_pdf;
-pub use walk::{GENERATED, USUALLY_BUILT};
+pub use walk::{GENERATED, GitRules, USUALLY_BUILT};
 pub use workspace::Workspace;
 pub use write::{Backup, Edit, Hunk, Line, PreparedWrite};

@@ -2,17 +2,18 @@
 //!
 //! The `ignore` crate's own walker waits forever on an ignore file that is a pipe, and cannot say what it ignored.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::ffi::OsStr;
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{io, iter};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-use crate::git::{Repository, small_file};
+use crate::git::{Repository, users_excludes};
+use crate::small_file::small_file;
 
 /// Past this a tree is a home folder or a data set, and walking on would only cost time.
 pub(crate) const MAX_FILES: usize = 200_000;
@@ -150,10 +151,15 @@ impl Rules {
     /// Those from `top` down to the parent of `folder`. Whoever asks for an ignored folder wants what is in it, so
     /// the rules that ignore it are dropped.
     pub fn above(folder: &Path, top: &Path) -> Self {
+        Self::above_from(folder, top, |_| true)
+    }
+
+    /// The same, from those ignore files whose name `counts`.
+    fn above_from(folder: &Path, top: &Path, counts: fn(&str) -> bool) -> Self {
         let way_up: Vec<&Path> = folder.ancestors().take_while(|step| step.starts_with(top)).collect();
         way_up.windows(2).rev().fold(Self::default(), |rules, pair| {
             let (child, parent) = (pair[0], pair[1]);
-            let rules = rules.entering(parent, |name| parent.join(name).exists());
+            let rules = rules.entering(parent, |name| counts(name) && parent.join(name).exists());
             if rules.ignore(child, true) { Self::default() } else { rules }
         })
     }
@@ -168,7 +174,7 @@ impl Rules {
         let repository = holds(".git").then(|| Repository::discover(named)).flatten().filter(|it| it.top == named);
         let above = if repository.is_some() { Self::default() } else { self.clone() };
         let excludes = repository.into_iter().flat_map(|repository| {
-            gitconfig_excludes_path().into_iter().chain([repository.common_dir.join("info/exclude")])
+            users_excludes().into_iter().chain([repository.common_dir.join("info/exclude")])
         });
         let own = [".gitignore", ".ignore"].into_iter().filter(|name| holds(name)).map(|name| folder.join(name));
         // Later patterns win.
@@ -184,6 +190,35 @@ impl Rules {
         let mut verdicts =
             layers.map(|layer| layer.matcher.matched(path.strip_prefix(&layer.folder).unwrap_or(path), is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+}
+
+/// What git ignores in one workspace, for a caller that makes its own way down from the top.
+pub struct GitRules {
+    workspace: PathBuf,
+    repository_top: Option<PathBuf>,
+    by_folder: HashMap<PathBuf, Rules>,
+}
+
+impl GitRules {
+    pub fn of(workspace: &Path) -> Self {
+        let repository_top = Repository::discover(workspace).map(|repository| repository.top);
+        Self { workspace: workspace.to_owned(), repository_top, by_folder: HashMap::new() }
+    }
+
+    pub fn is_in_git(&self) -> bool {
+        self.repository_top.is_some()
+    }
+
+    /// Whether a rule ignores the relative `path` itself. Its folder is taken not to be ignored.
+    pub fn ignore(&mut self, path: &Path, is_folder: bool) -> bool {
+        let (path, top) = (self.workspace.join(path), self.repository_top.as_ref().unwrap_or(&self.workspace));
+        let Some(folder) = path.parent() else { return false };
+        let is_gits = |name: &str| name != ".ignore";
+        let rules = self.by_folder.entry(folder.to_owned()).or_insert_with(|| {
+            Rules::above_from(folder, top, is_gits).entering(folder, |name| is_gits(name) && folder.join(name).exists())
+        });
+        rules.ignore(&path, is_folder)
     }
 }
 

@@ -68,8 +68,8 @@ impl Run {
         let mut run = Self { names: BTreeSet::new(), scripts: scripts_of(checks) };
         checks.iter().for_each(|check| run.add(&check.command));
         let read = |path: &str| {
-            let file = Some(root.join(path)).filter(|file| file.is_file() && file.starts_with(root));
-            file.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default()
+            let file = Some(root.join(path)).filter(|file| file.starts_with(root));
+            file.and_then(|file| signoff_workspace::small_file(&file)).unwrap_or_default()
         };
         for script in run
             .scripts

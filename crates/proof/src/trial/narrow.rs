@@ -94,7 +94,8 @@ fn joined(words: &[String]) -> Option<String> {
 fn package_script(words: &[String], root: &Path) -> Option<String> {
     let words: Vec<&str> = words.iter().map(String::as_str).filter(|word| !is_among(word, "-s --silent")).collect();
     let (["npm" | "pnpm" | "yarn", "run", name] | ["npm" | "pnpm" | "yarn", name]) = words[..] else { return None };
-    let package: serde_json::Value = serde_json::from_slice(&std::fs::read(root.join("package.json")).ok()?).ok()?;
+    let manifest = signoff_workspace::small_file(&root.join("package.json"))?;
+    let package: serde_json::Value = serde_json::from_str(&manifest).ok()?;
     let script = |name: &str| package.get("scripts")?.get(name)?.as_str();
     let before = script(&format!("pre{name}")).map(|before| format!("{before} && ")).unwrap_or_default();
     Some(before + script(name)?)

@@ -6,16 +6,17 @@ mod base;
 mod commits;
 mod deeds;
 mod lfs;
+mod pipes;
 mod position;
 mod reach;
 mod reflog;
 mod run;
 mod shared_settings;
 mod staging;
+mod users_excludes;
 mod worktree;
 
 use std::ffi::OsStr;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -31,8 +32,10 @@ pub use self::reach::Writes;
 use self::run::Git;
 pub use self::shared_settings::is_shared_setting;
 pub(crate) use self::staging::Staged;
+pub use self::users_excludes::users_excludes;
 pub use self::worktree::{Left, Worktree};
 use crate::Result;
+use crate::small_file::small_file;
 
 /// The first request waits for the summary, so on a huge tree it goes without the status.
 const SUMMARY_DEADLINE: Duration = Duration::from_millis(1_500);
@@ -177,11 +180,4 @@ fn path_of(field: &[u8]) -> PathBuf {
 /// The folder that `file` names after `prefix`.
 fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     file.parent()?.join(small_file(file)?.strip_prefix(prefix)?.trim()).canonicalize().ok()
-}
-
-/// The text of a file of settings. Anything else that has its name, such as a pipe, gives `None`.
-pub(crate) fn small_file(path: &Path) -> Option<String> {
-    const MAX_BYTES: u64 = 1_000_000;
-    fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_BYTES)?;
-    Some(encoding_rs::UTF_8.decode(&fs::read(path).ok()?).0.into_owned())
 }

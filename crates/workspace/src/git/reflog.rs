@@ -1,11 +1,11 @@
 //! Where `HEAD` has been.
 
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::Repository;
 use super::position::is_hash;
 use super::run::Git;
+use crate::read::open_plain;
 
 /// A rebase of thousands of commits fits.
 const MAX_BYTES: u64 = 4_000_000;
@@ -60,7 +60,7 @@ impl Repository {
             return self.latest_in_reftable(end.saturating_sub(start) as usize);
         }
         let mut added = Vec::new();
-        _ = File::open(self.git_dir.join("logs/HEAD")).and_then(|mut log| {
+        _ = open_plain(&self.git_dir.join("logs/HEAD")).and_then(|mut log| {
             log.seek(SeekFrom::Start(start))?;
             log.take(end.saturating_sub(start).min(MAX_BYTES)).read_to_end(&mut added)
         });

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use signoff_protocol::first_line;
 
+use super::pipes::{EmptyWriter, PATIENCE};
 use super::{Repository, fields, small_file};
 use crate::{Error, Result};
 
@@ -114,7 +115,7 @@ impl<'a> Git<'a> {
         command.args(arguments).stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
         let name = arguments.first().copied().unwrap_or_default().to_owned();
         let child = command.spawn().map_err(|error| failure(&name, format!("git could not be started: {error}")))?;
-        Ok(Running { child, name, deadline: self.deadline })
+        Ok(Running { child, name, deadline: self.deadline, repository: self.repository.clone() })
     }
 
     pub fn output(&self, arguments: &[&str]) -> Result<Vec<u8>> {
@@ -144,6 +145,7 @@ pub(super) struct Running {
     child: Child,
     name: String,
     deadline: Instant,
+    repository: Repository,
 }
 
 impl Running {
@@ -162,11 +164,17 @@ impl Running {
         let pipes = [self.child.stdout.take().map(Into::into), self.child.stderr.take().map(Into::into)];
         let mut pipes = pipes.map(|pipe: Option<std::os::fd::OwnedFd>| pipe.map(io::PipeReader::from));
         let (mut outputs, mut buffer) = ([Vec::new(), Vec::new()], [0; 16_384]);
+        let mut empty_writer = None;
         while pipes.iter().any(Option::is_some) {
-            let left = Timespec::try_from(self.deadline.saturating_duration_since(Instant::now())).unwrap_or_default();
+            let left = self.deadline.saturating_duration_since(Instant::now());
+            let wait = if empty_writer.is_some() { left } else { left.min(PATIENCE) };
+            let timeout = Timespec::try_from(wait).unwrap_or_default();
             let mut polled: Vec<_> = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-            if rustix::io::retry_on_intr(|| poll(&mut polled, Some(&left)))? == 0 {
-                return Err(io::Error::other("it took too long"));
+            if rustix::io::retry_on_intr(|| poll(&mut polled, Some(&timeout)))? == 0 {
+                if wait == left {
+                    return Err(io::Error::other("it took too long"));
+                }
+                empty_writer = Some(EmptyWriter::start(self.repository.clone()));
             }
             let ready: Vec<bool> = polled.iter().map(|pipe| !pipe.revents().is_empty()).collect();
             let open = pipes.iter_mut().zip(&mut outputs).filter(|(pipe, _)| pipe.is_some());

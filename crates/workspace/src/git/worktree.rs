@@ -101,7 +101,8 @@ impl Worktree {
         let is_spare = |(code, path): &(String, String)| {
             let path = Path::new(path);
             let is_generated = code == "!!" && path.iter().any(|name| is_one_of(name, &GENERATED));
-            let [here, there] = [&self.path, &self.origin.top].map(|top| move || fs::read(top.join(path)).ok());
+            let content = |file: PathBuf| file.is_file().then(|| fs::read(file).ok()).flatten();
+            let [here, there] = [&self.path, &self.origin.top].map(|top| move || content(top.join(path)));
             is_generated || (self.copied.iter().any(|copied| copied == path) && here() == there())
         };
         // The status does not look inside submodules.

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, gitconfig_excludes_path};
+use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 
 use super::name::{self, Name};
 use crate::Workspace;
-use crate::git::{Repository, small_file};
+use crate::git::{Repository, users_excludes};
+use crate::small_file::small_file;
 use crate::walk::{GENERATED, USUALLY_BUILT, is_one_of, matcher};
 
 /// Endings of files that editors and tools rewrite all day. They are not watched unless git tracks them.
@@ -236,7 +237,7 @@ impl Ignored {
         let repository = repository.filter(|repository| repository.top == folder);
         // Later patterns win.
         let files = [
-            repository.as_ref().and_then(|_| gitconfig_excludes_path()),
+            repository.as_ref().and_then(|_| users_excludes()),
             repository.as_ref().map(|repository| repository.common_dir.join("info/exclude")),
             Some(folder.join(".gitignore")),
             (!self.in_git).then(|| folder.join(".ignore")),

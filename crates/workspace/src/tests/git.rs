@@ -38,3 +38,12 @@ fn a_worktree_is_removed_only_if_it_holds_nothing_new() {
         assert_eq!([path.exists(), has_branch], [expected == Left::Kept; 2], "{script}");
     }
 }
+
+#[test]
+fn git_takes_rules_that_are_a_pipe_for_none() {
+    for pipe in [".gitignore", ".gitattributes", "src/.gitignore", "src/.gitattributes", ".git/info/exclude"] {
+        let scratch = Scratch::repository("mkdir src; echo one > src/a");
+        scratch.sh(&format!("mkdir -p .git/info; rm -f {pipe}; mkfifo {pipe}; echo two > src/a; touch src/b"));
+        assert_eq!(scratch.workspace.git().unwrap().dirty_files().unwrap(), ["src/a", "src/b"], "{pipe}");
+    }
+}

@@ -145,3 +145,17 @@ fn the_files_are_those_that_git_sees() {
     assert_eq!(scratch.workspace.files().join("\n") + "\n", scratch.sh("git ls-files"));
     assert!(scratch.listed("a/b", "").starts_with("a/b/here\n["));
 }
+
+#[test]
+fn an_ignore_file_without_an_end_holds_no_rules() {
+    let makers = ["mkfifo", "ln -s /dev/zero", "ln -s /proc/self/pagemap", "truncate -s 100G"];
+    let files = [".gitignore", ".ignore", "src/.gitignore", ".git/info/exclude"];
+    for (make, file) in makers.into_iter().flat_map(|make| files.map(|file| (make, file))) {
+        let scratch = Scratch::repository("mkdir -p src/deep; echo needle > src/deep/a; echo b > src/deep/.gitignore");
+        scratch.sh(&format!("echo needle > src/deep/b; mkdir -p .git/info; rm -f {file}; {make} {file}"));
+        assert_eq!(scratch.found("src/deep", "", "needle").lines().next(), Some("src/deep/a:1:needle"), "{make} {file}");
+        assert_eq!(scratch.workspace.files().iter().filter(|path| path.starts_with("src/deep/")).count(), 2);
+        let mut rules = crate::GitRules::of(scratch.workspace.root());
+        assert_eq!(["src/deep/a", "src/deep/b"].map(|path| rules.ignore(path.as_ref(), false)), [false, true]);
+    }
+}
