@@ -90,7 +90,11 @@ pub(super) struct Ignored {
     built: BTreeSet<Name>,
     pinned: Option<BTreeMap<Name, Source>>,
     compiled: HashMap<PathBuf, Compiled>,
+    /// For each folder, the nearest one at or above it that has a say, so that depth alone costs nothing.
+    with_say: HashMap<PathBuf, PathBuf>,
     folders: HashMap<Name, bool>,
+    /// The length of the name of each folder's [`Self::output_folder`].
+    outputs: HashMap<Name, Option<usize>>,
     marked: HashMap<Name, bool>,
 }
 
@@ -102,7 +106,7 @@ impl Ignored {
             None => (git.as_ref().map(tracked_though_ignored).unwrap_or_default(), None),
         };
         let top = git.as_ref().map_or_else(|| root.clone(), |git| git.top.clone());
-        let (compiled, folders, marked) = Default::default();
+        let (compiled, with_say, folders, outputs, marked) = Default::default();
         let mut rules = Self {
             root: root.clone(),
             top: top.clone(),
@@ -111,7 +115,9 @@ impl Ignored {
             built,
             pinned,
             compiled,
+            with_say,
             folders,
+            outputs,
             marked,
         };
         // A repository that ignores the whole workspace, as one for a home folder does, has nothing to say about it.
@@ -145,6 +151,8 @@ impl Ignored {
     /// Ignore files may have changed since the last question.
     pub fn refresh(&mut self) {
         self.folders.clear();
+        self.outputs.clear();
+        self.with_say.clear();
         self.marked.retain(|_, is_marked| *is_marked);
         self.compiled.values_mut().for_each(|compiled| compiled.is_fresh = false);
     }
@@ -175,10 +183,24 @@ impl Ignored {
 
     /// The ignored folder that tools can make again, and that `folder` is or lies in.
     pub fn output_folder<'a>(&mut self, folder: &'a [u8]) -> Option<&'a [u8]> {
-        name::steps(folder).take_while(|step| name::split(step).1 != b".git").find(|step| {
-            let last = name::path(name::split(step).1).as_os_str();
-            self.covers_folder(step) && (is_named_as_output(last) || self.is_marked(step))
-        })
+        let outside_git = name::git_folder(folder).map_or(folder, |git| name::split(git).0);
+        self.output_length(outside_git).map(|length| &folder[..length])
+    }
+
+    /// Each folder's answer follows from its parent's, so a deep tree is gone through once.
+    fn output_length(&mut self, folder: &[u8]) -> Option<usize> {
+        if folder.is_empty() {
+            return None;
+        } else if let Some(known) = self.outputs.get(folder) {
+            return *known;
+        }
+        let (parent, last) = name::split(folder);
+        let length = self.output_length(parent).or_else(|| {
+            let last = name::path(last).as_os_str();
+            (self.covers_folder(folder) && (is_named_as_output(last) || self.is_marked(folder))).then_some(folder.len())
+        });
+        self.outputs.insert(folder.into(), length);
+        length
     }
 
     /// Whether only its name says that `folder` may hold build output.
@@ -189,6 +211,7 @@ impl Ignored {
     pub fn set_built(&mut self, folder: &[u8], is_built: bool) {
         _ = if is_built { self.built.insert(folder.into()) } else { self.built.remove(folder) };
         self.folders.clear();
+        self.outputs.clear();
     }
 
     /// A folder keeps its mark once that was seen, so that it is still a tool's while it is being removed.
@@ -199,8 +222,10 @@ impl Ignored {
 
     /// Whether the nearest rule about `path` itself ignores it, and whether it lies in a repository.
     fn verdict(&mut self, path: &Path, is_folder: bool) -> (bool, bool) {
-        let mut ignored = None;
-        for folder in path.ancestors().skip(1) {
+        let (mut ignored, mut below) = (None, path.to_owned());
+        while let Some(parent) = below.parent() {
+            below = self.nearest_with_say(parent);
+            let folder = &*below;
             let Compiled { source, matcher, .. } = self.compile(folder);
             let found = matcher.matched(path.strip_prefix(folder).unwrap_or(path), is_folder);
             ignored = ignored.or((!found.is_none()).then(|| found.is_ignore()));
@@ -210,6 +235,24 @@ impl Ignored {
             }
         }
         (ignored == Some(true), false)
+    }
+
+    /// A folder has a say if it has rules, or if those above end there.
+    fn nearest_with_say(&mut self, start: &Path) -> PathBuf {
+        let (mut passed, mut nearest) = (Vec::new(), start.to_owned());
+        for folder in start.ancestors() {
+            if let Some(known) = self.with_say.get(folder) {
+                nearest.clone_from(known);
+                break;
+            }
+            passed.push(folder);
+            if folder == self.top || folder.parent().is_none() || self.compile(folder).source != Source::default() {
+                nearest = folder.to_owned();
+                break;
+            }
+        }
+        self.with_say.extend(passed.into_iter().map(|folder| (folder.to_owned(), nearest.clone())));
+        nearest
     }
 
     fn compile(&mut self, folder: &Path) -> &Compiled {

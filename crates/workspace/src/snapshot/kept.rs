@@ -20,8 +20,7 @@ const IN_GIT_FOLDER: &str = "signoff-kept";
 
 /// Whether this path of the workspace is in a folder of kept files.
 pub(super) fn holds(path: &[u8]) -> bool {
-    let is_ours = |step: &[u8]| step == IN_WORKSPACE.as_bytes() || name::split(step).1 == IN_GIT_FOLDER.as_bytes();
-    name::steps(path).any(is_ours)
+    name::is_within(path, IN_WORKSPACE.as_bytes()) || name::up_to(path, IN_GIT_FOLDER.as_bytes()).is_some()
 }
 
 pub(super) struct Kept {

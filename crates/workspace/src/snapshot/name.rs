@@ -39,12 +39,20 @@ pub(super) fn steps(name: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Whether `name` is `folder` or lies in it.
 pub(super) fn is_within(name: &[u8], folder: &[u8]) -> bool {
-    steps(name).any(|step| step == folder)
+    !folder.is_empty() && name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with(b"/"))
 }
 
 /// The `.git` that `name` is, or lies in.
 pub(super) fn git_folder(name: &[u8]) -> Option<&[u8]> {
-    steps(name).find(|step| split(step).1 == b".git")
+    up_to(name, b".git")
+}
+
+/// The first of the [`steps`] of `name` that ends in `component`. One search, however deep `name` is.
+pub(super) fn up_to<'a>(name: &'a [u8], component: &[u8]) -> Option<&'a [u8]> {
+    let is_whole = |start: &usize| {
+        (*start == 0 || name[start - 1] == b'/') && name.get(start + component.len()).is_none_or(|next| *next == b'/')
+    };
+    memchr::memmem::find_iter(name, component).find(is_whole).map(|start| &name[..start + component.len()])
 }
 
 /// The entries at any depth in `folder`.
@@ -55,4 +63,20 @@ pub(super) fn below<'a, T>(
     let prefix = join(folder, b"");
     let rest = map.range::<[u8], _>((Bound::Excluded(&*prefix), Bound::Unbounded));
     rest.take_while(move |(name, _)| name.starts_with(&prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortcuts_agree_with_going_step_by_step() {
+        let names = ["", "a", "ab", "a/b", ".git", ".git/a", "a/.git", "a.git/.gitignore", "a/.git.git/.git/b/.git"];
+        for name in names.map(str::as_bytes) {
+            assert_eq!(git_folder(name), steps(name).find(|step| split(step).1 == b".git"));
+            for folder in names.map(str::as_bytes) {
+                assert_eq!(is_within(name, folder), steps(name).any(|step| step == folder));
+            }
+        }
+    }
 }
