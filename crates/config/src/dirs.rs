@@ -79,6 +79,11 @@ impl Dirs {
         self.config.join("config.toml")
     }
 
+    /// Holds a folder for each run with `--worktree`.
+    pub fn worktrees(&self) -> PathBuf {
+        self.state.join("worktrees")
+    }
+
     /// The folder for one workspace's state. `workspace` must be canonical.
     pub fn workspace_state(&self, workspace: &Path) -> PathBuf {
         let name = workspace.file_name().unwrap_or_default().to_string_lossy();

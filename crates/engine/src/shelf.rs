@@ -71,7 +71,11 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> ShelfError {
 
 impl Shelf {
     pub fn of(settings: &Settings) -> Self {
-        Self { folder: settings.dirs.workspace_state(&settings.workspace).join("drafts") }
+        Self::in_state(&settings.dirs.workspace_state(&settings.workspace))
+    }
+
+    pub fn in_state(workspace_state: &Path) -> Self {
+        Self { folder: workspace_state.join("drafts") }
     }
 
     /// It is deleted some time after its process has gone, unless it is given a manifest.
@@ -132,6 +136,15 @@ impl Shelf {
             (None, _) => Err(ShelfError::Unknown(start.to_owned())),
             _ => Err(ShelfError::Ambiguous(start.to_owned())),
         }
+    }
+
+    /// The folders of those that have no manifest.
+    pub fn unsaved(&self) -> impl Iterator<Item = PathBuf> {
+        self.ids().filter(|id| !self.has(id)).map(|id| self.folder.join(id))
+    }
+
+    pub fn has_any_in_use(&self) -> bool {
+        self.ids().any(|id| self.is_in_use(&id))
     }
 
     fn ids(&self) -> impl Iterator<Item = String> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use signoff_config::{Dirs, Overrides, Settings};
-use signoff_engine::{Engine, KeptDrafts, Policy};
+use signoff_engine::{Engine, KeptDrafts, Policy, forget_worktree, tidy_state};
 use signoff_protocol::head_and_tail;
 use signoff_sandbox::Program;
 use signoff_workspace::git::{Left, Repository, Worktree};
@@ -26,8 +26,13 @@ pub struct Launch {
     pub overrides: Overrides,
 }
 
-/// Leaves the worktree when dropped, which removes it only if it holds nothing new and has no draft.
-pub struct InWorktree(Option<Worktree>, Option<KeptDrafts>);
+/// What is done when the engine has had its last session: the worktree is left, and the state folder is tidied.
+pub struct Leaving {
+    dirs: Dirs,
+    /// It is removed only if it holds nothing new and has no draft.
+    worktree: Option<Worktree>,
+    drafts: Option<KeptDrafts>,
+}
 
 impl Launch {
     pub fn new(general: &General, flags: Flags) -> Result<Self, Failure> {
@@ -57,29 +62,29 @@ impl Launch {
     }
 
     /// `attended`: a person is there to answer questions.
-    pub async fn engine(self, attended: bool) -> Result<(Engine, InWorktree), Failure> {
-        let (settings, worktree) = match self.flags.worktree {
-            true => self.enter_worktree().await?,
-            false => (self.settings, InWorktree(None, None)),
+    pub async fn engine(self, attended: bool) -> Result<(Engine, Leaving), Failure> {
+        let mut leaving = Leaving { dirs: self.settings.dirs.clone(), worktree: None, drafts: None };
+        let settings = match self.flags.worktree {
+            true => self.enter_worktree(&mut leaving).await?,
+            false => self.settings,
         };
         let Flags { approve, scope, check: checks, attempts, challenge, .. } = self.flags;
         let policy = Policy { attended, approve, scope, checks, attempts: attempts.unwrap_or(1), challenge };
-        Ok((Engine::new(settings, self.overrides, policy)?, worktree))
+        Ok((Engine::new(settings, self.overrides, policy)?, leaving))
     }
 
-    async fn enter_worktree(&self) -> Result<(Settings, InWorktree), Failure> {
+    async fn enter_worktree(&self, leaving: &mut Leaving) -> Result<Settings, Failure> {
         let Settings { dirs, workspace, worktree: wanted, .. } = &self.settings;
         let repository = Repository::discover(workspace);
         let repository =
             repository.ok_or_else(|| Failure::usage("--worktree needs a git repository; run `git init`"))?;
         let name = format!("{:08x}", fastrand::u32(..));
-        let worktree =
-            repository.add_worktree(&dirs.state.join("worktrees"), &name, &wanted.copy).map_err(Failure::failed)?;
+        let worktree = repository.add_worktree(&dirs.worktrees(), &name, &wanted.copy).map_err(Failure::failed)?;
         output::note(&output::paint(
             DIM,
             format!("Working on the branch {} in {}", worktree.branch, worktree.path.display()),
         ));
-        let (folder, mut entered) = (worktree.workspace.clone(), InWorktree(Some(worktree), None));
+        let folder = leaving.worktree.insert(worktree).workspace.clone();
 
         if let Some(command) = &wanted.setup {
             output::note(&output::paint(DIM, format!("Setting it up: {command}")));
@@ -91,22 +96,36 @@ impl Launch {
             }
         }
         let settings = Settings::load_for_worktree(dirs, workspace, &folder, &self.overrides)?;
-        entered.1 = Some(KeptDrafts::of(Arc::new(settings.clone())));
-        Ok((settings, entered))
+        leaving.drafts = Some(KeptDrafts::of(Arc::new(settings.clone())));
+        Ok(settings)
     }
 }
 
-impl Drop for InWorktree {
+impl Drop for Leaving {
     fn drop(&mut self) {
-        let Some(worktree) = self.0.take() else { return };
-        let (branch, folder) = (worktree.branch.clone(), worktree.workspace.display().to_string());
-        if self.1.as_ref().is_some_and(|drafts| !drafts.list().is_empty()) {
+        if let Some(worktree) = self.worktree.take() {
+            self.leave(worktree);
+        }
+        if let Some(advice) = tidy_state(&self.dirs) {
+            output::note(&output::plain(&advice));
+        }
+    }
+}
+
+impl Leaving {
+    fn leave(&self, worktree: Worktree) {
+        let (branch, workspace) = (worktree.branch.clone(), worktree.workspace.clone());
+        let folder = workspace.display();
+        if self.drafts.as_ref().is_some_and(|drafts| !drafts.list().is_empty()) {
             return output::note(&output::plain(&format!(
                 "The draft belongs to the worktree, so give `signoff drafts` -C {folder}"
             )));
         }
         output::note(&output::plain(&match worktree.leave() {
-            Left::Removed => "The worktree held nothing new, and was removed.".into(),
+            Left::Removed => {
+                forget_worktree(&self.dirs, &workspace);
+                "The worktree held nothing new, and was removed.".into()
+            }
             Left::Kept => format!("The work is on the branch {branch}, in {folder}"),
         }));
     }

@@ -44,14 +44,14 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
         Some(Command::Serve { port, flags }) => {
             let launch = launch(flags)?;
             let workspace = launch.settings.workspace.clone();
-            let (engine, _worktree) = launch.engine(true).await?;
+            let (engine, _leaving) = launch.engine(true).await?;
             signoff_server::serve(Arc::new(engine), &workspace, port, launch::stop_signal()?)
                 .await
                 .map_err(Failure::failed)?;
             Ok(Exit::Done)
         }
         Some(Command::Acp { flags }) => {
-            let (engine, _worktree) = launch(flags)?.engine(true).await?;
+            let (engine, _leaving) = launch(flags)?.engine(true).await?;
             signoff_acp::serve(Arc::new(engine)).await.map_err(Failure::failed)?;
             Ok(Exit::Done)
         }
@@ -78,7 +78,7 @@ async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result
 
 async fn interact(launch: Launch, prompt: Option<String>) -> Result<Exit, Failure> {
     let options = signoff_tui::Options { which: launch.flags.which(), prompt };
-    let (engine, _worktree) = launch.engine(true).await?;
+    let (engine, _leaving) = launch.engine(true).await?;
     match signoff_tui::run(Arc::new(engine.resuming(options.which.clone())), options).await {
         Ok(()) => Ok(Exit::Done),
         Err(signoff_tui::Error::Refused(refusal)) => Err(refusal.into()),

@@ -27,10 +27,19 @@ impl Sessions {
         Self { folder: workspace_state.join("sessions") }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Where the log with this whole id is, if there is one.
+    pub fn path_of(&self, id: &str) -> PathBuf {
+        self.folder.join(format!("{id}.{EXTENSION}"))
+    }
+
     /// The path for a new session's log.
     pub fn fresh(&self) -> Result<PathBuf, StoreError> {
         create_private_folder(&self.folder)?;
-        Ok(self.folder.join(format!("{:012x}.{EXTENSION}", fastrand::u64(..1 << 48))))
+        Ok(self.path_of(&format!("{:012x}", fastrand::u64(..1 << 48))))
     }
 
     /// Copies a log under a new id.

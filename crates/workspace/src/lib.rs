@@ -31,8 +31,8 @@ pub use renames::with_renames;
 pub use search::{Answer, MayRead, Search};
 pub use small_file::{file_up_to, small_file};
 pub use snapshot::{
-    Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Rewritten, Touch, Tracker,
-    Undo, Undone, Whereabouts, Witness, folder as snapshot_folder, is_gits_doing,
+    Attendance, Author, Changed, Class, Fault, Planned, PutBack, Reach, Report, Revision, Rewritten, Shelved, Touch,
+    Tracker, Undo, Undone, Whereabouts, Witness, folder as snapshot_folder, is_gits_doing,
 };
 pub use text::is_pdf;
 pub use walk::{GENERATED, GitRules, USUALLY_BUILT};

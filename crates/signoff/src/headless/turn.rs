@@ -26,7 +26,7 @@ pub struct Ended {
 
 pub async fn drive(launch: Launch, command: Command, purpose: Purpose) -> Result<Ended, Failure> {
     let (which, printer) = (launch.flags.which(), (!launch.json).then(|| Printer::new(purpose.clone())));
-    let (engine, _worktree) = launch.engine(false).await?;
+    let (engine, _leaving) = launch.engine(false).await?;
     let session = match purpose {
         Purpose::Draft { session_id } if which == Which::New => {
             let engine = engine.resuming(Which::Resume(session_id.clone()));

@@ -1,6 +1,7 @@
 //! How long history is kept.
 
-use std::fs;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
 
 use rusqlite::params;
 
@@ -13,6 +14,24 @@ use super::version::Version;
 /// Pruning reads the whole index, so it waits until there may be something to gain.
 const PRUNE_AFTER_BYTES: i64 = 64_000_000;
 const PRUNE_AFTER_SECONDS: i64 = 24 * 60 * 60;
+
+/// A workspace's snapshots, as whoever tidies the state folder sees them. None of their formats is read.
+pub struct Shelved {
+    pub snapshots: PathBuf,
+    /// Holds a folder for each time that changes were put back.
+    pub put_back: PathBuf,
+}
+
+impl Shelved {
+    pub fn in_state(workspace_state: &Path) -> Self {
+        Self { snapshots: super::folder(workspace_state), put_back: put_back::folder_in(workspace_state) }
+    }
+
+    /// Every look at the workspace holds this file's lock, so nobody else writes to the snapshots under it.
+    pub fn lock_file(&self) -> std::io::Result<File> {
+        File::options().append(true).create(true).open(self.snapshots.join("lock"))
+    }
+}
 
 impl Store {
     /// Whether edits of `turn` or a later one were pruned.

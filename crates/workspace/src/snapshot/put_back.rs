@@ -29,7 +29,11 @@ pub struct PutBack {
 }
 
 pub(super) fn folder(setting: &Setting) -> PathBuf {
-    setting.state.join("put-back")
+    folder_in(&setting.state)
+}
+
+pub(super) fn folder_in(workspace_state: &Path) -> PathBuf {
+    workspace_state.join("put-back")
 }
 
 impl Ledger {
