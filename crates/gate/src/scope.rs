@@ -1,6 +1,7 @@
 //! What an approved plan lets the agent change. Paths are relative to the workspace.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
 use signoff_protocol::{Access, Action, Change, Plan};
@@ -36,23 +37,36 @@ const LOCKFILES: &[(&str, &[&str])] = &[
 #[derive(Clone, Debug)]
 pub struct PathPattern {
     text: String,
-    glob: Option<GlobMatcher>,
+    /// Compiled for the first path that could match. A plan may have hundreds, and a path is near only a few.
+    glob: OnceLock<Option<GlobMatcher>>,
 }
 
 impl PathPattern {
     pub fn new(text: &str) -> Self {
-        let Self { text, .. } = Self::literal(text);
-        let glob = text.contains('*').then(|| compile(&text)).flatten();
-        Self { text, glob }
+        let literal = Self::literal(text);
+        if text.contains('*') { Self { glob: OnceLock::new(), ..literal } } else { literal }
     }
 
     fn literal(text: &str) -> Self {
         let segments: Vec<_> = text.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
-        Self { text: segments.join("/"), glob: None }
+        Self { text: segments.join("/"), glob: OnceLock::from(None) }
+    }
+
+    fn glob(&self) -> Option<&GlobMatcher> {
+        self.glob.get_or_init(|| compile(&self.text)).as_ref()
+    }
+
+    /// Whether `path` has every piece that the pattern spells out before its first list of alternatives.
+    fn could_match(&self, path: &str) -> bool {
+        let certain = self.text.split('{').next().unwrap_or_default();
+        certain.split(['*', '?', '/']).all(|piece| path.contains(piece))
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        match &self.glob {
+        if self.glob.get().is_none() && !self.could_match(path) {
+            return false;
+        }
+        match self.glob() {
             Some(glob) => glob.is_match(path),
             None => path
                 .strip_prefix(&self.text)
@@ -135,7 +149,7 @@ impl Scope {
         let permits = |pattern: &PathPattern, action| match (action, change) {
             (_, Change::Untouched) | (Action::Create, Change::Created) => true,
             // A pattern also matches files that were there before, which `create` gives no right to.
-            (Action::Create, _) => pattern.glob.is_none() || self.created.contains(path),
+            (Action::Create, _) => pattern.glob().is_none() || self.created.contains(path),
             (Action::Modify | Action::Rename, Change::Modified) => true,
             (Action::Delete | Action::Rename, Change::Deleted) => true,
             // The file was there at approval, so this puts it back.
@@ -171,5 +185,26 @@ impl Scope {
         let is_nested = |folder: &str| folder.match_indices('/').any(|(slash, _)| folders.contains(&folder[..slash]));
         let outermost = folders.iter().filter(|folder| !is_nested(folder));
         outermost.map(|folder| if folder.is_empty() { "*".to_owned() } else { format!("{folder}/**") }).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_patterns_near_a_path_are_compiled() {
+        let patterns: Vec<_> = (100..400).map(|number| PathPattern::new(&format!("**/m{number}/*.py"))).collect();
+        assert_eq!(patterns.iter().filter(|pattern| pattern.matches("src/m250/a.py")).count(), 1);
+        assert_eq!(patterns.iter().filter(|pattern| pattern.glob.get().is_some()).count(), 1);
+    }
+
+    #[test]
+    fn no_match_is_lost_by_not_compiling() {
+        let texts = ["**/a", "a/**", "a/**/b", "*.{c,h}", "{a,b}/*", "[id]/*", "a?/*", r"a\b*", "{a}/*", "*", "{a,*"];
+        let paths = ["a", "a/b", "a/x/b", "x.h", "b/x", "[id]/x", "ax/y", r"a\bc", "{a}/x", "{a,x"];
+        for (text, path) in texts.into_iter().flat_map(|text| paths.map(|path| (text, path))) {
+            assert_eq!(PathPattern::new(text).matches(path), compile(text).unwrap().is_match(path), "{text} {path}");
+        }
     }
 }

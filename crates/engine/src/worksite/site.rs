@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
 use signoff_gate::{Gate, PathPattern, Proposal, Scope, Situation, Verdict};
-use signoff_protocol::{Action, Change, Confinement, Event, Mode, Plan, Target, Tier};
+use signoff_protocol::{Action, Change, Confinement, Effect, Event, Mode, Plan, Target, Tier};
 use signoff_sandbox::{Hole, Sandbox};
 use signoff_tools::Context;
 use signoff_workspace::{Changed, Planned, Reach, Tracker, Workspace};
@@ -201,8 +201,22 @@ impl Worksite {
     pub fn judge(&self, mode: Mode, call: &Proposal<'_>) -> Verdict {
         // What draft mode allows must never reach the real tree.
         let mode = if mode == Mode::Draft && self.draft.is_none() { Mode::Plan } else { mode };
-        let scope = (!mode.is_read_only()).then(|| self.scope()).flatten();
+        let scope = match call.effect {
+            _ if mode.is_read_only() => None,
+            Effect::Write { .. } => self.scope(),
+            Effect::Shell { .. } => self.scope_for_commands(),
+            // The plan has no say in any other call, so none pays for the plan's size or for what has changed.
+            _ => None,
+        };
         self.gate.read().judge(&Situation { mode, tier: self.tier, scope: scope.as_ref() }, call)
+    }
+
+    /// A command is judged by the plan's commands alone. What it changes is held to the plan afterwards.
+    fn scope_for_commands(&self) -> Option<Scope> {
+        let contract = self.journal.read(|state| state.contract.clone())?;
+        let mut scope = contract.live_plan().map(|plan| Scope::new(plan, &|_| false)).unwrap_or_default();
+        scope.is_unread = contract.is_unread;
+        Some(scope)
     }
 
     /// What the approved plan permits, with the files that the user has named.
@@ -219,8 +233,8 @@ impl Worksite {
         contract.amendments.iter().for_each(|pattern| scope.amend(pattern));
         let targets = &plan.target_files;
         if targets.iter().any(|target| target.action == Action::Create && target.path.contains('*')) {
-            let files = self.tracker.changes(contract.turn..=u64::MAX).unwrap_or_default();
-            files.iter().filter(|file| file.change == Change::Created).for_each(|file| scope.note_created(&file.path));
+            let created = self.tracker.created_files(contract.turn..=u64::MAX).unwrap_or_default();
+            created.iter().for_each(|path| scope.note_created(path));
         }
         Some(scope)
     }
