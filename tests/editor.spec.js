@@ -10,6 +10,7 @@ import { expect } from "@playwright/test";
 
 import {
   BROKEN,
+  CODEMOD,
   FIXED,
   PAUSE,
   PARTLY_PROVEN,
@@ -318,4 +319,12 @@ test("what goes wrong is an error that says why, and the agent goes on", async (
   await expect(editor.prompt("Hi")).rejects.toThrow("not open");
   editor.process.stdin.end();
   expect(await once(editor.process, "exit")).toEqual([0, null]);
+});
+
+test("the lines that a question left out can be asked for", async ({ stage }) => {
+  const editor = await open(stage, [[propose()], [fix], [CODEMOD], [say("Done.")]], ["build", "show-all", "put_back"]);
+  await editor.prompt("Fix total");
+  const hasLastLine = ({ toolCall }) => JSON.stringify(toolCall).includes("last line of 3");
+  expect(editor.asked.map(hasLastLine)).toEqual([false, false, true]);
+  expect(existsSync(join(stage.cwd, "big3.txt"))).toBe(false);
 });

@@ -3,7 +3,7 @@
 import { expect } from "@playwright/test";
 
 import { test } from "./browser.js";
-import { CHECK, PAUSE, PLAN_AND_BUILD, fix, propose, read, say, shell, stop, until, write } from "./stage.js";
+import { CHECK, CODEMOD, PAUSE, PLAN_AND_BUILD, fix, propose, read, say, shell, stop, until, write } from "./stage.js";
 
 const EDITING = { flags: ["--mode", "accept-edits"] };
 
@@ -92,4 +92,13 @@ test("a background task that has ended is no longer shown", async ({ person, pag
   await expect(tasks).toHaveCount(1);
   stage.write("go/on", "");
   await expect(tasks).toHaveCount(0);
+});
+
+test("a file in a question opens with the lines that its event had no room for", async ({ person }) => {
+  await person.open([[propose()], [CODEMOD]]);
+  await person.say("Fix total");
+  await person.press("Approve and build");
+  const file = person.conversation.locator(".question .file", { hasText: "big3.txt" });
+  await file.locator("summary").click();
+  await expect(file.locator(".diff .added").last()).toHaveText("+last line of 3");
 });

@@ -126,3 +126,6 @@ export const test = base.extend({
     await stage.clear();
   },
 });
+
+/** Makes more lines than an event holds. The last of them is `+last line of 3`. */
+export const CODEMOD = shell("for n in 1 2 3; do (seq 10000 17000; echo last line of $n) > big$n.txt; done");

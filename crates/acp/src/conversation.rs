@@ -259,6 +259,13 @@ impl Conversation {
             Some(Choice::Review(review)) => {
                 return self.raise(id, review.permission(&self.translator.workspace), false);
             }
+            Some(Choice::ShowAll(abridged)) => {
+                let whole = self.session.ask(ask::RequestDiff { request_id: id.to_owned() }).await;
+                if let Err(refusal) = &whole {
+                    self.notify(updates::aside(&refusal.message))?;
+                }
+                return self.raise(id, abridged.permission(id, whole.ok(), &self.translator.workspace), false);
+            }
             Some(Choice::Nothing) => Ok(()),
             None => self.session.send(Command::Interrupt).await.or(Ok(())),
         };

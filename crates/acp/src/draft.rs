@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOptionKind as Kind};
-use signoff_protocol::{Command, DraftCard, DraftChoice, DraftResponse, DraftSummary, Wording, counted};
+use signoff_protocol::{Command, DraftCard, DraftChoice, DraftResponse, DraftSummary, FileDiff, Wording, counted};
 
 use crate::cards;
-use crate::permission::{Choice, Permission, choice, typed};
+use crate::permission::{Abridged, Choice, Permission, choice, typed};
 
 /// A card, and how far the person has come in answering it.
 #[derive(Clone)]
@@ -25,12 +25,16 @@ impl Review {
         Self { request_id: request_id.to_owned(), card: card.clone(), asking_about: None, left_out: Vec::new() }
     }
 
+    pub fn with_whole_diffs(self, files: Vec<FileDiff>) -> Self {
+        Self { card: DraftCard { files, abridged: None, ..self.card }, ..self }
+    }
+
     pub fn permission(&self, workspace: &Path) -> Permission {
         let asked_about = self.asking_about.and_then(|index| Some((index, self.card.paths().nth(index)?)));
         let is_shown = |path: &String| asked_about.map_or(!self.left_out.contains(path), |(_, asked)| asked == path);
         let files = self.card.files.iter().filter(|file| is_shown(&file.path));
         let diffs = files.flat_map(|file| cards::diffs(file, workspace));
-        let (title, content, choices) = match asked_about {
+        let (title, content, mut choices) = match asked_about {
             Some((index, path)) => (format!("Apply {path}?"), diffs.collect(), self.choices_for_file(index, path)),
             None => {
                 let left_out = cards::section("Left out", self.left_out.iter().map(|path| cards::code(path)));
@@ -38,6 +42,7 @@ impl Review {
                 (format!("Draft: {}", self.card.title), [summary].into_iter().chain(diffs).collect(), self.choices())
             }
         };
+        choices.extend(self.card.abridged.is_some().then(|| Abridged::Draft(Box::new(self.clone())).option()));
         Permission { row: self.request_id.clone().into(), title, content, choices }
     }
 

@@ -27,7 +27,37 @@ pub enum Choice {
     Undo(undo::Step),
     /// The next question about the same draft.
     Review(Box<draft::Review>),
+    /// The same question again, with its diffs whole.
+    ShowAll(Box<Abridged>),
     Nothing,
+}
+
+/// A request whose diffs were cut to fit its event.
+#[derive(Clone)]
+pub enum Abridged {
+    Question(Box<Question>),
+    Draft(Box<draft::Review>),
+}
+
+impl Abridged {
+    pub fn option(self) -> (acp::PermissionOption, Choice) {
+        let option = acp::PermissionOption::new("show-all", Wording::SHOW_ALL.label, Kind::RejectOnce);
+        (option, Choice::ShowAll(Box::new(self)))
+    }
+
+    /// Without the `whole` diffs, it is asked as it was.
+    pub fn permission(self, request_id: &str, whole: Option<Vec<FileDiff>>, workspace: &Path) -> Permission {
+        match (self, whole) {
+            (Self::Question(mut question), whole) => {
+                if let (Question::Amendment { files, abridged, .. }, Some(whole)) = (&mut *question, whole) {
+                    (*files, *abridged) = (whole, None);
+                }
+                Permission::for_question(request_id, &question, workspace)
+            }
+            (Self::Draft(review), Some(whole)) => review.with_whole_diffs(whole).permission(workspace),
+            (Self::Draft(review), None) => review.permission(workspace),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -118,6 +148,9 @@ impl Permission {
             choice(id, name, kind_of(answer), Command::ApprovalResponse { request_id: request_id.into(), response })
         };
         let mut choices: Vec<_> = question.view().choices.into_iter().enumerate().map(offer).collect();
+        if let Question::Amendment { abridged: Some(_), .. } = question {
+            choices.push(Abridged::Question(Box::new(question.clone())).option());
+        }
         let (row, title, content) = match question {
             Question::Tool { call_id, summary, description, reason, command, access, diff, .. } => {
                 let reach = match access {

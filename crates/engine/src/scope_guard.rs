@@ -196,7 +196,7 @@ impl ScopeGuard {
         files.iter_mut().filter(|_| is_in_doubt).for_each(|file| file.hunks.insert_str(0, MAY_BE_YOURS));
         let folders = Scope::folders_for(&paths);
         let (call_id, made_by) = (cause.call_id.clone(), Some(cause.made_by.clone()));
-        let question = Question::Amendment { call_id, files, made_by, folders: folders.clone() };
+        let question = Question::Amendment { call_id, files, made_by, folders: folders.clone(), abridged: None };
 
         let (by, response) = self.approver.ask(question).await?;
         match response.answer {

@@ -74,6 +74,7 @@ queries! {
     Providers -> Vec<ProviderEntry>: { providers } => providers;
     Receipt { receipt: u64 } -> crate::ReceiptStanding: (standing) => *standing;
     RedoPreview -> crate::UndoPreview: (preview) => preview;
+    RequestDiff { request_id: String } -> Vec<FileDiff>: { files } => files;
     Sessions { search: Option<String> } -> Vec<SessionSummary>: { sessions } => sessions;
     Status -> crate::Status: (status) => status;
     StatusLine -> (Option<String>, Option<u64>): { text, refresh_seconds } => (text, refresh_seconds);

@@ -23,6 +23,7 @@ impl Wording {
     pub const EDIT_PLAN: Self = wording("Edit the plan", "");
     pub const DROP_PLAN: Self = wording("Drop the plan", "");
     pub const LEAVE_OUT: Self = wording("Leave files out", "Applies only the others");
+    pub const SHOW_ALL: Self = wording("Show all lines", "The longest diffs were cut short");
     pub const KEEP_TESTS: Self = wording("Keep the challenge's tests", "Applies them too");
 
     /// Approving a plan into one of [`Mode::AFTER_APPROVAL`].

@@ -24,6 +24,9 @@ pub struct DraftCard {
     pub challenge_tests: Vec<String>,
     /// Files that the user has changed in the same lines. It cannot be applied until they are resolved or left out.
     pub conflicts: Vec<String>,
+    /// Present if the diffs were cut to fit the event, and then a fingerprint of them. `request_diff` gives them whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abridged: Option<String>,
 }
 
 /// One of several drafts of the same task.

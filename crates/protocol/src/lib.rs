@@ -3,6 +3,7 @@
 //! The JSON form of these types is public and stored in session logs, so it only ever gains variants and
 //! defaulted fields. The Rust API is internal.
 
+mod abridge;
 pub mod ask;
 mod choices;
 mod command;
@@ -26,6 +27,7 @@ mod tool_names;
 mod usage;
 mod verdict;
 
+pub use abridge::abridge;
 pub use choices::*;
 pub use command::*;
 pub use draft::*;

@@ -62,6 +62,10 @@ pub enum Query {
     Diff {
         receipt: Option<u64>,
     },
+    /// The files of an open request that is `abridged`, with their diffs whole.
+    RequestDiff {
+        request_id: String,
+    },
     /// Both sides of a file that the session changed.
     FileVersions {
         path: String,
@@ -117,6 +121,9 @@ pub enum Reply {
     Draft(Box<DraftCard>),
     Status(Status),
     Diff {
+        files: Vec<FileDiff>,
+    },
+    RequestDiff {
         files: Vec<FileDiff>,
     },
     Receipt(Box<ReceiptStanding>),

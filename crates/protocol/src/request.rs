@@ -34,6 +34,9 @@ pub enum Question {
         made_by: Option<String>,
         /// The patterns that `accept_folder` would add to the plan's scope.
         folders: Vec<String>,
+        /// Present if the diffs were cut to fit the event, and then a fingerprint of them. `request_diff` gives them whole.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        abridged: Option<String>,
     },
     /// Takes `once` or `session` (both last for the session), or `no`.
     Directory { call_id: String, path: String, reason: String, writable: bool },

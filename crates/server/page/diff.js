@@ -93,15 +93,18 @@ export function fileRow(file, load, ...badges) {
   return row;
 }
 
-/** @param {FileDiff[]} files */
-export function fileList(files) {
+/**
+ * @param {FileDiff[]} files
+ * @param {() => Promise<FileDiff[]>} [whole] The same files, where `files` may lack some of their lines.
+ */
+export function fileList(files, whole) {
   const open = isShort(files);
   return el(
     "div",
     "files",
-    ...files.map((file) =>
+    ...files.map((file, index) =>
       Object.assign(
-        fileRow(file, () => diffView(file)),
+        fileRow(file, async () => diffView((await whole?.())?.[index] ?? file)),
         { open },
       ),
     ),

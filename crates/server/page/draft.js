@@ -2,6 +2,7 @@
 
 /** @import { Card, Child, CommandOf, EventOf, FileDiff, ViewedDraft } from "./types.js" */
 
+import { wholeDiffs } from "./abridged.js";
 import { comparison } from "./attempts.js";
 import { showDialog } from "./dialog.js";
 import { isShort } from "./diff.js";
@@ -55,10 +56,10 @@ export class DraftCard {
 
   /** @param {ViewedDraft} draft */
   constructor(draft) {
-    const { draft_id = "", title = "", files = [] } = draft;
+    const { draft_id = "", title = "" } = draft;
     this.key = draft_id;
     this.#draft = draft;
-    this.#files = new Files(async () => files);
+    this.#files = new Files(wholeDiffs(draft));
     this.#leftOut = new Unsent(`draft ${draft_id}/left out`, /** @type {string[]} */ ([]));
     this.#keepsTests = new Unsent(`draft ${draft_id}/keeps tests`, false);
     const head = el("div", "head", el("div", "eyebrow", "Draft", this.#status), el("h2", "", title));

@@ -2,6 +2,7 @@
 
 /** @import { Answer, Card, Child, EventOf, ViewedQuestion } from "./types.js" */
 
+import { wholeDiffs } from "./abridged.js";
 import { fileList } from "./diff.js";
 import { badge, button, el, fill, note, output, sentence } from "./dom.js";
 import { counted } from "./format.js";
@@ -124,7 +125,7 @@ function layout(request, rulesEditor) {
         title: made_by ? `A command changed ${subject}` : `Change ${subject}`,
         content: [
           made_by && el("p", "", el("code", "", made_by)),
-          fileList(files),
+          fileList(files, wholeDiffs(request)),
           wider && el("p", "hint", `${wider.label}: `, sentence(wider.detail)),
         ],
       };

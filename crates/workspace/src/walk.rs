@@ -173,9 +173,9 @@ impl Rules {
     pub fn entering_as(&self, folder: &Path, named: &Path, holds: impl Fn(&str) -> bool) -> Self {
         let repository = holds(".git").then(|| Repository::discover(named)).flatten().filter(|it| it.top == named);
         let above = if repository.is_some() { Self::default() } else { self.clone() };
-        let excludes = repository.into_iter().flat_map(|repository| {
-            users_excludes().into_iter().chain([repository.common_dir.join("info/exclude")])
-        });
+        let excludes = repository
+            .into_iter()
+            .flat_map(|repository| users_excludes().into_iter().chain([repository.common_dir.join("info/exclude")]));
         let own = [".gitignore", ".ignore"].into_iter().filter(|name| holds(name)).map(|name| folder.join(name));
         // Later patterns win.
         let texts: Vec<String> = excludes.chain(own).filter_map(|file| small_file(&file)).collect();

@@ -170,7 +170,7 @@ impl Admission<'_> {
             true => {
                 let files = vec![diff.unwrap_or_else(|| signoff_workspace::diff(&path, None, Some(&[])))];
                 let call_id = Some(self.step.id.clone());
-                Question::Amendment { call_id, files, made_by: None, folders: folders.clone() }
+                Question::Amendment { call_id, files, made_by: None, folders: folders.clone(), abridged: None }
             }
             false => self.question_about(&verdict, diff),
         };

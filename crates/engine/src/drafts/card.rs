@@ -72,7 +72,17 @@ impl InDraft {
             tests.filter(|test| can_keep(&self.draft.workspace, test)).map(|test| test.path).collect();
         let title = Some(earlier.title).filter(|title| !title.is_empty()).unwrap_or_else(|| journal.read(title_of));
         let (draft_id, attempts) = (self.id(), earlier.attempts);
-        Ok(DraftCard { draft_id, title, files, dependencies, receipt, attempts, challenge_tests, conflicts })
+        Ok(DraftCard {
+            draft_id,
+            title,
+            files,
+            dependencies,
+            receipt,
+            attempts,
+            challenge_tests,
+            conflicts,
+            abridged: None,
+        })
     }
 
     /// Puts it on the shelf, where it outlives this process.

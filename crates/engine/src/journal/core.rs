@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
-use signoff_protocol::{Event, Outcome, Record};
+use signoff_protocol::{Event, FileDiff, Outcome, Record};
 use signoff_secrets::Secrets;
 use signoff_store::{Line, Log, Reader, StoreError};
 use tokio::sync::Notify;
@@ -28,6 +28,8 @@ pub(crate) struct LockedJournal {
     log: Option<Log>,
     listeners: Vec<Listener>,
     underway: Underway,
+    /// Those of the open request, where its event holds them abridged.
+    pub(super) whole_diffs: Option<Vec<FileDiff>>,
     secrets: Secrets,
     changed: Arc<Notify>,
 }
@@ -65,6 +67,7 @@ impl Journal {
             log: Some(log),
             listeners: Vec::new(),
             underway: Underway::default(),
+            whole_diffs: None,
             secrets: secrets.clone(),
             changed: Arc::default(),
         };
@@ -132,6 +135,9 @@ impl LockedJournal {
         if event.is_transient() {
             self.announce(event);
             return Ok(());
+        }
+        if event.ends_request() {
+            self.whole_diffs = None;
         }
         let log = self.log.as_mut().ok_or(Outcome::Interrupted)?;
         let before = log.length();

@@ -1,7 +1,8 @@
 //! Raising and settling what a person is asked. Each is a decision and its event, with nothing between them.
 
 use signoff_protocol::{
-    Answer, CUT_SHORT, DraftChoice, DraftResponse, Event, PlanResponse, Question, Refusal, RefusalCode, Resolver,
+    Answer, CUT_SHORT, DraftChoice, DraftResponse, Event, FileDiff, PlanResponse, Question, Refusal, RefusalCode,
+    Resolver,
 };
 
 use super::core::LockedJournal;
@@ -14,7 +15,8 @@ const REQUEST: &str = "request-";
 
 impl LockedJournal {
     /// Returns the request's id. One that an earlier process raised keeps its id, and its answer if it got one.
-    pub fn raise(&mut self, subject: Subject) -> Flow<String> {
+    pub fn raise(&mut self, mut subject: Subject) -> Flow<String> {
+        let whole_diffs = subject.abridge();
         let earlier = self.state.inquiry.as_ref().filter(|inquiry| inquiry.subject == subject);
         let request_id = match earlier.map(|inquiry| (inquiry.id.clone(), &inquiry.response)) {
             Some((id, Some((by, _)))) if *by != Resolver::Withdrawn && subject.call_id().is_some() => return Ok(id),
@@ -25,6 +27,7 @@ impl LockedJournal {
             }
         };
         let id = request_id.clone();
+        self.whole_diffs = whole_diffs;
         self.record(match subject {
             Subject::Question(question) => Event::ApprovalRequested { request_id, question },
             Subject::Plan { plan, findings, call_id } => Event::PlanProposed { request_id, plan, findings, call_id },
@@ -95,6 +98,12 @@ impl LockedJournal {
             }
             _ => Err(Refusal::new(RefusalCode::StaleRequest, format!("this session has no request `{id}`"))),
         }
+    }
+
+    pub fn whole_diffs_of(&self, id: &str) -> Result<Vec<FileDiff>, Refusal> {
+        self.open_subject(id)?;
+        let none = || Refusal::new(RefusalCode::NotFound, "there are no more lines at hand than the request holds");
+        self.whole_diffs.clone().ok_or_else(none)
     }
 
     /// Ends the record of a check whose run is dropped, by an answer at the card, an interrupt or a crash.

@@ -32,6 +32,7 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
             let turns = journal.read(|state| state.turns_of_receipt(receipt)).ok_or_else(not_a_receipt)?;
             Reply::Diff { files: worksite.ask_tracker(move |tracker| tracker.changes_with_renames(turns)).await? }
         }
+        Query::RequestDiff { request_id } => Reply::RequestDiff { files: journal.lock().whole_diffs_of(&request_id)? },
         Query::Receipt { receipt } => Reply::Receipt(Box::new(standing(session, receipt).await?)),
         Query::UndoPreview { receipt } => {
             let undo = undo_target(parts, receipt).await?;

@@ -1,7 +1,8 @@
 //! What a person was last asked, and what they said. One thing is asked at a time.
 
 use signoff_protocol::{
-    ApprovalResponse, DraftCard, DraftResponse, Event, Finding, Plan, PlanResponse, Question, Resolver,
+    ApprovalResponse, DraftCard, DraftResponse, Event, FileDiff, Finding, Plan, PlanResponse, Question, Resolver,
+    abridge,
 };
 
 #[derive(Clone)]
@@ -27,6 +28,18 @@ pub(crate) enum Response {
 }
 
 impl Subject {
+    /// Cuts its diffs down to what fits in an event. Gives them whole, if any had to be cut.
+    pub fn abridge(&mut self) -> Option<Vec<FileDiff>> {
+        let (files, abridged) = match self {
+            Self::Question(Question::Amendment { files, abridged, .. }) => (files, abridged),
+            Self::Draft(card) => (&mut card.files, &mut card.abridged),
+            Self::Question(_) | Self::Plan { .. } => return None,
+        };
+        let whole = files.clone();
+        *abridged = abridge(files);
+        abridged.is_some().then_some(whole)
+    }
+
     pub fn call_id(&self) -> Option<&str> {
         use Question::{Amendment, Directory, Tool};
         match self {

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use serde_json::json;
-use signoff_protocol::{Event, UndoPreview, counted};
+use signoff_protocol::{Event, UndoPreview, abridge, counted};
 use signoff_workspace::{Error, Undo, Undone, Workspace};
 
 use crate::exit::{Exit, Failure};
@@ -80,7 +80,10 @@ fn is_within(path: &str, folder: &str) -> bool {
 
 fn show(preview: &UndoPreview, direction: Direction, json: bool) -> std::io::Result<()> {
     if json {
-        let mut line = json!({"type": format!("{direction}_preview")});
+        let (mut line, mut preview) = (json!({"type": format!("{direction}_preview")}), preview.clone());
+        if let Some(fingerprint) = abridge(&mut preview.files) {
+            line["abridged"] = fingerprint.into();
+        }
         line.as_object_mut()
             .into_iter()
             .zip(json!(preview).as_object())

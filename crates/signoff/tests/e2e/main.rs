@@ -13,6 +13,7 @@ mod drafts;
 mod faults;
 mod front_ends;
 mod git_work;
+mod growth;
 mod histories;
 mod hooks;
 mod installer;

@@ -17,6 +17,14 @@ pub async fn diff(ui: Ui, receipt: Option<u64>) -> Done {
     Ok(())
 }
 
+/// Prints the diffs that an open request holds only in part.
+pub async fn show_all_lines(ui: &Ui, request_id: &str) {
+    ui.print(match ui.query(ask::RequestDiff { request_id: request_id.to_owned() }).await {
+        Ok(files) => view::diff::files(&files),
+        Err(refusal) => view::error(&refusal.message),
+    });
+}
+
 pub async fn offer_receipt_keys(ui: Ui, receipt: u64) -> Done {
     // The keys are only shortcuts, and their commands say what is wrong.
     if let Ok(standing) = ui.query(ask::Receipt { receipt }).await {

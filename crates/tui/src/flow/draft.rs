@@ -6,7 +6,7 @@ use signoff_protocol::{
     Command, DraftCard, DraftChoice, DraftResponse, ReceiptStatus, Wording, ask, counted, first_line,
 };
 
-use super::changes::require_idle;
+use super::changes::{require_idle, show_all_lines};
 use super::question::respond;
 use super::{Done, Ui};
 use crate::view;
@@ -26,10 +26,12 @@ enum Step {
     LeaveOut,
     ToggleTests,
     OtherAttempt,
+    ShowAll,
 }
 
 struct Review {
     ui: Ui,
+    request_id: String,
     card: DraftCard,
     chosen: DraftChoices,
 }
@@ -41,7 +43,8 @@ pub async fn review_draft(ui: Ui, request_id: String, card: DraftCard) -> Done {
         chosen = DraftChoices { draft_id: card.draft_id.clone(), ..DraftChoices::default() };
     }
     chosen.left_out.retain(|path| card.paths().any(|known| known == path));
-    let (mut review, mut typed) = (Review { ui: ui.clone(), card, chosen }, String::new());
+    let (mut review, mut typed) =
+        (Review { ui: ui.clone(), request_id: request_id.clone(), card, chosen }, String::new());
     loop {
         let response = match review.ask(&std::mem::take(&mut typed)).await {
             Choice::Cancelled => Some(DraftChoice::Keep.into()),
@@ -97,6 +100,7 @@ impl Review {
             });
         }
         items.extend((self.card.attempts.len() > 1).then(|| Item::new("See another attempt", "", Step::OtherAttempt)));
+        items.extend(self.card.abridged.is_some().then(|| Item::worded(Wording::SHOW_ALL, Step::ShowAll)));
         // A plain "no" must not destroy the work.
         let keep = items.len();
         items.extend([DraftChoice::Keep, DraftChoice::Drop].map(answer));
@@ -113,6 +117,7 @@ impl Review {
             Step::Answer(choice) => return Some(choice.into()),
             Step::OtherAttempt => return self.choose_attempt().await,
             Step::ToggleTests => self.chosen.keep_tests = !self.chosen.keep_tests,
+            Step::ShowAll => show_all_lines(&self.ui, &self.request_id).await,
             Step::LeaveOut => self.choose_files().await,
         }
         None

@@ -1,7 +1,8 @@
 //! Answering the engine's questions: tools, amendments, folders, and the model's own.
 
-use signoff_protocol::{Answer, AnswerChoice, ApprovalResponse, Command, Question, RefusalCode};
+use signoff_protocol::{Answer, AnswerChoice, ApprovalResponse, Command, Question, RefusalCode, Wording};
 
+use super::changes::show_all_lines;
 use super::{Done, Ui};
 use crate::view;
 use crate::widget::{Choice, Dialog, Item};
@@ -15,7 +16,11 @@ pub async fn answer_question(ui: Ui, request_id: String, question: Question) -> 
     };
     loop {
         let mut response = match ui.ask(dialog(&question), choices(&question)).await {
-            Choice::Chose(response) => response,
+            Choice::Chose(Some(response)) => response,
+            Choice::Chose(None) => {
+                show_all_lines(&ui, &request_id).await;
+                continue;
+            }
             Choice::Typed(text) if matches!(question, Question::Question { .. }) => with_text(Answer::Text, text),
             Choice::Typed(text) => with_text(Answer::No, text),
             Choice::Cancelled => return ui.send(Command::Interrupt).await,
@@ -58,9 +63,12 @@ fn dialog(question: &Question) -> Dialog {
     dialog.yes_and_no(0, refusal).or_text("Or type what to do instead", "refuse, and send this")
 }
 
-fn choices(question: &Question) -> Vec<Item<ApprovalResponse>> {
+/// The one that is no answer shows all lines.
+fn choices(question: &Question) -> Vec<Item<Option<ApprovalResponse>>> {
     let item = |AnswerChoice { answer, label, detail, text }| {
-        Item::new(label, detail, ApprovalResponse { text, ..answer.into() })
+        Item::new(label, detail, Some(ApprovalResponse { text, ..answer.into() }))
     };
-    question.view().choices.into_iter().map(item).collect()
+    let is_abridged = matches!(question, Question::Amendment { abridged: Some(_), .. });
+    let show_all = is_abridged.then(|| Item::worded(Wording::SHOW_ALL, None));
+    question.view().choices.into_iter().map(item).chain(show_all).collect()
 }

@@ -153,7 +153,11 @@ fn an_ignore_file_without_an_end_holds_no_rules() {
     for (make, file) in makers.into_iter().flat_map(|make| files.map(|file| (make, file))) {
         let scratch = Scratch::repository("mkdir -p src/deep; echo needle > src/deep/a; echo b > src/deep/.gitignore");
         scratch.sh(&format!("echo needle > src/deep/b; mkdir -p .git/info; rm -f {file}; {make} {file}"));
-        assert_eq!(scratch.found("src/deep", "", "needle").lines().next(), Some("src/deep/a:1:needle"), "{make} {file}");
+        assert_eq!(
+            scratch.found("src/deep", "", "needle").lines().next(),
+            Some("src/deep/a:1:needle"),
+            "{make} {file}"
+        );
         assert_eq!(scratch.workspace.files().iter().filter(|path| path.starts_with("src/deep/")).count(), 2);
         let mut rules = crate::GitRules::of(scratch.workspace.root());
         assert_eq!(["src/deep/a", "src/deep/b"].map(|path| rules.ignore(path.as_ref(), false)), [false, true]);

@@ -164,3 +164,16 @@ fn a_slow_check_neither_holds_up_approval_nor_comes_back_when_skipped() {
     assert_contains!(terminal.text(), "⊘ Check");
     assert_eq!(project.read("calc.py"), FIXED);
 }
+
+#[test]
+fn the_lines_that_a_question_left_out_can_be_shown() {
+    let stray = shell("for n in 1 2 3; do (seq -f %0900g 50; echo last line of $n) > big$n; done");
+    let project = calc().script([propose(calc_plan()), stray, say("Done.")]);
+    let mut terminal = Terminal::open(&project, &["Go"]);
+    terminal.answer(BUILD_PLAN, "");
+    terminal.wait_for_dialog("Add this to the plan?");
+    assert_lacks!(terminal.received(), "last line of 3");
+    terminal.enter("5");
+    terminal.wait("the last line", || terminal.received().contains("last line of 3"));
+    terminal.wait_for_dialog("Add this to the plan?");
+}
