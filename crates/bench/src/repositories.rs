@@ -3,7 +3,7 @@
 use signoff_testkit::{call, json, plan, say, shell};
 
 use crate::measure::{growth_table, median, ms, timed, turn};
-use crate::{file_name, project};
+use crate::repository::{file_name, project};
 
 const RUNS: usize = 11;
 

@@ -3,7 +3,7 @@
 use signoff_testkit::{Barrier, read, say};
 
 use crate::measure::{peak_mb, timed};
-use crate::{file_name, project};
+use crate::repository::{file_name, project};
 
 const SESSIONS: usize = 100;
 

@@ -3,7 +3,7 @@
 use signoff_testkit::read;
 
 use crate::measure::{growth_table, median, ms, turn};
-use crate::{file_name, project};
+use crate::repository::{file_name, project};
 
 const WINDOW: [&str; 2] = ["-c", "num_ctx=32768"];
 

@@ -3,7 +3,7 @@
 use signoff_testkit::{read, shell};
 
 use crate::measure::{median, ms, turn};
-use crate::{file_name, project};
+use crate::repository::{file_name, project};
 
 const STEPS: usize = 50;
 

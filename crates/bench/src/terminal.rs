@@ -7,7 +7,7 @@ use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 use signoff_testkit::{Project, say};
 
 use crate::measure::{cpu_ms, median, timed};
-use crate::project;
+use crate::repository::project;
 
 const IDLE: Duration = Duration::from_secs(3);
 

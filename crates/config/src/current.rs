@@ -2,7 +2,7 @@
 
 use signoff_protocol::Decision;
 
-use crate::layers::LOCAL_FILE;
+use crate::layer::LOCAL_FILE;
 use crate::{Library, Overrides, Settings, shelves};
 
 impl Settings {

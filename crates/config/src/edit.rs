@@ -9,7 +9,7 @@ use signoff_protocol::{Decision, McpServer};
 use toml_edit::{Array, DocumentMut, InlineTable, Table, TableLike, value};
 
 use crate::entry::Item;
-use crate::layers::{LOCAL_FILE, MCP_FILE, PROJECT_FILE};
+use crate::layer::{LOCAL_FILE, MCP_FILE, PROJECT_FILE};
 use crate::provider::SavedKeys;
 use crate::{Dirs, Error, McpEntry, Rule, Settings, file, mcp};
 
@@ -58,6 +58,15 @@ pub fn save_api_key(dirs: &Dirs, provider: &str, key: &str) -> Result<(), Error>
 
 /// Each of these returns the file that it changed. What it adds is trusted, and nothing else becomes so.
 impl Settings {
+    /// Trusts the workspace's files as they stood when these settings were loaded. Load again to see the effect.
+    pub fn trust(&self) -> Result<(), Error> {
+        self.project.grant_all_asked(&self.dirs)
+    }
+
+    pub fn revoke_trust(&self) -> Result<(), Error> {
+        self.project.revoke_all(&self.dirs)
+    }
+
     pub fn add_allow_rules(&self, rules: &[String]) -> Result<PathBuf, Error> {
         let item = |text: &String| {
             let (anchor, origin) = Default::default();

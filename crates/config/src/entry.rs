@@ -8,6 +8,8 @@ use signoff_protocol::{Decision, McpServer};
 use crate::file::Source;
 use crate::{Handler, Hook, McpEntry, Rule};
 
+pub(crate) const KEY_HELPER: &str = "apiKeyHelper";
+
 /// Settings that run nothing, loosen nothing and send nothing elsewhere.
 const HARMLESS: [&str; 6] =
     ["strategy", "effort", "check_timeout_seconds", "max_architect_tool_turns", "max_output_tokens", "num_ctx"];
@@ -94,7 +96,7 @@ impl Item {
             | Self::Server(_, McpEntry { server: McpServer::Stdio { command, args, .. }, .. }) => {
                 command_line(command, args)
             }
-            Self::Value { key, value } if key == &["worktree", "setup"] || key == &[crate::key_helper::KEY] => {
+            Self::Value { key, value } if key == &["worktree", "setup"] || key == &[KEY_HELPER] => {
                 value.as_str().unwrap_or_default().into()
             }
             Self::Value { key, value } if key[0] == "provider" => {

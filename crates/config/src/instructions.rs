@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::front_matter::Document;
 use crate::path_scope::PathScope;
-use crate::resolve::absolute;
+use crate::paths::absolute;
 use crate::trust::Power;
 use crate::{Project, Settings, Skill, claude, file, folders, project_root};
 

@@ -6,14 +6,13 @@ use signoff_protocol::Decision;
 
 use crate::entry::{Entry, Item};
 use crate::file::{self, Source};
+use crate::layer::{LOCAL_FILE, Layer, MCP_FILE, Owner, PROJECT_FILE, Switches};
 use crate::provider::{BUILT_IN, ollama_url};
 use crate::trust::Power;
-use crate::{Dirs, Env, Error, Instructions, Overrides, Project, Rule, Settings};
-use crate::{claude, project_root, resolve, schema, shelves};
+use crate::{
+    Dirs, Env, Error, Instructions, Overrides, Project, Rule, Settings, claude, project_root, resolve, schema, shelves,
+};
 
-pub(crate) const MCP_FILE: &str = ".mcp.json";
-pub(crate) const PROJECT_FILE: &str = ".signoff/config.toml";
-pub(crate) const LOCAL_FILE: &str = ".signoff/config.local.toml";
 const PROJECT_FILES: [&str; 5] =
     [MCP_FILE, ".claude/settings.json", ".claude/settings.local.json", PROJECT_FILE, LOCAL_FILE];
 
@@ -59,33 +58,6 @@ fn folder(path: &Path) -> Result<PathBuf, Error> {
         Ok(real) if real.is_dir() => Ok(real),
         Ok(_) => Err(Error::file(path, "is a file; name a folder")),
         Err(error) => Err(Error::file(path, format_args!("cannot be opened as a folder: {error}"))),
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Owner {
-    User,
-    /// The top of the repository that the workspace is a subfolder of. Its commands expect to run elsewhere.
-    Above,
-    Project,
-}
-
-/// What one file says, before trust is considered.
-pub(crate) struct Layer {
-    pub path: PathBuf,
-    pub owner: Owner,
-    /// It is another agent's file.
-    pub is_shared: bool,
-    pub entries: Vec<Entry>,
-    pub switches: claude::Switches,
-}
-
-impl Layer {
-    /// Drops some entries, and lists each as not used. `reason` ends a sentence that starts with the entry.
-    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Item) -> bool, reason: &str, settings: &mut Settings) {
-        for Entry { item, source } in self.entries.extract_if(.., |entry| is_unwanted(&entry.item)) {
-            settings.note_unused(source, format_args!("{} {reason}", item.label()));
-        }
     }
 }
 
@@ -145,7 +117,7 @@ fn own_layer(path: PathBuf, source: &Source, owner: Owner) -> Result<Layer, Erro
     if entries.iter().any(|entry| entry.item.describe().contains(char::REPLACEMENT_CHARACTER)) {
         return Err(Error::new(source.place_at(source.text.rfind(char::REPLACEMENT_CHARACTER)), file::NOT_UTF_8));
     }
-    Ok(Layer { path, owner, is_shared: false, entries, switches: claude::Switches::default() })
+    Ok(Layer { path, owner, is_shared: false, entries, switches: Switches::default() })
 }
 
 fn variables(settings: &Settings) -> Result<Vec<Entry>, Error> {

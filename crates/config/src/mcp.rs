@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use signoff_protocol::McpServer;
 
+use crate::Env;
 use crate::file::Source;
-use crate::{Env, McpEntry};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -69,4 +69,13 @@ pub(crate) fn texts(server: &mut McpServer) -> Vec<&mut String> {
         McpServer::Stdio { command, args, env } => [command].into_iter().chain(args).chain(env.values_mut()).collect(),
         McpServer::Http { url, headers } => [url].into_iter().chain(headers.values_mut()).collect(),
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct McpEntry {
+    /// With its variables expanded.
+    pub server: McpServer,
+    /// For one call.
+    pub timeout: Option<Duration>,
+    pub origin: String,
 }

@@ -1,7 +1,6 @@
 //! Model providers: the built-in ones and the user's.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,8 +8,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use url::Url;
 
+use crate::api_key::ApiKey;
+use crate::dollars::amount;
 use crate::headers::{ANTHROPIC_HEADERS, HeaderName};
-use crate::schema::amount;
 use crate::{Dirs, Env, Error, Headers, file};
 
 /// As Claude Code keeps its helper's key.
@@ -118,26 +118,6 @@ pub struct Prices {
     /// As `input` if not given; likewise `cache_write`.
     pub cached_input: Option<f64>,
     pub cache_write: Option<f64>,
-}
-
-/// A secret that stays out of logs and messages.
-#[derive(Clone, PartialEq, Eq)]
-pub struct ApiKey(String);
-
-impl ApiKey {
-    pub fn new(key: impl Into<String>) -> Self {
-        Self(key.into())
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for ApiKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("ApiKey(hidden)")
-    }
 }
 
 pub(crate) struct BuiltIn {

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::entry::{Entry, Item};
+use crate::entry::{Entry, Item, KEY_HELPER};
 use crate::error::one_line;
 use crate::headers::ANTHROPIC_HEADERS;
+use crate::paths::{absolute, folder_for};
 use crate::provider::{BUILT_IN, SavedKeys};
 use crate::schema::{ADDITIVE, ConfigFile};
 use crate::{Error, InForce, Provider, Settings, claude, key_helper, mcp};
@@ -51,7 +52,7 @@ pub(crate) fn apply(entries: Vec<Entry>, settings: &mut Settings) -> Result<(), 
         }
     }
 
-    let helper = merged.as_object_mut().and_then(|table| table.shift_remove(key_helper::KEY));
+    let helper = merged.as_object_mut().and_then(|table| table.shift_remove(KEY_HELPER));
     let declared = merged["provider"].as_object().into_iter().flat_map(|table| table.keys().cloned()).collect();
     let mut file: ConfigFile = serde_json::from_value(merged).map_err(|error| Error::new("settings", error))?;
     providers(&mut file, declared, settings)?;
@@ -172,17 +173,6 @@ fn providers(file: &mut ConfigFile, mut names: Vec<String>, settings: &mut Setti
     Ok(())
 }
 
-/// Where the command in the setting `key` runs. The user's own stays out of the project, whose files it might run.
-pub(crate) fn folder_for(key: &str, settings: &Settings) -> PathBuf {
-    let Settings { dirs, project, in_force, .. } = settings;
-    // Flags are no absolute paths, and the project's own files are all in these two folders.
-    let is_users = |file: &Path| {
-        file.is_absolute() && [".signoff", ".claude"].iter().all(|it| !file.starts_with(project.folder.join(it)))
-    };
-    let is_users = in_force.iter().any(|it| it.key == key && is_users(Path::new(&it.source)));
-    if is_users { dirs.home.clone() } else { project.folder.clone() }
-}
-
 fn values(file: ConfigFile, settings: &mut Settings) {
     let absolute = |path: &String| absolute(path, &settings.workspace, &settings.dirs.home);
     settings.sandbox_env_files = file.sandbox_env_files.iter().map(absolute).collect();
@@ -223,10 +213,4 @@ fn values(file: ConfigFile, settings: &mut Settings) {
     let own = own.into_iter().filter(|path| !workspace.starts_with(path)).chain([workspace.join(".signoff")]);
     let own: Vec<_> = own.collect();
     settings.protected_paths.extend(own);
-}
-
-/// `path` as an absolute one with no `..`, taking it from `home` if it starts with `~/` and from `base` otherwise.
-pub(crate) fn absolute(path: &str, base: &Path, home: &Path) -> PathBuf {
-    let joined = Path::new(path).strip_prefix("~").map_or_else(|_| base.join(path), |rest| home.join(rest));
-    path_clean::clean(joined)
 }

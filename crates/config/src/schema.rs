@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU64};
 
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 use signoff_protocol::{Decision, HostPattern, Mode};
 
+use crate::dollars::Dollars;
 use crate::entry::{Entry, Item};
 use crate::error::explain;
 use crate::file::Source;
@@ -87,16 +87,6 @@ pub(crate) enum Effort {
     High,
     Xhigh,
     Max,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Dollars(#[serde(deserialize_with = "amount")] pub f64);
-
-pub(crate) fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
-    match f64::deserialize(deserializer)? {
-        amount if amount.is_finite() && amount >= 0.0 => Ok(amount),
-        _ => Err(D::Error::custom("must be a number that is not negative")),
-    }
 }
 
 pub(crate) fn entries(source: &Source) -> Result<Vec<Entry>, Error> {

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use signoff_protocol::{Decision, HostPattern, McpServer, Mode};
+use signoff_protocol::{Decision, HostPattern, Mode};
 
+use crate::mcp::McpEntry;
 use crate::{Dirs, Env, Error, Hook, Library, Plugin, Project, Provider};
 
 /// What the command line says. It is the strongest layer.
@@ -150,15 +151,6 @@ pub struct Rule {
     pub origin: String,
     /// Its file serves other agents too, so a rule that Signoff cannot read is no error, unless it denies.
     pub from_claude: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct McpEntry {
-    /// With its variables expanded.
-    pub server: McpServer,
-    /// For one call.
-    pub timeout: Option<Duration>,
-    pub origin: String,
 }
 
 /// One setting that some layer gave, and the layer that won.

@@ -10,7 +10,7 @@ use signoff_secrets::{Origins, Secrets};
 
 use crate::entry::Item;
 use crate::error::one_line;
-use crate::{Dirs, Error, Settings, file};
+use crate::{Dirs, Error, file};
 
 /// Enough to cover any script, without reading all of a huge file at each start.
 const MAX_SCRIPT_BYTES_HASHED: u64 = 16 << 20;
@@ -91,20 +91,17 @@ impl Project {
         self.store(dirs, all)
     }
 
+    pub(crate) fn grant_all_asked(&self, dirs: &Dirs) -> Result<(), Error> {
+        self.store(dirs, self.asked.clone())
+    }
+
+    pub(crate) fn revoke_all(&self, dirs: &Dirs) -> Result<(), Error> {
+        self.store(dirs, BTreeSet::new())
+    }
+
     fn store(&self, dirs: &Dirs, granted: BTreeSet<String>) -> Result<(), Error> {
         let record = serde_json::json!(Record { version: 1, granted });
         file::replace(&record_path(dirs, &self.folder), &format!("{record:#}\n"))
-    }
-}
-
-impl Settings {
-    /// Trusts the workspace's files as they stood when these settings were loaded. Load again to see the effect.
-    pub fn trust(&self) -> Result<(), Error> {
-        self.project.store(&self.dirs, self.project.asked.clone())
-    }
-
-    pub fn revoke_trust(&self) -> Result<(), Error> {
-        self.project.store(&self.dirs, BTreeSet::new())
     }
 }
 

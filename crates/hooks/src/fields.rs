@@ -3,8 +3,6 @@
 use serde_json::{Map, Value, json};
 use signoff_protocol::Effect;
 
-use crate::ToolCall;
-
 /// A tool, one of its arguments, and that argument's common name.
 const RENAMED: &[(&str, &str, &str)] = &[
     ("read_file", "path", "file_path"),
@@ -60,4 +58,12 @@ pub(crate) fn response(call: ToolCall<'_>, output: &str) -> Value {
         Effect::Write { place, .. } => json!({"output": output, "filePath": place.named.to_string_lossy()}),
         _ => json!({"output": output}),
     }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ToolCall<'a> {
+    pub id: &'a str,
+    pub tool: &'a str,
+    pub arguments: &'a Value,
+    pub effect: &'a Effect,
 }

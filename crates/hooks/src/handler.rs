@@ -13,8 +13,11 @@ use signoff_protocol::first_line;
 use signoff_sandbox::Program;
 use url::Url;
 
+use crate::Judge;
 use crate::env_file::{self, Environment};
-use crate::{Judge, SESSION_END_TIMEOUT};
+
+/// Nobody should wait long for Signoff to quit.
+pub(crate) const SESSION_END_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// The common format's defaults.
 const TIMEOUT: Duration = Duration::from_secs(600);

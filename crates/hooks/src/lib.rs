@@ -6,29 +6,30 @@ mod answer;
 mod env_file;
 mod fields;
 mod handler;
+mod judge;
 mod matcher;
 mod occasion;
+mod outcome;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use async_trait::async_trait;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use signoff_config::{Handler, Hook, HookEvent, Settings};
-use signoff_protocol::{Decision, Mode};
+use signoff_protocol::Mode;
 use signoff_sandbox::Sandbox;
 use tokio::task::JoinSet;
 
 use env_file::Environment;
-use handler::Runner;
+pub use fields::ToolCall;
+use handler::{Runner, SESSION_END_TIMEOUT};
+pub use judge::Judge;
+pub use matcher::Error;
 use matcher::Matcher;
-pub use occasion::{Occasion, ToolCall};
-
-/// Nobody should wait long for Signoff to quit.
-const SESSION_END_TIMEOUT: Duration = Duration::from_millis(1500);
+pub use occasion::Occasion;
+pub use outcome::Outcome;
 
 pub struct Hooks {
     hooks: Vec<(Hook, Matcher)>,
@@ -37,44 +38,6 @@ pub struct Hooks {
     session: Value,
     /// The `async` hooks that may still be running.
     background: Mutex<JoinSet<()>>,
-}
-
-/// What the hooks of one occasion said, taken together.
-#[derive(Debug, Default, PartialEq)]
-pub struct Outcome {
-    /// The strictest answer. Outside `PreToolUse` and `PermissionRequest`, `Deny` is the event's way of blocking.
-    pub decision: Option<Decision>,
-    /// From the hooks that gave that answer.
-    pub reason: String,
-    /// In Signoff's own names.
-    pub updated_arguments: Option<Value>,
-    pub updated_output: Option<String>,
-    /// For the model.
-    pub context: String,
-    /// Why the turn is to end, if a hook said `continue: false`.
-    pub stop: Option<String>,
-    /// For the user.
-    pub messages: Vec<String>,
-}
-
-/// What hooks need of the engine.
-#[async_trait]
-pub trait Judge: Sync {
-    /// Whether the permission rule of a hook's `if` matches `call`.
-    fn matches(&self, rule: &str, anchor: &Path, call: ToolCall<'_>) -> bool;
-    /// A model's answer to `prompt`.
-    async fn prompt(&self, prompt: &str, model: Option<&str>) -> Result<String, String>;
-    /// The answer of an agent that may read the workspace.
-    async fn agent(&self, prompt: &str, model: Option<&str>) -> Result<String, String>;
-    async fn mcp_tool(&self, server: &str, tool: &str, input: Value) -> Result<String, String>;
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{origin}: the matcher {matcher:?} is neither a list of names nor a regular expression: {cause}")]
-pub struct Error {
-    origin: String,
-    matcher: String,
-    cause: String,
 }
 
 impl Hooks {
@@ -160,31 +123,4 @@ impl Hooks {
         }
         concerned
     }
-}
-
-impl Outcome {
-    fn and(mut self, later: Self) -> Self {
-        if later.decision > self.decision {
-            self.decision = later.decision;
-            self.reason.clear();
-        }
-        if later.decision == self.decision {
-            add_line(&mut self.reason, &later.reason);
-        }
-        add_line(&mut self.context, &later.context);
-        self.messages.extend(later.messages);
-        Self {
-            updated_arguments: later.updated_arguments.or(self.updated_arguments),
-            updated_output: later.updated_output.or(self.updated_output),
-            stop: self.stop.or(later.stop),
-            ..self
-        }
-    }
-}
-
-fn add_line(text: &mut String, line: &str) {
-    if !text.is_empty() && !line.is_empty() {
-        text.push('\n');
-    }
-    text.push_str(line);
 }

@@ -4,7 +4,7 @@ use fancy_regex::Regex;
 use signoff_config::Hook;
 use signoff_protocol::common_names;
 
-use crate::{Error, Occasion};
+use crate::Occasion;
 
 pub(crate) enum Matcher {
     Everything,
@@ -46,4 +46,12 @@ impl Matcher {
             }
         }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{origin}: the matcher {matcher:?} is neither a list of names nor a regular expression: {cause}")]
+pub struct Error {
+    origin: String,
+    matcher: String,
+    cause: String,
 }

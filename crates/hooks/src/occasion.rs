@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use signoff_config::HookEvent;
-use signoff_protocol::{Effect, Mode, common_names};
+use signoff_protocol::{Mode, common_names};
 
 use crate::fields;
+use crate::fields::ToolCall;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Occasion<'a> {
@@ -48,14 +49,6 @@ pub enum Occasion<'a> {
         kind: &'a str,
         message: &'a str,
     },
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct ToolCall<'a> {
-    pub id: &'a str,
-    pub tool: &'a str,
-    pub arguments: &'a Value,
-    pub effect: &'a Effect,
 }
 
 impl<'a> Occasion<'a> {

@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use url::Url;
 
 use crate::error::{Error, one_line};
-use crate::server::GRACE;
+use crate::stdio::GRACE;
 use crate::tokens::Tokens;
 
 /// Time to find a password and a second factor.

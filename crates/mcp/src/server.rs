@@ -18,14 +18,12 @@ use crate::catalog::Catalog;
 use crate::client::{Client, handshake, subscribe};
 use crate::error::{Error, Failure};
 use crate::http::Remote;
-use crate::stdio::Child;
+use crate::stdio::{Child, GRACE};
 
 /// Long enough for `npx` or `docker` to fetch a server the first time.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 /// For a server whose settings give no timeout. Some tools run a whole build or query.
 const DEFAULT_CALL_TIMEOUT: Duration = Duration::from_secs(300);
-/// What a server gets to end by itself. Signoff's exit waits for it.
-pub(crate) const GRACE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Server {
     pub name: String,

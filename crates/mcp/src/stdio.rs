@@ -1,6 +1,7 @@
 //! A server that is a program on this machine.
 
 use std::io::ErrorKind;
+use std::time::Duration;
 
 use signoff_sandbox::{Piped, Process, Program};
 use tokio::io::AsyncReadExt;
@@ -9,7 +10,9 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::error::{Failure, one_line};
-use crate::server::GRACE;
+
+/// What a server gets to end by itself. Signoff's exit waits for it.
+pub(crate) const GRACE: Duration = Duration::from_millis(500);
 
 /// The end of a program's standard error that is kept: enough for a message and its stack trace.
 const MAX_LAST_WORDS_BYTES: usize = 2048;

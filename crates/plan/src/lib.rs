@@ -3,6 +3,7 @@
 //! Nothing here talks to a model or runs a check.
 
 mod check_command;
+mod evidence;
 mod file;
 mod flags;
 mod news;
@@ -16,10 +17,11 @@ mod written;
 mod yaml_traps;
 
 pub use check_command::check_command;
+pub use evidence::Evidence;
 pub use file::{FileError, latest, parse, read, save, to_markdown, write};
 pub use flags::is_test_file;
 pub use news::news;
-pub use receipt::{Evidence, receipt};
+pub use receipt::receipt;
 pub use report::report;
 pub use schema::parameters;
 pub use survey::{Shown, Survey};

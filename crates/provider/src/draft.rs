@@ -5,10 +5,10 @@ use signoff_config::Dialect;
 use signoff_protocol::{Call, ErrorCode, Part, Usage};
 
 use crate::Progress;
-use crate::dialect::Outgoing;
 use crate::exchange::Listener;
 use crate::fault::Fault;
 use crate::fault::blame::Blame;
+use crate::profile::Profile;
 
 /// The dialects' stop reasons. Their words do not clash.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -151,8 +151,8 @@ impl<'a, 'on> Draft<'a, 'on> {
     }
 
     /// Passes only a reply that the model finished or paused.
-    pub fn judge(&self, outgoing: &Outgoing<'_>) -> Result<(), Fault> {
-        let (limit, window) = (outgoing.limit, outgoing.model.window);
+    pub fn judge(&self, model: &Profile, limit: u64) -> Result<(), Fault> {
+        let window = model.window;
         let output_limit = || {
             let problem = format!("was cut off at its output limit of {limit} tokens");
             let fix = match self.parts.last() {
@@ -170,7 +170,7 @@ impl<'a, 'on> Draft<'a, 'on> {
             Err(Fault::new(ErrorCode::Refusal, problem))
         };
         // Ollama and llama.cpp call every Responses reply complete, and vLLM does so for a cut call.
-        let may_misreport = matches!(outgoing.model.dialect, Dialect::Responses | Dialect::Chat);
+        let may_misreport = matches!(model.dialect, Dialect::Responses | Dialect::Chat);
         let at_limit = self.usage.output_tokens == limit;
         let at_window = self.usage.input_tokens.saturating_add(self.usage.output_tokens).abs_diff(window) <= 1;
         match self.stop.as_ref().ok_or_else(Fault::cut)? {

@@ -4,36 +4,13 @@ use futures_util::future::join_all;
 use signoff_config::{Cloud, Dialect, Provider, Settings};
 use signoff_protocol::{ModelEntry, ProviderEntry};
 
-use crate::catalog::{self, Listed};
+use crate::catalog;
 use crate::endpoint::{Endpoint, cloud};
 use crate::known::{Catalogue, suggested_model};
-use crate::model::one_line;
+use crate::listed::Listed;
 use crate::profile::Profile;
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum SetupError {
-    #[error(
-        "no model provider found; set ANTHROPIC_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, DEEPSEEK_API_KEY or \
-         GEMINI_API_KEY, or start Ollama (`ollama serve`, then `ollama pull qwen3-coder`), LM Studio, llama.cpp or vLLM"
-    )]
-    NoProvider,
-    #[error(
-        "the model `{name}` names no provider; write PROVIDER/NAME with one of {known}, or add a [provider.NAME] table"
-    )]
-    UnknownProvider { name: String, known: String },
-    #[error("{provider} needs a key; set {variable}")]
-    MissingKey { provider: String, variable: String },
-    #[error("the key for {provider} holds characters that no key has; set {variable} to the key alone")]
-    BadKey { provider: String, variable: String },
-    #[error("provider.{provider}.base_url is not a URL; set it to one that starts with http:// or https://")]
-    BadUrl { provider: String },
-    /// A header, or something that a cloud needs, is missing or wrong.
-    #[error("{0}")]
-    BadSetting(String),
-    /// A provider that the user set up cannot say which models it has.
-    #[error("{0}")]
-    Unavailable(String),
-}
+use crate::quoting::one_line;
+use crate::setup_error::SetupError;
 
 pub(crate) async fn model(settings: &Settings, name: Option<&str>) -> Result<(Endpoint, Profile), SetupError> {
     let (endpoint, id) = match name {

@@ -12,8 +12,7 @@ use futures_util::StreamExt;
 use parking_lot::Mutex;
 use reqwest::header::CONTENT_TYPE;
 use signoff_config::{ApiKey, Provider, Settings};
-use signoff_protocol::{ErrorCode, Message, Part, Usage};
-use signoff_protocol::{first_line, head_and_tail, printable};
+use signoff_protocol::{ErrorCode, Message, Part, Usage, head_and_tail};
 
 use self::call_ids::finish_calls;
 use crate::dialect::Outgoing;
@@ -25,17 +24,14 @@ use crate::fault::Fault;
 use crate::fault::blame::Blame;
 use crate::known::Tariff;
 use crate::profile::Profile;
-use crate::profile::quirks::Quirk;
+use crate::quirk::Quirk;
+use crate::quoting::{one_line, without_keys};
 use crate::retry::{self, MAX_RETRIES, MAX_WAIT};
 use crate::stream::{self, Reader};
 use crate::{Failure, Progress, Reply, Request, SetupError, catalog, find};
 
 /// Enough to diagnose a reply, and little enough to log always.
 const MAX_RESPONSE_TEXT: usize = 4096;
-/// Of a server's own words in a message. The rest is in `response_text`.
-const MAX_PROBLEM: usize = 400;
-/// Shorter keys are placeholders for local servers, and hiding them would hide common words.
-const MIN_SECRET: usize = 8;
 /// How often a service may pause one reply.
 const MAX_PAUSES: usize = 5;
 
@@ -223,7 +219,7 @@ impl Model {
         let body = if is_binary { event_stream::as_server_sent(body).left_stream() } else { body.right_stream() };
         let mut draft = Draft::new(on);
         let outcome = reader.read(body, &mut draft).await;
-        let outcome = outcome.and_then(|()| draft.judge(outgoing));
+        let outcome = outcome.and_then(|()| draft.judge(outgoing.model, outgoing.limit));
 
         let mut usage = draft.usage;
         let is_counted = usage.input_tokens > 0 || usage.output_tokens > 0;
@@ -264,15 +260,4 @@ fn written(part: &Part) -> &str {
         Part::Text { text, .. } | Part::Reasoning { text, .. } => text,
         Part::Call(call) => &call.arguments,
     }
-}
-
-fn without_keys<'a>(text: &str, keys: impl IntoIterator<Item = &'a ApiKey>) -> String {
-    let secrets = keys.into_iter().map(ApiKey::expose).filter(|key| key.len() >= MIN_SECRET);
-    secrets.fold(text.to_owned(), |text, key| text.replace(key, "[key]"))
-}
-
-/// A server's words, made fit for a message.
-pub(crate) fn one_line<'a>(problem: &str, keys: impl IntoIterator<Item = &'a ApiKey>) -> String {
-    let joined = without_keys(problem, keys).split_whitespace().collect::<Vec<_>>().join(" ");
-    first_line(&printable(&joined), MAX_PROBLEM)
 }

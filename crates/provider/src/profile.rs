@@ -5,8 +5,8 @@ pub(crate) mod quirks;
 use signoff_config::{Dialect, Provider};
 
 use self::quirks::Quirks;
-use crate::catalog::Listed;
 use crate::known::{Family, Known, Tariff};
+use crate::listed::Listed;
 
 /// What most current models offer.
 const DEFAULT_WINDOW: u64 = 128_000;

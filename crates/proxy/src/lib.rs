@@ -8,7 +8,9 @@ mod pass;
 mod registries;
 mod route;
 mod serve;
+mod terms;
 
 pub use hosts::{HostRequest, Proxy};
-pub use pass::{Obstacle, Pass, Reach};
+pub use pass::Pass;
 pub use registries::Registries;
+pub use terms::{Obstacle, Reach};

@@ -2,7 +2,10 @@
 
 mod anthropic;
 mod chat;
+mod dialect;
+mod encoder;
 mod images;
+mod json;
 mod ollama;
 mod request;
 mod responses;
@@ -20,69 +23,10 @@ use serde_json::{Value, json};
 use crate::http::{Connection, Listener};
 use crate::step::Source;
 use crate::{Request, Response, Step, wait_until};
+pub use dialect::Dialect;
 
 /// The one model that the server lists. It answers to any name.
 pub const MODEL: &str = "scripted";
-
-const BYTES_PER_TOKEN: usize = 4;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    Anthropic,
-    Responses,
-    Chat,
-    Ollama,
-}
-
-impl Dialect {
-    pub const ALL: [Self; 4] = [Self::Anthropic, Self::Responses, Self::Chat, Self::Ollama];
-
-    /// As settings spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Anthropic => "anthropic",
-            Self::Responses => "responses",
-            Self::Chat => "chat",
-            Self::Ollama => "ollama",
-        }
-    }
-
-    fn route(self) -> &'static str {
-        match self {
-            Self::Anthropic => "/v1/messages",
-            Self::Responses => "/v1/responses",
-            Self::Chat => "/v1/chat/completions",
-            Self::Ollama => "/api/chat",
-        }
-    }
-
-    fn error(self, status: u16, code: Option<&str>, message: &str) -> Response {
-        let kind = match status {
-            401 => "authentication_error",
-            403 => "permission_error",
-            404 => "not_found_error",
-            429 => "rate_limit_error",
-            529 => "overloaded_error",
-            500.. => "api_error",
-            _ => "invalid_request_error",
-        };
-        let body = match self {
-            Self::Anthropic => json!({"type": "error", "error": {"type": kind, "message": message}}),
-            Self::Responses | Self::Chat => json!({"error": {"type": kind, "code": code, "message": message}}),
-            Self::Ollama => json!({"error": message}),
-        };
-        Response::json(body).status(status)
-    }
-
-    fn overflow(self, tokens: u64, window: u64) -> Response {
-        let message = match self {
-            Self::Anthropic => format!("prompt is too long: {tokens} tokens > {window} maximum"),
-            Self::Responses | Self::Chat => format!("This model's maximum context length is {window} tokens."),
-            Self::Ollama => "the input length exceeds the context length".to_owned(),
-        };
-        self.error(400, Some("context_length_exceeded"), &message)
-    }
-}
 
 /// A rule that every request must keep. It gives the words of the rejection.
 type Rule = fn(&ModelRequest) -> Result<(), String>;

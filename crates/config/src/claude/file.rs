@@ -8,14 +8,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use signoff_protocol::Decision;
 
-use super::Switches;
-use crate::entry::{Entry, Item};
+use crate::entry::{Entry, Item, KEY_HELPER};
 use crate::error::explain;
 use crate::file::{self, Source};
 use crate::hook::HookFields;
-use crate::layers::{Layer, Owner};
+use crate::layer::{Layer, Owner, Switches};
 use crate::mcp::{self, ServerFields};
-use crate::{Error, Hook, McpEntry, Rule, Settings, key_helper};
+use crate::{Error, Hook, McpEntry, Rule, Settings};
 
 pub(super) type Object = Map<String, Value>;
 
@@ -119,7 +118,7 @@ impl<'a> Reader<'a> {
             "hooks" => self.hooks(value),
             "mcpServers" => self.servers(value),
             "env" => self.variables(value),
-            key_helper::KEY => {
+            KEY_HELPER => {
                 if let Some(line) = self.typed::<String>(key, value).filter(|line| !line.trim().is_empty()) {
                     self.add(Item::value(&[key], line));
                 }

@@ -13,12 +13,10 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use file::{read_servers, read_settings};
 pub(crate) use gateway::set_up_providers;
-pub use plugins::Plugin;
 pub(crate) use plugins::fill_in;
-pub(crate) use switches::Switches;
 
 use crate::Settings;
-use crate::layers::Layer;
+use crate::layer::Layer;
 
 const MANAGED_SETTINGS: &str = match cfg!(target_os = "macos") {
     true => "/Library/Application Support/ClaudeCode/managed-settings.json",
@@ -35,7 +33,7 @@ pub(crate) fn home(settings: &Settings) -> PathBuf {
 
 fn moved_home(settings: &Settings) -> Option<PathBuf> {
     let folder = settings.env.get("CLAUDE_CONFIG_DIR")?;
-    Some(crate::resolve::absolute(folder, &settings.workspace, &settings.dirs.home))
+    Some(crate::paths::absolute(folder, &settings.workspace, &settings.dirs.home))
 }
 
 /// Adds the layers that are not settings files, and takes away what the files turn off.

@@ -11,7 +11,8 @@ use super::file::{Object, Reader, read_object};
 use super::switches;
 use crate::entry::Item;
 use crate::file::Source;
-use crate::layers::{Layer, Owner};
+use crate::layer::{Layer, Owner};
+use crate::plugin::Plugin;
 use crate::{Error, Handler, Settings, mcp, plain_server_name, project_root};
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -19,21 +20,6 @@ const OPTION: &str = "user_config.";
 /// The manifest's fields and the default places of what has no counterpart here.
 const UNUSED_FIELDS: [&str; 6] = ["lspServers", "outputStyles", "workflows", "channels", "monitors", "experimental"];
 const UNUSED_PARTS: [&str; 6] = [".lsp.json", "output-styles", "workflows", "monitors", "themes", "settings.json"];
-
-/// One that is enabled here.
-#[derive(Debug, Clone, Default)]
-pub struct Plugin {
-    /// What its skills', commands' and agents' names start with.
-    pub name: String,
-    pub root: PathBuf,
-    /// What `${NAME}` stands for in its files.
-    pub(crate) variables: BTreeMap<String, String>,
-    /// Each a skill's folder, or a folder of those.
-    pub(crate) skills: Vec<PathBuf>,
-    /// Each a Markdown file, or a folder of those; likewise `agents`.
-    pub(crate) commands: Vec<PathBuf>,
-    pub(crate) agents: Vec<PathBuf>,
-}
 
 /// An entry of `installed_plugins.json`.
 #[derive(Deserialize)]

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::file::{Reader, parse};
 use crate::file::{self, Source};
-use crate::layers::{Layer, Owner};
+use crate::layer::{Layer, Owner};
 use crate::{Error, Settings, project_root};
 
 /// It grows with every project, and old versions kept pasted images in it.

@@ -1,24 +1,9 @@
 //! Settings by which one file turns off what other files declare.
 
-use std::collections::BTreeMap;
-
-use super::file::Object;
 use crate::entry::Item;
-use crate::layers::{Layer, MCP_FILE, Owner};
+use crate::layer::{Layer, MCP_FILE, Owner, Switches};
 use crate::trust::Power;
 use crate::{Settings, plain_server_name};
-
-#[derive(Default)]
-pub(crate) struct Switches {
-    pub disables_hooks: Option<bool>,
-    /// Whether each is enabled, by `NAME@MARKETPLACE`.
-    pub plugins: BTreeMap<String, bool>,
-    pub plugin_options: Object,
-    /// Of those in `.mcp.json`.
-    pub rejected_servers: Vec<String>,
-    /// Of those in any shared file.
-    pub disabled_servers: Vec<String>,
-}
 
 /// The value of a switch in the strongest file that sets it. A project overrules the user only if it is trusted to.
 pub(super) fn in_force(

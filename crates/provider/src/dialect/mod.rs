@@ -22,6 +22,7 @@ use signoff_protocol::{Call, Image, Message, Part, ToolSpec};
 
 use crate::Request;
 use crate::draft::Draft;
+use crate::json::text;
 use crate::known::Family;
 use crate::profile::Profile;
 
@@ -209,18 +210,6 @@ fn is_blank(text: &str) -> bool {
 
 fn or_nothing(text: &str) -> &str {
     if is_blank(text) { NOTHING } else { text }
-}
-
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(crate) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or_default()
 }
 
 /// Arguments arrive as JSON text or, from some servers, as the object itself.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::items;
+use crate::json::items;
 
 const UNIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 const BOUNDS: [&str; 7] = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems"];

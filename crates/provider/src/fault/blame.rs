@@ -2,7 +2,7 @@
 
 use signoff_protocol::Rejected;
 
-use crate::profile::quirks::Quirk;
+use crate::quirk::Quirk;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Blame {

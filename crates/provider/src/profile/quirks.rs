@@ -8,25 +8,12 @@ use signoff_protocol::Rejected;
 
 use super::WINDOW_PER_OUTPUT;
 use crate::fault::blame::{Allowance, Blame, MIN_ROOM_DIVISOR, Window};
+use crate::quirk::Quirk;
 
 /// Less than this holds no useful step.
 const MIN_OUTPUT: u64 = 256;
 /// A smaller number in a refusal counts something else.
 const MIN_WINDOW: u64 = 1024;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Quirk {
-    NoImages,
-    NoSummaries,
-    /// Nine letters and digits.
-    ShortCallIds,
-    /// A user's message may not come straight after a tool's result.
-    ReplyAfterResults,
-    /// Nor after another of the user's.
-    AlternatingRoles,
-    /// A reply may hold text or calls, but not both.
-    CallsWithoutText,
-}
 
 /// Shared by all requests to one model.
 #[derive(Debug, Clone, Default)]

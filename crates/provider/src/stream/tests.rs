@@ -11,7 +11,8 @@ use serde_json::json;
 use signoff_protocol::{Part, calls_of, text_of};
 
 use super::*;
-use crate::dialect::{Outgoing, text};
+use crate::dialect::Outgoing;
+use crate::json::text;
 use crate::profile::Profile;
 use crate::{Progress, Request};
 
@@ -54,7 +55,7 @@ impl Capture {
         } else {
             Err(Fault::reported(status.to_string().parse().ok(), str::from_utf8(&self.body).unwrap()))
         };
-        let outcome = outcome.and_then(|()| draft.judge(&Outgoing::new(&profile, Request::default())));
+        let outcome = outcome.and_then(|()| draft.judge(&profile, Outgoing::new(&profile, Request::default()).limit));
         let (output_tokens, parts) = (draft.usage.output_tokens, draft.into_parts());
         let reasoning = parts.iter().map(|part| if let Part::Reasoning { text, .. } = part { text } else { "" });
         json!({

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::stream::{Encoder, Stop, Usage, event, pieces};
+use super::encoder::{Encoder, Stop, Usage, event, pieces};
 use super::{MODEL, ModelRequest, rules};
 use crate::http::Connection;
 

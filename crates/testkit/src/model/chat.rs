@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::stream::{Encoder, Stop, Usage, pieces};
+use super::encoder::{Encoder, Stop, Usage, pieces};
 use crate::http::Connection;
 
 #[derive(Default)]

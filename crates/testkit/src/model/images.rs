@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::request::list;
+use super::json::list;
 
 #[derive(Debug, Clone, Copy)]
 pub struct SentImage<'a> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::MODEL;
-use super::stream::{Encoder, Stop, Usage, pieces};
+use super::encoder::{Encoder, Stop, Usage, pieces};
 use crate::http::Connection;
 
 pub(super) struct Ollama;

@@ -4,9 +4,12 @@ use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
+use super::dialect::Dialect;
 use super::images::{self, SentImage};
-use super::{BYTES_PER_TOKEN, Dialect};
+use super::json::list;
 use crate::Request;
+
+pub(crate) const BYTES_PER_TOKEN: usize = 4;
 
 const TOKENS_PER_IMAGE: usize = 1_500;
 
@@ -130,10 +133,6 @@ impl ModelRequest {
     fn first_of(&self, pointers: &[&str]) -> Option<&Value> {
         pointers.iter().find_map(|pointer| self.body().pointer(pointer))
     }
-}
-
-pub(super) fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// A message's content as blocks; a bare string is one text block.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::encoder::{Encoder, Stop, Usage, event, pieces};
 use super::rules;
-use super::stream::{Encoder, Stop, Usage, event, pieces};
 use crate::http::Connection;
 
 #[derive(Default)]

@@ -5,8 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-use super::request::{blocks_of, list};
-use super::{Dialect, Message, ModelRequest};
+use super::dialect::Dialect;
+use super::json::list;
+use super::request::blocks_of;
+use super::{Message, ModelRequest};
 
 pub(super) const SEALED_REASONING: &str = "sealed-by-the-scripted-model";
 pub(super) const FOREIGN_REASONING: &str = "The encrypted content could not be verified.";

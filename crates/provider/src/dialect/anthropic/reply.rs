@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::dialect::{Decoder, Flow, count, items, text};
+use crate::dialect::{Decoder, Flow};
 use crate::draft::{Draft, Kind, Slot, Stop};
+use crate::json::{count, items, text};
 
 #[derive(Default)]
 pub(crate) struct Blocks {

@@ -7,8 +7,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use signoff_protocol::{Image, Message, Part};
 
-use crate::dialect::{Outgoing, arguments, is_blank, or_nothing, schema, text, tool_name};
+use crate::dialect::{Outgoing, arguments, is_blank, or_nothing, schema, tool_name};
 use crate::draft::separates_reasoning;
+use crate::json::text;
 use crate::known::Family;
 
 /// The least that the API takes.

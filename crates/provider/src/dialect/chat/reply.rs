@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::dialect::{Decoder, Flow, arguments_text, count, items, text};
+use crate::dialect::{Decoder, Flow, arguments_text};
 use crate::draft::{Draft, Kind, Slot, Stop};
+use crate::json::{count, items, text};
 
 #[derive(Default)]
 pub(crate) struct Chunks {

@@ -12,7 +12,7 @@ use crate::dialect::{
 };
 use crate::known::Family;
 use crate::profile::Service;
-use crate::profile::quirks::Quirk;
+use crate::quirk::Quirk;
 
 /// Mistral's length for a call's id.
 const SHORT_ID: usize = 9;

@@ -8,7 +8,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use signoff_protocol::{Image, Message, Part, calls_of};
 
-use crate::dialect::{Outgoing, arguments, is_blank, or_nothing, schema, text, tool_name};
+use crate::dialect::{Outgoing, arguments, is_blank, or_nothing, schema, tool_name};
+use crate::json::text;
 
 /// Stands between results and the user's next words, for models that take them neither together nor in a row.
 const ACKNOWLEDGEMENT: &str = "I have the results.";

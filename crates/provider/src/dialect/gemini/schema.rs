@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::dialect::{items, text};
+use crate::json::{items, text};
 
 /// The keywords that Google lists, but for those that need work.
 const KEPT: [&str; 11] = [

@@ -6,7 +6,7 @@ use signoff_protocol::{Image, Message, Part};
 
 use crate::dialect::{DataUrl, Outgoing, arguments, is_blank, or_nothing, schema, tool_name};
 use crate::known::Family;
-use crate::profile::quirks::Quirk;
+use crate::quirk::Quirk;
 
 #[derive(Serialize)]
 struct Body<'a> {

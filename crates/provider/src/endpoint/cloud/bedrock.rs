@@ -5,12 +5,12 @@ use signoff_protocol::ErrorCode;
 
 use super::{checked_region, given_address, missing};
 use crate::SetupError;
-use crate::catalog::Listed;
-use crate::dialect::items;
 use crate::endpoint::Endpoint;
 use crate::endpoint::credentials::profile_region;
 use crate::fault::Fault;
 use crate::fault::blame::Blame;
+use crate::json::items;
+use crate::listed::Listed;
 
 pub(super) async fn locate(provider: &mut Provider, settings: &Settings) -> Result<(), SetupError> {
     let unreadable =

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio_util::codec::{Decoder, FramedRead};
 use tokio_util::io::StreamReader;
 
-use crate::dialect::text;
+use crate::json::text;
 
 pub(crate) const CONTENT_TYPE: &str = "application/vnd.amazon.eventstream";
 

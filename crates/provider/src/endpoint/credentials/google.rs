@@ -16,8 +16,8 @@ use url::Url;
 
 use super::command::printed_key;
 use super::{Grant, SIGN_IN_TIMEOUT, cannot_sign_in, sign_in_client};
-use crate::dialect::text;
 use crate::fault::Fault;
+use crate::json::text;
 
 const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 const TOKEN_URL: &str = "https://oauth2.googleapis.com/token";

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use signoff_protocol::Usage;
 
-use crate::dialect::{items, text};
+use crate::json::{items, text};
 
 const INSTRUCTIONS: &str = "Search the web to answer the query. Report what the sources say, briefly and with exact \
     names, versions and dates. If they do not answer it, say so.";
