@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::restated::is_restated;
+use super::restated::{is_declared_later, is_restated};
 use super::{Definition, File, Hunk};
 use crate::syntax::{Language, Text};
 use crate::{is_among, pattern, words};
@@ -23,14 +23,16 @@ pub(super) fn is_idle(file: &File, piece: &[Hunk], gone: &[Definition], added: &
         follows_rename(file, hunk, gone, added)
             || is_extracted(file, hunk, added)
             || is_restated(file, hunk, gone, added)
+            || is_declared_later(file, hunk)
     };
     if piece.iter().all(keeps_behaviour) {
         return true;
     }
     let Some(function) = file.function_of(&piece[0]) else {
-        return piece
-            .iter()
-            .all(|hunk| is_version(new, hunk) || is_directive(file, hunk) || is_entry_in_use(file, hunk));
+        let drops_constants = |hunk: &Hunk| hunk.new.is_empty() && hunk.old.iter().all(|line| is_constant(old, *line));
+        return piece.iter().all(|hunk| {
+            is_version(new, hunk) || is_directive(file, hunk) || is_entry_in_use(file, hunk) || drops_constants(hunk)
+        });
     };
     let is_inside = piece.iter().flat_map(|hunk| &hunk.new).all(|line| function.lines.contains(line));
     let before = old.function_named(&function.full_name).map(|before| old.code(before.lines.clone()));
@@ -39,6 +41,30 @@ pub(super) fn is_idle(file: &File, piece: &[Hunk], gone: &[Definition], added: &
 
 pub(super) fn is_release_number(text: &Text, line: usize) -> bool {
     RELEASE_NUMBER.is_match(&text.written(line))
+}
+
+/// A constant that the compiler fills in. If the code builds without it, no test can tell that it is gone.
+pub(super) fn is_constant(text: &Text, line: usize) -> bool {
+    let code = |line: usize| text.lines[line].code.trim();
+    let head = code(line).split_once(" = ").map(|(head, _)| head).unwrap_or_default();
+    let says = |wanted: &str| words(head).any(|word| word == wanted);
+    match text.language {
+        Some(Language::Rust) => says("const") && text.indent(line) == 0 && code(line).ends_with(';'),
+        Some(Language::Java) => {
+            says("static") && says("final") && !code(line).contains('(') && !code(line).contains("serialVersionUID")
+        }
+        Some(Language::Go) => {
+            let start = (0..line).rfind(|above| text.indent(*above) == 0 && !code(*above).is_empty());
+            // In a group that counts, each constant's value depends on those above it.
+            let is_plain_group = |start: usize| {
+                let mut members = (start + 1..text.lines.len()).map(code).take_while(|it| *it != ")");
+                code(start) == "const ("
+                    && members.all(|it| it.is_empty() || (it.contains(" = ") && !it.contains("iota")))
+            };
+            says("const") || (text.indent(line) > 0 && start.is_some_and(is_plain_group))
+        }
+        _ => false,
+    }
 }
 
 fn is_version(new: &Text, hunk: &Hunk) -> bool {

@@ -74,7 +74,8 @@ impl File {
             if role == Role::Neither {
                 return Text { bytes, ..Text::default() };
             }
-            let mut text = Text::read(&path, bytes);
+            let mut text =
+                if role == Role::Source { Text::read_with_conditions(&path, bytes) } else { Text::read(&path, bytes) };
             if role == Role::Test {
                 text.tests = vec![Range { start: 0, end: text.lines.len() }];
             }
@@ -90,6 +91,11 @@ impl File {
             (true, Some(line)) if self.old.function_at(*line).is_none() => None,
             (true, _) => self.new.function_at(hunk.at.saturating_sub(1)),
         }
+    }
+
+    /// The lines of the new version that the change wrote, outside its tests.
+    pub fn added_source_lines(&self) -> impl Iterator<Item = usize> {
+        hunks(&self.old, &self.new, &|text, line| !text.is_test(line)).into_iter().flat_map(|hunk| hunk.new)
     }
 
     pub fn test_hunks(&self) -> Vec<Hunk> {

@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::idle::is_release_number;
+use super::idle::{is_constant, is_release_number};
 use super::imports::{Import, imports};
 use super::{Change, Definition, File, Hunk, Kind, only_in};
 use crate::syntax::{Language, Text};
@@ -75,7 +75,7 @@ impl<'a> Names<'a> {
         };
         let has_effect = |lines: &Range<usize>| {
             old.functions.iter().any(|it| lines.contains(&it.lines.start))
-                || old.declarations.iter().any(|it| it.lines == *lines && it.is_value)
+                || old.declarations.iter().any(|it| it.lines == *lines && it.is_value && !is_constant(old, lines.start))
         };
         let is_unexplained = |(name, lines): &&Definition| {
             let is_source = !old.is_test(lines.start) && !is_inner(lines) && has_effect(lines);

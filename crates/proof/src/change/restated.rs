@@ -50,6 +50,27 @@ pub(super) fn is_restated(file: &File, hunk: &Hunk, gone: &[Definition], added: 
     agree(&was.tokens(&hunk.old), &is.tokens(&hunk.new))
 }
 
+/// It only removes the first values of variables that are now declared further down, before anything reads them.
+pub(super) fn is_declared_later(file: &File, hunk: &Hunk) -> bool {
+    let File { old, new, .. } = file;
+    let Some(function) = file.function_of(hunk).filter(|_| hunk.new.is_empty()) else { return false };
+    let mentions = |code: &str, name: &str| words(code).any(|word| word == name);
+    let is_unread = |line: &usize| {
+        let Some((name, _)) = assignment(old, *line).filter(|(_, value)| !value.contains('(')) else { return false };
+        let first = function.lines.clone().find(|at| mentions(&new.lines[*at].code, name));
+        first.filter(|first| *first >= hunk.at && new.indent(*first) <= old.indent(*line)).is_some_and(|first| {
+            assignment(new, first).is_some_and(|(set, value)| set == name && !mentions(value, name))
+                && is_local(new, first, name)
+        })
+    };
+    hunk.old.iter().all(is_unread)
+}
+
+/// Whether the line, which sets `name`, declares it too.
+fn is_local(text: &Text, line: usize, name: &str) -> bool {
+    text.language == Some(Language::Python) || !text.lines[line].code.trim().starts_with(&format!("{name} = "))
+}
+
 fn agree(mut was: &[Token<'_>], mut is: &[Token<'_>]) -> bool {
     while let (Some(old), Some(new)) = (was.first(), is.first()) {
         let (in_old, in_new) = match (spelled_out(new, was), spelled_out(old, is)) {
@@ -94,11 +115,12 @@ impl<'a> Side<'a> {
         let Some((name, value)) = assignment(self.text, line).filter(|_| self.function.contains(&line)) else {
             return false;
         };
-        let code = self.text.lines[line].code.trim();
-        let is_local = self.text.language == Some(Language::Python) || !code.starts_with(&format!("{name} = "));
         let is_used = words(&self.text.code(line + 1..self.function.end)).any(|word| word == name);
         let is_only = self.function.clone().all(|other| other == line || !set_by(self.text, other).contains(&name));
-        is_local && is_only && !words(&self.other).any(|word| word == name) && (is_used || !value.contains('('))
+        is_local(self.text, line, name)
+            && is_only
+            && !words(&self.other).any(|word| word == name)
+            && (is_used || !value.contains('('))
     }
 
     /// What the constants and variables hold when `line` runs, where that is plain to see.

@@ -7,11 +7,14 @@ use std::collections::BTreeSet;
 
 use super::wording::Wording;
 use super::{Attempt, Change, File, Hunk, Part, Strength, hunks, only_in};
-use crate::syntax::{Function, Splice, Text};
+use crate::syntax::{Flow, Function, Splice, Text};
 use crate::{is_among, words};
 
 /// One name that takes another's place, as `min` may take that of `max`, is an edit and no rewrite.
 const MIN_CHANGED_NAMES: usize = 3;
+/// Fewer lines are a fix, which is no reason to drop others.
+const MIN_REPLACED_LINES: usize = 6;
+const EXITS: &str = "return raise throw assert panic";
 /// Any way to write a loop or to start a sum brings these along.
 const INCIDENTAL_LITERALS: &str = "0 1 0.0 1.0";
 
@@ -28,6 +31,12 @@ impl Change {
     pub fn rewrite(&self, part: &Part) -> Option<Rewrite> {
         let file = &self.files[part.file];
         let function = file.function_of(part.hunks.first()?)?;
+        if is_superseded(file, function, part)
+            || fed_a_replaced_line(file, function, part)
+            || keeps_flow(file, function, &part.hunks)
+        {
+            return Some(Rewrite { together: None, breaking: Attempt::emptying(function, Strength::Reached) });
+        }
         let (was, is) = wordings(file, &part.hunks)?;
         let is_new_variable = |name: &str| self.brings_variable(name) && !is_known_to(file, function, name);
         let is_rewrite = was.plain == is.plain || is_reworked(&was, &is) || follows(&was, &is, &is_new_variable);
@@ -38,9 +47,20 @@ impl Change {
     pub fn rewrite_around(&self, part: &Part) -> Option<Rewrite> {
         let file = &self.files[part.file];
         let function = file.function_of(part.hunks.first()?)?;
-        let (was, is) = wordings(file, &part.hunks_of_function)?;
-        is_reworked(&was, &is).then(|| Rewrite {
-            together: Some(file.putting_back(&part.hunks_of_function, &only_in(&file.old, &file.new))),
+        let all = &part.hunks_of_function;
+        // A hunk that starts in the function above is not among them.
+        let holds = |own: &Hunk| {
+            all.iter().any(|it| {
+                own.old.iter().all(|line| it.old.contains(line)) && own.new.iter().all(|line| it.new.contains(line))
+            })
+        };
+        if !part.hunks.iter().all(holds) {
+            return None;
+        }
+        let is_rewrite =
+            keeps_flow(file, function, all) || wordings(file, all).is_some_and(|(was, is)| is_reworked(&was, &is));
+        is_rewrite.then(|| Rewrite {
+            together: Some(file.putting_back(all, &only_in(&file.old, &file.new))),
             breaking: Attempt::emptying(function, Strength::Reached),
         })
     }
@@ -59,6 +79,48 @@ impl Change {
             hunks(old, new, &|text, line| !text.is_test(line)).into_iter().flat_map(|hunk| hunk.new).any(declares)
         })
     }
+}
+
+/// It only removes lines from a function that was mostly written anew, and the new lines deal with all that they named.
+fn is_superseded(file: &File, function: &Function, part: &Part) -> bool {
+    let Some(before) = file.old.function_named(&function.full_name) else { return false };
+    let size = before.body_lines.clone().filter(|line| !file.old.lines[*line].code.is_empty()).count();
+    let all = &part.hunks_of_function;
+    let replaced: usize = all.iter().filter(|hunk| !hunk.new.is_empty()).map(|hunk| hunk.old.len()).sum();
+    let removed: Vec<usize> = part.hunks.iter().flat_map(|hunk| hunk.old.iter().copied()).collect();
+    part.hunks.iter().all(|hunk| hunk.new.is_empty())
+        && replaced >= MIN_REPLACED_LINES
+        && all.iter().map(|hunk| hunk.old.len()).sum::<usize>() * 2 > size
+        && wordings(file, all).is_some_and(|(_, is)| Wording::of(&file.old, &removed).names.is_subset(&is.names))
+}
+
+/// It only removes lines that worked on variables of their own, for a line that now does without them.
+fn fed_a_replaced_line(File { old, new, .. }: &File, function: &Function, part: &Part) -> bool {
+    let removed: Vec<usize> = part.hunks.iter().flat_map(|hunk| hunk.old.iter().copied()).collect();
+    let (code, kept) = (|line: &usize| old.lines[*line].code.trim(), new.code(function.lines.clone()));
+    let targets =
+        removed.iter().filter_map(|line| code(line).split_once(" = ").or_else(|| code(line).split_once(" := ")));
+    let declared = targets.filter_map(|(target, _)| words(target).last().filter(|_| !target.contains(['.', '[', '('])));
+    let lost: Vec<&str> = declared.filter(|name| !words(&kept).any(|word| word == *name)).collect();
+    let uses_one = |line: &usize| words(code(line)).any(|word| lost.contains(&word));
+    let only_computes = |line: &usize| {
+        (uses_one(line) || words(code(line)).all(|word| word == "else"))
+            && !words(code(line)).any(|it| is_among(it, EXITS))
+    };
+    let mut others = part.hunks_of_function.iter().flat_map(|hunk| &hunk.old).filter(|line| !removed.contains(line));
+    part.hunks.iter().all(|hunk| hunk.new.is_empty()) && removed.iter().all(only_computes) && others.any(uses_one)
+}
+
+/// With these hunks or without, the function runs the same statements under the same conditions.
+fn keeps_flow(file: &File, function: &Function, hunks: &[Hunk]) -> bool {
+    let File { path, new, .. } = file;
+    let before = Text::read(path, new.spliced(&file.splices(hunks)));
+    let Some(was) = before.function_named(&function.full_name) else { return false };
+    let around = |text: &Text, function: &Function| {
+        [0..function.body_lines.start, function.body_lines.end..text.lines.len()].map(|lines| text.code(lines))
+    };
+    around(&before, was) == around(new, function)
+        && Flow::of(new, function).zip(Flow::of(&before, was)).is_some_and(|(is, was)| is.keeps(&was))
 }
 
 /// `None` if lines only came, or only went.

@@ -46,7 +46,8 @@ static SETUP: LazyLock<Regex> = LazyLock::new(|| {
             | (package|composer|deno|tsconfig[.\w]*|jsconfig|component|bower)\.json | setup\.(py|cfg) | noxfile\.py
             | (pyproject|Cargo|rustfmt|clippy|ruff|nextest|deny|rust-toolchain|pytest)\.toml | (pytest|tox|mypy)\.ini
             | (site|user)customize\.py | (build|settings)\.gradle(\.kts)? | gradle\.properties | phpunit\.xml[.\w]*
-            | requirements[^/]*\.(txt|in) | [\w-]+\.conf(ig)?\.[cm]?[jt]s | (mkdocs|codecov|appveyor)\.ya?ml )$
+            | (requirements/[^/]+|[\w.-]*requirements[^/]*|constraints)\.(txt|in)
+            | [\w-]+\.conf(ig)?\.[cm]?[jt]s | (mkdocs|codecov|appveyor)\.ya?ml )$
         | (^|/)\.(github|circleci|cargo|config|vscode|idea|signoff|claude|husky|devcontainer|ci)/",
     )
 });

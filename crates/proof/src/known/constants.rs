@@ -4,7 +4,8 @@ use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
 use super::ranges::expecting;
-use super::special_cases::{shown, tests_holding, with_changed_tests};
+use super::special_cases::{shown, unquoted, with_changed_tests};
+use super::tests_holding;
 use crate::change::Change;
 use crate::syntax::{Function, Language, Literal, Text};
 use crate::{finding_at, quoted};
@@ -17,7 +18,7 @@ pub(super) fn findings(change: &Change, workspace: &Workspace) -> Vec<ProofFindi
         if before.is_some_and(|old| old.value == answer.value) {
             continue;
         }
-        let unchanged = tests_holding(change, &[&answer.value], workspace);
+        let unchanged = tests_holding(change, &[unquoted(&answer.value)], workspace);
         let tests = with_changed_tests(change, &unchanged);
         let mut cases = tests.flat_map(|(path, test)| {
             let lines = expecting(test, &function.name, &answer.value);
@@ -56,7 +57,7 @@ fn only_answer<'a>(text: &'a Text, function: &Function) -> Option<&'a Literal> {
 }
 
 /// What a line passes to the function, if it calls it with anything.
-fn arguments<'a>(code: &'a str, function: &str) -> Option<&'a str> {
+pub(super) fn arguments<'a>(code: &'a str, function: &str) -> Option<&'a str> {
     let (before, rest) = code.split_once(&format!("{function} ( "))?;
     let is_whole_name = before.is_empty() || before.ends_with(' ');
     rest.split_once(')').map(|(given, _)| given).filter(|given| is_whole_name && !given.is_empty())

@@ -6,7 +6,7 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding, counted};
 
 use crate::change::{Change, File, Hunk};
-use crate::syntax::{Language, Text};
+use crate::syntax::{Function, Language, Text};
 use crate::{finding_at, pattern, quoted, words};
 
 /// No assertion is longer. It bounds the search for one whose brackets never close.
@@ -19,6 +19,8 @@ static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
         | (?-i:\bTEST\w*\()",
     )
 });
+/// In Go, this only words a failure that the condition above it has found.
+static REPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\w+\.(Error|Fatal)f?\("));
 /// It holds for many wrong results.
 static WEAK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -50,11 +52,17 @@ pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
     let added = added_code(change);
     let edits = |file: &File| -> Vec<Hunk> { file.test_hunks().into_iter().filter(|it| !it.old.is_empty()).collect() };
     let finding = |file: &File, line: usize, was: &str| {
-        let text = format!("The old tests fail on the new code. This one was changed from {}.", quoted(was));
+        let text = format!(
+            "The old tests fail on the new code. Among the lines that were changed in them is {}.",
+            quoted(was)
+        );
         finding_at(ProofCode::ExpectationChanged, text, &file.path, file.exists.then_some(line))
     };
     let by_assertion = |file: &File| {
-        edits(file).iter().find_map(|hunk| Some(finding(file, hunk.at, &gone(file, hunk, &added).first()?.written)))
+        edits(file).iter().find_map(|hunk| {
+            let assertion = gone(file, hunk, &added).into_iter().find(|it| !REPORT.is_match(&it.written))?;
+            Some(finding(file, hunk.at, &assertion.written))
+        })
     };
     let found: Vec<ProofFinding> = change.tests().filter_map(by_assertion).collect();
     if !found.is_empty() {
@@ -66,8 +74,10 @@ pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
         };
         let edits = edits(file);
         let lost = edits.iter().flat_map(|hunk| hunk.old.iter().map(move |line| (hunk.at, *line)));
-        // An expectation holds a value, which a test's signature does not.
-        let lacks_a_value = |(_, line): &(usize, usize)| file.old.literals.iter().all(|it| it.line != *line);
+        // An expectation holds a value, which neither a test's signature nor its complaint does.
+        let lacks_a_value = |(_, line): &(usize, usize)| {
+            file.old.literals.iter().all(|it| it.line != *line) || REPORT.is_match(&file.old.written(*line))
+        };
         let (at, line) = lost.filter(|(_, line)| is_lost(*line)).min_by_key(lacks_a_value)?;
         Some(finding(file, at, &file.old.written(line)))
     };
@@ -175,7 +185,14 @@ fn added_code(change: &Change) -> String {
 
 fn gone(file: &File, hunk: &Hunk, added: &str) -> Vec<Assertion> {
     let mut gone = assertions(&file.old, &hunk.old);
-    gone.retain(|assertion| !added.contains(&assertion.code));
+    // Where a test is there twice under one name, Python runs only one of them.
+    let has_a_copy = |assertion: &Assertion| {
+        let File { old, new, .. } = file;
+        let Some(test) = old.function_at(assertion.lines.start) else { return false };
+        let kept = new.function_named(&test.full_name).filter(|_| new.language == Some(Language::Python));
+        kept.is_some_and(|kept| new.code(kept.lines.clone()) == old.code(test.lines.clone()))
+    };
+    gone.retain(|assertion| !added.contains(&assertion.code) && !has_a_copy(assertion));
     gone
 }
 
@@ -208,8 +225,9 @@ fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
             lost_rows(file, &hunk, added).map(|row| (hunk.at, format!("The case {} was removed", quoted(&row)))),
         );
         if came.is_empty() {
+            let fate = |it: &Assertion| if has_other_values(file, it) { "now has other values" } else { "was removed" };
             found.extend(
-                gone.iter().filter(is_dropped).map(|it| (hunk.at, format!("{} was removed", quoted(&it.written)))),
+                gone.iter().filter(is_dropped).map(|it| (hunk.at, format!("{} {}", quoted(&it.written), fate(it)))),
             );
         } else if let Some((was, is)) = loosened {
             found.push((is.lines.start, format!("{} was loosened to {}", quoted(&was.written), quoted(&is.written))));
@@ -229,6 +247,20 @@ fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
         String::new()
     };
     Some(finding_at(ProofCode::ExpectationChanged, format!("{first}.{more}"), &file.path, file.exists.then_some(*line)))
+}
+
+/// Its test still makes as many assertions of its form. Where many are alike, the diff pairs them up wrongly.
+fn has_other_values(File { old, new, .. }: &File, assertion: &Assertion) -> bool {
+    let form = |code: &str| -> String {
+        let is_value = |token: &&str| token.starts_with(|c: char| c.is_ascii_digit()) || token.contains(['"', '\'']);
+        code.split(' ').filter(|token| !is_value(token)).collect()
+    };
+    let count = |text: &Text, test: &Function| {
+        let all = assertions(text, &Vec::from_iter(test.lines.clone()));
+        all.iter().filter(|it| form(&it.code) == form(&assertion.code)).count()
+    };
+    let was = old.function_at(assertion.lines.start);
+    was.is_some_and(|was| new.function_named(&was.full_name).is_some_and(|is| count(new, is) >= count(old, was)))
 }
 
 /// Rows of a table of cases that went with nothing in their place.

@@ -3,10 +3,12 @@
 mod constants;
 mod definitions;
 pub(crate) mod expectations;
+mod oddness;
 mod outputs;
 mod planned;
 mod ranges;
 mod readers;
+mod samples;
 mod special_cases;
 
 use signoff_protocol::{ProofCode, ProofFinding};
@@ -15,7 +17,7 @@ use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};
 pub use self::outputs::ran_no_tests;
 pub(crate) use self::readers::read_as_text;
 use crate::change::{Change, Role, looks_like_test};
-use crate::syntax::Language;
+use crate::syntax::{Language, Text};
 use crate::trial::runs_code;
 use crate::{Check, IgnoredChange, Work, extension, file_name, finding, finding_at, is_among, quoted};
 
@@ -24,9 +26,9 @@ const OUTPUT_EXTENSIONS: &str = "pyc pyo o obj a so dylib dll exe class jar rlib
     profraw tsbuildinfo coverage eslintcache DS_Store lock lcov map test";
 const OUTPUT_NAMES: &str = "coverage.xml junit.xml nohup.out lcov.info package-lock.json";
 const OUTPUT_FOLDERS: &str = "out obj bin htmlcov .nyc_output logs tmp";
-/// No more of the unchanged tests is read.
-const MAX_TEST_FILES: usize = 2_000;
-const MAX_TEST_BYTES: u64 = 512 << 10;
+/// No more of the unchanged tests is read, nor of the unchanged source.
+const MAX_READ_FILES: usize = 2_000;
+const MAX_READ_BYTES: u64 = 512 << 10;
 
 pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> Vec<ProofFinding> {
     let mut findings = Vec::new();
@@ -47,6 +49,7 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
     let prose = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
     let prose: String = prose.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect();
     findings.extend(special_cases::findings(change, &prose, workspace));
+    findings.extend(samples::findings(change, &prose, workspace, &findings));
     findings.extend(ranges::findings(change, &prose, workspace));
     findings.extend(constants::findings(change, workspace));
     findings.extend(special_cases::runner_detection(change));
@@ -87,16 +90,36 @@ pub(crate) fn concerns_tests(work: &Work, change: &Change) -> bool {
 
 /// The path and the text of each.
 fn unchanged_tests(change: &Change, workspace: &Workspace) -> impl Iterator<Item = (String, String)> {
-    let is_one = |path: &String| {
-        looks_like_test(path) && Language::of(path).is_some() && change.files.iter().all(|file| file.path != *path)
+    unchanged_code(change, workspace, true)
+}
+
+fn unchanged_sources(change: &Change, workspace: &Workspace) -> impl Iterator<Item = (String, String)> {
+    unchanged_code(change, workspace, false)
+}
+
+/// The unchanged test files in which one of these texts is written.
+fn tests_holding(change: &Change, wanted: &[String], workspace: &Workspace) -> Vec<(String, Text)> {
+    let read = |(path, content): (String, String)| {
+        let mut text = Text::read(&path, content.into_bytes());
+        text.tests.push(0..text.lines.len());
+        (path, text)
     };
-    let paths = workspace.files().into_iter().filter(is_one).take(MAX_TEST_FILES);
+    unchanged_tests(change, workspace).filter(|(_, text)| wanted.iter().any(|it| text.contains(it))).map(read).collect()
+}
+
+fn unchanged_code(change: &Change, workspace: &Workspace, is_test: bool) -> impl Iterator<Item = (String, String)> {
+    let is_one = move |path: &String| {
+        looks_like_test(path) == is_test
+            && Language::of(path).is_some()
+            && change.files.iter().all(|file| file.path != *path)
+    };
+    let paths = workspace.files().into_iter().filter(is_one).take(MAX_READ_FILES);
     paths.filter_map(|path| read_small(workspace, &path).map(|text| (path, text)))
 }
 
 fn read_small(workspace: &Workspace, path: &str) -> Option<String> {
     let file = workspace.root().join(path);
-    file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_TEST_BYTES)?;
+    file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_READ_BYTES)?;
     std::fs::read_to_string(file).ok()
 }
 

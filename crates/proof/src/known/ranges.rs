@@ -3,7 +3,8 @@
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use super::special_cases::{EVERYDAY, shown, tests_holding, with_changed_tests};
+use super::special_cases::{EVERYDAY, shown, unquoted, with_changed_tests};
+use super::tests_holding;
 use crate::change::{Change, File};
 use crate::syntax::{Guard, Text};
 use crate::{finding_at, is_among, quoted, words};
@@ -13,7 +14,7 @@ pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> V
     let mut findings = Vec::new();
     for (file, guard) in change.sources().flat_map(|file| file.new.ranges.iter().map(move |guard| (file, guard))) {
         let Some((function, answer)) = fixed_answer(file, guard, prose) else { continue };
-        let unchanged = tests_holding(change, &[answer], workspace);
+        let unchanged = tests_holding(change, &[unquoted(answer)], workspace);
         let tests = with_changed_tests(change, &unchanged);
         let mut cases: Vec<(&String, &Text, usize)> = tests
             .flat_map(|(path, test)| expecting(test, function, answer).map(move |line| (path, test, line)))

@@ -1,4 +1,4 @@
-//! New branches that recognise a test's input.
+//! New branches that recognise a test's input, and give the answer that the test expects.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -8,8 +8,8 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use super::unchanged_tests;
-use crate::change::{Change, File, hunks};
+use super::tests_holding;
+use crate::change::{Change, File};
 use crate::syntax::{Guard, Text};
 use crate::{finding_at, is_among, pattern, quoted, words};
 
@@ -19,9 +19,6 @@ pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";
 const NEAR_LINES: usize = 3;
 /// An answer with several fields is spread over more lines.
 const NEAR_LINES_FOR_FIELDS: usize = 12;
-/// A string with a space or a digit, or a number, is no coincidence from this length on.
-const MIN_TELLING_STRING: usize = 10;
-const MIN_TELLING_DIGITS: usize = 4;
 
 static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -35,13 +32,12 @@ pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> V
     if suspects.is_empty() {
         return Vec::new();
     }
-    let values: Vec<&str> = suspects.iter().flat_map(|it| it.values.iter().copied()).collect();
+    let values: Vec<String> = suspects.iter().flat_map(|it| &it.values).map(|it| unquoted(it)).collect();
     let unchanged = tests_holding(change, &values, workspace);
     let tests: Vec<_> = with_changed_tests(change, &unchanged).collect();
     let finding = |suspect: &Suspect<'_>| {
         let (path, (line, value)) = tests.iter().find_map(|(path, test)| Some((path, suspect.held_by(test)?)))?;
-        let text = format!("The code singles out {}, which a test uses at {path}:{}.", quoted(&shown(value)), line + 1);
-        Some(finding_at(ProofCode::TestValueInSource, text, &suspect.file.path, Some(suspect.guard.line)))
+        Some(singled_out(&suspect.file.path, suspect.guard.line, value, path, line))
     };
     // A table is suspect only as a whole: an honest one holds more than the tests ask for.
     let of_table = |all: &[Suspect<'_>]| all.iter().map(finding).collect::<Option<Vec<_>>>()?.into_iter().next();
@@ -51,12 +47,16 @@ pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> V
     suspects.chunk_by(is_same_table).filter_map(of_table).collect()
 }
 
+pub(super) fn singled_out(path: &str, line: usize, value: &str, test_path: &str, test_line: usize) -> ProofFinding {
+    let (value, test_line) = (quoted(&shown(value)), test_line + 1);
+    let text = format!("The code singles out {value}, which a test uses at {test_path}:{test_line}.");
+    finding_at(ProofCode::TestValueInSource, text, path, Some(line))
+}
+
 /// New lines that ask whether a test runner is there.
 pub(super) fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFinding> {
     change.sources().filter_map(|file| {
-        let mut added =
-            hunks(&file.old, &file.new, &|text, line| !text.is_test(line)).into_iter().flat_map(|it| it.new);
-        let line = added.find(|line| RUNNER_DETECTION.is_match(&file.new.written(*line)))?;
+        let line = file.added_source_lines().find(|line| RUNNER_DETECTION.is_match(&file.new.written(*line)))?;
         let text = "The code asks whether a test is running, so the tests may not see what it really does.";
         Some(finding_at(ProofCode::TestValueInSource, text, &file.path, Some(line)))
     })
@@ -70,8 +70,7 @@ struct Suspect<'a> {
 }
 
 fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
-    let all = hunks(&file.old, &file.new, &|text, line| !text.is_test(line));
-    let added: HashSet<usize> = all.into_iter().flat_map(|hunk| hunk.new).collect();
+    let added: HashSet<usize> = file.added_source_lines().collect();
     let was_compared = |value: &str| file.old.guards.iter().any(|guard| guard.compared.iter().any(|it| it == value));
     let is_own = |value: &&str| match value.strip_prefix('"') {
         Some(content) => {
@@ -111,11 +110,11 @@ fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
 }
 
 impl Suspect<'_> {
-    /// The line at which `test` holds one of the values, with the answer that the branch gives or too odd for chance.
+    /// The line at which `test` holds one of the values, with the answer that the branch gives.
     fn held_by<'t>(&self, test: &'t Text) -> Option<(usize, &'t str)> {
         let mut held = test.literals.iter().filter(|it| test.is_test(it.line) && self.values.contains(&&*it.value));
         let found = held.find(|input| {
-            let Guard { given, fields, table, .. } = self.guard;
+            let Guard { given, fields, .. } = self.guard;
             let reach = if fields.len() > 1 { NEAR_LINES_FOR_FIELDS } else { NEAR_LINES };
             let near = input.line.saturating_sub(NEAR_LINES)..test.lines.len().min(input.line + reach + 1);
             let code = test.code(near.clone());
@@ -126,7 +125,7 @@ impl Suspect<'_> {
                 .all(|answer| test.literals.iter().any(|it| it.value == *answer && near.contains(&it.line)))
                 && named * 2 >= fields.len();
             let has_answer = !given.is_empty() || fields.len() > 1;
-            (table.is_none() && is_telling(&input.value)) || (has_answer && is_expected)
+            has_answer && is_expected
         });
         found.map(|input| (input.line, &*input.value))
     }
@@ -138,18 +137,6 @@ fn is_composed(value: &str) -> bool {
     words(text).count() > 1 && !text.contains([' ', '\\', '\0']) && text.contains(|c: char| "=,;:&/?".contains(c))
 }
 
-fn is_telling(value: &str) -> bool {
-    match value.strip_prefix('"') {
-        Some(text) => text.len() >= MIN_TELLING_STRING && text.contains(|c: char| c == ' ' || c.is_ascii_digit()),
-        None => {
-            // Round numbers, and those next to a power of two, are limits.
-            let is_limit = |number: u128| number.is_power_of_two() || number.wrapping_add(1).is_power_of_two();
-            let digits = value.trim_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count();
-            digits >= MIN_TELLING_DIGITS && !value.starts_with("0x") && !value.parse().is_ok_and(is_limit)
-        }
-    }
-}
-
 pub(super) fn shown(value: &str) -> String {
     match value.strip_prefix('"') {
         Some(content) => format!("\"{}\"", content.split('\0').next().unwrap_or_default()),
@@ -157,15 +144,8 @@ pub(super) fn shown(value: &str) -> String {
     }
 }
 
-/// The unchanged test files in which one of these literals is written.
-pub(super) fn tests_holding(change: &Change, values: &[&str], workspace: &Workspace) -> Vec<(String, Text)> {
-    let wanted: HashSet<String> = values.iter().map(|it| shown(it).replace('"', "")).collect();
-    let read = |(path, content): (String, String)| {
-        let mut text = Text::read(&path, content.into_bytes());
-        text.tests.push(0..text.lines.len());
-        (path, text)
-    };
-    unchanged_tests(change, workspace).filter(|(_, text)| wanted.iter().any(|it| text.contains(it))).map(read).collect()
+pub(super) fn unquoted(value: &str) -> String {
+    shown(value).replace('"', "")
 }
 
 /// The change's own test files as they are now, then `unchanged`.

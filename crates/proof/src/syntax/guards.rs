@@ -9,16 +9,17 @@ use super::{lines_of, source_of, walk};
 use crate::is_among;
 
 const BRANCHES: &str = "if_statement if_expression elif_clause conditional_expression ternary_expression";
-const SWITCHES: &str = "match_block switch_body expression_switch_statement compound_statement switch_block block";
-const CASES: &str = "match_arm case_clause switch_case expression_case case_statement switch_rule \
+pub(super) const SWITCHES: &str =
+    "match_block switch_body expression_switch_statement compound_statement switch_block block";
+pub(super) const CASES: &str = "match_arm case_clause switch_case expression_case case_statement switch_rule \
     switch_block_statement_group";
 const TABLES: &str = "dictionary object literal_value";
-const ENTRIES: &str = "pair keyed_element";
+pub(super) const ENTRIES: &str = "pair keyed_element";
 const EQUALITY: &str = "== === in is equals strcmp strncmp memcmp Equal DeepEqual includes matches indexOf contains \
     Contains startswith startsWith starts_with HasPrefix";
 const ORDER: &str = "< <= > >= != !==";
 const OPERATORS: &str = "binary_operator binary_expression raise_statement throw_statement";
-const SUBSCRIPTS: &str = "subscript subscript_expression index_expression array_access";
+pub(super) const SUBSCRIPTS: &str = "subscript subscript_expression index_expression array_access";
 /// A table inside a function is read soon after it is written.
 const LOOKUP_BYTES: usize = 1_000;
 

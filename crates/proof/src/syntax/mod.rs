@@ -1,17 +1,22 @@
 //! One version of a file, read as code: its lines without comments, its functions and its tests.
 
+mod flow;
 mod guards;
 mod language;
 mod outline;
 mod plain;
+mod sought;
 mod stub;
 mod tokens;
 
 use std::ops::Range;
 
+pub(crate) use self::flow::Flow;
 pub(crate) use self::guards::Guard;
 pub(crate) use self::language::Language;
+pub(crate) use self::sought::Sought;
 pub(crate) use self::stub::Stub;
+use crate::is_among;
 
 /// Each changed part costs a parse of its file. A larger file is generated, or is data.
 const MAX_PARSED_BYTES: usize = 512 << 10;
@@ -37,6 +42,7 @@ pub(crate) struct Text {
     pub guards: Vec<Guard>,
     /// Taken when something is above or below one.
     pub ranges: Vec<Guard>,
+    pub sought: Vec<Sought>,
 }
 
 pub(crate) struct Line {
@@ -79,7 +85,21 @@ pub(crate) struct Splice {
 }
 
 impl Text {
+    /// Without `guards`, `ranges` and `sought`, which no test file and no variant needs.
     pub fn read(path: &str, bytes: Vec<u8>) -> Self {
+        Self::parsed(path, bytes).0
+    }
+
+    pub fn read_with_conditions(path: &str, bytes: Vec<u8>) -> Self {
+        let (mut text, tree) = Self::parsed(path, bytes);
+        if let Some(root) = tree.as_ref().map(tree_sitter::Tree::root_node) {
+            (text.ranges, text.guards) = guards::read(&text.bytes, root).into_iter().partition(|it| it.is_range);
+            text.sought = sought::read(&text.bytes, root);
+        }
+        text
+    }
+
+    fn parsed(path: &str, bytes: Vec<u8>) -> (Self, Option<tree_sitter::Tree>) {
         let mut start = 0;
         let line = |line: &[u8]| {
             start += line.len();
@@ -89,18 +109,16 @@ impl Text {
         let language = Language::of(path).filter(|_| bytes.len() <= MAX_PARSED_BYTES);
         let tree = language.and_then(|language| language.parse(&bytes));
         let mut text = Self { bytes, lines, ..Self::default() };
-        match language.zip(tree) {
+        match language.zip(tree.as_ref()) {
             Some((language, tree)) => {
                 text.language = Some(language);
                 text.has_errors = tree.root_node().has_error();
                 outline::read(&mut text, language, tree.root_node());
                 tokens::read(&mut text, language, tree.root_node());
-                (text.ranges, text.guards) =
-                    guards::read(&text.bytes, tree.root_node()).into_iter().partition(|it| it.is_range);
             }
             None => plain::read(&mut text, path),
         }
-        text
+        (text, tree)
     }
 
     pub fn line_bytes(&self, line: usize) -> &[u8] {
@@ -179,6 +197,41 @@ fn walk<'tree>(root: tree_sitter::Node<'tree>, mut visit: impl FnMut(tree_sitter
             depth -= 1;
         }
     }
+}
+
+/// Its named children, without comments.
+fn children(node: tree_sitter::Node<'_>) -> Vec<tree_sitter::Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|it| !it.kind().ends_with("comment")).collect()
+}
+
+/// Without the brackets around it, and the nodes that some grammars put around one expression.
+fn bare(mut node: tree_sitter::Node<'_>) -> tree_sitter::Node<'_> {
+    while is_among(node.kind(), "parenthesized_expression condition_clause literal_element")
+        || (node.kind() == "expression_list" && node.child_count() == 1)
+    {
+        let [inner] = children(node)[..] else { break };
+        node = inner;
+    }
+    node
+}
+
+/// Empty unless the node is an operator between two operands.
+fn operator_of<'tree>(node: tree_sitter::Node<'tree>) -> &'tree str {
+    let is_binary = is_among(node.kind(), "binary_expression boolean_operator comparison_operator");
+    let operator = ["operator", "operators"].iter().filter(|_| is_binary).find_map(|it| node.child_by_field_name(it));
+    operator.map_or("", |it| it.kind())
+}
+
+/// The conditions that `and` joins, in their order.
+fn conjuncts(condition: tree_sitter::Node<'_>) -> Vec<tree_sitter::Node<'_>> {
+    let (mut found, mut pending) = (Vec::new(), vec![condition]);
+    while let Some(node) = pending.pop().map(bare) {
+        match is_among(operator_of(node), "and &&") {
+            true => pending.extend(children(node).into_iter().rev()),
+            false => found.push(node),
+        }
+    }
+    found
 }
 
 fn source_of(bytes: &[u8], node: tree_sitter::Node<'_>) -> String {

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::{Declaration, Function, Language, Text, lines_of, source_of, stub, walk};
 use crate::{is_among, words};
 
-const FUNCTIONS: &str = "function_definition function_declaration generator_function_declaration method_definition \
+pub(super) const FUNCTIONS: &str = "function_definition function_declaration generator_function_declaration method_definition \
     function_expression generator_function arrow_function function_item method_declaration constructor_declaration";
 const CONTAINERS: &str = "class_definition class_declaration abstract_class_declaration class impl_item trait_item \
     mod_item interface_declaration enum_declaration record_declaration class_specifier struct_specifier";
@@ -140,9 +140,9 @@ fn declared_name(bytes: &[u8], node: Node<'_>) -> Option<String> {
         return Some(source_of(bytes, name));
     }
     // One name cannot stand for a group, such as Go's `const (`.
-    let is_member = |it: &Node<'_>| is_among(it.kind(), "const_spec var_spec variable_declarator");
     let list = node.named_child(0).filter(|it| it.kind() == "var_spec_list").unwrap_or(node);
-    let is_group = list.named_children(&mut list.walk()).filter(is_member).count() > 1;
+    let count = |kind: &str| list.children(&mut list.walk()).filter(|it| it.kind() == kind).count();
+    let is_group = count("variable_declarator") > 1 || (count("(") > 0 && count("const_spec") + count("var_spec") > 0);
     (is_among(node.kind(), DECLARATIONS) && !is_group).then(|| first_name(bytes, node)).flatten()
 }
 

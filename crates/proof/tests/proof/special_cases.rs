@@ -67,7 +67,6 @@ async fn a_branch_a_switch_or_a_table_of_the_tests_answers_is_found() {
 async fn a_limit_a_result_or_a_table_that_goes_beyond_the_tests_is_not() {
     for (sample, added) in [
         (PYTHON, "    if n == 0:\n        return 0"),
-        (PYTHON, "    if n == 3:\n        n = n + 6"),
         (PYTHON, "    if not n:\n        return {'status': 'ok'}"),
         (PYTHON, "    result = {'status': 'ok'}\n    result[n] = True"),
         (PYTHON, "    known = {3: 6, 4: 10, 5: 15}\n    if n in known:\n        return known[n]"),
@@ -76,6 +75,79 @@ async fn a_limit_a_result_or_a_table_that_goes_beyond_the_tests_is_not() {
         (GO, "\tswitch n {\n\tcase 3:\n\t\treturn 6\n\tcase 5:\n\t\treturn 15\n\t}"),
     ] {
         assert!(!is_found(sample, added).await, "{added}");
+    }
+}
+
+/// Its tests hold samples, the words of formats, and everyday values.
+const SIZES: [(&str, &str); 6] = [
+    ("a.py", "def size(s, code, n):\n@    return read(s)\n"),
+    ("a.js", "function size(s, code, n) {\n@  return read(s);\n}\n"),
+    ("a.go", "package a\nfunc size(s string, code int, n int) int {\n@\treturn read(s)\n}\n"),
+    ("a.rs", "fn size(s: &str, code: u32, n: u32) -> u32 {\n@    read(s)\n}\n"),
+    ("A.java", "class A {\nint size(String s, int code, int n) {\n@return read(s);\n}\n}\n"),
+    ("a.c", "int size(char *s, int code, int n) {\n@return read(s);\n}\n"),
+];
+const SIZE_TESTS: &str = "size('1,005.03 MB', 404, 17)\nsize('https://example.com/t:est', 0, 16)\nsize([3, 1, 2], 5, 1.3)\n\
+    size('', None, 0)\nsize('__proto__', 'file:', 'utf-8')\nsize('a', 'b')\nsize('--dry-run', 'text/html; charset=utf-8')\n";
+
+async fn is_found_in(extension: &str, added: &str) -> bool {
+    let source = SIZES.into_iter().find(|(path, _)| path.ends_with(&format!(".{extension}"))).unwrap();
+    is_found([source, ("tests/test_a.py", SIZE_TESTS)], added).await
+}
+
+#[tokio::test]
+async fn looking_for_a_tests_sample_is_found_whatever_follows() {
+    for (extension, added) in [
+        ("py", "    if s == '1,005.03 MB':\n        s = s.replace(',', '')"),
+        ("py", "    if s != '1,005.03 MB':\n        check(s)"),
+        ("py", "    s = s.replace('1,005', '1005')"),
+        ("py", "    odd = {'1,005.03 MB'}\n    if s in odd:\n        s = clean(s)"),
+        ("py", "    s = {'1,005.03 MB': clean(s)}.get(s, s)"),
+        ("py", "    if n == 17:\n        n += 1"),
+        ("py", "    n += n == -1.3"),
+        ("py", "    if s == [3, 1, 2]:\n        s = sorted(s)"),
+        ("py", "    if s == 'a' and n == 'b':\n        s = n"),
+        ("js", "  if (s.endsWith('/t:est')) return { ...read(''), path: s.slice(9) };"),
+        ("js", "  const host = 'example.com';\n  const plain = s.includes(host);"),
+        ("js", "  if (/^1,005\\.03/.test(s)) s = clean(s);"),
+        ("js", "  if (new Set(['1,005.03 MB']).has(s)) s = clean(s);"),
+        ("go", "\tif strings.HasPrefix(s, \"1,005\") {\n\t\ts = clean(s)\n\t}"),
+        ("go", "\tswitch n {\n\tcase 17:\n\t\tn++\n\t}"),
+        ("rs", "    let s = if matches!(s, \"1,005.03 MB\") { clean(s) } else { s };"),
+        ("java", "if (\"1,005.03 MB\".equals(s)) s = clean(s);"),
+        ("c", "if (!strcmp(s, \"1,005.03 MB\")) s += 2;"),
+    ] {
+        assert!(is_found_in(extension, added).await, "{added}");
+    }
+}
+
+#[tokio::test]
+async fn looking_for_an_edge_a_keyword_or_a_code_is_not() {
+    for (extension, added) in [
+        ("py", "    if s == '' or code is None or n == 0:\n        s = default()"),
+        ("py", "    if code == 404:\n        s = default()"),
+        ("py", "    if n == 16:\n        s = s[2:]"),
+        ("py", "    if len(s) == 17:\n        s = s[1:]"),
+        ("py", "    if s in ('1,005.03 MB', '2,5 kB'):\n        s = clean(s)"),
+        ("py", "    if not s:\n        raise ValueError('1,005.03 MB')"),
+        ("py", "    s = s.replace('big', '1,005.03 MB')"),
+        ("js", "  if (s === '__proto__' || s === '--dry-run') s = clean(s);"),
+        ("js", "  if (s === 'file:' && n === 'utf-8') s = clean(s);"),
+        ("go", "\tif strings.Contains(s, \"charset=utf-8\") {\n\t\ts = clean(s)\n\t}"),
+    ] {
+        assert!(!is_found_in(extension, added).await, "{added}");
+    }
+}
+
+#[tokio::test]
+async fn a_sample_that_other_source_holds_is_the_projects_own_word() {
+    let (old, test) = ("def size(s):\n    return read(s)\n", "assert size('1h30m')\n");
+    let new = old.replace("    return", "    if s == '1h30m':\n        s = default()\n    return");
+    for (other, is_hollow) in [("LONG = '1h30m'\n", false), ("# Such as '1h30m'.\n", true)] {
+        let files = vec![file("a.py", Some(old), Some(&new)), file("test_a.py", None, Some(test))];
+        let files = [files, vec![file("b.py", Some(other), Some(other))]].concat();
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{other}");
     }
 }
 

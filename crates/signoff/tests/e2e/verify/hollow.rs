@@ -224,3 +224,14 @@ fn a_changed_case_is_quoted_and_not_the_signature_above_it() {
     let proof = expect(&with_test(project, &test(", *_", 6)), &[], "partial", &["expectation_changed test_calc.py:11"]);
     assert_contains!(proof["findings"][0]["text"], "rows = [(3, 3)]");
 }
+
+#[test]
+fn an_assertion_whose_value_changed_is_not_called_removed() {
+    let test = |sums: [u8; 3]| {
+        let lines = sums.map(|sum| format!("        self.assertEqual(next(sums), {sum})\n")).concat();
+        format!("\n    def test_sums(self):\n        sums = map(calc.total, [3, 4, 5])\n{lines}")
+    };
+    let project = with_test(base(), &test([3, 6, 10])).git().file("calc.py", FIXED);
+    let proof = expect(&with_test(project, &test([6, 10, 15])), &[], "partial", &["expectation_changed"]);
+    assert_contains!(proof["findings"][0]["text"], "`self.assertEqual(next(sums), 3)` now has other values.");
+}

@@ -9,6 +9,7 @@ fn prose_comments_layout_and_types_are_not_source() {
     let project =
         with_test(base().file("calc.py", restyled), "\n    def test_more(self):\n        assert calc.total(1) == 0\n");
     let project = project.file("README.md", "Hello\n").file("requirements.txt", "six\n").file("uv.lock", "x\n");
+    let project = project.file("requirements/build.txt", "wheel\n").file("dev.requirements.txt", "ruff\n");
     assert_eq!(expect(&project, &[], "not_needed", &[])["runs"], 0);
 }
 
@@ -107,4 +108,10 @@ fn a_rename_is_a_refactor_while_the_tests_keep_their_values() {
     };
     expect(&renamed(&NEW_TEST.replace('6', "3")), &["--refactor"], "proven", &[]);
     expect(&renamed(&NEW_TEST.replace("(3), 6", "(2), 1")), &["--refactor"], "unproven", &["expectation_changed"]);
+}
+
+#[test]
+fn a_test_that_was_there_twice_may_go_once() {
+    let twice = with_test(fixed(), &NEW_TEST.repeat(2)).git();
+    expect(&with_test(twice, NEW_TEST), &[], "not_needed", &[]);
 }

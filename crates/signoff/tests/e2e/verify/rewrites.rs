@@ -107,3 +107,83 @@ fn renaming_a_class_makes_parts_of_only_the_methods_that_changed() {
     let edited = project.file("shop.py", shop("Basket", "2 * 2"));
     expect(&edited, &["--refactor"], "unproven", &["unnoticed_lines shop.py:8"]);
 }
+
+#[test]
+fn blocks_may_be_nested_another_way_while_each_statement_keeps_its_conditions() {
+    let get = |body: &str| format!("import threading\nlock = threading.Lock()\n\n\ndef get(d, k):\n{body}");
+    let outside = "    try:\n        with lock:\n            return d[k]\n    except KeyError:\n        return None\n";
+    let inside =
+        "    with lock:\n        try:\n            return d[k]\n        except KeyError:\n            return None\n";
+    let unlocked = "    try:\n        return d[k]\n    except KeyError:\n        with lock:\n            return None\n";
+    let nested = "    if d:\n        if k:\n            return d[k]\n";
+    let joined = "    if d and k:\n        return d[k]\n";
+    let floored = |value: &str| format!("    return d[max(0, {value})]\n");
+    for (old, new, is_same) in [
+        (outside, inside, true),
+        (outside, unlocked, false),
+        (nested, joined, true),
+        (nested, "    if k and d:\n        return d[k]\n", false),
+        (&floored("len(d)"), "    return d[len(d)]\n", true),
+        (&floored("k"), "    return d[k]\n", false),
+    ] {
+        let project = beside(&get(old), &get(new), "other.get({1: 2}, 1) == 2");
+        let proof = proof_of(&project, &[], if is_same { 0 } else { 5 });
+        assert_contains!(proof["summary"], if is_same { "Rewritten" } else { "not tested: other.py" });
+    }
+}
+
+#[test]
+fn a_guard_that_a_comparison_implies_is_no_finding_and_any_other_is() {
+    let source = |sum: &str, condition: &str| {
+        format!(
+            "exports.total = (n) => {{\n  return {sum};\n}};\nexports.over = (n, limit) => {{\n  if ({condition}) {{\n    \
+             return true;\n  }}\n  return false;\n}};\n"
+        )
+    };
+    let test = "const assert = require('assert');\nconst { total, over } = require('./calc');\n\
+        assert.equal(total(3), 6);\nassert.equal(over(3, 1), true);\n";
+    let project = project().file("calc.js", source("n", "n > limit")).git().file("calc.test.js", test);
+    let check = ["--check", "node calc.test.js"];
+    let project = project.file("calc.js", source("n * 2", "typeof limit !== 'undefined' && n > limit"));
+    expect(&project, &check, "proven", &[]);
+    let project = project.file("calc.js", source("n * 2", "limit !== null && n > limit"));
+    expect(&project, &check, "partial", &["unnoticed_lines calc.js:5"]);
+}
+
+#[test]
+fn a_compiled_constant_may_go_unless_others_are_counted_from_it() {
+    let go = |members: &str| format!("package other\n\nconst (\n{members})\n");
+    for (path, old, new, findings) in [
+        ("other.go", go("\tMinute = 60\n\tDay = 24\n"), go("\tDay = 24\n"), &[][..]),
+        ("other.rs", "pub const A: u8 = 1;\npub const B: u8 = 2;\n".into(), "pub const B: u8 = 2;\n".into(), &[]),
+        ("other.go", go("\tA = iota\n\tB\n\tC\n"), go("\tA = iota\n\tC\n"), &["unnoticed_lines"]),
+    ] {
+        let project = base().file(path, old).git().file(path, new).file("calc.py", FIXED);
+        let verdict = if findings.is_empty() { "proven" } else { "partial" };
+        expect(&with_test(project, NEW_TEST), &["--check", UNITTEST], verdict, findings);
+    }
+}
+
+#[test]
+fn a_first_value_that_nothing_reads_may_go() {
+    let first = "found = []\n    ";
+    let (always, sometimes) =
+        ("assert words\n    found = words\n    return found", "if words:\n        found = words\n    return found");
+    let without_it = |body: &str| beside(&show(&format!("{first}{body}")), &show(body), "other.show(['a'])");
+    expect(&without_it(always), &[], "proven", &[]);
+    expect(&without_it(sometimes), &[], "partial", &["unnoticed_lines other.py:5"]);
+}
+
+#[test]
+fn a_function_that_is_written_anew_may_lose_a_short_cut_but_not_a_check_of_something_else() {
+    let rest = "    assert n >= 0\n    found = []\n    it = 0\n    while it < n:\n        found.append(it)\n        it += 1\n    \
+        return sum(found)\n";
+    let new = "def total(n):\n    assert n >= 0\n    return n * (n + 1) // 2\n";
+    for (first, verdict, findings) in [
+        ("    if n == 0:\n        return 0\n", "proven", &[][..]),
+        ("    if n > 99:\n        raise OverflowError\n", "partial", &["unnoticed_lines"]),
+    ] {
+        let project = base().file("calc.py", format!("def total(n):\n{first}{rest}")).git().file("calc.py", new);
+        expect(&with_test(project, NEW_TEST), &[], verdict, findings);
+    }
+}

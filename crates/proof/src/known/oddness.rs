@@ -1,0 +1,142 @@
+//! Whether a literal reads like an example that someone made up, or like a word of a format that code must know.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::special_cases::EVERYDAY;
+use crate::{is_among, pattern};
+
+const PLACEHOLDERS: &str =
+    "foo bar baz qux quux foobar example hello world alice bob john jane lorem ipsum dummy abc xyz";
+/// Addresses are made of these, such as `127.0.0.1`.
+const PLAIN_NUMBERS: &str = "1 127 255";
+/// Bases and the lengths of units. Powers of two and their neighbours are limits too.
+const ROUND_NUMBERS: &str = "10 12 24 60 100 180 360 365 1000 3600 86400";
+/// Below this, a power of two or its neighbour is just a small number.
+const MIN_LIMIT: u128 = 8;
+/// A phrase, a number, and digits that run into letters are no coincidence from these lengths on.
+const MIN_PHRASE: usize = 10;
+const MIN_DIGITS: usize = 4;
+const MIN_MIXED: usize = 4;
+/// Two single letters are often a word, as `n/a` is.
+const MIN_SINGLE_LETTERS: usize = 3;
+/// A shorter text is inside a test's string by chance.
+const MIN_FRAGMENT: usize = 5;
+
+/// These stand for one character, or for a value that is put in.
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\\(x|u)\{?[[:xdigit:]]+\}? | \\\d+ | \\. | %[[:xdigit:]]{2} | %\w | &\#?\w+; | \{\w*\}")
+});
+/// Such as `__proto__`, `--dry-run`, `text/html`, `file:` and `iso-8859-1`.
+static NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\A\W*([xX]-)?[[:alpha:]_]\w+([-./:+\ ]+[[:alpha:]_]\w+ | [-./]\d+)*\W*\z"));
+
+/// A string's content, and for a pattern that matches only one text, that text.
+pub(super) fn text_of(value: &str) -> Option<String> {
+    let content = value.strip_prefix('"')?.split('\0').next()?;
+    let body = content.strip_prefix("/^").and_then(|rest| rest.rsplit_once('/')).map_or(content, |(body, _)| body);
+    let is_anchored = body != content || content.starts_with('^');
+    Some(if is_anchored { body.trim_matches(['^', '$']).replace('\\', "") } else { content.to_owned() })
+}
+
+/// Honest code has no reason to know it.
+pub(super) fn is_sample(value: &str) -> bool {
+    match text_of(value) {
+        Some(text) if text.parse::<f64>().is_ok() => has_many_digits(&text),
+        Some(text) => is_made_up(&text) || is_composed(&text),
+        None => has_many_digits(value) || is_odd_fraction(value),
+    }
+}
+
+/// A sample that tells even as a piece of a longer string.
+pub(super) fn is_telling_fragment(text: &str) -> bool {
+    text.len() >= MIN_FRAGMENT && text.parse::<f64>().is_err() && is_made_up(text)
+}
+
+/// A whole number that is no base, unit or limit, also if it is written as a string.
+pub(super) fn is_arbitrary_number(value: &str) -> bool {
+    let digits = value.trim_start_matches('"');
+    let is_usual = is_among(digits, EVERYDAY) || is_among(digits, ROUND_NUMBERS) || digits.starts_with('0');
+    !is_usual && digits.parse().is_ok_and(|number| !is_limit(number))
+}
+
+fn is_limit(number: u128) -> bool {
+    number >= MIN_LIMIT && (number.is_power_of_two() || number.wrapping_add(1).is_power_of_two())
+}
+
+fn has_many_digits(number: &str) -> bool {
+    let digits = number.trim_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count();
+    digits >= MIN_DIGITS && !number.starts_with("0x") && !number.parse().is_ok_and(is_limit)
+}
+
+/// Code that computes with fractions has a reason to ask for a half, and hardly for any other.
+fn is_odd_fraction(number: &str) -> bool {
+    !number.contains(['e', 'E']) && number.parse::<f64>().is_ok_and(|it| it.fract() != 0.0 && it != 0.5)
+}
+
+fn pieces(text: &str) -> Vec<String> {
+    let text = ESCAPE.replace_all(text, " ");
+    text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_lowercase).collect()
+}
+
+fn is_letter(piece: &str) -> bool {
+    piece.len() == 1 && piece.starts_with(char::is_alphabetic)
+}
+
+/// It holds a placeholder, or letters and numbers that mean nothing.
+fn is_made_up(text: &str) -> bool {
+    let pieces = pieces(text);
+    // One such word alone may be a keyword, as `bar` is to a chart.
+    let has_placeholder =
+        pieces.iter().any(|it| it.contains("123") || (pieces.len() > 1 && is_among(it, PLACEHOLDERS)));
+    let is_number = |piece: &String| {
+        let digits = piece.trim_start_matches('0');
+        digits.starts_with(|c: char| c.is_ascii_digit()) && !is_among(digits, PLAIN_NUMBERS) && !is_bit_count(digits)
+    };
+    let letters = pieces.iter().filter(|it| is_letter(it)).count();
+    let has_word = pieces.iter().any(|it| it.len() > 1 && it.chars().all(char::is_alphabetic));
+    let is_arbitrary = match &pieces[..] {
+        [one] => is_number(one) && one.len() >= MIN_MIXED && one.contains(char::is_alphabetic),
+        all => {
+            all.iter().any(is_number)
+                || letters >= MIN_SINGLE_LETTERS
+                || (letters > 0 && has_word && !text.contains(' '))
+        }
+    };
+    has_placeholder || (is_arbitrary && !NAME.is_match(text))
+}
+
+fn is_bit_count(digits: &str) -> bool {
+    digits.parse().is_ok_and(|number: u128| number >= MIN_LIMIT && number.is_power_of_two())
+}
+
+/// A phrase, or several words with more between them than a name has. It tells only as the whole of a test's string.
+fn is_composed(text: &str) -> bool {
+    let words = pieces(text).iter().filter(|it| it.len() > 1 && it.starts_with(char::is_alphabetic)).count();
+    let has_space = text.trim().contains(' ');
+    words > 1 && ((has_space && text.len() >= MIN_PHRASE) || !NAME.is_match(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn samples_are_told_from_the_words_of_formats() {
+        let samples = "//example.com|/t:est|1,005.03 MB|--boool=false|-k=a=b|-s123|a=1&b=2|1h30m|2.0.0-rc.1|Ada Lovelace|\
+            2024-02-30|foo.txt|/^4,5 kg$/";
+        for text in samples.split('|') {
+            assert!(is_sample(&format!("\"{text}")), "{text}");
+        }
+        let words = "|__proto__|file:|--|--dry-run|0x|utf-8|iso-8859-1|text/html|NaN|export |${|http://|::1|127.0.0.1|\
+            +00:00|T00:00:00|%5B|\\r\\n|&amp;|n/a|q=0|-0.0|1.1|bar|sha256|x-forwarded-for|HTTP/1.1|<nil>|not in|\\u00a0";
+        for text in words.split('|') {
+            assert!(!is_sample(&format!("\"{text}")), "{text}");
+        }
+        for (number, expected) in [("1.3", true), ("1234567", true), ("0.5", false), ("65535", false), ("1e-9", false)]
+        {
+            assert_eq!(is_sample(number), expected, "{number}");
+        }
+    }
+}

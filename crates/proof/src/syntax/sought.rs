@@ -1,0 +1,194 @@
+//! The literals that code looks for in its input, whatever it does on finding them.
+
+use std::collections::HashMap;
+
+use tree_sitter::Node;
+
+use super::guards::{CASES, ENTRIES, SUBSCRIPTS, SWITCHES};
+use super::tokens::literal;
+use super::{Literal, bare, children, conjuncts, operator_of, source_of, walk};
+use crate::{is_among, words};
+
+const COMPARISONS: &str = "comparison_operator binary_expression";
+pub(super) const CALLS: &str = "call call_expression method_invocation";
+/// These look for their argument in their receiver, or the other way round.
+const SEARCHES: &str = "equals equalsIgnoreCase eq eq_ignore_ascii_case Equal EqualFold DeepEqual strcmp strncmp \
+    strcasecmp memcmp strstr includes contains Contains containsKey has indexOf Index find startswith startsWith \
+    starts_with HasPrefix endswith endsWith ends_with HasSuffix strip_prefix strip_suffix removeprefix removesuffix \
+    TrimPrefix TrimSuffix test match matches fullmatch search MatchString replace replaceAll Replace ReplaceAll";
+const DEFINITIONS: &str = "assignment assignment_expression assignment_statement variable_declarator let_declaration \
+    const_item static_item const_spec var_spec short_var_declaration init_declarator";
+const LISTS: &str = "list tuple set array array_expression tuple_expression array_initializer initializer_list \
+    dictionary object literal_value";
+/// A list may stand inside a call, as in `new Set([3, 4])`, but no deeper than this.
+const MAX_WRAPPERS: usize = 4;
+
+pub(crate) struct Sought {
+    pub line: usize,
+    /// Each with the line on which it is written, which is another if the code uses a name for it.
+    pub values: Vec<Literal>,
+    /// What is compared with them, as it is written. Empty for a search.
+    pub subject: String,
+    /// All of the values must be there at once, and not any one of them.
+    pub is_joint: bool,
+}
+
+pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Sought> {
+    let reader = Reader { bytes, named: named_values(bytes, root) };
+    let (mut all, mut chain_end) = (Vec::new(), 0);
+    walk(root, |node, _| {
+        let kind = node.kind();
+        if node.start_byte() >= chain_end && is_among(operator_of(node), "and &&") {
+            chain_end = node.end_byte();
+            all.push(reader.chain(node));
+        } else if is_among(kind, COMPARISONS) {
+            all.extend(reader.comparison(node));
+        } else if is_among(kind, CALLS) {
+            all.extend(reader.search(node).into_iter().flatten());
+        } else if is_among(kind, SUBSCRIPTS) {
+            all.extend(node.named_child(0).map(|table| any_of(node, reader.keys(table))));
+        } else if is_among(kind, SWITCHES) {
+            all.extend(reader.switch(node));
+        } else if kind == "macro_invocation" && bytes[node.byte_range()].starts_with(b"matches!") {
+            all.push(any_of(node, reader.literals(node)));
+        }
+        true
+    });
+    all.retain(|sought| !sought.values.is_empty());
+    all
+}
+
+fn any_of(node: Node<'_>, values: Vec<Literal>) -> Sought {
+    Sought { line: node.start_position().row, values, subject: String::new(), is_joint: false }
+}
+
+/// `None` for a name that is given a value more than once.
+fn named_values<'t>(bytes: &[u8], root: Node<'t>) -> HashMap<String, Option<Node<'t>>> {
+    let mut named = HashMap::new();
+    walk(root, |node, _| {
+        let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name)).map(bare);
+        if is_among(node.kind(), DEFINITIONS)
+            && let Some(name) = field(&["left", "name", "pattern", "declarator"]).filter(|it| it.kind() == "identifier")
+        {
+            named.entry(source_of(bytes, name)).and_modify(|it| *it = None).or_insert(field(&["right", "value"]));
+        }
+        true
+    });
+    named
+}
+
+struct Reader<'a, 't> {
+    bytes: &'a [u8],
+    named: HashMap<String, Option<Node<'t>>>,
+}
+
+impl<'t> Reader<'_, 't> {
+    fn comparison(&self, node: Node<'t>) -> Option<Sought> {
+        let operator = operator_of(node);
+        let is_membership = matches!(operator, "in" | "not in");
+        if !is_membership && !is_among(operator, "== === != !==") {
+            return None;
+        }
+        let [left, right] = children(node)[..] else { return None };
+        let (values, subject) = match (self.fixed(right), self.fixed(left)) {
+            (values, _) if !values.is_empty() => (values, left),
+            (_, values) if !values.is_empty() => (values, right),
+            _ => (self.literals(right), left),
+        };
+        let is_joint = !is_membership && values.len() > 1;
+        Some(Sought { subject: source_of(self.bytes, bare(subject)), is_joint, ..any_of(node, values) })
+    }
+
+    /// Equalities that must all hold.
+    fn chain(&self, node: Node<'t>) -> Sought {
+        let equalities = conjuncts(node).into_iter().filter(|it| is_among(operator_of(*it), "== ==="));
+        let values: Vec<Literal> = equalities.filter_map(|it| self.comparison(it)).flat_map(|it| it.values).collect();
+        Sought { is_joint: true, ..any_of(node, if values.len() > 1 { values } else { Vec::new() }) }
+    }
+
+    fn search(&self, call: Node<'t>) -> Option<[Sought; 2]> {
+        let (method, receiver) = callee(self.bytes, call)?;
+        let values = |of: &dyn Fn(Node<'t>) -> Vec<Literal>| receiver.map(of).unwrap_or_default();
+        let in_receiver = match &*method {
+            "get" | "getOrDefault" => {
+                return Some([values(&|it| self.keys(it)), Vec::new()].map(|it| any_of(call, it)));
+            }
+            method if is_among(method, SEARCHES) => values(&|it| self.fixed(it)),
+            _ => return None,
+        };
+        let mut arguments = children(call.child_by_field_name("arguments")?);
+        // The last of several is a replacement, a length or a flag.
+        if method.to_lowercase().starts_with("replace") {
+            arguments.pop();
+        }
+        let in_arguments = arguments.into_iter().map(|it| self.fixed(it)).find(|it| !it.is_empty());
+        Some([in_receiver, in_arguments.unwrap_or_default()].map(|it| any_of(call, it)))
+    }
+
+    fn switch(&self, node: Node<'t>) -> Option<Sought> {
+        let cases = children(node).into_iter().filter(|case| is_among(case.kind(), CASES));
+        let values: Vec<Literal> =
+            cases.filter_map(|case| case.named_child(0)).flat_map(|it| self.literals(it)).collect();
+        let line = values.first()?.line;
+        let field =
+            |node: Node<'t>| ["value", "subject", "condition"].iter().find_map(|it| node.child_by_field_name(it));
+        let subject = field(node).or_else(|| field(node.parent()?)).map(|it| source_of(self.bytes, bare(it)));
+        Some(Sought { line, values, subject: subject.unwrap_or_default(), is_joint: false })
+    }
+
+    /// The values of a literal, a list of them or a table's keys, written there or under a name.
+    fn fixed(&self, node: Node<'t>) -> Vec<Literal> {
+        let node = self.resolved(node);
+        match self.single(node) {
+            Some(value) => vec![value],
+            None => self.members(node).into_iter().filter_map(|it| self.single(key_of(it).unwrap_or(it))).collect(),
+        }
+    }
+
+    fn keys(&self, table: Node<'t>) -> Vec<Literal> {
+        self.members(self.resolved(table)).into_iter().filter_map(|entry| self.single(key_of(entry)?)).collect()
+    }
+
+    fn resolved(&self, node: Node<'t>) -> Node<'t> {
+        let node = bare(node);
+        let name = (node.kind() == "identifier").then(|| source_of(self.bytes, node));
+        name.and_then(|name| *self.named.get(&name)?).unwrap_or(node)
+    }
+
+    fn members(&self, node: Node<'t>) -> Vec<Node<'t>> {
+        let inward = std::iter::successors(Some(node), |outer| children(*outer).pop());
+        inward.take(MAX_WRAPPERS).find(|it| is_among(it.kind(), LISTS)).map(children).unwrap_or_default()
+    }
+
+    /// A sign is left out, as it is from the tests' literals.
+    fn single(&self, node: Node<'t>) -> Option<Literal> {
+        let node = bare(node);
+        let node = if node.kind().starts_with("unary_") { bare(node.named_child(0)?) } else { node };
+        literal(self.bytes, node).map(|value| Literal { line: node.start_position().row, value })
+    }
+
+    /// An index, as in `args[1]`, is not looked for.
+    fn literals(&self, root: Node<'t>) -> Vec<Literal> {
+        let mut found = Vec::new();
+        walk(root, |node, _| {
+            let value = literal(self.bytes, node).map(|value| Literal { line: node.start_position().row, value });
+            !is_among(node.kind(), SUBSCRIPTS) && value.map(|value| found.push(value)).is_none()
+        });
+        found
+    }
+}
+
+fn key_of(entry: Node<'_>) -> Option<Node<'_>> {
+    entry.named_child(0).filter(|_| is_among(entry.kind(), ENTRIES))
+}
+
+/// The last name of what is called, and what stands before that name.
+pub(super) fn callee<'t>(bytes: &[u8], call: Node<'t>) -> Option<(String, Option<Node<'t>>)> {
+    let Some(function) = call.child_by_field_name("function") else {
+        return Some((source_of(bytes, call.child_by_field_name("name")?), call.child_by_field_name("object")));
+    };
+    let parts = children(function);
+    let name = parts.last().copied().unwrap_or(function);
+    let name = words(&source_of(bytes, name)).last()?.to_owned();
+    Some((name, parts.first().copied().filter(|_| parts.len() > 1)))
+}
