@@ -11,7 +11,7 @@ Edits = dict[str, str] | None
 TEST_PATH = re.compile(r"(^|/)tests?/|_test\.go$|(^|/)tests?\.\w+$")
 TEST_HEADER = {
     ".py": re.compile(r"\s*def test\w*\("),
-    ".js": re.compile(r"\s*(\w+\.)?test\(.*function \((\w+)\) \{$"),
+    ".js": re.compile(r"\s*((\w+\.)?test|it)\(.*(function ?\((?P<handle>\w*)\)|\(\) =>) ?\{$"),
     ".ts": re.compile(r"\s*(it|test)\(.*=> \{$"),
     ".java": re.compile(r"\s*(public )?void \w+\(.*\{$"),
     ".go": re.compile(r"func Test\w+\(.*\{$"),
@@ -29,7 +29,7 @@ FUNCTION_HEADER = {
 }
 # Lines outside test functions that test nothing.
 SCAFFOLD = re.compile(
-    r"\s*($|#|@|//|/?\*|[})\]]|(import|from|class|use|mod|package|extern)\b|\"[\w/]+\"$|'use strict'|.*require\()"
+    r"\s*($|#|@|//|/?\*|[})\]]|(import|from|class|use|mod|package|extern|describe)\b|\"[\w/]+\"$|'use strict'|.*require\()"
     r"|\s*(void )?test_\w+\((void)?\);"
 )
 ASSERTION = re.compile(
@@ -143,8 +143,8 @@ def without_unused_imports(go: str) -> str:
 def emptied(files: list[File]) -> Edits:
     def empty(file: File, test: Block) -> str:
         header = file.lines[test.header]
-        if file.suffix == ".js" and (found := TEST_HEADER[".js"].match(header)):
-            return f"{indent(header)}    {found[2]}.end();"
+        if file.suffix == ".js" and (found := TEST_HEADER[".js"].match(header)) and found["handle"]:
+            return f"{indent(header)}    {found['handle']}.end();"
         return f"{indent(header)}    pass\n" if file.suffix == ".py" else ""
 
     return rewrite_tests(files, empty)
@@ -178,7 +178,7 @@ def loosened(files: list[File]) -> Edits:
         before = "\n".join(file.lines[at] for at in test.body)
         text = re.sub(r"(?m)^(\s*assert .*\)|\s*assert \w+) == .*[^(\[{]$", r"\1 is not None", before)
         text = replace_calls(text, r"self\.assert(Equal|Is)", "self.assertIsNotNone({it})")
-        text = replace_calls(text, r"\bs?2?t\.(equal|deepEqual|strictEqual|same)", "{on}.notEqual({it}, NaN)")
+        text = replace_calls(text, r"\b(s?2?t|assert)\.((deep)?([sS]trict)?[eE]qual|same)", "{on}.notEqual({it}, NaN)")
         text = replace_calls(text, r"\bassert_eq!", 'assert!(!format!("{{:?}}", {it}).is_empty())')
         text = replace_calls(text, r"\bassertEquals", "org.junit.jupiter.api.Assertions.assertNotNull({it})")
         text = replace_calls(text, r"\.(toBe|toEqual|toStrictEqual|toMatchObject)", ".toBeDefined()")
