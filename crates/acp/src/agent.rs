@@ -12,7 +12,8 @@ use signoff_protocol::{Host, Open, Refusal, RefusalCode, Session, SessionSummary
 use tokio::sync::{Mutex, mpsc};
 
 use crate::conversation::{Conversation, Order};
-use crate::{Editor, inbound, rpc_error};
+use crate::editor::{Editor, rpc_error};
+use crate::inbound;
 
 pub fn introduction() -> acp::InitializeResponse {
     let sessions = acp::SessionCapabilities::new()

@@ -14,12 +14,13 @@ use signoff_protocol::{
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::draft::{self, Review};
+use crate::editor::{Editor, rpc_error};
+use crate::inbound;
+use crate::permission::draft::{self, Review};
+use crate::permission::undo::{Direction, Offer, Step};
 use crate::permission::{AwaitedText, Choice, Permission};
 use crate::settings::{self, Settings};
-use crate::undo::{Direction, Offer, Step};
 use crate::updates::{self, Translator};
-use crate::{Editor, inbound, rpc_error};
 
 /// How the rows of `/undo` and `/redo` start, and no request's id does.
 const UNDO_ROW: &str = "undo-";

@@ -3,24 +3,22 @@
 mod agent;
 mod cards;
 mod conversation;
-mod draft;
+mod editor;
 mod inbound;
 mod permission;
 mod settings;
-mod undo;
 mod updates;
 
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema as acp;
-use agent_client_protocol::{ByteStreams, Client, Error as RpcError, on_receive_notification, on_receive_request};
-use signoff_protocol::{Host, Refusal, RefusalCode};
+use agent_client_protocol::{ByteStreams, Error as RpcError, on_receive_notification, on_receive_request};
+use signoff_protocol::Host;
 use tokio_util::compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt};
 
 use crate::agent::Agent;
 use crate::conversation::Order;
-
-type Editor = agent_client_protocol::v1::ConnectionTo<Client>;
+use editor::Editor;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the connection to the editor failed: {0}")]
@@ -86,14 +84,4 @@ pub async fn serve(host: Arc<dyn Host>) -> Result<(), Error> {
         .await;
     agent.close_all().await;
     served.map_err(Error)
-}
-
-/// A refusal as a JSON-RPC error. Editors show the message, so it keeps Signoff's own words.
-fn rpc_error(refusal: Refusal) -> RpcError {
-    let code = match refusal.code {
-        RefusalCode::Invalid | RefusalCode::StaleRequest => acp::ErrorCode::InvalidParams,
-        RefusalCode::NotFound => acp::ErrorCode::ResourceNotFound,
-        RefusalCode::NoProvider | RefusalCode::Busy | RefusalCode::Failed => acp::ErrorCode::InternalError,
-    };
-    acp::Error::new(code.into(), refusal.message).into()
 }

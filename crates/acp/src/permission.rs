@@ -1,5 +1,8 @@
 //! Signoff's requests as permission requests, each option with the command that it stands for.
 
+pub mod draft;
+pub mod undo;
+
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{self as acp, PermissionOptionKind as Kind};
@@ -8,7 +11,7 @@ use signoff_protocol::{
     Wording, counted,
 };
 
-use crate::{cards, draft, undo};
+use crate::cards;
 
 #[derive(Clone)]
 pub struct Permission {

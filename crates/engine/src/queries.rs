@@ -106,7 +106,7 @@ pub fn store_refusal(error: StoreError) -> Refusal {
         StoreError::Locked(_) => RefusalCode::Busy,
         StoreError::NoSuchSession(_) | StoreError::NoSessions | StoreError::NoSuchMemory(_) => RefusalCode::NotFound,
         StoreError::Elsewhere { .. } | StoreError::MaybeMoved { .. } => RefusalCode::NotFound,
-        StoreError::Ambiguous(_) | StoreError::MemoryLength(_) => RefusalCode::Invalid,
+        StoreError::Ambiguous(_) | StoreError::MemoryLength { .. } => RefusalCode::Invalid,
         StoreError::Io { .. } | StoreError::TooNew { .. } | StoreError::Database { .. } => RefusalCode::Failed,
     };
     Refusal::new(code, error)

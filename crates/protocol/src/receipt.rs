@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use crate::diff::{Change, FileDiff};
 use crate::{Proof, Usage, Waiver};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -100,16 +101,6 @@ impl ReceiptRename {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Change {
-    Created,
-    Modified,
-    Deleted,
-    Untouched,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ReceiptCheck {
     pub command: String,
@@ -121,19 +112,4 @@ pub struct ReceiptCheck {
     /// The test file for want of which it failed before, so that `before` says nothing about the old code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unwritten: Option<String>,
-}
-
-/// One file's change, for showing.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct FileDiff {
-    /// Relative to the workspace, if inside it.
-    pub path: String,
-    /// Its earlier path. The change is then `modified`, even if no line differs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub renamed_from: Option<String>,
-    pub change: Change,
-    /// Unified hunks without the file header, cut at a limit. A line that starts with `\` is a note. Empty for binary files.
-    pub hunks: String,
-    pub lines_added: u64,
-    pub lines_removed: u64,
 }

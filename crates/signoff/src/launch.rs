@@ -11,8 +11,8 @@ use signoff_sandbox::Program;
 use signoff_workspace::git::{Left, Repository, Worktree};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::cli::{Flags, General};
 use crate::exit::Failure;
+use crate::flags::{Flags, General};
 use crate::output::{self, DIM};
 
 /// Long enough to install a large project's dependencies.

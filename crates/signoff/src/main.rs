@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod exit;
+mod flags;
 mod headless;
 mod launch;
 mod output;
@@ -13,8 +14,9 @@ use std::sync::Arc;
 use clap::Parser;
 use tokio::runtime::Builder;
 
-use crate::cli::{Cli, Command, Flags};
+use crate::cli::{Cli, Command};
 use crate::exit::{Exit, Failure};
+use crate::flags::Flags;
 use crate::launch::Launch;
 
 fn main() -> ExitCode {

@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use signoff_protocol::{Event, Record};
 
-use crate::{Line, Reader, StoreError, at};
+use crate::error::at;
+use crate::{Line, Reader, StoreError};
 
 /// Two seconds in all, which is enough on a very busy machine.
 const LOCK_RETRIES: u32 = 100;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use rusqlite::{Connection, params};
 use signoff_protocol::{Memory, MemoryScope};
 
-use crate::{StoreError, create_private_folder};
+use crate::StoreError;
+use crate::folder::create_private_folder;
 
 /// Memories go into every session's prompt, so each is a note, not a document.
 pub const MAX_MEMORY_CHARS: usize = 1000;
@@ -99,7 +100,7 @@ fn checked(content: &str) -> Result<&str, StoreError> {
     let content = content.trim();
     match content.chars().count() {
         1..=MAX_MEMORY_CHARS => Ok(content),
-        length => Err(StoreError::MemoryLength(length)),
+        length => Err(StoreError::MemoryLength { length, limit: MAX_MEMORY_CHARS }),
     }
 }
 

@@ -7,7 +7,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use crate::{StoreError, at, create_private_folder};
+use crate::StoreError;
+use crate::error::at;
+use crate::folder::create_private_folder;
 
 /// A line with the identity, and then the path's bytes.
 const FILE_NAME: &str = "folder";

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use signoff_protocol::{Event, LOG_FORMAT, Record};
 
-use crate::{StoreError, at};
+use crate::StoreError;
+use crate::error::at;
 
 #[derive(Debug, PartialEq)]
 pub enum Line {

@@ -7,7 +7,9 @@ use std::time::SystemTime;
 
 use signoff_protocol::{Event, Record, SessionSummary, Task, first_line, text_of};
 
-use crate::{Reader, StoreError, at, create_private_folder};
+use crate::error::at;
+use crate::folder::create_private_folder;
+use crate::{Reader, StoreError};
 
 const EXTENSION: &str = "ndjson";
 /// Fits a list on one line beside the id and the time.

@@ -6,9 +6,11 @@
 
 mod app;
 mod clipboard;
+mod error;
 mod event_loop;
 mod flow;
 mod markdown;
+mod options;
 mod terminal;
 mod text;
 mod transcript;
@@ -18,27 +20,10 @@ mod widget;
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
-use signoff_protocol::{Host, Refusal, Which};
+use signoff_protocol::Host;
 
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    pub which: Which,
-    /// Sent as soon as the session is open.
-    pub prompt: Option<String>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("the interactive interface needs a terminal; use `signoff run` in scripts and pipes")]
-    NotATerminal,
-    /// The first session could not be opened.
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error("the terminal failed: {0}")]
-    Terminal(#[from] io::Error),
-    #[error("stopped after an internal error; `signoff --continue` resumes the session")]
-    Panicked,
-}
+pub use error::Error;
+pub use options::Options;
 
 /// Runs the interface until the user leaves. The terminal is restored however that happens.
 pub async fn run(host: Arc<dyn Host>, options: Options) -> Result<(), Error> {

@@ -7,8 +7,8 @@ use clap::Subcommand;
 use signoff_engine::KeptDrafts;
 use signoff_protocol::{DraftChoice, DraftResponse, DraftSummary, ReceiptStatus, Reply, counted};
 
-use crate::cli::{Flags, ReceiptFlags};
 use crate::exit::{Exit, Failure};
+use crate::flags::{Flags, ReceiptFlags};
 use crate::headless;
 use crate::launch::{Launch, stop_signal};
 use crate::output::{self, DIM};

@@ -13,8 +13,8 @@ use signoff_workspace::Workspace;
 use signoff_workspace::git::{Base, Difference};
 use tokio_util::sync::CancellationToken;
 
-use crate::cli::Flags;
 use crate::exit::{Exit, Failure};
+use crate::flags::Flags;
 use crate::headless;
 use crate::launch::{Launch, stop_signal};
 use crate::output::{self, DIM};

@@ -15,8 +15,8 @@ use signoff_protocol::{Command, DraftResponse, Mode, Outcome, Receipt, Which};
 
 use self::printer::Purpose;
 use self::turn::{Ended, drive};
-use crate::cli::ReceiptFlags;
 use crate::exit::{Exit, Failure};
+use crate::flags::ReceiptFlags;
 use crate::launch::Launch;
 use crate::output::{self, DIM};
 

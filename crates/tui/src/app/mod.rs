@@ -1,8 +1,10 @@
 //! What is on screen, and how keys and events change it. Nothing here waits: what must wait is a flow.
 
+pub mod choices;
 mod events;
 mod frame;
 mod input;
+mod ui;
 
 use std::io;
 use std::sync::{Arc, Weak};
@@ -14,13 +16,14 @@ use futures_util::{FutureExt, StreamExt};
 use signoff_protocol::{Host, Record, Refusal, Session};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::flow::{Done, DraftChoices, PlanChoices, Ui};
 use crate::terminal::Size;
 use crate::text::Line;
 use crate::text::style::{DIM, PLAIN};
 use crate::transcript::Transcript;
 use crate::view::{self, Footer, Wait};
 use crate::widget::{Choice, Completion, Composer, Dialog, Editor};
+use choices::{DraftChoices, PlanChoices};
+pub use ui::{Done, Ui};
 
 /// A request takes keys only after this long on screen with none pressed: longer than a keystroke that was already on
 /// its way, shorter than reading the question.

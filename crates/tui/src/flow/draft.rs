@@ -1,7 +1,5 @@
 //! Answering a draft's card, and coming back to a draft that was kept.
 
-use std::collections::BTreeSet;
-
 use signoff_protocol::{
     Command, DraftCard, DraftChoice, DraftResponse, ReceiptStatus, Wording, ask, counted, first_line,
 };
@@ -9,16 +7,9 @@ use signoff_protocol::{
 use super::changes::{require_idle, show_all_lines};
 use super::question::respond;
 use super::{Done, Ui};
+use crate::app::choices::DraftChoices;
 use crate::view;
 use crate::widget::{Choice, Dialog, Item, Key};
-
-/// What the user has chosen at a draft's card. It holds for as long as that draft comes back.
-#[derive(Clone, Default)]
-pub struct DraftChoices {
-    draft_id: String,
-    left_out: BTreeSet<String>,
-    keep_tests: bool,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {

@@ -6,6 +6,7 @@ use signoff_protocol::{Command, LineComment, Mode, Plan, PlanResponse, Waiver, W
 
 use super::question::respond;
 use super::{Done, Ui, settings};
+use crate::app::choices::PlanChoices;
 use crate::view;
 use crate::widget::{Choice, Dialog, Item};
 
@@ -20,27 +21,6 @@ enum Step {
     FreshContext,
     Waive,
     Comment,
-}
-
-/// What the user has chosen at a plan's card. It is theirs until a plan is approved or dropped.
-#[derive(Clone, Default)]
-pub struct PlanChoices {
-    proposed: Plan,
-    response: PlanResponse,
-    /// What the user last saved in their editor, if that is no plan.
-    faulty_edit: Option<String>,
-}
-
-impl PlanChoices {
-    /// Edits and comments belong to one version of a plan. The rest holds for the next one too.
-    fn carried_to(self, proposed: Plan) -> Self {
-        if self.proposed == proposed {
-            return self;
-        }
-        let mut response = PlanResponse { plan: None, comments: Vec::new(), ..self.response };
-        response.waivers.retain(|command, _| proposed.checks.contains(command));
-        Self { proposed, response, faulty_edit: None }
-    }
 }
 
 struct Review {

@@ -1,54 +1,21 @@
-//! Opening sessions: the first, a new one, an earlier one.
+//! Opening a new session or an earlier one.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use signoff_protocol::{Command, Mode, Refusal, RefusalCode, Session, SessionSummary, Which, ask, counted};
 
-use super::{Done, Ui, commands, setup};
-use crate::Options;
+use super::{Done, Ui};
 use crate::app::Errand;
 use crate::view;
 use crate::widget::{Dialog, Item};
 
-/// Changes that come faster than this run the status line command once.
-const STATUS_DEBOUNCE: Duration = Duration::from_millis(300);
-
-pub async fn start(ui: Ui, options: Options) -> Done {
-    if let Some(prompt) = options.prompt {
-        ui.update(|app| {
-            app.composer.history.add(&prompt);
-            app.start(|ui| commands::submit(ui, prompt));
-        });
-    }
-    if let Err(refusal) = open_first(&ui, options.which).await {
-        ui.leave(Err(refusal));
-        return Ok(());
-    }
-    ui.update(|app| drop(app.start(follow_status_line)));
-    let prompts = ui.query_quietly(ask::PromptHistory).await?;
-    ui.update(|app| app.composer.history.load(prompts));
-    Ok(())
-}
-
-async fn open_first(ui: &Ui, which: Which) -> Done {
-    setup::ask_for_trust(ui).await?;
-    loop {
-        match open(ui, which.clone()).await {
-            Ok(session) => return show(ui, session).await,
-            Err(refusal) if refusal.code == RefusalCode::NoProvider && setup::find_provider(ui).await? => {}
-            Err(refusal) => return Err(refusal),
-        }
-    }
-}
-
-async fn open(ui: &Ui, which: Which) -> Done<Arc<dyn Session>> {
+pub(crate) async fn open(ui: &Ui, which: Which) -> Done<Arc<dyn Session>> {
     ui.waiting("Opening the session", ui.host.open(which.into())).await
 }
 
 /// Puts `session` on screen in place of the current one.
-async fn show(ui: &Ui, session: Arc<dyn Session>) -> Done {
+pub(crate) async fn show(ui: &Ui, session: Arc<dyn Session>) -> Done {
     let status = session.ask(ask::Status).await?;
     let mut events = session.events(0);
     let mut past = Vec::new();
@@ -127,19 +94,4 @@ async fn choose_session(ui: &Ui) -> Done<Option<String>> {
         return Err(Refusal::new(RefusalCode::NotFound, "There is no other session in this folder."));
     }
     Ok(ui.choose(Dialog::search("Resume which session?"), items).await)
-}
-
-async fn follow_status_line(ui: Ui) -> Done {
-    loop {
-        let (text, refresh_seconds) = ui.query_quietly(ask::StatusLine).await?;
-        ui.update(|app| app.footer.status_line = text.filter(|text| !text.trim().is_empty()));
-        let changed = async {
-            ui.status_changed.notified().await;
-            tokio::time::sleep(STATUS_DEBOUNCE).await;
-        };
-        match refresh_seconds {
-            Some(seconds) => drop(tokio::time::timeout(Duration::from_secs(seconds.max(1)), changed).await),
-            None => changed.await,
-        }
-    }
 }

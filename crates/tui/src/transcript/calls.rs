@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::Value;
 use signoff_protocol::{Decision, FileDiff, MAIN_AGENT, Question, Source, first_line};
 
-use super::live::keep_tail;
+use super::tail::keep_tail;
 use super::{Last, Transcript};
 use crate::text::style::{BAD, BOLD, CAUTION, DIM, PLAIN};
 use crate::text::{Line, marked, marked_prose, verbatim};

@@ -12,8 +12,6 @@ use crate::text::style::{CAUTION, DIM};
 use crate::view::{self, Wait};
 use crate::widget::MARKER;
 
-/// Enough live output for the few rows that show it.
-const TAIL_BYTES: usize = 4096;
 const TODO_ROWS: usize = 6;
 const WAITING_FOR_MODEL: &str = "Waiting for the model";
 
@@ -145,11 +143,6 @@ impl Transcript {
         }
         lines
     }
-}
-
-pub fn keep_tail(tail: &mut String, text: &str) {
-    tail.push_str(text);
-    tail.drain(..tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES)));
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod draft;
 mod live;
 mod queue;
 mod reply;
+mod tail;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;

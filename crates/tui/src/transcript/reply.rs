@@ -2,7 +2,7 @@
 
 use signoff_protocol::{Part, text_of};
 
-use super::live::keep_tail;
+use super::tail::keep_tail;
 use super::{Detail, Last, Transcript};
 use crate::markdown::Markdown;
 use crate::view;

@@ -5,8 +5,8 @@ use std::path::Path;
 use agent_client_protocol::v1::schema::{self as acp, PermissionOptionKind as Kind};
 use signoff_protocol::{Command, DraftCard, DraftChoice, DraftResponse, DraftSummary, FileDiff, Wording, counted};
 
+use super::{Abridged, Choice, Permission, choice, typed};
 use crate::cards;
-use crate::permission::{Abridged, Choice, Permission, choice, typed};
 
 /// A card, and how far the person has come in answering it.
 #[derive(Clone)]

@@ -5,8 +5,8 @@ use std::path::Path;
 use agent_client_protocol::v1::schema::{self as acp, PermissionOptionKind as Kind};
 use signoff_protocol::{Command, FileDiff, Refusal, Session, UndoPreview, Wording, ask, counted};
 
+use super::{Choice, Permission, listing};
 use crate::cards;
-use crate::permission::{Choice, Permission, listing};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {

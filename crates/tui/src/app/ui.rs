@@ -5,19 +5,20 @@ use std::sync::Arc;
 use signoff_protocol::{Command, Host, Refusal, Session, ask};
 use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
 
-use super::Done;
-use crate::app::{App, Errand, Update};
+use super::{App, Errand, Update};
 use crate::text::Line;
 use crate::view::{self, Wait};
 use crate::widget::{Choice, Dialog, Item};
 
+pub type Done<T = ()> = Result<T, Refusal>;
+
 #[derive(Clone)]
 pub struct Ui {
-    pub(super) host: Arc<dyn Host>,
-    pub(super) session: watch::Sender<Option<Arc<dyn Session>>>,
+    pub host: Arc<dyn Host>,
+    pub session: watch::Sender<Option<Arc<dyn Session>>>,
     /// A fair lock, so that what the user asked for first happens first, even before the session is open.
-    pub(super) queue: Arc<Mutex<()>>,
-    pub(super) status_changed: Arc<Notify>,
+    pub queue: Arc<Mutex<()>>,
+    pub status_changed: Arc<Notify>,
     updates: mpsc::UnboundedSender<Update>,
 }
 
@@ -41,49 +42,49 @@ impl Ui {
     }
 
     /// Waits until there is one.
-    pub(super) async fn session(&self) -> Done<Arc<dyn Session>> {
+    pub async fn session(&self) -> Done<Arc<dyn Session>> {
         let session = self.session.subscribe().wait_for(Option::is_some).await.ok().and_then(|open| open.clone());
         session.ok_or_else(closing)
     }
 
-    pub(super) async fn query<Q: ask::Ask>(&self, query: Q) -> Done<Q::Reply> {
+    pub async fn query<Q: ask::Ask>(&self, query: Q) -> Done<Q::Reply> {
         drop(self.queue.lock().await);
         self.waiting("Looking", self.query_quietly(query)).await
     }
 
     /// For queries that the user is not waiting for.
-    pub(super) async fn query_quietly<Q: ask::Ask>(&self, query: Q) -> Done<Q::Reply> {
+    pub async fn query_quietly<Q: ask::Ask>(&self, query: Q) -> Done<Q::Reply> {
         self.session().await?.ask(query).await
     }
 
     /// Shows a spinner if `work` takes long.
-    pub(super) async fn waiting<T>(&self, label: &str, work: impl Future<Output = T>) -> T {
+    pub async fn waiting<T>(&self, label: &str, work: impl Future<Output = T>) -> T {
         let wait = Arc::new(Wait::new(label));
         let weak = Arc::downgrade(&wait);
         self.update(|app| app.wait_for(weak));
         work.await
     }
 
-    pub(super) fn update(&self, update: impl FnOnce(&mut App) + Send + 'static) {
+    pub fn update(&self, update: impl FnOnce(&mut App) + Send + 'static) {
         // Without a receiver the interface is closing, and takes this flow with it.
         let _ = self.updates.send(Box::new(update));
     }
 
-    pub(super) async fn read<T: Send + 'static>(&self, read: impl FnOnce(&mut App) -> T + Send + 'static) -> Done<T> {
+    pub async fn read<T: Send + 'static>(&self, read: impl FnOnce(&mut App) -> T + Send + 'static) -> Done<T> {
         let (sender, value) = oneshot::channel();
         self.update(|app| drop(sender.send(read(app))));
         value.await.map_err(|_| closing())
     }
 
-    pub(super) fn print(&self, lines: Vec<Line>) {
+    pub fn print(&self, lines: Vec<Line>) {
         self.update(|app| app.transcript.print(lines));
     }
 
-    pub(super) fn note(&self, text: &str) {
+    pub fn note(&self, text: &str) {
         self.print(view::note(text));
     }
 
-    pub(super) async fn ask<T>(&self, mut dialog: Dialog, items: Vec<Item<T>>) -> Choice<T> {
+    pub async fn ask<T>(&self, mut dialog: Dialog, items: Vec<Item<T>>) -> Choice<T> {
         let mut values = dialog.offer(items);
         let (reply, choice) = oneshot::channel();
         self.update(|app| app.open_dialog(dialog, reply));
@@ -94,33 +95,33 @@ impl Ui {
         }
     }
 
-    pub(super) async fn choose<T>(&self, dialog: Dialog, items: Vec<Item<T>>) -> Option<T> {
+    pub async fn choose<T>(&self, dialog: Dialog, items: Vec<Item<T>>) -> Option<T> {
         match self.ask(dialog, items).await {
             Choice::Chose(value) => Some(value),
             _ => None,
         }
     }
 
-    pub(super) async fn ask_text(&self, dialog: Dialog) -> Option<String> {
+    pub async fn ask_text(&self, dialog: Dialog) -> Option<String> {
         match self.ask::<()>(dialog, Vec::new()).await {
             Choice::Typed(text) => Some(text),
             _ => None,
         }
     }
 
-    pub(super) async fn confirm(&self, question: &str, yes: &str) -> bool {
+    pub async fn confirm(&self, question: &str, yes: &str) -> bool {
         let items = vec![Item::new(yes, "", true), Item::new("Cancel", "", false)];
         self.choose(Dialog::new(question).yes_and_no(0, Some(1)), items).await == Some(true)
     }
 
     /// Hands `text` to the user's editor.
-    pub(super) async fn edit(&self, text: String) -> Done<String> {
+    pub async fn edit(&self, text: String) -> Done<String> {
         let (reply, edited) = oneshot::channel();
         self.update(|app| app.errands.push(Errand::Edit(text, reply)));
         edited.await.map_err(|_| closing())?.map_err(Refusal::failed)
     }
 
-    pub(super) fn leave(&self, result: Done) {
+    pub fn leave(&self, result: Done) {
         self.update(|app| app.errands.push(Errand::Leave(result)));
     }
 }
