@@ -42,14 +42,14 @@ pub(crate) async fn answer(settings: Arc<Settings>, query: Query) -> Result<Repl
         }
         Query::Drafts => Reply::Drafts { drafts: blocking(move || KeptDrafts::of(settings).list()).await },
         Query::Draft { draft_id } => Reply::Draft(Box::new(KeptDrafts::of(settings).card(draft_id.as_deref()).await?)),
-        Query::DraftFile { draft_id, path } => file_versions(KeptDrafts::of(settings).file(&draft_id, path).await?),
+        Query::DraftFile { draft_id, path } => draft_file(KeptDrafts::of(settings).file(&draft_id, path).await?),
         query => blocking(move || answer_from_disk(&settings, query)).await?,
     })
 }
 
-pub(crate) fn file_versions(contents: [Option<Vec<u8>>; 2]) -> Reply {
+pub(crate) fn draft_file(contents: [Option<Vec<u8>>; 2]) -> Reply {
     let [before, after] = contents.map(|bytes| bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
-    Reply::FileVersions { before, after }
+    Reply::DraftFile { before, after }
 }
 
 fn answer_from_disk(settings: &Settings, query: Query) -> Result<Reply, Refusal> {

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    ApprovalResponse, Attempt, Challenge, CheckPhase, Decision, DraftCard, DraftResponse, FileDiff, Finding, Image,
-    Message, Mode, Part, Plan, PlanResponse, Proof, ProofFinding, Question, Receipt, Resolver, Source, Tier, Todo,
-    ToolSpec, Usage, Vouched,
+    ApprovalResponse, Attempt, Challenge, CheckPhase, Decision, DraftCard, DraftResponse, ErrorCode, FileDiff, Finding,
+    Image, Level, Message, Mode, Outcome, Part, Plan, PlanResponse, Proof, ProofFinding, Question, Receipt, ResetCause,
+    Resolver, Source, Task, Tier, Todo, ToolSpec, Usage, Vouched,
 };
 
 /// The output of a check that an answer to its plan, an interrupt or a crash ended. It says nothing about the check.
@@ -396,116 +396,4 @@ impl Event {
                 | Self::Retrying { .. }
         )
     }
-}
-
-/// What a turn sets out to do.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Task {
-    /// Answer the user's message.
-    #[default]
-    Chat,
-    /// Have the architect plan the user's message, and build the plan if it is approved.
-    Architect,
-    /// Build a plan that is already approved.
-    Apply {
-        plan: Box<Plan>,
-        mode: Mode,
-    },
-    /// Run a command that the user typed.
-    Shell {
-        command: String,
-    },
-    Compact {
-        focus: Option<String>,
-    },
-    /// Draft `AGENTS.md`.
-    Init,
-    /// Run the checks again, without the model.
-    Check,
-    /// Put the card of a kept draft, and answer it with `response` if there is one.
-    Draft {
-        draft_id: String,
-        response: Option<DraftResponse>,
-    },
-    /// Add the challenge's tests to the tree.
-    KeepTests,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Outcome {
-    Done,
-    Interrupted,
-    /// The plan to apply has vetting errors.
-    InvalidPlan,
-    Failed,
-    LimitReached,
-    ChecksFailed,
-    AwaitingApproval,
-    NeedsPerson,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ResetCause {
-    Compaction,
-    Rewind,
-    ModelChange,
-    /// The project's instructions were edited since the session was last open.
-    InstructionsChange,
-    /// The approver chose to build from the plan alone.
-    FreshContext,
-    /// The conversation is now that of the attempt whose draft is offered.
-    Attempt,
-    /// The service rejected its own earlier reasoning.
-    ReasoningRejected,
-    /// The service refused images, which were scaled down or left out.
-    ImagesRejected,
-    /// The service refused the history without saying why, and took a reduced one.
-    HistoryRejected,
-    /// The service declined a turn on its policy, and that turn was taken out.
-    Refusal,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    Info,
-    Warning,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ErrorCode {
-    Truncated,
-    ContextOverflow,
-    RateLimit,
-    Authentication,
-    Billing,
-    /// The server could not be reached, or its stream was cut or stalled.
-    Connection,
-    /// Any other failure that the server reported.
-    Provider,
-    ModelNotFound,
-    Refusal,
-    /// The model stopped for a reason that is neither an end nor a limit.
-    Unfinished,
-    InvalidJson,
-    /// The reply was empty, or held a call as text.
-    UnusableReply,
-    RepeatedCall,
-    PlanGenerationFailed,
-    InvalidPlan,
-    MaxSteps,
-    MaxCost,
-    /// A hook blocked the message, or the prompt that it calls could not be had.
-    InputRefused,
-    Hook,
-    Storage,
-    Workspace,
-    /// A fault in Signoff itself.
-    Internal,
 }

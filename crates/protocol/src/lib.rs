@@ -5,6 +5,7 @@
 
 mod abridge;
 pub mod ask;
+mod cause;
 mod choices;
 mod command;
 mod diff;
@@ -25,10 +26,12 @@ mod receipt_view;
 mod request;
 mod text;
 mod tool_names;
+mod turn;
 mod usage;
 mod verdict;
 
 pub use abridge::abridge;
+pub use cause::*;
 pub use choices::*;
 pub use command::*;
 pub use diff::*;
@@ -48,5 +51,6 @@ pub use receipt_view::*;
 pub use request::*;
 pub use text::*;
 pub use tool_names::*;
+pub use turn::*;
 pub use usage::*;
 pub use verdict::*;

@@ -50,7 +50,7 @@ pub enum Query {
     Receipt {
         receipt: u64,
     },
-    /// Both sides of a file that a draft changes. The reply is `file_versions`.
+    /// Both sides of a file that a draft changes.
     DraftFile {
         draft_id: String,
         path: String,
@@ -65,10 +65,6 @@ pub enum Query {
     /// The files of an open request that is `abridged`, with their diffs whole.
     RequestDiff {
         request_id: String,
-    },
-    /// Both sides of a file that the session changed.
-    FileVersions {
-        path: String,
     },
     Context,
     Turns,
@@ -127,7 +123,7 @@ pub enum Reply {
         files: Vec<FileDiff>,
     },
     Receipt(Box<ReceiptStanding>),
-    FileVersions {
+    DraftFile {
         before: Option<String>,
         after: Option<String>,
     },

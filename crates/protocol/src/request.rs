@@ -48,11 +48,9 @@ pub enum Question {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Answer {
-    #[serde(alias = "yes", alias = "allow")]
     Once,
     Session,
     Always,
-    #[serde(alias = "deny")]
     No,
     Accept,
     AcceptFolder,

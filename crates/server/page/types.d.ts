@@ -15,10 +15,7 @@ export type ViewedQuestion = Extract<ServerFrame, { type: "approval_requested"; 
 
 export type QueryName = Extract<Request, { type: "query" }>["query"];
 export type QueryFields<Q extends QueryName> = Omit<Extract<Request, { query: Q }>, "type" | "query">;
-export type ReplyTo<Q extends QueryName> = Extract<
-  ServerFrame,
-  { query: Q extends "draft_file" ? "file_versions" : Q }
->;
+export type ReplyTo<Q extends QueryName> = Extract<ServerFrame, { query: Q }>;
 
 /** What may go inside an element. Strings become text, and the falsy values are left out. */
 export type Child = Node | string | false | null | undefined;

@@ -38,12 +38,8 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
             let undo = undo_target(parts, receipt).await?;
             Reply::UndoPreview(blocking(move || undo.preview()).await.map_err(queries::undo_refusal)?)
         }
-        Query::FileVersions { path } => {
-            let (before, after) = worksite.ask_tracker(move |tracker| tracker.versions(&path)).await?;
-            Reply::FileVersions { before, after }
-        }
         Query::DraftFile { draft_id, path } => match parts.turns.draft_in_hand().filter(|it| it.slot.id == draft_id) {
-            Some(draft) => queries::file_versions(draft.read(move |files| files.contents(&path)).await?),
+            Some(draft) => queries::draft_file(draft.read(move |files| files.contents(&path)).await?),
             None => queries::answer(settings.clone(), Query::DraftFile { draft_id, path }).await?,
         },
         Query::Context => Reply::Context { window: models.current().context_window(), shares: journal.read(shares) },

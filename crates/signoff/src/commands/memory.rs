@@ -21,10 +21,8 @@ pub enum Action {
         global: bool,
     },
     /// Replace one's text
-    #[command(alias = "update")]
     Edit { id: i64, content: String },
     /// Delete one
-    #[command(alias = "remove")]
     Forget { id: i64 },
 }
 
