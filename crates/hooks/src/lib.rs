@@ -13,6 +13,7 @@ mod outcome;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
@@ -81,15 +82,27 @@ impl Hooks {
             Handler::Command { command, args } if hook.is_async => {
                 let program = self.runner.program(hook, command, args.as_deref());
                 let (runner, hook, input) = (self.runner.clone(), hook.clone(), input.clone());
+                tracing::debug!(event = %hook.event, origin = hook.origin, "hook started in the background");
                 let mut background = self.background.lock();
                 while background.try_join_next().is_some() {}
                 background.spawn(async move { drop(runner.execute(&hook, program, &input).await) });
                 Outcome::default()
             }
             _ => {
+                let began = Instant::now();
                 let mut reply = self.runner.run(hook, input, judge).await;
+                let exit_code = reply.as_ref().ok().map(|reply| reply.exit_code);
                 let warning = reply.as_mut().ok().and_then(|reply| reply.warning.take());
                 let mut outcome = answer::read(reply, hook, occasion);
+                tracing::debug!(
+                    event = %hook.event,
+                    origin = hook.origin,
+                    answered = exit_code.is_some(),
+                    exit_code,
+                    decision = outcome.decision.map(tracing::field::display),
+                    took = ?began.elapsed(),
+                    "hook ran"
+                );
                 outcome.messages.extend(warning);
                 outcome
             }

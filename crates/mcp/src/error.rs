@@ -28,7 +28,8 @@ pub enum Error {
 }
 
 /// A failure of one server, without its name.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Failure {
     NeedsLogin,
     /// It refused the `Authorization` header of its settings.

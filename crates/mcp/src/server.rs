@@ -1,7 +1,7 @@
 //! One server's life: connecting, staying current, going down and coming back.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::OptionFuture;
 use rmcp::ServiceError;
@@ -135,6 +135,7 @@ impl Server {
             Ok(Err(error)) => error.into(),
             Err(_) => Failure::NoAnswer(self.call_timeout),
         };
+        tracing::warn!(server = self.name, failure = <&str>::from(&failure), "MCP request failed");
         Err(self.error(failure))
     }
 
@@ -176,6 +177,8 @@ impl Server {
                     Some(child) => child.explain(failure).await,
                     None => failure,
                 };
+                // A server's own words may hold anything, so only the kind of failure is logged.
+                tracing::warn!(server = self.name, failure = <&str>::from(&failure), "MCP server is down");
                 self.state.send_replace(State::Down(failure));
                 self.when(|state| matches!(state, State::Connecting)).await;
             }
@@ -197,12 +200,14 @@ impl Server {
     async fn connect(&self, child: &mut Option<Child>) -> Result<Connection, Failure> {
         let probe =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
+        let began = Instant::now();
         let client = match self.open(probe, child).await {
             // Some older servers end, or garble their answer, when the first request is not `initialize`.
             Err(Failure::Other(_)) => self.open(ClientLifecycleMode::Initialize, child).await?,
             other => other?,
         };
         let catalog = Arc::new(Catalog::fetch(&self.name, &client).await?);
+        tracing::info!(server = self.name, took = ?began.elapsed(), "MCP server is ready");
         Ok(Connection { client: Arc::new(client), catalog, broken: watch::Sender::new(None) })
     }
 

@@ -4,7 +4,7 @@ pub(crate) mod cloud;
 mod credentials;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
@@ -173,8 +173,18 @@ impl Endpoint {
             if let Some(login) = login {
                 request.headers_mut().entry(AUTHORIZATION).or_insert(login);
             }
+            let sent = Instant::now();
             let response = timeout(patience, client.execute(request)).await.map_err(|_| Fault::stalled(patience))?;
             let response = response.map_err(|error| self.failed_to_send(&error))?;
+            // The rest of an address may hold a token.
+            tracing::debug!(
+                provider = self.provider.name,
+                host = url.host_str(),
+                bytes_sent = body.as_ref().map(Bytes::len),
+                status = response.status().as_u16(),
+                waited = ?sent.elapsed(),
+                "response"
+            );
             self.has_answered.store(true, Relaxed);
             // AWS, and some gateways, answer 403 to credentials that have run out.
             let is_refused = matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
@@ -213,6 +223,7 @@ impl Endpoint {
 
     fn failed_to_send(&self, error: &reqwest::Error) -> Fault {
         let cause = signoff_http::cause(error);
+        tracing::warn!(provider = self.provider.name, host = self.base.host_str(), cause, "request not sent");
         if cause.to_lowercase().contains("certificate") {
             return self.unreachable(&cause).fix("set SSL_CERT_FILE to a file with the certificates to trust");
         }

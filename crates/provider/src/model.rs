@@ -6,6 +6,7 @@ mod search;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -151,7 +152,9 @@ impl Model {
         let mut body = outgoing.body();
         let mut retries = (1..).zip(retry::pauses());
         loop {
+            let began = Instant::now();
             let (mut attempt, outcome) = self.attempt(&outgoing, body.clone(), on).await;
+            self.log_attempt(&outcome, began);
             spent += attempt.usage;
             attempt.usage = spent;
             let Err(mut fault) = outcome else { return Ok(attempt) };
@@ -178,8 +181,19 @@ impl Model {
             };
             let reason = format!("{} {}", self.name(), one_line(&fault.problem, &self.keys()));
             let delay = fault.wait.unwrap_or(pause);
+            tracing::info!(model = self.name(), retry = number, of = MAX_RETRIES, ?delay, "retrying");
             on(Progress::Retrying { attempt: number, of: MAX_RETRIES, delay, reason: &reason });
             tokio::time::sleep(delay).await;
+        }
+    }
+
+    /// A server's own words may repeat the prompt, so only what was made of them is logged.
+    fn log_attempt(&self, outcome: &Result<(), Fault>, began: Instant) {
+        match outcome {
+            Ok(()) => tracing::debug!(model = self.name(), took = ?began.elapsed(), "request finished"),
+            Err(Fault { code, is_transient, blame, .. }) => {
+                tracing::warn!(model = self.name(), %code, is_transient, ?blame, took = ?began.elapsed(), "request failed");
+            }
         }
     }
 

@@ -27,7 +27,8 @@ pub struct Cli {
     pub command: Option<Command>,
 }
 
-#[derive(Subcommand)]
+#[derive(Subcommand, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Command {
     /// Run one turn with no UI. Piped input is added to the prompt
     #[command(after_help = EXIT_CODES)]

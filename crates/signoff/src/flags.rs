@@ -22,6 +22,9 @@ pub struct General {
     /// Trust this folder's own settings, for this run only
     #[arg(long, global = true)]
     pub trust: bool,
+    /// Write a log to attach to a report. It holds no prompt, file content or key
+    #[arg(long, global = true)]
+    pub debug: bool,
 }
 
 /// What becomes of the receipt of a turn with no UI.

@@ -11,6 +11,7 @@ use signoff_sandbox::Program;
 use signoff_workspace::git::{Left, Repository, Worktree};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::debug_log;
 use crate::exit::Failure;
 use crate::flags::{Flags, General};
 use crate::output::{self, DIM};
@@ -52,7 +53,10 @@ impl Launch {
         let folder = general.folder.as_deref().unwrap_or(Path::new("."));
         let dirs = Dirs::find().map_err(Failure::usage)?;
         Engine::follow_rename(&dirs, folder).map_err(Failure::failed)?;
-        let settings = Settings::load(&dirs, folder, &overrides)?;
+        // The error may quote a value, so it goes to stderr alone.
+        let settings =
+            Settings::load(&dirs, folder, &overrides).inspect_err(|_| tracing::error!("settings cannot be loaded"))?;
+        debug_log::note_settings(&settings);
         Ok(Self { settings, flags, json: general.json, overrides })
     }
 

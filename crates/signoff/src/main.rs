@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod debug_log;
 mod exit;
 mod flags;
 mod headless;
@@ -32,10 +33,15 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         result
     });
-    result.unwrap_or_else(Failure::report).into()
+    let exit = result.unwrap_or_else(Failure::report);
+    tracing::info!(code = exit as u8, "exit");
+    exit.into()
 }
 
 async fn dispatch(Cli { general, flags: outer, prompt, command }: Cli) -> Result<Exit, Failure> {
+    if general.debug {
+        debug_log::start(command.as_ref().map_or("terminal", Into::into))?;
+    }
     let launch = |flags: Flags| Launch::new(&general, outer.clone().and(flags));
     let plain = || launch(Flags::default());
     match command {

@@ -11,6 +11,7 @@ use signoff_secrets::Secrets;
 use signoff_store::{Line, Log, Reader, StoreError};
 use tokio::sync::Notify;
 
+use super::debug_log;
 use super::listener::{Listener, Live};
 use super::underway::Underway;
 use crate::halt::Flow;
@@ -146,7 +147,9 @@ impl LockedJournal {
             Some(masked) => (masked, Some(event)),
             None => (event, None),
         };
-        let record = log.append(masked)?;
+        debug_log::note(&masked);
+        let record =
+            log.append(masked).inspect_err(|error| tracing::error!(%error, "session log cannot be written"))?;
         let bytes = (log.length() - before) as usize;
         // What was approved or typed is carried out as it was written.
         let original = original.map(|event| Record { event, seq: record.seq, at: record.at });

@@ -1,6 +1,7 @@
 //! The log of a session, the state that is folded from it, and those who listen.
 
 mod core;
+mod debug_log;
 mod feed;
 mod inquiries;
 mod listener;

@@ -1,5 +1,7 @@
 //! A different dummy secret in each place, tried through every tool in each tier. None may come out anywhere.
 
+mod debug_log;
+
 use std::path::PathBuf;
 
 use super::*;
