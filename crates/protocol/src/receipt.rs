@@ -4,8 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-use crate::diff::{Change, FileDiff};
-use crate::{Proof, Usage, Waiver};
+use crate::{Change, FileDiff, Proof, Usage, Waiver};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

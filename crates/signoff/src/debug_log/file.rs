@@ -17,6 +17,8 @@ pub struct LogFile {
     file: File,
     path: PathBuf,
     length: u64,
+    /// Where the lines that always stay end, once it has been full.
+    head_end: Option<usize>,
 }
 
 impl LogFile {
@@ -27,7 +29,7 @@ impl LogFile {
         let name = format!("{}-{}.log", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ"), std::process::id());
         let path = folder.join(name);
         let file = File::options().read(true).write(true).create_new(true).mode(0o600).open(&path)?;
-        Ok(Self { file, path, length: 0 })
+        Ok(Self { file, path, length: 0, head_end: None })
     }
 
     pub fn path(&self) -> &Path {
@@ -49,7 +51,8 @@ impl LogFile {
         let mut text = vec![0; self.length as usize];
         self.file.read_exact_at(&mut text, 0)?;
         let line_start = |near: usize| text.iter().take(near).rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-        let kept = [&text[..line_start(HEAD_BYTES)], GAP, &text[line_start(text.len() / 2)..]].concat();
+        let head_end = *self.head_end.get_or_insert_with(|| line_start(HEAD_BYTES));
+        let kept = [&text[..head_end], GAP, &text[line_start(text.len() / 2)..]].concat();
         self.file.write_all_at(&kept, 0)?;
         self.length = kept.len() as u64;
         self.file.set_len(self.length)

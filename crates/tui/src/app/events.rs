@@ -7,8 +7,9 @@ use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use signoff_protocol::{Event, ReceiptStanding, Record, counted};
 
+use super::choices::PlanChoices;
 use super::{App, LastReceipt};
-use crate::flow::{self, PlanChoices};
+use crate::flow;
 use crate::transcript::Transcript;
 use crate::view::{self, Footer};
 

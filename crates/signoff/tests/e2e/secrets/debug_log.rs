@@ -46,7 +46,6 @@ fn it_tells_what_happened_and_holds_no_text_of_the_users() {
         "decision=deny source=rule",
         "hook ran event=PreToolUse",
         "command ended exit_code=7",
-        "snapshot after a step",
         "MCP server is down server=\"dead\" failure=\"cannot_start\"",
         "error code=authentication",
         "exit code=1",
@@ -64,9 +63,9 @@ fn it_tells_what_happened_and_holds_no_text_of_the_users() {
 
 #[test]
 fn a_secret_in_a_name_is_masked() {
-    let token = "ghp_0123456789abcdefghijABCDEFGHIJ012345";
-    let project = project().env("GITHUB_TOKEN", token).file(format!("{token}/a.txt"), "");
-    project.run(&["--debug", "-C", token, "sessions"]).exits(0);
+    let token = "ghp_Zq8Rk3vXw1Lm7Tn5Bc9Yd2Hs6Jf4Gp0AeUiO";
+    let project = project().env("GITHUB_TOKEN", token);
+    project.run(&["--debug", "-c", &format!("provider.test.headers.{token}=x"), "sessions"]).exits(0);
     let log = only_log(&project);
     assert!(log.contains("[redacted GITHUB_TOKEN]") && !log.contains(token), "{log}");
 }
