@@ -40,5 +40,5 @@ pub(crate) async fn run_as_user(
     show: &mut (dyn FnMut(&str) + Send),
 ) -> Output {
     let job = Job { command: command.to_owned(), confinement: Confinement::Unconfined, timeout };
-    sandbox.run(job, show, &CancellationToken::new()).await.map_or_else(Output::error, Output::from)
+    signoff_process::run(sandbox, job, show, &CancellationToken::new()).await.map_or_else(Output::error, Output::from)
 }

@@ -8,8 +8,8 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use signoff_process::{Exports, Program};
 use signoff_protocol::first_line;
-use signoff_sandbox::{Exports, Program};
 use signoff_secrets::Secrets;
 use tempfile::NamedTempFile;
 use tokio::sync::Mutex;

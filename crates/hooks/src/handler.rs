@@ -9,8 +9,8 @@ use fancy_regex::{Captures, Regex};
 use reqwest::redirect::Policy;
 use serde_json::{Value, json};
 use signoff_config::{Env, Handler, Hook, HookEvent};
+use signoff_process::Program;
 use signoff_protocol::first_line;
-use signoff_sandbox::Program;
 use url::Url;
 
 use crate::Judge;

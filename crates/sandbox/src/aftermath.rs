@@ -5,11 +5,10 @@ use std::sync::atomic::Ordering;
 use signoff_protocol::Confinement;
 
 use crate::denial::Evidence;
-use crate::launch::Kind;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::Setup;
-use crate::{Finished, Job};
+use crate::{Finished, Job, Kind};
 
 pub(crate) fn tidy(
     session: &Session,

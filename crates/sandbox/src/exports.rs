@@ -22,7 +22,7 @@ impl Exports {
         self.0.lock().insert(name, value);
     }
 
-    pub(crate) fn current(&self) -> BTreeMap<String, Option<String>> {
+    pub fn current(&self) -> BTreeMap<String, Option<String>> {
         self.0.lock().clone()
     }
 

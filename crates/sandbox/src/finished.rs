@@ -44,10 +44,11 @@ impl Finished {
             )),
             (None, None) => Some("Ended before it finished".into()),
         };
-        render(&self.output, ending.into_iter().chain(self.remarks()))
+        with_remarks(&self.output, ending.into_iter().chain(self.remarks()))
     }
 
-    pub(crate) fn remarks(&self) -> impl Iterator<Item = String> {
+    /// What the sandbox has to say, a sentence each.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
         let dropped = (!self.dropped.is_empty()).then(|| {
             let named: Vec<_> = self.dropped.iter().take(MAX_NAMED).map(|path| path.to_string_lossy()).collect();
             let more = if self.dropped.len() > MAX_NAMED { " and more" } else { "" };
@@ -59,7 +60,7 @@ impl Finished {
 }
 
 /// `output`, then each remark in brackets on a line of its own.
-pub(crate) fn render(output: &str, remarks: impl Iterator<Item = String>) -> String {
+pub fn with_remarks(output: &str, remarks: impl Iterator<Item = String>) -> String {
     let output = Some(output.trim_end().to_owned()).filter(|output| !output.is_empty());
     output.into_iter().chain(remarks.map(|remark| format!("[{remark}]"))).collect::<Vec<_>>().join("\n")
 }

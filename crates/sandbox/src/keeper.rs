@@ -18,7 +18,7 @@ const LIFELINE: RawFd = 0;
 
 /// What becomes of the processes that a program leaves running when it exits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Leftovers {
+pub enum Leftovers {
     End,
     /// They may go on until the lifeline is cut.
     Linger,

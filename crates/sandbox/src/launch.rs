@@ -1,152 +1,157 @@
-//! A command from its start to the end of what must follow it. The same for foreground commands and tasks.
-//!
-//! Each is watched by a task of its own, so the clean-up happens even if nobody waits for the result.
+//! Starting a command in the sandbox, and cleaning up after it. Whoever starts one watches it in between.
 
-use std::convert::Infallible;
 use std::io;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use signoff_protocol::Confinement;
 use signoff_proxy::Pass;
 use signoff_workspace::Witness;
-use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
-use tokio::sync::{Notify, OwnedRwLockReadGuard, SetOnce};
+use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 use tokio::task::JoinSet;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 
 use crate::keeper::Leftovers;
-use crate::limits::{LOOK_INTERVAL, Limits, Watchdog};
-use crate::output::Output;
-use crate::program::pending_bytes;
+use crate::limits::Watchdog;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::{Leaves, Setup};
-use crate::tasks::KILLED;
-use crate::{Finished, Job, Process, SandboxError, denial};
+use crate::{Finished, Job, Kind, Process, Redactor, SandboxError, aftermath, denial};
 
 /// Linux takes no longer argument.
-pub(crate) const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
-/// Between updates of live output: smooth to the eye, and no flood of events.
-const LIVE_INTERVAL: Duration = Duration::from_millis(50);
-/// What a pipe holds.
-const READ_BYTES: usize = 64 << 10;
+const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
 
-pub(crate) enum Kind {
-    Foreground,
-    Task { expose: Vec<u16> },
+/// While a command's is held, the sandbox does not count as settled or shut down.
+pub type Share = OwnedRwLockReadGuard<()>;
+
+/// The background tasks of one sandbox.
+#[derive(Default)]
+pub(crate) struct Background {
+    shares: Arc<RwLock<()>>,
+    stop: Mutex<CancellationToken>,
 }
 
-/// Dropping the last clone ends the command.
-#[derive(Clone)]
-pub(crate) struct Running {
-    shared: Arc<Shared>,
-    _stop_on_drop: Arc<DropGuard>,
+impl Background {
+    /// Ends them, and waits until they have been cleaned up after.
+    pub async fn end(&self) {
+        self.stop.lock().cancel();
+        let _none_runs = self.shares.write().await;
+        *self.stop.lock() = CancellationToken::new();
+    }
 }
 
-struct Shared {
-    output: Mutex<Output>,
-    has_output: Notify,
+/// A command that is ready to start.
+pub struct Launch {
+    session: Arc<Session>,
+    job: Job,
+    kind: Kind,
     stop: CancellationToken,
-    pass: Option<Arc<Pass>>,
-    /// Without its output, which is taken separately.
-    finished: SetOnce<Finished>,
+    share: Share,
 }
 
-impl Running {
-    /// Blocks. `turn` is held until the command has been cleaned up after.
-    pub fn launch(
-        session: Arc<Session>,
-        job: Job,
-        kind: Kind,
-        turn: Option<OwnedRwLockReadGuard<()>>,
-    ) -> Result<Self, SandboxError> {
+/// A command that runs. [`Self::clean_up`] must follow its end.
+pub struct Started {
+    pub process: Process,
+    /// Both of its streams, in order.
+    pub pipe: pipe::Receiver,
+    /// Cancelled when the command is to be ended, as a task is when its sandbox is shut down.
+    pub stop: CancellationToken,
+    launch: Launch,
+    scratch: Arc<Scratch>,
+    helpers: JoinSet<()>,
+    setup: Setup,
+}
+
+/// What the proxy knows of one command.
+pub struct Egress(Option<Arc<Pass>>);
+
+impl Egress {
+    /// What it has refused since the last time that this was asked.
+    pub fn take_obstacles(&self) -> Vec<String> {
+        self.0.iter().flat_map(|pass| denial::obstacles(pass)).collect()
+    }
+
+    pub fn is_waiting_for_a_person(&self) -> bool {
+        self.0.as_deref().is_some_and(Pass::is_waiting_for_a_person)
+    }
+}
+
+impl Launch {
+    pub(crate) async fn new(session: Arc<Session>, background: &Background, job: Job, kind: Kind) -> Self {
+        let (commands, stop) = match kind {
+            Kind::Foreground => (&session.foreground, CancellationToken::new()),
+            Kind::Task { .. } => (&background.shares, background.stop.lock().child_token()),
+        };
+        let share = commands.clone().read_owned().await;
+        Self { session, job, kind, stop, share }
+    }
+
+    /// Blocks.
+    pub fn start(self) -> Result<Started, SandboxError> {
+        let Self { session, job, kind, .. } = &self;
         if job.command.len() > MAX_COMMAND_BYTES {
-            return Err(SandboxError::TooLong(job.command.len()));
+            return Err(SandboxError::TooLong { bytes: job.command.len(), limit: MAX_COMMAND_BYTES });
         }
         if job.command.contains('\0') {
             return Err(SandboxError::Nul);
         }
         let scratch = session.scratch()?;
-        let mut started = match start(&session, &scratch, &job, &kind) {
+        let Spawned { process, pipe, helpers, setup } = match spawn(session, &scratch, job, kind) {
             Err(SandboxError::Overlay(_)) => {
                 session.lacks_overlay.store(true, Ordering::Relaxed);
-                start(&session, &scratch, &job, &kind)
+                spawn(session, &scratch, job, kind)
             }
-            started => started,
+            spawned => spawned,
         }?;
-        let output = Mutex::new(Output::new(scratch.output(), std::mem::take(&mut started.setup.redactor)));
-        let (has_output, stop, finished) = Default::default();
-        let shared = Arc::new(Shared { output, has_output, stop, pass: started.pass(), finished });
-        let running = Self { _stop_on_drop: Arc::new(shared.stop.clone().drop_guard()), shared: shared.clone() };
-
-        tokio::spawn(async move {
-            let timeout = matches!(kind, Kind::Foreground).then_some(job.timeout);
-            let ended = started.watch(&shared, timeout, session.policy.limits).await;
-            let output = shared.output.lock().excerpt();
-            let finished = Finished { output, ..ended.clone() };
-            let tidy = move || crate::aftermath::tidy(&session, &scratch, &job, &kind, started.setup, finished);
-            let finished = tokio::task::spawn_blocking(tidy).await.unwrap_or(ended);
-            let _ = shared.finished.set(Finished { output: String::new(), ..finished });
-            drop(turn);
-        });
-        Ok(running)
-    }
-
-    pub fn finished(&self) -> Option<Finished> {
-        self.shared.finished.get().cloned()
-    }
-
-    pub async fn wait(&self) -> Finished {
-        self.shared.finished.wait().await.clone()
-    }
-
-    pub fn stop(&self) {
-        self.shared.stop.cancel();
-    }
-
-    pub async fn kill(&self) -> Finished {
-        self.stop();
-        self.wait().await
-    }
-
-    /// What the proxy has refused since the last time that this was asked.
-    pub fn take_obstacles(&self) -> Vec<String> {
-        self.shared.pass.iter().flat_map(|pass| denial::obstacles(pass)).collect()
-    }
-
-    pub fn take_excerpt(&self) -> String {
-        self.shared.output.lock().take_excerpt()
-    }
-
-    pub async fn stream(&self, show: &mut (dyn FnMut(&str) + Send)) -> Infallible {
-        loop {
-            self.shared.has_output.notified().await;
-            self.flush(show);
-            tokio::time::sleep(LIVE_INTERVAL).await;
-        }
-    }
-
-    pub fn flush(&self, show: &mut (dyn FnMut(&str) + Send)) {
-        let text = self.shared.output.lock().take_live();
-        if !text.is_empty() {
-            show(&text);
-        }
+        Ok(Started { process, pipe, stop: self.stop.clone(), launch: self, scratch, helpers, setup })
     }
 }
 
-struct Started {
+impl Started {
+    /// Where long output is to be saved.
+    pub fn output_folder(&self) -> PathBuf {
+        self.scratch.output()
+    }
+
+    /// All of its output must pass through this.
+    pub fn take_redactor(&mut self) -> Redactor {
+        std::mem::take(&mut self.setup.redactor)
+    }
+
+    pub fn egress(&self) -> Egress {
+        Egress(pass_of(&self.setup))
+    }
+
+    pub fn watchdog(&self) -> Watchdog {
+        Watchdog::new(self.process.keeper.id(), self.launch.session.policy.limits)
+    }
+
+    /// Puts back what is protected, and adds to `ended` what part the sandbox played.
+    pub async fn clean_up(self, ended: Finished) -> (Finished, Share) {
+        let Self { launch: Launch { session, job, kind, share, .. }, scratch, mut helpers, setup, .. } = self;
+        helpers.shutdown().await;
+        let untidied = ended.clone();
+        let tidy = move || aftermath::tidy(&session, &scratch, &job, &kind, setup, ended);
+        (tokio::task::spawn_blocking(tidy).await.unwrap_or(untidied), share)
+    }
+}
+
+struct Spawned {
     process: Process,
     pipe: pipe::Receiver,
     helpers: JoinSet<()>,
     setup: Setup,
 }
 
-fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result<Started, SandboxError> {
+fn pass_of(setup: &Setup) -> Option<Arc<Pass>> {
+    Some(setup.view.as_ref()?.exit.as_ref()?.pass.clone())
+}
+
+fn spawn(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result<Spawned, SandboxError> {
     let (leftovers, exposed) = match kind {
         Kind::Foreground => (Leftovers::End, &[][..]),
         Kind::Task { expose } => (Leftovers::Linger, &expose[..]),
@@ -183,68 +188,10 @@ fn start(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
         (Some((backend, view)), _) => backend.start(shell, view, leftovers, &mut helpers)?,
         #[cfg(target_os = "linux")]
         (None, Some(witness)) => crate::linux::start_unconfined(shell, leftovers, witness)?,
-        (None, _) => Process::start(shell, leftovers, ())?,
+        (None, _) => Process::unconfined(shell, leftovers)?,
     };
-    let mut started = Started { process, pipe, helpers, setup };
-    if let Some((listener, pass)) = started.setup.listener.take().zip(started.pass()) {
-        started.helpers.spawn(listener.serve(pass));
+    if let Some((listener, pass)) = setup.listener.take().zip(pass_of(&setup)) {
+        helpers.spawn(listener.serve(pass));
     }
-    Ok(started)
-}
-
-/// Returns when the command has had its time, or with the limit that it has passed.
-async fn until_limit(watchdog: &Arc<Mutex<Watchdog>>, timeout: Option<Duration>, pass: Option<&Pass>) -> Finished {
-    let (mut left, mut last_look) = (timeout.unwrap_or(Duration::MAX), Instant::now());
-    while !left.is_zero() {
-        tokio::time::sleep(left.min(LOOK_INTERVAL)).await;
-        let watchdog = watchdog.clone();
-        if let Ok(Some(excess)) = tokio::task::spawn_blocking(move || watchdog.lock().look()).await {
-            return Finished { exit_code: Some(KILLED), denial: Some(excess), ..Finished::default() };
-        }
-        // The time that a person takes to answer is not the command's.
-        let spent = std::mem::replace(&mut last_look, Instant::now()).elapsed();
-        if !pass.is_some_and(Pass::is_waiting_for_a_person) {
-            left = left.saturating_sub(spent);
-        }
-    }
-    Finished { timed_out: timeout, ..Finished::default() }
-}
-
-impl Started {
-    fn pass(&self) -> Option<Arc<Pass>> {
-        Some(self.setup.view.as_ref()?.exit.as_ref()?.pass.clone())
-    }
-
-    async fn watch(&mut self, shared: &Shared, timeout: Option<Duration>, limits: Limits) -> Finished {
-        let Self { process, pipe, helpers, .. } = self;
-        let watchdog = Arc::new(Mutex::new(Watchdog::new(process.keeper.id(), limits)));
-        let read = async {
-            let mut bytes = Vec::with_capacity(READ_BYTES);
-            while let Ok(1..) = pipe.read_buf(&mut bytes).await {
-                shared.output.lock().push(&bytes, false);
-                shared.has_output.notify_one();
-                bytes.clear();
-                // A flood must not keep the runtime's other work waiting.
-                tokio::task::yield_now().await;
-            }
-            std::future::pending::<Infallible>().await
-        };
-        let end = async {
-            let cut_short = tokio::select! {
-                code = process.wait() => return Finished { exit_code: code.ok(), ..Finished::default() },
-                limited = until_limit(&watchdog, timeout, shared.pass.as_deref()) => limited,
-                () = shared.stop.cancelled() => Finished::default(),
-            };
-            let _ = process.kill().await;
-            cut_short
-        };
-        let mut finished = tokio::select! {
-            finished = end => finished,
-            never = read => match never {},
-        };
-        shared.output.lock().push(&pending_bytes(pipe), true);
-        helpers.shutdown().await;
-        finished.notes.extend(watchdog.lock().finish());
-        finished
-    }
+    Ok(Spawned { process, pipe, helpers, setup })
 }

@@ -1,7 +1,8 @@
-//! Internal to Signoff: starting, confining, watching and ending processes.
+//! Internal to Signoff: starting processes, confining commands, and making sure that both end.
 //!
 //! A [`Job`] becomes a `View` of the machine, a backend makes the kernel hold the command to it, and a keeper stands
-//! above the command so that nothing outlives Signoff. Nothing here decides whether a command may run.
+//! above the command so that nothing outlives Signoff. Nothing here decides whether a command may run, and the
+//! `process` crate watches it while it does.
 
 mod aftermath;
 mod backend;
@@ -21,10 +22,8 @@ mod limits;
 #[cfg(target_os = "linux")]
 mod linux;
 mod network;
-mod output;
 mod policy;
 mod process;
-mod program;
 mod protected;
 mod redact;
 mod refusals;
@@ -35,7 +34,6 @@ mod seatbelt;
 mod session;
 mod setup;
 mod survey;
-mod tasks;
 mod temp;
 mod untracked;
 mod view;
@@ -44,12 +42,13 @@ pub use denial::Hole;
 pub use draft::Draft;
 pub use error::SandboxError;
 pub use exports::Exports;
-pub use finished::Finished;
+pub use finished::{Finished, with_remarks};
 pub use hiding::{Hiding, PathRule};
-pub use limits::Limits;
-pub use policy::{Job, Policy, Preference};
-pub use process::{Process, ignores_hang_up};
-pub use program::{Captured, Piped, Program};
+pub use keeper::Leftovers;
+pub use launch::{Egress, Launch, Share, Started};
+pub use limits::{LOOK_INTERVAL, Limits, Watchdog};
+pub use policy::{Job, Kind, Policy, Preference};
+pub use process::{Process, ignores_hang_up, shell};
+pub use redact::Redactor;
 pub use sandbox::Sandbox;
 pub use signoff_proxy::HostRequest;
-pub use tasks::TaskOutput;

@@ -44,3 +44,10 @@ pub struct Job {
     /// Background tasks have none.
     pub timeout: Duration,
 }
+
+pub enum Kind {
+    /// What it leaves running ends with it.
+    Foreground,
+    /// The user can reach these ports on the host's loopback for as long as it runs.
+    Task { expose: Vec<u16> },
+}

@@ -10,12 +10,12 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::Child;
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use crate::keeper::{self, Leftovers};
 
 /// Models and hook authors write bash, so it is used wherever it is installed.
-pub(crate) fn shell() -> &'static Path {
+pub fn shell() -> &'static Path {
     static SHELL: LazyLock<PathBuf> = LazyLock::new(|| {
         let path = std::env::var_os("PATH").unwrap_or_default();
         // A relative entry would find a `bash` that the repository brought along.
@@ -77,6 +77,15 @@ impl Process {
         Ok(Self { keeper: tokio::process::Command::from(command).spawn()?, lifeline })
     }
 
+    pub fn unconfined(command: Command, leftovers: Leftovers) -> io::Result<Self> {
+        Self::start(command, leftovers, ())
+    }
+
+    /// Those of its streams that were piped.
+    pub fn take_pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+        (self.keeper.stdin.take(), self.keeper.stdout.take(), self.keeper.stderr.take())
+    }
+
     /// The program's exit code (128 plus the signal, if one ended it), once nothing is left of its tree.
     pub async fn wait(&mut self) -> io::Result<i32> {
         let status = self.keeper.wait().await?;
@@ -91,7 +100,7 @@ impl Process {
     }
 
     /// The program's exit code, without waiting for what it left running.
-    pub(crate) async fn wait_for_program(&mut self) -> io::Result<i32> {
+    pub async fn wait_for_program(&mut self) -> io::Result<i32> {
         match self.lifeline.read_u8().await {
             Ok(code) => Ok(code.into()),
             Err(_) => self.wait().await,

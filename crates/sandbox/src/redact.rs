@@ -2,7 +2,7 @@
 
 use signoff_secrets::{Secrets, Stream};
 
-pub(crate) struct Redactor {
+pub struct Redactor {
     secrets: Secrets,
     stream: Stream,
 }

@@ -1,26 +1,21 @@
 //! One session's sandbox, as the engine sees it.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use signoff_protocol::{Confinement, HostPattern, TaskSummary, Tier};
+use signoff_protocol::{Confinement, HostPattern, Tier};
 use signoff_workspace::Witness;
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio_util::sync::CancellationToken;
 
-use crate::launch::{Kind, Running};
+use crate::launch::Background;
 use crate::scratch::Scratch;
 use crate::session::Session;
-use crate::tasks::{self, MAX_RUNNING, Task};
-use crate::{Finished, HostRequest, Job, Policy, SandboxError, TaskOutput};
+use crate::{HostRequest, Job, Kind, Launch, Policy};
 
-/// Dropping the last clone ends every background task.
 #[derive(Clone)]
 pub struct Sandbox {
     pub(crate) session: Arc<Session>,
-    tasks: Arc<Mutex<Vec<Task>>>,
+    background: Arc<Background>,
 }
 
 impl Sandbox {
@@ -29,7 +24,7 @@ impl Sandbox {
     }
 
     pub(crate) fn of(session: Session) -> Self {
-        Self { session: Arc::new(session), tasks: Arc::default() }
+        Self { session: Arc::new(session), background: Arc::default() }
     }
 
     /// Blocks for the canary, the first time.
@@ -52,61 +47,8 @@ impl Sandbox {
         self.session.can_witness() && (confinement != Confinement::Unconfined || rustix::process::geteuid().is_root())
     }
 
-    /// Dropping the future ends the command, and what must follow a command is still done.
-    pub async fn run(
-        &self,
-        job: Job,
-        show_output: &mut (dyn FnMut(&str) + Send),
-        cancel: &CancellationToken,
-    ) -> Result<Finished, SandboxError> {
-        let running = self.launch(job, Kind::Foreground).await?;
-        let finished = tokio::select! {
-            finished = running.wait() => finished,
-            finished = async { cancel.cancelled().await; running.kill().await } => finished,
-            never = running.stream(show_output) => match never {},
-        };
-        running.flush(show_output);
-        Ok(Finished { output: running.take_excerpt(), ..finished })
-    }
-
-    /// Returns the task's id. The user can reach `expose_ports` on the host's loopback for as long as it runs.
-    pub async fn start_task(&self, job: Job, expose_ports: &[u16]) -> Result<String, SandboxError> {
-        if self.tasks_where(Task::is_running).len() >= MAX_RUNNING {
-            return Err(SandboxError::TooManyTasks);
-        }
-        let running = self.launch(job.clone(), Kind::Task { expose: expose_ports.into() }).await?;
-        let mut tasks = self.tasks.lock();
-        let id = format!("bg-{}", tasks.len() + 1);
-        tasks.push(Task { id: id.clone(), job, running });
-        Ok(id)
-    }
-
-    pub fn task_output(&self, id: &str) -> Result<TaskOutput, SandboxError> {
-        Ok(tasks::find(&self.tasks.lock(), id)?.read())
-    }
-
-    pub async fn kill_task(&self, id: &str) -> Result<TaskOutput, SandboxError> {
-        let task = tasks::find(&self.tasks.lock(), id)?;
-        task.running.kill().await;
-        Ok(task.read())
-    }
-
-    pub fn tasks(&self) -> Vec<TaskSummary> {
-        self.tasks.lock().iter().map(Task::summary).collect()
-    }
-
-    pub fn has_writing_tasks(&self) -> bool {
-        self.tasks.lock().iter().any(Task::is_writing)
-    }
-
-    /// Returns their ids.
-    pub async fn kill_writing_tasks(&self) -> Vec<String> {
-        let writing = self.tasks_where(Task::is_writing);
-        writing.iter().for_each(|task| task.running.stop());
-        for task in &writing {
-            task.running.wait().await;
-        }
-        writing.into_iter().map(|task| task.id).collect()
+    pub async fn launch(&self, job: Job, kind: Kind) -> Launch {
+        Launch::new(self.session.clone(), &self.background, job, kind).await
     }
 
     /// Applies from the next command on, as do the other grants.
@@ -170,28 +112,9 @@ impl Sandbox {
 
     /// Ends every task, and deletes the temp folder and kept build output.
     pub async fn shut_down(&self) {
-        let tasks = self.tasks_where(Task::is_running);
-        tasks.iter().for_each(|task| task.running.stop());
-        for task in &tasks {
-            task.running.wait().await;
-        }
+        self.background.end().await;
         self.settle().await;
         let session = self.session.clone();
         let _ = tokio::task::spawn_blocking(move || session.clear()).await;
-    }
-
-    async fn launch(&self, job: Job, kind: Kind) -> Result<Running, SandboxError> {
-        let session = self.session.clone();
-        let turn = match kind {
-            Kind::Foreground => Some(session.foreground.clone().read_owned().await),
-            Kind::Task { .. } => None,
-        };
-        tokio::task::spawn_blocking(move || Running::launch(session, job, kind, turn))
-            .await
-            .map_err(io::Error::other)?
-    }
-
-    fn tasks_where(&self, wanted: fn(&Task) -> bool) -> Vec<Task> {
-        self.tasks.lock().iter().filter(|task| wanted(task)).cloned().collect()
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use signoff_config::{Dirs, Overrides, Settings};
 use signoff_engine::{Engine, KeptDrafts, Policy, forget_worktree, tidy_state};
+use signoff_process::Program;
 use signoff_protocol::head_and_tail;
-use signoff_sandbox::Program;
 use signoff_workspace::git::{Left, Repository, Worktree};
 use tokio::signal::unix::{SignalKind, signal};
 

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use signoff_github::{Github, Repository};
+use signoff_process::Tasks;
 use signoff_protocol::Place;
 use signoff_sandbox::Sandbox;
 use signoff_store::Memories;
@@ -20,6 +21,7 @@ type MayRead = Arc<dyn Fn(&Place) -> bool + Send + Sync>;
 pub struct Context {
     pub workspace: Workspace,
     pub sandbox: Sandbox,
+    pub tasks: Tasks,
     pub memories: Memories,
     /// The rules on reading, for tools that come across files which the call did not name.
     pub may_read: MayRead,
@@ -30,8 +32,8 @@ pub struct Context {
 
 impl Context {
     pub fn new(workspace: Workspace, sandbox: Sandbox, memories: Memories, may_read: MayRead) -> Self {
-        let (github, named_repositories, seen) = Default::default();
-        Self { workspace, sandbox, memories, may_read, seen, github, named_repositories }
+        let (github, named_repositories, seen, tasks) = Default::default();
+        Self { workspace, sandbox, tasks, memories, may_read, seen, github, named_repositories }
     }
 
     /// The same, for an agent beside the main one.
@@ -39,6 +41,7 @@ impl Context {
         Self {
             workspace: self.workspace.clone(),
             sandbox: self.sandbox.clone(),
+            tasks: self.tasks.clone(),
             memories: self.memories.clone(),
             may_read: self.may_read.clone(),
             seen: self.seen.for_helper(),
@@ -49,7 +52,7 @@ impl Context {
 
     /// The same in a draft, where no file has been read yet.
     pub fn in_draft(&self, workspace: Workspace, sandbox: Sandbox) -> Self {
-        Self { workspace, sandbox, seen: Seen::default(), ..self.for_helper() }
+        Self { workspace, sandbox, tasks: Tasks::default(), seen: Seen::default(), ..self.for_helper() }
     }
 
     /// A path means to a file tool what it means to a command, whose `/tmp` may be a folder of the session's own.

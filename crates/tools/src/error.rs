@@ -14,6 +14,8 @@ pub enum ToolError {
     #[error(transparent)]
     Sandbox(#[from] signoff_sandbox::SandboxError),
     #[error(transparent)]
+    Task(#[from] signoff_process::TaskError),
+    #[error(transparent)]
     Mask(#[from] signoff_secrets::MaskWritten),
     #[error(transparent)]
     Store(#[from] signoff_store::StoreError),

@@ -53,9 +53,10 @@ impl Tool for RunShell {
         let timeout = Duration::from_secs(self.timeout_seconds.unwrap_or(DEFAULT_SECONDS).clamp(1, MAX_SECONDS));
         let job = Job { command: self.command.clone(), confinement: permit.confinement, timeout };
         if self.run_in_background == Some(true) {
-            let task = context.sandbox.start_task(job, self.expose_ports.as_deref().unwrap_or_default()).await?;
+            let task =
+                context.tasks.start(&context.sandbox, job, self.expose_ports.as_deref().unwrap_or_default()).await?;
             return Ok(Output::text(format!("Started {task}. Read its output with shell_task_output.")));
         }
-        Ok(context.sandbox.run(job, permit.show_output, &CancellationToken::new()).await?.into())
+        Ok(signoff_process::run(&context.sandbox, job, permit.show_output, &CancellationToken::new()).await?.into())
     }
 }

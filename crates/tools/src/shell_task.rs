@@ -24,7 +24,7 @@ impl Tool for TaskOutput {
     }
 
     async fn run(&self, context: &Context, _: Permit<'_>) -> Result<Output, ToolError> {
-        Ok(Output::text(context.sandbox.task_output(&self.task_id)?.render()))
+        Ok(Output::text(context.tasks.output(&self.task_id)?.render()))
     }
 }
 
@@ -45,6 +45,6 @@ impl Tool for TaskKill {
     }
 
     async fn run(&self, context: &Context, _: Permit<'_>) -> Result<Output, ToolError> {
-        Ok(Output::text(context.sandbox.kill_task(&self.task_id).await?.render()))
+        Ok(Output::text(context.tasks.kill(&self.task_id).await?.render()))
     }
 }

@@ -158,7 +158,8 @@ impl Challenger {
         let mut has_run_a_test = false;
         for command in commands {
             let job = Check::job(command, Confinement::Workspace, self.checks.timeout);
-            let ran = draft.sandbox().run(job, &mut |_| {}, &skippable.token).await.map_err(failed)?;
+            let ran =
+                signoff_process::run(draft.sandbox(), job, &mut |_| {}, &skippable.token).await.map_err(failed)?;
             has_run_a_test |= !signoff_proof::ran_no_tests(&ran.output);
             let (code, text) = match Check::exit_code_of(&ran) {
                 Some(0) => continue,

@@ -242,7 +242,7 @@ impl Checks {
         let mut show =
             |text: &str| self.journal.announce(Event::ToolOutput { call_id: CALL_ID.into(), text: text.into() });
         let job = Check::job(check, confinement, timeout);
-        sandbox.run(job, &mut show, &skippable.token).await.map_err(|error| error.to_string())
+        signoff_process::run(sandbox, job, &mut show, &skippable.token).await.map_err(|error| error.to_string())
     }
 
     /// What `is_required` refuses to be skipped.

@@ -164,7 +164,7 @@ impl Compactor {
         sections.extend(
             Some(todos.collect::<String>()).filter(|list| !list.is_empty()).map(|list| format!("Your todos:{list}")),
         );
-        sections.push(background_tasks(&self.project.worksite.sandbox().tasks()));
+        sections.push(background_tasks(&self.project.worksite.tools.tasks.summaries()));
         sections.retain(|section| !section.is_empty());
 
         let state = (!sections.is_empty()).then(|| prompt::reminder(&sections.join("\n\n")));

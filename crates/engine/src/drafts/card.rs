@@ -100,7 +100,7 @@ impl InDraft {
     /// Ends whatever runs in it, and waits for that.
     pub async fn stop(&self) {
         self.crew.prover.settle().await;
-        self.crew.worksite.sandbox().kill_writing_tasks().await;
+        self.crew.worksite.tools.tasks.kill_writers().await;
         self.crew.worksite.sandbox().settle().await;
     }
 }

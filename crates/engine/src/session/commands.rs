@@ -49,7 +49,7 @@ pub(super) async fn carry_out(session: &Arc<Session>, command: Command) -> Resul
         Command::Rewind { turn, conversation, files } => rewind::rewind(session, turn, conversation, files).await,
         Command::SkipCheck => checks.skip_running(),
         Command::KillTask { task_id } => {
-            worksite.sandbox().kill_task(&task_id).await.map_err(|error| Refusal::new(RefusalCode::NotFound, error))?;
+            worksite.tools.tasks.kill(&task_id).await.map_err(|error| Refusal::new(RefusalCode::NotFound, error))?;
             Ok(journal.remind(&format!("The user ended the background task {task_id}."))?)
         }
         Command::ForgetMemory { memory_id } => worksite.tools.memories.forget(memory_id).map_err(store_refusal),
@@ -77,7 +77,7 @@ async fn set_mode(Parts { journal, worksite, .. }: &Parts, mode: Mode, is_runnin
         journal.withdraw_question_about_a_call()?;
     }
     if mode.is_read_only() {
-        let ended = worksite.sandbox().kill_writing_tasks().await;
+        let ended = worksite.tools.tasks.kill_writers().await;
         if !ended.is_empty() {
             journal.inform(format!("Ended {}, which could change the workspace.", ended.join(", ")))?;
         }

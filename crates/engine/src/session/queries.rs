@@ -44,7 +44,7 @@ pub(super) async fn answer(session: &Session, query: Query) -> Result<Reply, Ref
         },
         Query::Context => Reply::Context { window: models.current().context_window(), shares: journal.read(shares) },
         Query::Turns => Reply::Turns { turns: turns(parts).await? },
-        Query::Tasks => Reply::Tasks { tasks: worksite.sandbox().tasks() },
+        Query::Tasks => Reply::Tasks { tasks: worksite.tools.tasks.summaries() },
         Query::McpServers => Reply::McpServers { servers: mcp.summaries() },
         Query::Commands => {
             let settings = settings.clone();

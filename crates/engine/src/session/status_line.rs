@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use signoff_process::Program;
 use signoff_protocol::Reply;
-use signoff_sandbox::Program;
 
 use super::parts::Parts;
 use crate::state::State;

@@ -75,7 +75,7 @@ impl Ending {
         }
         // With nobody there, the process is about to end, and the receipt must describe what it leaves.
         if !self.policy.attended && journal.read(|state| state.queued.is_empty()) {
-            self.worksite.sandbox().kill_writing_tasks().await;
+            self.worksite.tools.tasks.kill_writers().await;
         }
         if journal.read_turn(|turn| turn.drafting.is_apart()) {
             return Ok(None);

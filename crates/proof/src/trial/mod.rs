@@ -209,7 +209,13 @@ impl<'a> Bench<'a> {
         }
         self.lay(variant)?;
         self.runs += 1;
-        let finished = self.draft.sandbox().run(self.steps[index].job(limit.min(left)), &mut |_| {}, self.cancel).await;
+        let finished = signoff_process::run(
+            self.draft.sandbox(),
+            self.steps[index].job(limit.min(left)),
+            &mut |_| {},
+            self.cancel,
+        )
+        .await;
         let finished = finished.map_err(|error| Stop::Unable(error.to_string()))?;
         match (finished.exit_code, finished.timed_out) {
             (None, None) => Err(Stop::Skipped),

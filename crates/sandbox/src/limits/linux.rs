@@ -16,7 +16,7 @@ const SHORTAGE: u64 = 25;
 /// A command is to blame for that if it holds more than one part in so many.
 const BLAME: u64 = 4;
 
-pub(crate) struct Watchdog {
+pub struct Watchdog {
     keeper: Option<u32>,
     limits: Limits,
     /// Made at the first look, if the machine has one to give.
@@ -38,7 +38,7 @@ struct Memory {
 
 impl Watchdog {
     /// The kernel is to end this command first when memory runs out, and to refuse it processes far past its limit.
-    pub fn prepare(command: &mut Command, limits: Limits) {
+    pub(crate) fn prepare(command: &mut Command, limits: Limits) {
         // This limit counts all that the user runs.
         let most = threads_on_the_machine().saturating_add(limits.processes().saturating_mul(2));
         let lower = |limit: Option<u64>| Some(limit.map_or(most, |limit| limit.min(most)));
@@ -54,7 +54,7 @@ impl Watchdog {
         unsafe { command.pre_exec(in_child) };
     }
 
-    pub fn new(keeper: Option<u32>, limits: Limits) -> Self {
+    pub(crate) fn new(keeper: Option<u32>, limits: Limits) -> Self {
         Self { keeper, limits, cgroup: None }
     }
 

@@ -13,12 +13,12 @@ mod other;
 use std::time::Duration;
 
 #[cfg(target_os = "linux")]
-pub(crate) use linux::Watchdog;
+pub use linux::Watchdog;
 #[cfg(not(target_os = "linux"))]
-pub(crate) use other::Watchdog;
+pub use other::Watchdog;
 
 /// Most commands are over before the first look, and so pay nothing.
-pub(crate) const LOOK_INTERVAL: Duration = Duration::from_millis(200);
+pub const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 /// A parallel build with a browser's tests has under a thousand.
 const DEFAULT_PROCESSES: u64 = 8_192;
 

@@ -4,12 +4,12 @@ use std::process::Command;
 
 use super::Limits;
 
-pub(crate) struct Watchdog;
+pub struct Watchdog;
 
 impl Watchdog {
-    pub fn prepare(_: &mut Command, _: Limits) {}
+    pub(crate) fn prepare(_: &mut Command, _: Limits) {}
 
-    pub fn new(_: Option<u32>, limits: Limits) -> Self {
+    pub(crate) fn new(_: Option<u32>, limits: Limits) -> Self {
         _ = limits.processes();
         Self
     }

@@ -24,7 +24,8 @@ use crate::process::Prepare;
 use crate::view::View;
 use crate::{Process, SandboxError};
 
-/// Makes Signoff act as on an older kernel, so that tests cover those too.
+/// Makes Signoff act as on an older kernel, so that tests cover those too. A release build has no such switch.
+#[cfg(debug_assertions)]
 const ABI_CAP: &str = "SIGNOFF_LANDLOCK_ABI";
 /// Under the first version no file can move to another folder, which breaks most builds.
 const OLDEST: ABI = ABI::V2;
@@ -62,8 +63,9 @@ fn abi() -> ABI {
     const ASK_FOR_VERSION: u32 = 1;
     // SAFETY: with this flag the call takes no memory.
     let kernel = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_FOR_VERSION) };
-    let cap = std::env::var(ABI_CAP).ok().and_then(|cap| cap.parse().ok());
-    ABI::from((kernel as i32).min(cap.unwrap_or(i32::MAX)))
+    #[cfg(debug_assertions)]
+    let kernel = std::env::var(ABI_CAP).ok().and_then(|cap| cap.parse().ok()).map_or(kernel, |cap| kernel.min(cap));
+    ABI::from(kernel as i32)
 }
 
 impl Restricted {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use clap::{Args, Subcommand, ValueEnum};
 use signoff_config::Settings;
 use signoff_mcp::{Login, LoginOptions, Mcp};
+use signoff_process::Program;
 use signoff_protocol::{McpServer, Reply, counted};
-use signoff_sandbox::Program;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::exit::{Exit, Failure};

@@ -210,7 +210,8 @@ impl Verifier<'_> {
         progress(&format!("Running {command}"));
         let (began, confinement) = (Instant::now(), Confinement::Workspace);
         let job = Check::job(command, confinement, self.settings.check_timeout);
-        let finished = draft.sandbox().run(job, &mut |_| {}, self.cancel).await.map_err(Failure::failed)?;
+        let finished =
+            signoff_process::run(draft.sandbox(), job, &mut |_| {}, self.cancel).await.map_err(Failure::failed)?;
         if let Some(limit) = finished.timed_out {
             output::note(&output::warning(&format!("it took over {} s; see `check_timeout_seconds`", limit.as_secs())));
         } else if finished.exit_code.is_some_and(|code| code != 0) {

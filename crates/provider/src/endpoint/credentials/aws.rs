@@ -4,12 +4,14 @@ use bytes::Bytes;
 use reqsign::aws::{
     Credential, DefaultCredentialProvider, PercentEncodingMode, ProcessCredentialProvider, RequestSigner, SharedConfig,
 };
-use reqsign::{CommandExecute, CommandOutput, Context, Error, FileRead, HttpSend, RustCryptoProvider, StaticEnv};
-use reqsign::{ProvideCredential, SignRequest};
+use reqsign::{
+    CommandExecute, CommandOutput, Context, Error, FileRead, HttpSend, ProvideCredential, RustCryptoProvider,
+    SignRequest, StaticEnv,
+};
 use reqwest::Request;
 use reqwest::header::{HOST, HeaderValue};
 use signoff_config::{ApiKey, Provider, Settings};
-use signoff_sandbox::Program;
+use signoff_process::Program;
 
 use super::{Grant, MARGIN, Proof, SIGN_IN_TIMEOUT, cannot_sign_in, sign_in_client};
 use crate::fault::Fault;

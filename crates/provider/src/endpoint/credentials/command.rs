@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use signoff_config::{ApiKey, KeyCommand, Settings};
-use signoff_sandbox::Program;
+use signoff_process::Program;
 
 use super::{Grant, Proof, cannot_sign_in};
 use crate::fault::Fault;

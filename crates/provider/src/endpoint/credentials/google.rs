@@ -11,7 +11,7 @@ use gcp_auth::CustomServiceAccount;
 use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 use signoff_config::Settings;
-use signoff_sandbox::Program;
+use signoff_process::Program;
 use url::Url;
 
 use super::command::printed_key;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use signoff_sandbox::{Piped, Program};
+use signoff_process::{Piped, Program};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 const LONG: Duration = Duration::from_secs(120);

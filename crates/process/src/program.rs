@@ -7,12 +7,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use signoff_sandbox::{Exports, Leftovers, Process, shell};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
-
-use crate::Exports;
-use crate::keeper::Leftovers;
-use crate::process::{Process, shell};
 
 /// Kept of each stream. Answers are a few lines of JSON; past this a program is only filling memory.
 const MAX_CAPTURED_BYTES: usize = 1 << 20;
@@ -121,8 +118,8 @@ impl Program {
         if let Some(cwd) = &self.cwd {
             command.current_dir(cwd);
         }
-        let mut process = Process::start(command, leftovers, ())?;
-        match (process.keeper.stdin.take(), process.keeper.stdout.take(), process.keeper.stderr.take()) {
+        let mut process = Process::unconfined(command, leftovers)?;
+        match process.take_pipes() {
             (Some(stdin), Some(stdout), Some(stderr)) => Ok(Piped { stdin, stdout, stderr, process }),
             _ => Err(io::Error::other("the program's pipes were not opened")),
         }

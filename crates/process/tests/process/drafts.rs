@@ -47,7 +47,7 @@ fn scene(preference: Preference) -> Scene {
 
 async fn run_as(draft: &Draft, confinement: Confinement, command: &str) -> Finished {
     let job = Job { command: command.into(), confinement, timeout: Duration::from_secs(600) };
-    draft.sandbox().run(job, &mut |_| {}, &CancellationToken::new()).await.unwrap()
+    signoff_process::run(draft.sandbox(), job, &mut |_| {}, &CancellationToken::new()).await.unwrap()
 }
 
 async fn run(draft: &Draft, command: &str) -> String {

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Decoder, UTF_8};
 use signoff_protocol::Escapes;
-
-use crate::redact::Redactor;
+use signoff_sandbox::Redactor;
 
 /// Enough for a compiler's first error.
 const HEAD_BYTES: usize = 4 << 10;

@@ -1,4 +1,4 @@
-//! The sandbox crate against the real kernel.
+//! Programs and commands against the real kernel.
 #![allow(clippy::unwrap_used)]
 
 mod drafts;
