@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use signoff_config::Settings;
+use signoff_config::{HookEvent, Settings};
 use signoff_hooks::Judge;
 use signoff_mcp::Mcp;
+use signoff_protocol::{Confinement, Mode};
 use signoff_provider::Model;
 use tokio::task::JoinHandle;
 
@@ -28,7 +29,7 @@ use crate::proof::Prover;
 use crate::scope_guard::ScopeGuard;
 use crate::tools::Toolbox;
 use crate::turn::{Ending, Init, TurnRunner};
-use crate::worksite::Worksite;
+use crate::worksite::{Origin, Worksite};
 
 /// What takes I/O to make, or can be refused.
 pub(crate) struct Materials {
@@ -83,7 +84,9 @@ impl Shared {
     pub fn new(materials: Materials) -> (Arc<Self>, Arc<Worksite>) {
         let Materials { settings, policy, journal, worksite, model, hooks, mcp, git_summary } = materials;
         let (policy, worksite, mcp) = (Arc::new(policy), Arc::new(worksite), Arc::new(mcp));
-        let models = Models::new(settings.clone(), journal.clone(), model, warm_when_writing(&journal, &worksite));
+        let has_writing_hooks = hooks.has(HookEvent::PostToolUse) || hooks.has(HookEvent::Stop);
+        let warm = warm_when_writing(journal.clone(), worksite.clone(), has_writing_hooks);
+        let models = Models::new(settings.clone(), journal.clone(), model, warm);
         let configured = Arc::new(hooks.beside(worksite.sandbox()));
         let hooks =
             Arc::new(sharing!(Hooks { journal, configured; judge: Arc::new(OnceLock::new()), is_in_draft: false }));
@@ -173,11 +176,15 @@ impl Staffing for Shared {
 }
 
 /// The first snapshot is taken while a model is asked, in the modes that will need it.
-fn warm_when_writing(journal: &Arc<Journal>, worksite: &Arc<Worksite>) -> impl Fn() + Send + Sync + 'static {
-    let (journal, worksite) = (journal.clone(), worksite.clone());
-    move || {
-        if !journal.mode().is_read_only() {
-            worksite.warm();
-        }
+fn warm_when_writing(
+    journal: Arc<Journal>,
+    worksite: Arc<Worksite>,
+    has_writing_hooks: bool,
+) -> impl Fn() + Send + Sync + 'static {
+    move || match journal.mode() {
+        mode if mode.is_read_only() => {}
+        _ if has_writing_hooks => worksite.warm(Origin::Hook),
+        Mode::Full => worksite.warm(Origin::Command(Confinement::Unconfined)),
+        _ => worksite.warm(Origin::Command(Confinement::Workspace)),
     }
 }

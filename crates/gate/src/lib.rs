@@ -164,6 +164,12 @@ impl Gate {
         self.may(Use::Writes, place)
     }
 
+    /// Whether either of those two may refuse something in `folder` other than an env file.
+    pub fn may_deny_in(&self, folder: &Place) -> bool {
+        let is_near_a_secret = [&folder.named, &folder.real].iter().any(|it| !self.places.hidden_near(it).is_empty());
+        is_near_a_secret || self.rules_that(Decision::Deny).any(|rule| matches!(rule.filter, rule::Filter::Path(..)))
+    }
+
     /// Whether a sandboxed command is allowed to write in the folder that holds `path`.
     pub fn reaches(&self, path: &Path) -> bool {
         self.places.is_within_reach(path, Use::Writes)

@@ -38,6 +38,8 @@ pub(crate) struct Places {
     secrets: Secrets,
     /// Each with the name that an allow rule must hold.
     hidden: Vec<(Place, &'static str)>,
+    /// Those of them that lie in the workspace. Usually none does, and every file of the workspace is asked about.
+    hidden_in_workspace: Vec<(Place, &'static str)>,
     /// The exceptions inside `hidden`.
     open_state: Vec<Place>,
     protected: Vec<Place>,
@@ -55,12 +57,16 @@ impl Places {
     pub fn new(settings: &Settings, resolve: Resolve) -> Self {
         let secrets = settings.secrets();
         let hidden = secrets.hidden_in_home().into_iter().chain(secrets.hidden_state().iter().cloned());
+        let hidden: Vec<_> = hidden.map(|(path, name)| (resolve(&path), name)).collect();
+        let is_inside = |path: &PathBuf| path.starts_with(&settings.workspace);
+        let inside = hidden.iter().filter(|(place, _)| is_inside(&place.named) || is_inside(&place.real));
         Self {
+            hidden_in_workspace: inside.cloned().collect(),
             workspace: settings.workspace.clone(),
             home: settings.dirs.home.clone(),
             env_files: settings.sandbox_env_files.clone(),
             folders: settings.additional_directories.iter().map(|folder| (folder.clone(), true)).collect(),
-            hidden: hidden.map(|(path, name)| (resolve(&path), name)).collect(),
+            hidden,
             open_state: secrets.open_state().iter().map(|path| resolve(path)).collect(),
             secrets,
             protected: settings.protected_paths.iter().map(|path| resolve(path)).collect(),
@@ -122,7 +128,13 @@ impl Places {
         }
         // A project may live in such a folder.
         let holds = |secret: &PathBuf| path.starts_with(secret) && !self.workspace.starts_with(secret);
-        self.hidden.iter().find(|(secret, _)| holds(&secret.named) || holds(&secret.real)).map(|(_, name)| *name)
+        let found = self.hidden_near(path).iter().find(|(secret, _)| holds(&secret.named) || holds(&secret.real));
+        found.map(|(_, name)| *name)
+    }
+
+    /// The well-known secrets that `path`, or something in it, may lie in.
+    pub fn hidden_near(&self, path: &Path) -> &[(Place, &'static str)] {
+        if path.starts_with(&self.workspace) { &self.hidden_in_workspace } else { &self.hidden }
     }
 
     pub fn secret_roots(&self) -> impl Iterator<Item = &Path> {

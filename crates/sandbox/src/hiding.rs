@@ -39,6 +39,8 @@ pub struct Hiding {
     pub secrets: Secrets,
     pub may_read: PathRule,
     pub may_write: PathRule,
+    /// Whether those two may say no to something in this folder other than an env file.
+    pub has_rules_for: PathRule,
     /// Where, outside the workspace, `may_read` may say no.
     pub denied_roots: Vec<PathBuf>,
 }
@@ -50,6 +52,7 @@ impl Default for Hiding {
             secrets: Secrets::default(),
             may_read: Arc::new(|_| true),
             may_write: Arc::new(|_| true),
+            has_rules_for: Arc::new(|_| true),
             denied_roots: Vec::new(),
         }
     }

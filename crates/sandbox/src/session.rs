@@ -111,7 +111,10 @@ impl Session {
 
     /// With the sandbox off, nothing stands above a command.
     pub fn can_witness(&self) -> bool {
-        cfg!(target_os = "linux") && self.tier() != Tier::None
+        #[cfg(target_os = "linux")]
+        return self.tier() != Tier::None && crate::linux::can_listen();
+        #[cfg(not(target_os = "linux"))]
+        false
     }
 
     pub fn gaps(&self) -> Vec<String> {

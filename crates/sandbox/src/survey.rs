@@ -2,11 +2,14 @@
 //!
 //! A folder is listed again only when it has changed, which leaves one `stat` a folder for each command.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use rayon::prelude::*;
 use signoff_secrets::{is_env_file, is_login_file};
 use signoff_workspace::GENERATED;
 
@@ -22,19 +25,25 @@ const NOT_PROJECTS: &str = "Desktop Documents Downloads Library Movies Music Pic
 pub(crate) const MAX_OTHER_FOLDERS: usize = 500;
 /// A second change within one tick of the file system's clock would not move a folder's time.
 pub(crate) const CLOCK_TICK: Duration = Duration::from_millis(20);
+/// With fewer folders at one depth, waking other threads takes longer than the work.
+const PARALLEL_FROM: usize = 200;
+/// Files by which a tool marks a folder as its own.
+const TOOLS_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 /// A rule that denies this name in a folder denies the whole folder.
 const ANY_NAME: &str = "\u{1}";
 
 #[derive(Default)]
 pub(crate) struct Survey {
-    listings: HashMap<PathBuf, Listing>,
+    /// By bytes, which are several times quicker to hash than a path.
+    listings: HashMap<Arc<OsStr>, Listing>,
 }
 
 #[derive(Default)]
 struct Listing {
     /// `None` if it was too fresh to be trusted again.
     modified: Option<SystemTime>,
-    folders: Vec<PathBuf>,
+    is_a_tools: bool,
+    folders: Vec<Arc<OsStr>>,
     denied: Vec<PathBuf>,
     with_secrets: Vec<PathBuf>,
     bytecode: Option<PathBuf>,
@@ -85,22 +94,41 @@ impl Survey {
         policy: &Policy,
         findings: &mut Findings,
     ) {
-        let mut queue = VecDeque::from([root.to_owned()]);
-        for _ in 0..max_folders {
-            let Some(folder) = queue.pop_front() else { return };
-            let Ok(modified) = folder.symlink_metadata().and_then(|metadata| metadata.modified()) else { continue };
-            findings.last_change = findings.last_change.max(Some(modified));
-            let listing = self.listings.entry(folder.clone()).or_default();
-            if listing.modified != Some(modified) {
-                *listing = Listing::of(&folder, modified, policy);
+        let (mut level, mut room) = (vec![Arc::<OsStr>::from(root.as_os_str())], max_folders);
+        while !level.is_empty() {
+            findings.cut_short |= level.len() > room;
+            level.truncate(room);
+            room -= level.len();
+            let look = |folder: &Arc<OsStr>| self.look(folder, policy);
+            let looks: Vec<_> = match level.len() {
+                ..PARALLEL_FROM => level.iter().map(look).collect(),
+                _ => level.par_iter().map(look).collect(),
+            };
+            for (folder, look) in std::mem::take(&mut level).into_iter().zip(looks) {
+                let Some((modified, fresh)) = look else { continue };
+                let is_root = *folder == *root.as_os_str();
+                let listing = self.listings.entry(folder).or_default();
+                if let Some(fresh) = fresh {
+                    *listing = *fresh;
+                }
+                if listing.is_a_tools && !is_root {
+                    continue;
+                }
+                findings.last_change = findings.last_change.max(Some(modified));
+                // Asked again each time, since a rule may have allowed one since.
+                listing.denied.iter().for_each(|path| findings.sort(path, policy));
+                findings.bytecode.extend(listing.bytecode.clone());
+                findings.with_secrets.extend(listing.with_secrets.iter().cloned());
+                level.extend(listing.folders.iter().filter(|folder| enters(Path::new(&***folder))).cloned());
             }
-            // Asked again each time, since a rule may have allowed one since.
-            listing.denied.iter().for_each(|path| findings.sort(path, policy));
-            findings.bytecode.extend(listing.bytecode.clone());
-            findings.with_secrets.extend(listing.with_secrets.iter().cloned());
-            queue.extend(listing.folders.iter().filter(|folder| enters(folder)).cloned());
         }
-        findings.cut_short |= !queue.is_empty();
+    }
+
+    /// When `folder` last changed, and a new listing unless the old one still holds.
+    fn look(&self, folder: &OsStr, policy: &Policy) -> Option<(SystemTime, Option<Box<Listing>>)> {
+        let modified = fs::symlink_metadata(folder).and_then(|metadata| metadata.modified()).ok()?;
+        let is_known = self.listings.get(folder).is_some_and(|listing| listing.modified == Some(modified));
+        Some((modified, (!is_known).then(|| Box::new(Listing::of(Path::new(folder), modified, policy)))))
     }
 }
 
@@ -108,24 +136,25 @@ impl Listing {
     fn of(folder: &Path, modified: SystemTime, policy: &Policy) -> Self {
         let is_settled = modified.elapsed().is_ok_and(|age| age > CLOCK_TICK);
         let mut listing = Self { modified: is_settled.then_some(modified), ..Self::default() };
+        let has_rules = (policy.hiding.has_rules_for)(folder);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (name, path) = (entry.file_name(), entry.path());
-            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            let (name, is_folder) = (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
             // An env file can become private while its folder stays as it is.
-            let is_env_file = !is_folder && is_env_file(&path);
-            if is_env_file || is_denied(&path, is_folder, policy) {
-                listing.denied.push(path.clone());
+            let is_env_file = !is_folder && is_env_file(name.as_ref());
+            if is_env_file || (has_rules && is_denied(&entry.path(), is_folder, policy)) {
+                listing.denied.push(entry.path());
             }
-            if is_env_file || is_login_file(&path) {
-                listing.with_secrets.push(path.clone());
+            if is_env_file || is_login_file(name.as_ref()) {
+                listing.with_secrets.push(entry.path());
             } else if name == ".git" {
-                listing.with_secrets.push(path.join("config"));
+                listing.with_secrets.push(entry.path().join("config"));
             }
+            listing.is_a_tools |= TOOLS_MARKS.iter().any(|mark| name == *mark);
             if name == "__pycache__" {
-                listing.bytecode = Some(path);
+                listing.bytecode = Some(entry.path());
             } else if is_folder && name != ".git" && !GENERATED.iter().any(|known| name == *known) {
-                let is_tools_own = ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| path.join(mark).exists());
-                listing.folders.extend((!is_tools_own && !path.starts_with(&policy.scratch)).then_some(path));
+                let path = Some(entry.path()).filter(|path| !path.starts_with(&policy.scratch));
+                listing.folders.extend(path.map(|path| path.into_os_string().into()));
             }
         }
         listing

@@ -137,8 +137,21 @@ pub(crate) const MOVED_BY: &[(&str, &str)] = &[
 ];
 
 /// The logins that a project can have of its own.
-const PROJECT_LOGINS: &str = ".npmrc .yarnrc .yarnrc.yml bunfig.toml .pypirc pip.conf uv.toml gradle.properties \
-    nuget.config .netrc .pgpass .sentryclirc .mcp.json";
+const PROJECT_LOGINS: &[&str] = &[
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "bunfig.toml",
+    ".pypirc",
+    "pip.conf",
+    "uv.toml",
+    "gradle.properties",
+    "nuget.config",
+    ".netrc",
+    ".pgpass",
+    ".sentryclirc",
+    ".mcp.json",
+];
 /// In the name of an env file that is written to be shared.
 pub(crate) const TEMPLATES: [&str; 6] = ["example", "sample", "template", "dist", "tpl", "tmpl"];
 /// After `app.env.`, where another ending would make it source code.
@@ -174,8 +187,7 @@ pub(crate) fn is_dotenv(path: &Path) -> bool {
 
 /// A project's own login to a registry, such as its `.npmrc`.
 pub fn is_login_file(path: &Path) -> bool {
-    let name = lowercase_name(path);
-    PROJECT_LOGINS.split_whitespace().any(|known| known == name)
+    path.file_name().is_some_and(|name| PROJECT_LOGINS.iter().any(|known| name.eq_ignore_ascii_case(known)))
 }
 
 /// Whether `path` is one of the keys and logins in `home`, or lies in one.

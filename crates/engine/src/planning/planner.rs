@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use signoff_config::Settings;
-use signoff_protocol::{ErrorCode, Event, Finding, Mode, Outcome, Plan, PlanResponse, Resolver, Waiver, some_of};
+use signoff_protocol::{
+    Confinement, ErrorCode, Event, Finding, Mode, Outcome, Plan, PlanResponse, Resolver, Waiver, some_of,
+};
 
 use crate::approver::Approver;
 use crate::checks::Checks;
@@ -12,7 +14,7 @@ use crate::journal::Journal;
 use crate::policy::Policy;
 use crate::prompt;
 use crate::state::{Response, Standing, State, Subject};
-use crate::worksite::Worksite;
+use crate::worksite::{Origin, Worksite};
 
 pub(crate) enum PlanDecision {
     Approved,
@@ -115,7 +117,7 @@ impl Planner {
         let _asking = self.approver.asking.lock().await;
         let id = self.journal.lock().raise(subject)?;
         if by_flag.is_some() || self.policy.attended {
-            self.worksite.warm();
+            self.worksite.warm(Origin::Check(Confinement::Workspace));
         }
         if !self.policy.attended {
             self.journal.until(|state| state.checks_to_try().is_empty().then_some(())).await;

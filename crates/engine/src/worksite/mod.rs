@@ -3,6 +3,7 @@
 mod git;
 mod open_draft;
 mod site;
+mod warming;
 mod wiring;
 mod work;
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
@@ -13,6 +13,7 @@ use signoff_tools::Context;
 use signoff_workspace::{Changed, Planned, Reach, Tracker, Workspace};
 
 use super::open_draft::OpenDraft;
+use super::warming::Warming;
 use crate::background::blocking;
 use crate::halt::Flow;
 use crate::journal::Journal;
@@ -23,6 +24,7 @@ use crate::shelf::Slot;
 const TURN_POLL: Duration = Duration::from_millis(50);
 
 /// What is about to change files.
+#[derive(Clone, PartialEq)]
 pub(crate) enum Origin {
     /// With the real paths that it writes.
     FileTool(Vec<PathBuf>),
@@ -42,10 +44,10 @@ pub(crate) struct Worksite {
     pub draft: Option<Arc<OpenDraft>>,
     pub(super) journal: Arc<Journal>,
     /// A draft's is never written to, so it has nothing to rule on, to undo or to tell of git.
-    tracker: Tracker,
+    pub(super) tracker: Tracker,
     /// Held by blocking work until that ends, so that nothing overtakes the work of a future that was dropped.
     tracker_in_use: Arc<tokio::sync::Mutex<()>>,
-    warmed: Once,
+    pub(super) warming: Warming,
     /// Held during an unwitnessed step.
     turn: Mutex<Option<File>>,
     /// As of the last step's end.
@@ -56,7 +58,18 @@ impl Worksite {
     pub fn new(tools: Context, gate: Arc<RwLock<Gate>>, tier: Tier, tracker: Tracker, journal: Arc<Journal>) -> Self {
         tools.sandbox.report_writes_to(tracker.witness());
         let (tracker_in_use, turn, open_changes, draft) = Default::default();
-        Self { tools, gate, tier, draft, journal, tracker, tracker_in_use, warmed: Once::new(), turn, open_changes }
+        Self {
+            tools,
+            gate,
+            tier,
+            draft,
+            journal,
+            tracker,
+            tracker_in_use,
+            warming: Warming::default(),
+            turn,
+            open_changes,
+        }
     }
 
     /// A second worksite, in the draft of this one that `slot` holds or is to hold.
@@ -84,8 +97,9 @@ impl Worksite {
         self.gate.write().grant(&tools.sandbox.temp_folder(), true);
         let tracker = Tracker::new(draft.workspace.clone(), &draft.slot.folder, journal.id());
         let (tracker_in_use, turn, open_changes) = Default::default();
-        let (gate, warmed, own) = (self.gate.clone(), Once::new(), Some(draft.clone()));
-        let site = Self { tools, gate, tier, draft: own, journal, tracker, tracker_in_use, warmed, turn, open_changes };
+        let (gate, warming, own) = (self.gate.clone(), Warming::default(), Some(draft.clone()));
+        let site =
+            Self { tools, gate, tier, draft: own, journal, tracker, tracker_in_use, warming, turn, open_changes };
         Ok((Arc::new(site), draft))
     }
 
@@ -111,9 +125,8 @@ impl Worksite {
         }
         let (reach, is_witnessed) = match &origin {
             Origin::FileTool(paths) => (Reach::Paths(paths.clone()), true),
-            Origin::Command(confinement) | Origin::Check(confinement) => {
-                (Reach::Commands, self.sandbox().witnesses(*confinement))
-            }
+            Origin::Command(confinement) => (Reach::Commands, self.sandbox().witnesses(*confinement)),
+            Origin::Check(confinement) => (Reach::Check, self.sandbox().witnesses(*confinement)),
             Origin::McpServer | Origin::Hook => (Reach::Everything, false),
         };
         if !is_witnessed {
@@ -123,6 +136,9 @@ impl Worksite {
         let turn = self.journal.turn_seq();
         let revision = self.with_tracker(move |tracker| tracker.begin(turn, reach)).await?;
 
+        if !is_witnessed {
+            self.warn_of_what_is_beyond_reach().await?;
+        }
         let result = work(revision.number).await;
         if matches!(origin, Origin::FileTool(_)) {
             self.note_own_write();
@@ -183,13 +199,6 @@ impl Worksite {
     ) -> Flow<T> {
         let tracker = self.tracker.clone();
         Ok(blocking(move || question(&tracker)).await?)
-    }
-
-    /// Starts the first snapshot, once it is likely to be needed.
-    pub fn warm(&self) {
-        if self.draft.is_none() {
-            self.warmed.call_once(|| self.tracker.warm());
-        }
     }
 
     /// Signoff itself has changed files, so kept build output is stale, and protected files are as they should be.

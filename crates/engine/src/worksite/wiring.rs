@@ -77,6 +77,7 @@ fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gat
             secrets: gate.read().secrets().clone(),
             may_read: asking(Gate::may_read),
             may_write: asking(Gate::may_write),
+            has_rules_for: asking(Gate::may_deny_in),
             denied_roots: gate.read().denied_roots(),
         },
     })

@@ -243,6 +243,7 @@ fn policy_for(session: &Session, root: &Path, scratch: PathBuf) -> Policy {
             env_files: in_draft(&grants.env_files),
             may_read: by_real_name(&policy.hiding.may_read),
             may_write: by_real_name(&policy.hiding.may_write),
+            has_rules_for: by_real_name(&policy.hiding.has_rules_for),
             ..policy.hiding.clone()
         },
         ..policy.clone()

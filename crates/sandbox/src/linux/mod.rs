@@ -31,6 +31,7 @@ use rustix::fs::{Mode, OFlags, open};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities, set_no_new_privs};
 use signoff_workspace::Attendance;
 
+pub(crate) use self::seccomp::can_listen;
 use self::supervisor::Duties;
 use crate::keeper::{self, Leftovers};
 use crate::process::{Prepare, Process};

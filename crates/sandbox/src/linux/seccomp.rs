@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::{FromRawFd, OwnedFd};
+use std::sync::LazyLock;
 
 use libc::c_long;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
@@ -148,6 +149,19 @@ pub(super) fn supervised(duties: &Duties) -> io::Result<Filter> {
         instruction.k = if is_stopped { libc::SECCOMP_RET_USER_NOTIF } else { libc::SECCOMP_RET_ALLOW };
     }
     Ok(filter)
+}
+
+/// Whether a command can get a listener. It cannot under another one, as when Signoff runs in Signoff.
+pub(crate) fn can_listen() -> bool {
+    static CAN_LISTEN: LazyLock<bool> = LazyLock::new(|| {
+        // Both the filter and the flag end with the thread.
+        let trial = || {
+            rustix::thread::set_no_new_privs(true)?;
+            supervised(&Duties::default())?.install_with_listener()
+        };
+        std::thread::Builder::new().spawn(trial).is_ok_and(|thread| matches!(thread.join(), Ok(Ok(_))))
+    });
+    *CAN_LISTEN
 }
 
 fn always(calls: &[c_long]) -> impl Iterator<Item = Rule> {

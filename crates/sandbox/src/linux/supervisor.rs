@@ -53,6 +53,8 @@ pub(super) struct Supervisor {
 pub(super) struct Duties {
     /// Is told of each write before it is made.
     pub witness: Option<Attendance>,
+    /// The command is taken to be witnessed, so nothing was copied ahead of it.
+    pub is_witness_required: bool,
     pub caches: Option<CacheGuard>,
     /// A workspace that is read-only. Many tools do not say why they could not write, so it is noted for them.
     pub frozen: Option<(PathBuf, Refusals)>,
@@ -68,6 +70,7 @@ impl Duties {
         let is_frozen = view.is_frozen() && view.temp.is_some();
         Self {
             witness: view.witness.clone(),
+            is_witness_required: view.witness.is_some(),
             caches: CacheGuard::of(view),
             frozen: is_frozen.then(|| (view.workspace.clone(), view.refusals.clone())),
             reads: view.guard.clone(),
@@ -82,7 +85,7 @@ impl Duties {
 
 /// `None` if there is nothing to supervise.
 pub(super) fn pair(duties: Duties) -> io::Result<(Option<Supervised>, Option<Supervisor>)> {
-    let is_required = duties.own_changes.is_some() || duties.sockets.is_some();
+    let is_required = duties.is_witness_required || duties.own_changes.is_some() || duties.sockets.is_some();
     if !is_required && !duties.hears_writes() && duties.reads.is_none() {
         return Ok((None, None));
     }

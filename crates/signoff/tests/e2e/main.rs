@@ -17,6 +17,7 @@ mod growth;
 mod histories;
 mod hooks;
 mod installer;
+mod large;
 mod library;
 mod mcp;
 mod modes;

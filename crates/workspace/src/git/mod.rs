@@ -13,15 +13,13 @@ mod reflog;
 mod run;
 mod shared_settings;
 mod staging;
+mod summary;
 mod users_excludes;
 mod worktree;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use signoff_protocol::first_line;
 
 pub(crate) use self::activity::{Activity, Move, MoveKind};
 pub use self::base::{Base, Difference, Versions};
@@ -36,13 +34,6 @@ pub use self::users_excludes::users_excludes;
 pub use self::worktree::{Left, Worktree};
 use crate::Result;
 use crate::small_file::small_file;
-
-/// The first request waits for the summary, so on a huge tree it goes without the status.
-const SUMMARY_DEADLINE: Duration = Duration::from_millis(1_500);
-/// The summary is in every request; the model can ask git for more.
-const MAX_STATUS_LINES: usize = 20;
-const MAX_SUMMARY_LINE_CHARS: usize = 120;
-const RECENT_COMMITS: &str = "-5";
 
 #[derive(Debug, Clone)]
 pub struct Repository {
@@ -80,33 +71,6 @@ impl Repository {
             ".invalid" => Git::new(self).text(&["symbolic-ref", "--short", "HEAD"]).ok(),
             name => Some(name.to_owned()),
         }
-    }
-
-    /// The branch, the start of the status and the latest commits, for the model.
-    pub fn summary(&self) -> String {
-        let git = Git::new(self).within(SUMMARY_DEADLINE);
-        let log = git.start(&["log", RECENT_COMMITS, "--no-show-signature", "--no-color", "--format=%h %s"]);
-        let status = self.status(git, &["--untracked-files=normal"]);
-        let clipped = |line: &str| first_line(line, MAX_SUMMARY_LINE_CHARS);
-
-        let mut lines = vec![format!("Git branch: {}", self.branch().as_deref().unwrap_or("none (detached head)"))];
-        match status {
-            Ok(entries) if entries.is_empty() => lines.push("Git status: clean".into()),
-            Ok(entries) => {
-                lines.push("Git status:".into());
-                let shown = entries.iter().take(MAX_STATUS_LINES);
-                lines.extend(shown.map(|(code, path)| format!("{code} {}", clipped(path))));
-                if entries.len() > MAX_STATUS_LINES {
-                    lines.push(format!("and {} more", entries.len() - MAX_STATUS_LINES));
-                }
-            }
-            Err(error) => lines.push(format!("Git status: unknown ({})", clipped(&error.to_string()))),
-        }
-        if let Ok(log) = log.and_then(|log| log.finish()) {
-            lines.push("Recent commits:".into());
-            lines.extend(String::from_utf8_lossy(&log).lines().map(clipped));
-        }
-        lines.join("\n")
     }
 
     /// Whether its own settings may make even `git status` or `git diff` run a program.

@@ -24,6 +24,10 @@ static OWN_OUTPUT: LazyLock<Vec<u64>> = LazyLock::new(|| {
     streams.iter().flatten().filter_map(Status::of).map(|status| status.version.inode).collect()
 });
 
+pub(super) fn is_own_output(version: Option<Version>) -> bool {
+    version.is_some_and(|version| OWN_OUTPUT.contains(&version.inode))
+}
+
 impl Ledger {
     /// Records the difference if a claim answers for it. Says whether it advances the revision.
     /// `moved` is what [`Self::moved_files`] says of the same look.
@@ -38,13 +42,14 @@ impl Ledger {
         let covering = Claim::covering(claims, &self.setting.session, path, sighting.status);
         // A claim on named paths began with a look at them.
         let is_named = covering.is_some_and(|(claim, _)| claim.names(path));
-        let is_own_output = after.is_some_and(|after| OWN_OUTPUT.contains(&after.inode));
-        if path.is_empty() || !(sighting.is_news || is_named) || is_own_output {
+        if path.is_empty() || !(sighting.is_news || is_named) || is_own_output(after) {
             return Ok(false);
         }
         let before = self.store.entry(path)?;
-        if same(before, after) || (!is_named && self.is_gits_routine(path)) {
+        if !is_named && self.is_gits_routine(path) {
             return Ok(false);
+        } else if same(before, after) {
+            return Ok(self.may_differ_unseen(path, sighting) && !self.ignored.covers_file(path));
         }
         let class = match if is_named { Class::Source } else { self.class_of(path, before, after)? } {
             // An ignored name does not make it something that a build can make again.
@@ -73,6 +78,13 @@ impl Ledger {
             Class::Output => false,
         };
         Ok(is_input && change(before, after) != Change::Untouched)
+    }
+
+    /// Without a copy to compare with, a file that has its old size and time may still have been written.
+    fn may_differ_unseen(&self, path: &[u8], sighting: &Sighting) -> bool {
+        let uncopied = self.index.get(path).filter(|known| known.lacks_a_copy() && known.stamp != UNSETTLED);
+        let now = sighting.status.filter(|status| status.version.content.is_some());
+        uncopied.zip(now).is_some_and(|(known, now)| known.stamp != now.stamp())
     }
 
     /// Ignored text, such as `.env`. A server's database and an editor's folder change all day.

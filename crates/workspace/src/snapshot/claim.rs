@@ -13,10 +13,11 @@ use rusqlite::params;
 
 use super::edit::Author;
 use super::name::{self, Name};
+use super::scan::Extent;
 use super::session_file;
 use super::store::{Result, Store};
 use super::trail::{Sight, Trail};
-use super::version::{Status, decode, encode, nanos};
+use super::version::{Kind, Status, decode, encode, nanos, now};
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long after its last heartbeat a killed session's command may still have written.
@@ -31,7 +32,7 @@ pub(super) struct Claim {
     /// What it covers besides its trail. `None` is the whole workspace.
     pub paths: Option<Vec<Name>>,
     /// What its commands were seen to write.
-    pub trail: Option<Trail>,
+    pub trail: Option<Arc<Trail>>,
     /// False between steps, while background tasks keep it open.
     pub in_step: bool,
     pub began: Option<i64>,
@@ -77,6 +78,17 @@ impl Claim {
         Some((claim, author))
     }
 
+    /// Whether a path that the index lacks is known to have changed, although its folder was never listed.
+    pub fn show_as_news(claims: &[Self], looker: &str, path: &[u8], status: Option<Status>) -> bool {
+        let mut unscanned = claims.iter().filter_map(|claim| Some((claim, claim.unscanned_trail()?)));
+        unscanned.any(|(claim, trail)| {
+            let is_fresh =
+                |status: Status| status.version.kind != Kind::Folder && claim.began_by(status.version.modified);
+            let is_anothers = || Self::covering(claims, looker, path, status).is_some_and(|it| it.1 == Author::Another);
+            trail.watched.contains(path) || (status.is_some_and(is_fresh) && is_anothers())
+        })
+    }
+
     fn evidence(&self, path: &[u8], status: Option<Status>) -> Option<Evidence> {
         // A deletion has no time. Taking it for Signoff's can only bring a file back.
         if self.died.zip(status).is_some_and(|(died, status)| status.changed > died) {
@@ -90,8 +102,19 @@ impl Claim {
             Some(sight) => Some(Evidence::Witnessed(sight)),
             None if trail.is_blind || self.paths.is_none() => Some(Evidence::Unwitnessed),
             None if trail.is_unconfined => Some(Evidence::BesideUnconfined),
+            // An old index also differs by what was changed before the step.
+            None if trail.is_unscanned && !status.is_some_and(|status| self.began_by(status.changed)) => None,
             None => (self.in_step && self.died.is_none()).then_some(Evidence::BesideConfined),
         }
+    }
+
+    pub fn began_by(&self, time: i64) -> bool {
+        self.began.is_some_and(|began| began <= time)
+    }
+
+    /// Its trail, if no scan came before its step.
+    pub fn unscanned_trail(&self) -> Option<&Trail> {
+        self.trail.as_deref().filter(|trail| trail.is_unscanned)
     }
 
     /// Whether a file tool is writing `path`, or something in it.
@@ -99,9 +122,13 @@ impl Claim {
         self.paths.iter().flatten().any(|named| name::is_within(named, path))
     }
 
-    /// Where to look for its changes. `None` is everywhere.
-    pub fn extent(&self) -> Option<&[Name]> {
-        self.paths.as_deref().filter(|_| self.trail.is_none())
+    /// Where to look for its changes.
+    pub fn extent(&self) -> Extent<'_> {
+        match (&self.paths, &self.trail) {
+            (Some(paths), None) => Extent::Paths(paths),
+            (Some(paths), Some(trail)) if trail.stands_in_for_a_scan() => Extent::WrittenAnd(paths),
+            _ => Extent::Everything,
+        }
     }
 }
 
@@ -113,16 +140,16 @@ impl Store {
             VALUES (?1, ?2, ?3, ?4, 1, ?5, ?6)
             ON CONFLICT DO UPDATE SET turn = ?2, paths = ?4, is_open = 1, in_step = ?5, began = ?6";
         let paths = paths.as_ref().map(encode).transpose()?;
-        let began = nanos(SystemTime::now());
-        self.run(statement, params![session, turn as i64, self.last_edit()?, paths, in_step, began]).map(drop)
+        self.run(statement, params![session, turn as i64, self.last_edit()?, paths, in_step, now()]).map(drop)
     }
 
-    pub fn open_claims(&self, folder: &Path) -> Result<Vec<Claim>> {
+    /// `trail_of` gives a session's trail.
+    pub fn open_claims(&self, folder: &Path, trail_of: impl Fn(&str) -> Option<Arc<Trail>>) -> Result<Vec<Claim>> {
         self.rows("SELECT session, turn, since, paths, in_step, began FROM claim WHERE is_open", [], |row| {
             let (session, turn, since, paths, in_step, began): (String, i64, i64, Option<Vec<u8>>, bool, Option<i64>) =
                 row.try_into()?;
             let paths = paths.map(|paths| decode(&paths)).transpose()?;
-            let (trail, died) = (Trail::read(folder, &session), Pulse::stopped_at(folder, &session));
+            let (trail, died) = (trail_of(&session), Pulse::stopped_at(folder, &session));
             Ok(Claim { session, turn: turn as u64, since, paths, trail, in_step, began, died })
         })
     }

@@ -41,7 +41,8 @@ impl Store {
                     Some(Some(committed)) => self.discards(path, edit, committed)?,
                     _ => false,
                 };
-                if is_discard || self.overwrites_a_save(&step[*path], edit)? {
+                let committed = committed.get(index).and_then(Option::as_deref).unwrap_or_default();
+                if is_discard || self.overwrites_a_save(&step[*path], edit, committed)? {
                     self.update(&[*edit], "discards = 1")?;
                 }
             }
@@ -50,11 +51,13 @@ impl Store {
     }
 
     /// A command may read a file, and write it back after the user has saved it.
-    fn overwrites_a_save(&self, step: &Chain, edit: &Edit) -> Result<bool> {
+    fn overwrites_a_save(&self, step: &Chain, edit: &Edit, committed: &[u8]) -> Result<bool> {
         let saves = step.0.iter().filter(|save| save.id < edit.id && save.author == Author::Another);
         for save in saves {
-            let (old, saved, after) =
-                (self.text_of(save.before)?, self.text_of(save.after)?, self.text_of(edit.after)?);
+            // A large workspace has no copy from before the save, so all uncommitted lines count as saved then.
+            let old = save.before.map(|before| self.content(&before)).transpose()?.flatten();
+            let old = old.unwrap_or_else(|| committed.into());
+            let (saved, after) = (self.text_of(save.after)?, self.text_of(edit.after)?);
             if count_lost(&(&lines_of(&saved) - &lines_of(&old)), &[&saved], &after) > 0 {
                 return Ok(true);
             }

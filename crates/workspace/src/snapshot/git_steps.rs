@@ -33,9 +33,17 @@ fn start_file(setting: &Setting) -> PathBuf {
     session_file(&setting.folder(), "git", &setting.session)
 }
 
-/// A copy of the index from the same moment.
+/// A copy of the index from before the step changed it.
 fn index_file(setting: &Setting) -> PathBuf {
     session_file(&setting.folder(), "index", &setting.session)
+}
+
+/// Call before a command may change git's index. Without a copy, the index is left as the step leaves it.
+pub(super) fn keep_gits_index(setting: &Setting) {
+    let copy = index_file(setting);
+    if !copy.exists() && setting.workspace.git().is_some_and(|git| git.copy_index(&copy).is_err()) {
+        _ = fs::remove_file(copy);
+    }
 }
 
 /// Holds what steps have staged of the open changes, each with the edit that was the file's latest then.
@@ -54,10 +62,7 @@ fn staged_of(setting: &Setting, chains: &Chains) -> Vec<(i64, Staged)> {
 
 impl Ledger {
     pub fn note_where_git_stands(&self) -> Result<()> {
-        // Without a copy, the index is left as the step leaves it.
-        if self.setting.workspace.git().is_some_and(|git| git.copy_index(&index_file(&self.setting)).is_err()) {
-            _ = fs::remove_file(index_file(&self.setting));
-        }
+        _ = fs::remove_file(index_file(&self.setting));
         match self.setting.git_position() {
             Some(position) => Ok(fs::write(start_file(&self.setting), encode(&position)?)?),
             None => Ok(()),

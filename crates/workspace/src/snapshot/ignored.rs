@@ -1,7 +1,9 @@
 //! Which paths are ignored: by git's rules, or because only tools write them.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::Gitignore;
@@ -84,8 +86,8 @@ pub(super) struct Ignored {
     /// The outermost folder whose rules count.
     top: PathBuf,
     in_git: bool,
-    /// Files that git tracks although a rule covers them.
-    pub tracked: BTreeSet<Name>,
+    git: Option<Repository>,
+    tracked: OnceCell<BTreeSet<Name>>,
     /// Folders with a build name that a command made, outside any repository.
     built: BTreeSet<Name>,
     pinned: Option<BTreeMap<Name, Source>>,
@@ -96,21 +98,24 @@ pub(super) struct Ignored {
     /// The length of the name of each folder's [`Self::output_folder`].
     outputs: HashMap<Name, Option<usize>>,
     marked: HashMap<Name, bool>,
+    small: HashMap<Name, bool>,
 }
 
 impl Ignored {
     pub fn new(workspace: &Workspace, pinned: Option<Pinned>, built: BTreeSet<Name>) -> Self {
         let (root, git) = (workspace.root().to_owned(), workspace.git());
         let (tracked, pinned) = match pinned {
-            Some(Pinned { sources, tracked }) => (tracked, Some(sources)),
-            None => (git.as_ref().map(tracked_though_ignored).unwrap_or_default(), None),
+            Some(Pinned { sources, tracked }) => (tracked.into(), Some(sources)),
+            None => (OnceCell::new(), None),
         };
         let top = git.as_ref().map_or_else(|| root.clone(), |git| git.top.clone());
-        let (compiled, with_say, folders, outputs, marked) = Default::default();
+        let (compiled, with_say, folders, outputs, marked, small) = Default::default();
         let mut rules = Self {
             root: root.clone(),
             top: top.clone(),
             in_git: git.is_some(),
+            git,
+            small,
             tracked,
             built,
             pinned,
@@ -134,7 +139,7 @@ impl Ignored {
         let sources = above.chain(folders).map(|folder| (self.key(&folder), self.read(&folder)));
         Pinned {
             sources: sources.filter(|(_, source)| *source != Source::default()).collect(),
-            tracked: self.tracked.clone(),
+            tracked: self.tracked().clone(),
         }
     }
 
@@ -142,6 +147,11 @@ impl Ignored {
     fn key(&self, folder: &Path) -> Name {
         let steps_up = || self.root.ancestors().take_while(|above| *above != folder).count();
         folder.strip_prefix(&self.root).map_or_else(|_| "../".repeat(steps_up()).into_bytes().into(), name::of)
+    }
+
+    /// Files that git tracks although a rule covers them. Git reads its whole index for this, so ask it last.
+    pub fn tracked(&self) -> &BTreeSet<Name> {
+        self.tracked.get_or_init(|| self.git.as_ref().map(tracked_though_ignored).unwrap_or_default())
     }
 
     pub fn is_in_git(&self) -> bool {
@@ -158,10 +168,10 @@ impl Ignored {
     }
 
     pub fn covers_file(&mut self, file: &[u8]) -> bool {
-        !self.tracked.contains(file)
-            && (name::git_folder(file).is_some()
-                || self.covers_folder(name::split(file).0)
-                || self.verdict(&self.root.join(name::path(file)), false).0)
+        let is_covered = name::git_folder(file).is_some()
+            || self.covers_folder(name::split(file).0)
+            || self.verdict(&self.root.join(name::path(file)), false).0;
+        is_covered && !self.tracked().contains(file)
     }
 
     pub fn covers_folder(&mut self, folder: &[u8]) -> bool {
@@ -206,6 +216,16 @@ impl Ignored {
     /// Whether only its name says that `folder` may hold build output.
     pub fn is_built_by_name_alone(&mut self, folder: &[u8]) -> bool {
         has_build_name(folder) && !self.verdict(&self.root.join(name::path(folder)), true).1
+    }
+
+    /// Whether `folder` held at most `limit` entries when that was first asked after [`Self::forget_sizes`].
+    pub fn is_small(&mut self, folder: &[u8], mut limit: usize) -> bool {
+        let place = self.root.join(name::path(folder));
+        *self.small.entry(folder.into()).or_insert_with(|| fits(&place, &mut limit))
+    }
+
+    pub fn forget_sizes(&mut self) {
+        self.small.clear();
     }
 
     pub fn set_built(&mut self, folder: &[u8], is_built: bool) {
@@ -288,6 +308,15 @@ impl Ignored {
         let texts: Vec<String> = files.iter().flatten().filter_map(|file| small_file(file)).collect();
         Source { patterns: texts.join("\n"), is_repository: repository.is_some() }
     }
+}
+
+/// Whether `folder` holds at most `room` entries, at any depth.
+fn fits(folder: &Path, room: &mut usize) -> bool {
+    fs::read_dir(folder).into_iter().flatten().flatten().all(|entry| {
+        let Some(left) = room.checked_sub(1) else { return false };
+        *room = left;
+        !entry.file_type().is_ok_and(|kind| kind.is_dir()) || fits(&entry.path(), room)
+    })
 }
 
 pub(crate) fn tracked_though_ignored_in(workspace: &Workspace) -> Vec<PathBuf> {

@@ -1,29 +1,25 @@
 //! Looking at the workspace, and keeping the index up to date. One process does so at a time.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, DirBuilder, File};
-use std::io::Read;
+use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
-use std::time::SystemTime;
-
-use signoff_secrets::is_home_secret;
+use std::sync::Arc;
 
 use super::built::Built;
+use super::capture::Copying;
 use super::claim::Claim;
 use super::damage::damaged_repositories;
-use super::edit::is_output_file;
 use super::git_steps::GitMemory;
 use super::ignored::{self, Ignored};
+use super::interest::Interest;
 use super::name::{self, Name};
-use super::scan::{Index, Known, Role, Scan, Sighting};
+use super::scan::{Extent, Index, Known, Role, Scan, Sighting};
 use super::setting::{Planned, Setting};
 use super::store::{Gap, Result, Store};
-use super::version::{Kind, UNSETTLED, Version, nanos};
-use crate::Fingerprint;
-use crate::read::{MAX_WHOLE_BYTES, open_plain};
-
-/// A first snapshot that is cut short keeps what it had copied, give or take this much.
-const BATCH_BYTES: u64 = 4_000_000;
+use super::trail::Trail;
+use super::version::{UNSETTLED, Version, now};
+use super::watcher::Watcher;
+use crate::walk;
 
 pub(super) struct Ledger {
     pub setting: Setting,
@@ -34,12 +30,19 @@ pub(super) struct Ledger {
     /// SQLite's count of others' commits when `index` was loaded.
     loaded_at: Option<i64>,
     pub index: Index,
-    stored_bytes: u64,
+    pub stored_bytes: u64,
+    /// What has been copied of ignored files in this look, or in the looks at single paths since the last wider one.
+    pub ignored_bytes: u64,
+    is_large: Option<bool>,
+    /// Whether the index may hold files that were left uncopied only because the workspace is large.
+    pub may_lack_copies: bool,
     pub ignored: Ignored,
     rules_changed: bool,
     /// As of the look that is under way.
     pub damaged_repositories: HashSet<Name>,
     pub built: Built,
+    /// Only a large workspace has one, and only while the kernel can keep up.
+    pub watcher: Option<Watcher>,
     pub git: GitMemory,
 }
 
@@ -60,6 +63,7 @@ impl Ledger {
             if commits != ledger.loaded_at {
                 ledger.index.clear();
                 ((ledger.index, ledger.stored_bytes), ledger.loaded_at) = (ledger.store.index()?, commits);
+                ledger.may_lack_copies = true;
             }
             let result = work(&mut ledger)?;
             ledger.store.run("COMMIT", [])?;
@@ -87,10 +91,14 @@ impl Ledger {
             loaded_at: None,
             index,
             stored_bytes: 0,
+            ignored_bytes: 0,
+            is_large: None,
+            may_lack_copies: false,
             ignored,
             rules_changed: true,
             damaged_repositories: HashSet::new(),
             built: Built::default(),
+            watcher: None,
             git: GitMemory::default(),
         })
     }
@@ -98,7 +106,7 @@ impl Ledger {
     pub fn pin(&mut self) -> Result<()> {
         let (workspace, built) = (self.setting.workspace.clone(), self.store.built_folders()?);
         (self.ignored, self.rules_changed) = (Ignored::new(&workspace, None, built), true);
-        self.look(None)?;
+        self.look(Extent::Everything)?;
         let listed = self.index.iter().filter(|(_, known)| known.role == Role::Listed);
         let pinned = self.ignored.pin(listed.map(|(folder, _)| folder));
         self.store.set_pinned(&self.setting.session, &pinned)?;
@@ -106,9 +114,33 @@ impl Ledger {
         Ok(())
     }
 
+    /// Whether the workspace has too many files to scan around each command. It stays large once it was.
+    pub fn is_large(&mut self) -> bool {
+        let (root, limit) = (self.setting.workspace.root(), self.setting.limits.small_entries);
+        if self.index.len() > limit {
+            self.is_large = Some(true);
+        }
+        *self.is_large.get_or_insert_with(|| walk::tree(root, root, limit).cut_short)
+    }
+
+    pub fn interest(&mut self) -> Interest<'_> {
+        let Self { own, ignored, setting, planned, .. } = self;
+        Interest { own: own.as_deref(), ignored, limits: &setting.limits, planned: &planned.roots }
+    }
+
     /// The claims that are open, once what killed sessions left behind has been booked.
     pub fn live_claims(&mut self) -> Result<Vec<Claim>> {
-        let mut claims = self.store.open_claims(&self.setting.folder())?;
+        self.live_claims_with(None)
+    }
+
+    /// The same for a caller that has this session's trail at hand.
+    pub fn live_claims_with(&mut self, own_trail: Option<&Arc<Trail>>) -> Result<Vec<Claim>> {
+        let folder = self.setting.folder();
+        let trail_of = |session: &str| match own_trail.filter(|_| session == self.setting.session) {
+            Some(trail) => Some(trail.clone()),
+            None => Trail::read(&folder, session).map(Arc::new),
+        };
+        let mut claims = self.store.open_claims(&folder, trail_of)?;
         while let Some(dead) = claims.iter().position(|claim| claim.died.is_some()) {
             self.observe(claims[dead].extent(), &claims)?;
             self.store.close_claim(&claims.remove(dead).session)?;
@@ -116,40 +148,60 @@ impl Ledger {
         Ok(claims)
     }
 
-    /// Brings the index up to date for `paths`, or for everything.
-    pub fn look(&mut self, paths: Option<&[Name]>) -> Result<()> {
+    /// Brings the index up to date.
+    pub fn look(&mut self, extent: Extent<'_>) -> Result<()> {
         let claims = self.live_claims()?;
-        self.observe(paths, &claims)
+        self.observe(extent, &claims)
     }
 
     /// The same, with changes booked to the given `claims` alone.
-    pub fn observe(&mut self, paths: Option<&[Name]>, claims: &[Claim]) -> Result<()> {
-        self.observe_copying(paths, claims, &[])
+    pub fn observe(&mut self, extent: Extent<'_>, claims: &[Claim]) -> Result<()> {
+        self.observe_copying(extent, claims, &[])
     }
 
     /// The files in `wanted`, which is sorted, are copied whatever the limits say.
-    pub fn observe_copying(&mut self, paths: Option<&[Name]>, claims: &[Claim], wanted: &[Name]) -> Result<()> {
-        let now = nanos(SystemTime::now());
+    pub fn observe_copying(&mut self, extent: Extent<'_>, claims: &[Claim], wanted: &[Name]) -> Result<()> {
+        let can_wait = !matches!(extent, Extent::Paths(_)) && self.is_large();
+        self.update(extent, claims, Copying { wanted, skips_settled_at: can_wait.then(now) })
+    }
+
+    /// Looks at everything, and copies what has no copy yet, as writes that nobody announces need it.
+    pub fn copy_ahead(&mut self, claims: &[Claim]) -> Result<()> {
+        self.update(Extent::Everything, claims, Copying { wanted: &[], skips_settled_at: None })
+    }
+
+    fn update(&mut self, extent: Extent<'_>, claims: &[Claim], copying: Copying<'_>) -> Result<()> {
+        let (now, is_of_paths) = (now(), matches!(extent, Extent::Paths(_)));
         self.damaged_repositories.clear();
-        if paths.is_none() {
+        if !is_of_paths {
             self.damaged_repositories = damaged_repositories(&self.setting, claims);
             claims.iter().try_for_each(|claim| self.index_what_was_found(claim))?;
+            self.ignored.forget_sizes();
+            self.ignored_bytes = 0;
         }
-        let mut found = self.scan(paths, claims)?;
+        let copies_all = extent == Extent::Everything && copying.skips_settled_at.is_none();
+        let with_uncopied = copies_all && self.is_large() && std::mem::take(&mut self.may_lack_copies);
+        let mut found = self.scan(extent, claims, with_uncopied)?;
         self.rules_changed |= found.keys().any(|path| ignored::holds_rules(path));
-        self.capture(&mut found, wanted)?;
+        for (path, sighting) in found.iter_mut().filter(|(_, sighting)| !sighting.is_news) {
+            sighting.is_news = Claim::show_as_news(claims, &self.setting.session, path, sighting.status);
+        }
+        self.capture(&mut found, copying)?;
+        if !is_of_paths {
+            self.ignored_bytes = 0;
+        }
 
         let (moved, mut revised) = (self.moved_files(&found)?, None);
         for (path, sighting) in found {
             // A folder that was not listed just now has to be next time.
-            let is_complete = paths.is_none() || sighting.role == Role::Leaf;
+            let is_complete = extent == Extent::Everything || sighting.role == Role::Leaf;
             let settled = sighting.status.filter(|status| is_complete && status.is_settled(now));
             let stamp = settled.map_or(UNSETTLED, |status| status.stamp());
             if self.book(&path, &sighting, claims, &moved)? {
                 revised = Some(path.clone());
             }
             // Git's own files are in the index only while they are being brought back.
-            let is_gits = paths.is_none() && name::git_folder(&path).is_some_and(|git| git != &*path);
+            let is_gits = !is_of_paths && name::git_folder(&path).is_some_and(|git| git != &*path);
             match sighting.status.filter(|_| !is_gits) {
                 Some(status) => self.set_entry(path, status.version, sighting.role, stamp, sighting.gap)?,
                 None => self.remove_entry(&path)?,
@@ -159,7 +211,7 @@ impl Ledger {
     }
 
     pub fn set_entry(&mut self, path: Name, version: Version, role: Role, stamp: i64, gap: Option<Gap>) -> Result<()> {
-        let known = Known { stamp, role, is_copied: version.content.is_some() };
+        let known = Known::new(&version, role, stamp);
         if self.index.get(&path) != Some(&known) || role != Role::Listed || stamp == UNSETTLED {
             self.store.set_entry(&path, version, stamp, gap)?;
             self.index.insert(path, known);
@@ -176,7 +228,7 @@ impl Ledger {
         self.store.remove_entry(path)
     }
 
-    fn scan(&mut self, paths: Option<&[Name]>, claims: &[Claim]) -> Result<BTreeMap<Name, Sighting>> {
+    fn scan(&mut self, extent: Extent<'_>, claims: &[Claim], with_uncopied: bool) -> Result<BTreeMap<Name, Sighting>> {
         let Self { setting: Setting { workspace, limits, session, .. }, own, index, ignored, planned, .. } = self;
         ignored.refresh();
         let is_commands = |path: &[u8], status| {
@@ -186,91 +238,33 @@ impl Ledger {
         let mut scan = Scan {
             root: workspace.root(),
             root_handle: File::open(workspace.root())?.into(),
-            own: own.as_deref(),
             index,
-            ignored,
-            limits,
-            planned: &planned.roots,
+            interest: Interest { own: own.as_deref(), ignored, limits, planned: &planned.roots },
             is_commands: &is_commands,
             built: Vec::new(),
             found: BTreeMap::new(),
         };
-        match paths {
-            Some(paths) => scan.paths(paths, false),
-            None => scan.everything(std::mem::take(&mut self.rules_changed)),
+        let trails = || claims.iter().filter_map(Claim::unscanned_trail);
+        let written = || {
+            let indexed = trails().flat_map(|trail| trail.marks.keys()).filter(|path| index.contains_key(*path));
+            trails().flat_map(|trail| &trail.watched).chain(indexed).collect()
+        };
+        match extent {
+            Extent::Paths(paths) => scan.paths(paths, false),
+            Extent::WrittenAnd(paths) => {
+                scan.written(&written());
+                scan.paths(paths, false);
+            }
+            Extent::Everything => {
+                // First, since only the trail shows a folder to be new, and the scan ends at a limit.
+                scan.written(&written());
+                scan.everything(std::mem::take(&mut self.rules_changed), with_uncopied);
+            }
         }
         for folder in &scan.built {
             self.store.run("INSERT OR IGNORE INTO built VALUES (?)", [folder])?;
         }
         Ok(scan.found)
-    }
-
-    /// Copies what was `found` into the store, smallest first, so that source comes before data when room runs out.
-    fn capture(&mut self, found: &mut BTreeMap<Name, Sighting>, wanted: &[Name]) -> Result<()> {
-        for (path, sighting) in found.iter_mut().filter(|(path, _)| self.index.contains_key(*path)) {
-            let Some(earlier) = self.store.entry(path)? else { continue };
-            self.stored_bytes = self.stored_bytes.saturating_sub(earlier.stored_bytes());
-            // A file that has not changed keeps its copy.
-            let stamp = self.index.get(path).map(|known| known.stamp);
-            if let Some(status) = sighting.status.as_mut().filter(|status| Some(status.stamp()) == stamp) {
-                status.version.content = earlier.content;
-            }
-        }
-        let mut present: Vec<_> = found
-            .iter_mut()
-            .filter_map(|(path, Sighting { status, role, gap, .. })| {
-                Some((path, &mut status.as_mut()?.version, *role, gap))
-            })
-            .collect();
-        present.sort_by_key(|(_, version, ..)| version.size);
-
-        let (limits, mut unsecured, mut ignored_bytes) = (self.setting.limits, 0, 0);
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        for (path, version, role, gap) in present {
-            if role != Role::Leaf {
-                version.content = (role == Role::Listed).then(|| Fingerprint::of(b""));
-                *gap = gap.filter(|_| !self.ignored.covers_folder(path));
-                continue;
-            }
-            if version.content.is_some() {
-                self.stored_bytes += version.size;
-                continue;
-            }
-            let (size, is_ignored) = (version.size, self.ignored.covers_file(path));
-            let room = if size <= limits.small_bytes { limits.current_bytes } else { limits.current_bytes / 2 };
-            ignored_bytes += if is_ignored { size } else { 0 };
-            let read = match size {
-                ..=MAX_WHOLE_BYTES if wanted.binary_search(path).is_ok() => self.read(path, version),
-                // Keys and logins are watched, and copied only when they are about to be changed.
-                _ if home.as_ref().is_some_and(|home| is_home_secret(home, &self.setting.place(path))) => continue,
-                _ if is_ignored && ignored_bytes > limits.ignored_bytes => continue,
-                _ if is_ignored && size > limits.small_bytes && is_output_file(path) => continue,
-                _ if size > limits.file_bytes => Err(Gap::TooLarge),
-                _ if self.stored_bytes + size > room => Err(Gap::NoRoom),
-                _ => self.read(path, version),
-            };
-            match read {
-                Ok(bytes) => (version.content, version.size) = (Some(self.store.put(&bytes)?), bytes.len() as u64),
-                Err(reason) => *gap = (!is_ignored).then_some(reason),
-            }
-            self.stored_bytes += version.stored_bytes();
-            unsecured += version.stored_bytes();
-            if unsecured > BATCH_BYTES {
-                unsecured = 0;
-                self.store.secure()?;
-            }
-        }
-        Ok(())
-    }
-
-    fn read(&self, path: &[u8], version: &Version) -> Result<Vec<u8>, Gap> {
-        let path = self.setting.workspace.root().join(name::path(path));
-        let mut bytes = Vec::with_capacity(version.size as usize + 1);
-        let read = match version.kind {
-            Kind::Link => fs::read_link(path).map(|target| target.into_os_string().into_encoded_bytes()),
-            _ => open_plain(&path).and_then(|file| file.take(MAX_WHOLE_BYTES).read_to_end(&mut bytes)).map(|_| bytes),
-        };
-        read.map_err(|_| Gap::Unreadable)
     }
 }
 

@@ -6,6 +6,8 @@ use std::time::Duration;
 pub(super) struct Limits {
     /// Files and folders that are watched.
     pub entries: usize,
+    /// The most files of a workspace that is still scanned around each command, and copied ahead of time.
+    pub small_entries: usize,
     /// The largest file that is copied without having been named.
     pub file_bytes: u64,
     /// The largest file that counts as small.
@@ -26,6 +28,8 @@ pub(super) struct Limits {
 
 pub(super) const LIMITS: Limits = Limits {
     entries: crate::walk::MAX_FILES,
+    // Scanning them takes a millisecond or two, and copying them is over before a model has answered.
+    small_entries: 1_000,
     // Larger files are data, and copying one would hold up the step that touched it.
     file_bytes: 16_000_000,
     // Source and settings fit.

@@ -5,14 +5,17 @@
 //! a *trail*. Every *look* compares the disk with the index, and books each difference as an *edit* of the claim that
 //! answers for it. What no claim answers for is the user's, and only moves the index.
 //!
+//! In a large workspace no look at the whole tree comes before or after a witnessed step: the witness looks at each path
+//! before it is written, and the trail says where to look afterwards. A *watcher* tells what others saved meanwhile.
+//!
 //! Small files are copied into a database. All others are *kept* by a link or a rename just before they would be lost.
 
 mod book;
 mod brought;
 mod built;
+mod capture;
 mod changed;
 mod claim;
-mod created;
 mod damage;
 mod difference;
 mod discarded;
@@ -20,6 +23,7 @@ mod edit;
 mod git_steps;
 mod history;
 mod ignored;
+mod interest;
 mod kept;
 mod ledger;
 mod limits;
@@ -32,6 +36,7 @@ mod replay;
 mod report;
 mod reversal;
 mod revert;
+mod saves;
 mod scan;
 mod setting;
 mod store;
@@ -41,6 +46,7 @@ mod tracker;
 mod trail;
 mod undo;
 mod version;
+mod watcher;
 mod whereabouts;
 mod witness;
 

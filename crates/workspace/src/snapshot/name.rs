@@ -55,6 +55,26 @@ pub(super) fn up_to<'a>(name: &'a [u8], component: &[u8]) -> Option<&'a [u8]> {
     memchr::memmem::find_iter(name, component).find(is_whole).map(|start| &name[..start + component.len()])
 }
 
+/// The entries of `folder` itself. What lies deeper is stepped over, not visited.
+pub(super) fn children<'a, T>(
+    map: &'a BTreeMap<Name, T>,
+    folder: &[u8],
+) -> impl Iterator<Item = &'a Name> + use<'a, T> {
+    let prefix = join(folder, b"");
+    let mut from = Bound::Excluded(prefix.clone());
+    std::iter::from_fn(move || {
+        loop {
+            let (name, _) = map.range::<Name, _>((from.as_ref(), Bound::Unbounded)).next()?;
+            let Some(slash) = name.strip_prefix(&*prefix)?.find_byte(b'/') else {
+                from = Bound::Excluded(name.clone());
+                return Some(name);
+            };
+            // A zero follows a slash in the order of bytes.
+            from = Bound::Included([&name[..prefix.len() + slash], b"0"].concat().into());
+        }
+    })
+}
+
 /// The entries at any depth in `folder`.
 pub(super) fn below<'a, T>(
     map: &'a BTreeMap<Name, T>,
@@ -68,6 +88,14 @@ pub(super) fn below<'a, T>(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn children_are_found_between_deeper_entries() {
+        let names = ["", "a", "a-", "a/b", "a/b-", "a/b/c", "a/b/c/d", "a/b0", "a/z/y", "a0", "b"];
+        let map: BTreeMap<Name, ()> = names.into_iter().map(|name| (name.as_bytes().into(), ())).collect();
+        let of = |folder: &str| children(&map, folder.as_bytes()).map(|name| text(name)).collect::<Vec<_>>().join(" ");
+        assert_eq!([of(""), of("a"), of("a/b"), of("b")], ["a a- a0 b", "a/b a/b- a/b0", "a/b/c", ""]);
+    }
 
     #[test]
     fn the_shortcuts_agree_with_going_step_by_step() {

@@ -11,6 +11,7 @@ use super::edit::{Chain, Chains, Class, bundle_of, change, leaf};
 use super::kept::Kept;
 use super::ledger::Ledger;
 use super::name::{self, Name};
+use super::scan::Extent;
 use super::setting::Setting;
 use super::store::{Result, Store};
 use super::version::{Identity, Kind, Version, is_folder, same};
@@ -166,7 +167,7 @@ impl Reversal {
 
 impl Ledger {
     pub fn plan(&mut self, chains: &Chains) -> Result<Reversal> {
-        self.look(Some(&chains.keys().cloned().collect::<Vec<_>>()))?;
+        self.look(Extent::Paths(&chains.keys().cloned().collect::<Vec<_>>()))?;
         let mut reversal = Reversal::default();
         for (path, chain) in chains {
             let from = self.store.entry(path)?;

@@ -10,6 +10,7 @@ use super::kept::copy_whole;
 use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::reversal::{Reversal, Sources, Step};
+use super::scan::Extent;
 use super::store::Result;
 use super::version::{Identity, Kind, Status, Version, is_folder, same};
 use crate::atomic;
@@ -43,7 +44,7 @@ impl Ledger {
         let failed = work.failed;
 
         paths.extend(reversal.moves.iter().map(|(from, _)| from.clone()));
-        self.observe(Some(&paths), &[])?;
+        self.observe(Extent::Paths(&paths), &[])?;
         for (path, error) in failed {
             // A folder that Signoff made and that now holds something else simply stays.
             match reversal.steps.get(&path).is_some_and(|step| is_folder(step.from) && step.to.is_none()) {

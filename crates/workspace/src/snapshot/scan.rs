@@ -9,12 +9,12 @@ use rayon::prelude::*;
 use rustix::fs::AtFlags;
 use rustix::io::Errno;
 
-use super::ignored::{self, Ignored};
+use super::ignored;
+use super::interest::Interest;
 use super::kept;
-use super::limits::Limits;
 use super::name::{self, Name};
 use super::store::Gap;
-use super::version::{Kind, Status};
+use super::version::{Kind, Status, Version};
 
 /// With fewer entries, waking another thread takes longer than the work.
 const PARALLEL_FROM: usize = 2_000;
@@ -27,6 +27,26 @@ pub(super) struct Known {
     pub stamp: i64,
     pub role: Role,
     pub is_copied: bool,
+    pub inode: u64,
+}
+
+impl Known {
+    pub fn new(version: &Version, role: Role, stamp: i64) -> Self {
+        Self { stamp, role, is_copied: version.content.is_some(), inode: version.inode }
+    }
+
+    pub fn lacks_a_copy(&self) -> bool {
+        self.role == Role::Leaf && !self.is_copied
+    }
+}
+
+/// Where a look goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent<'a> {
+    Paths(&'a [Name]),
+    /// What commands were seen to write, and these paths.
+    WrittenAnd(&'a [Name]),
+    Everything,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,13 +80,8 @@ impl Sighting {
 pub(super) struct Scan<'a> {
     pub root: &'a Path,
     pub root_handle: OwnedFd,
-    /// Signoff's own state, where that lies in the workspace.
-    pub own: Option<&'a [u8]>,
     pub index: &'a Index,
-    pub ignored: &'a mut Ignored,
-    pub limits: &'a Limits,
-    /// Files and folders that are watched even where they are ignored.
-    pub planned: &'a [Name],
+    pub interest: Interest<'a>,
     /// Whether one of Signoff's commands made this.
     pub is_commands: &'a dyn Fn(&[u8], Option<Status>) -> bool,
     /// The folders with a build name that one did make.
@@ -76,13 +91,20 @@ pub(super) struct Scan<'a> {
 
 impl Scan<'_> {
     /// `thorough` lists every folder again, as is needed when the ignore rules may have changed.
-    pub fn everything(&mut self, thorough: bool) {
+    /// `with_uncopied` also finds the unchanged files of which there is no copy.
+    pub fn everything(&mut self, thorough: bool, with_uncopied: bool) {
+        // Those that only lay on the way to a written path have not been listed yet.
+        self.found
+            .values_mut()
+            .filter(|found| found.role == Role::Listed)
+            .for_each(|found| found.role = Role::Unlisted);
         let (index, handle) = (self.index, &self.root_handle);
         let check = |(name, known): (&Name, &Known)| {
             // What cannot be reached is not thereby gone.
             let status = status(handle, name).ok()?;
             let differs = status.is_none_or(|status| status.stamp() != known.stamp);
-            (differs || (thorough && known.role != Role::Leaf)).then(|| (name.clone(), Sighting::new(status, true)))
+            let is_wanted = (thorough && known.role != Role::Leaf) || (with_uncopied && known.lacks_a_copy());
+            (differs || is_wanted).then(|| (name.clone(), Sighting::new(status, true)))
         };
         let stale: Vec<_> = match index.len() {
             ..PARALLEL_FROM => index.iter().filter_map(check).collect(),
@@ -95,21 +117,41 @@ impl Scan<'_> {
 
         let folders = self.found.iter().filter(|(_, sighting)| sighting.role == Role::Unlisted);
         let mut queue: VecDeque<Name> = folders.map(|(name, _)| name.clone()).collect();
-        let mut room = self.limits.entries.saturating_sub(index.len());
+        let mut room = self.interest.limits.entries.saturating_sub(index.len());
         // Breadth first, so that the limit cuts off the depths of a tree and not its top.
         while let Some(folder) = queue.pop_front() {
             self.list(&folder, &mut queue, &mut room);
         }
         let is_missing = |file: &&Name| !index.contains_key(*file) && !self.found.contains_key(*file);
-        let tracked: Vec<Name> = self.ignored.tracked.iter().filter(is_missing).take(room).cloned().collect();
+        let tracked: Vec<Name> =
+            self.interest.ignored.tracked().iter().filter(is_missing).take(room).cloned().collect();
         self.paths(&tracked, !thorough);
 
         let is_unwatched = |path: &&Name| self.role(path).is_none_or(|role| role == Role::Unlisted);
-        let planned: Vec<Name> = self.planned.iter().filter(is_unwatched).cloned().collect();
+        let planned: Vec<Name> = self.interest.planned.iter().filter(is_unwatched).cloned().collect();
         self.paths(&planned, true);
         queue.extend(planned.into_iter().filter(|path| self.role(path) == Some(Role::Unlisted)));
         while let Some(folder) = queue.pop_front() {
             self.list(&folder, &mut queue, &mut room);
+        }
+    }
+
+    /// Looks at what commands were seen to write, and into the folders among it, but not into those that hold it.
+    pub fn written(&mut self, paths: &BTreeSet<&Name>) {
+        let mut room = self.interest.limits.entries.saturating_sub(self.index.len());
+        for &path in paths {
+            // A folder may have grown too large to watch since the witness was asked.
+            if self.found.contains_key(path) || !(self.index.contains_key(path) || self.interest.watches(path)) {
+                continue;
+            }
+            self.paths(&[name::split(path).0.into()], false);
+            self.paths(std::slice::from_ref(path), true);
+            let Some(folder) = self.found.get_mut(path).filter(|found| found.role != Role::Leaf) else { continue };
+            folder.role = Role::Unlisted;
+            let mut queue = VecDeque::from([path.clone()]);
+            while let Some(folder) = queue.pop_front() {
+                self.list(&folder, &mut queue, &mut room);
+            }
         }
     }
 
@@ -127,7 +169,7 @@ impl Scan<'_> {
                     let was = known.map_or(parent, |known| known.role);
                     if sighting.role == Role::Unlisted
                         && was != Role::Unlisted
-                        && (known.is_some() || self.is_worth_listing(step))
+                        && (known.is_some() || self.interest.is_worth_listing(step))
                     {
                         sighting.role = Role::Listed;
                     }
@@ -160,7 +202,7 @@ impl Scan<'_> {
 
     fn list(&mut self, folder: &Name, queue: &mut VecDeque<Name>, room: &mut usize) {
         self.note_if_built(folder);
-        if !self.is_worth_listing(folder) {
+        if !self.interest.is_worth_listing(folder) {
             return;
         }
         let listing = self.entries(folder, *room);
@@ -173,8 +215,7 @@ impl Scan<'_> {
         let is_news = self.index.get(folder).map_or(sighting.is_news, |known| known.role != Role::Unlisted);
 
         // Where case does not count, a file still answers to the name that it had before it was renamed.
-        let children = name::below(self.index, folder).filter(|(name, _)| name::split(name).0 == &**folder);
-        for (gone, _) in children.filter(|(name, _)| !entries.contains(*name)) {
+        for gone in name::children(self.index, folder).filter(|name| !entries.contains(*name)) {
             self.note(gone.clone(), Sighting::new(None, true));
         }
         for entry in entries {
@@ -200,10 +241,10 @@ impl Scan<'_> {
     fn note_if_built(&mut self, folder: &Name) {
         let is_new = |sighting: &&Sighting| sighting.is_news && !self.index.contains_key(folder);
         if let Some(sighting) = self.found.get(folder).filter(is_new)
-            && self.ignored.is_built_by_name_alone(folder)
+            && self.interest.ignored.is_built_by_name_alone(folder)
             && (self.is_commands)(folder, sighting.status)
         {
-            self.ignored.set_built(folder, true);
+            self.interest.ignored.set_built(folder, true);
             self.built.push(folder.clone());
         }
     }
@@ -219,28 +260,6 @@ impl Scan<'_> {
         };
         listed.map(entry).collect()
     }
-
-    fn is_worth_listing(&mut self, folder: &[u8]) -> bool {
-        if name::steps(folder).any(|step| Some(step) == self.own || name::split(step).1 == b".git") {
-            return false;
-        }
-        let ignored: Vec<&[u8]> = name::steps(folder).filter(|step| self.ignored.covers_folder(step)).collect();
-        let Some(outermost) = ignored.first() else { return true };
-        if self.planned.iter().any(|planned| ignored.contains(&&**planned)) {
-            return true;
-        }
-        self.ignored.output_folder(folder).is_none()
-            && is_small(&self.root.join(name::path(outermost)), &mut { self.limits.ignored_entries })
-    }
-}
-
-/// Whether `folder` holds at most `room` entries, at any depth.
-fn is_small(folder: &Path, room: &mut usize) -> bool {
-    fs::read_dir(folder).into_iter().flatten().flatten().all(|entry| {
-        let Some(left) = room.checked_sub(1) else { return false };
-        *room = left;
-        !entry.file_type().is_ok_and(|kind| kind.is_dir()) || is_small(&entry.path(), room)
-    })
 }
 
 fn status(root: &OwnedFd, name: &[u8]) -> Result<Option<Status>, Errno> {

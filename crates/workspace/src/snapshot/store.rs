@@ -167,7 +167,7 @@ impl Store {
                 (Kind::Folder, None) => Role::Unlisted,
                 _ => Role::Leaf,
             };
-            Ok((row.get::<_, Name>(0)?, Known { stamp: row.get(2)?, role, is_copied: version.content.is_some() }))
+            Ok((row.get::<_, Name>(0)?, Known::new(&version, role, row.get(2)?)))
         })?;
         Ok((index, stored))
     }
@@ -216,23 +216,30 @@ impl Store {
 
     /// A sentence for each kind of gap.
     pub fn gaps(&self, limits: &Limits) -> Result<Vec<String>> {
-        let mut sentences = Vec::new();
-        for gap in [Gap::TooLarge, Gap::NoRoom, Gap::Unreadable, Gap::TooMany] {
-            let count: Option<u32> = self.value("SELECT count(*) FROM entry WHERE gap = ?", [gap as u8])?;
-            let Some(count) = count.filter(|count| *count > 0).map(|count| count as usize) else { continue };
-            let query = "SELECT path FROM entry WHERE gap = ? ORDER BY length(path), path LIMIT ?";
-            let examples: Vec<String> = self.rows(query, [gap as u8, MAX_EXAMPLES as u8], |row| {
-                row.get(0).map(|path: Name| if path.is_empty() { ".".to_owned() } else { name::text(&path) })
-            })?;
-            let what = match gap {
-                Gap::TooLarge => format!("{} over {}", counted(count, "file"), size_in_words(limits.file_bytes)),
-                Gap::NoRoom => format!("{} that did not fit in the snapshot", counted(count, "file")),
-                Gap::Unreadable => format!("{} that cannot be read", counted(count, "path")),
-                Gap::TooMany => format!("{} past the first {} files", counted(count, "folder"), limits.entries),
-            };
-            let more = if count > examples.len() { " and more" } else { "" };
-            sentences.push(format!("Undo does not cover {what}: {}{more}.", examples.join(", ")));
-        }
-        Ok(sentences)
+        let kinds = [Gap::TooLarge, Gap::NoRoom, Gap::Unreadable, Gap::TooMany];
+        kinds.into_iter().filter_map(|gap| self.gap(gap, limits).transpose()).collect()
+    }
+
+    pub fn gap(&self, gap: Gap, limits: &Limits) -> Result<Option<String>> {
+        let count: Option<u32> = self.value("SELECT count(*) FROM entry WHERE gap = ?", [gap as u8])?;
+        let Some(count) = count.filter(|count| *count > 0).map(|count| count as usize) else { return Ok(None) };
+        let query = "SELECT path FROM entry WHERE gap = ? ORDER BY length(path), path LIMIT ?";
+        let examples: Vec<String> = self.rows(query, [gap as u8, MAX_EXAMPLES as u8], |row| {
+            row.get(0).map(|path: Name| if path.is_empty() { ".".to_owned() } else { name::text(&path) })
+        })?;
+        let files = counted(count, "file");
+        let what = match gap {
+            Gap::TooLarge => format!("Undo does not cover {files} over {}", size_in_words(limits.file_bytes)),
+            Gap::NoRoom => format!("Undo does not cover {files} that did not fit in the snapshot"),
+            Gap::Unreadable => format!("Undo does not cover {} that cannot be read", counted(count, "path")),
+            Gap::TooMany => format!(
+                "This workspace has more than {} files. Unless a file tool or a command in the Linux sandbox makes \
+                     it, Signoff cannot notice a change, hold it to the plan or undo it in {}",
+                limits.entries,
+                counted(count, "folder")
+            ),
+        };
+        let more = if count > examples.len() { " and more" } else { "" };
+        Ok(Some(format!("{what}: {}{more}.", examples.join(", "))))
     }
 }

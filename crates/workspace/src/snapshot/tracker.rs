@@ -19,13 +19,14 @@ use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::put_back::PutBack;
 use super::report::{Report, Start, own_sources};
+use super::scan::Extent;
 use super::setting::{Planned, Setting};
-use super::store::{self, Revision, Store};
+use super::store::{self, Gap, Revision, Store};
 use super::trail::Trail;
 use super::undo::Undo;
-use super::version::{Identity, Kind, same};
+use super::version::{Identity, Kind, now, same};
 use super::whereabouts::{Whereabouts, work_in};
-use super::witness::{self, Watch, Witness};
+use super::witness::{Watch, Witness};
 use crate::git::{Difference, Story};
 use crate::text::is_binary;
 use crate::{Error, Result, Workspace};
@@ -45,6 +46,8 @@ pub enum Reach {
     Paths(Vec<PathBuf>),
     /// What the commands that it starts tell the [`Witness`].
     Commands,
+    /// The same for a check, whose result belongs to the revision of the whole tree.
+    Check,
     /// Anything, unwitnessed.
     Everything,
 }
@@ -63,11 +66,22 @@ impl Tracker {
         self.witness.clone()
     }
 
-    /// Starts the first snapshot in the background. A failure shows when the snapshot is needed.
-    pub fn warm(&self) {
-        let tracker = self.clone();
-        _ = std::thread::Builder::new()
-            .spawn(move || tracker.write(|ledger| ledger.look(None).and_then(|()| ledger.prune_if_due())));
+    /// Does ahead of time what a step of this `reach` would otherwise wait for.
+    pub fn prepare_for(&self, reach: &Reach) -> Result<()> {
+        self.write(|ledger| {
+            let claims = ledger.live_claims()?;
+            match reach {
+                Reach::Everything => ledger.copy_ahead(&claims)?,
+                Reach::Commands | Reach::Paths(_) if ledger.is_large() => ledger.watch_from_now(),
+                _ => ledger.observe(Extent::Everything, &claims)?,
+            }
+            ledger.prune_if_due()
+        })
+    }
+
+    /// What the last scan could not reach, if the workspace has too many files.
+    pub fn beyond_reach(&self) -> Result<Option<String>> {
+        self.read(|store| store.gap(Gap::TooMany, &self.setting().limits))
     }
 
     pub fn set_planned(&self, planned: Planned) {
@@ -98,22 +112,32 @@ impl Tracker {
             Reach::Paths(paths) => {
                 paths.iter().filter_map(|path| path.strip_prefix(setting.workspace.root()).ok()).map(name::of).collect()
             }
-            Reach::Commands | Reach::Everything => Vec::new(),
+            Reach::Commands | Reach::Check | Reach::Everything => Vec::new(),
         };
         named.sort();
         let mut watch = self.witness.watch.lock();
         self.write(|ledger| {
             // An earlier step may never have been ended, and background tasks may have written since.
             self.close_step(ledger, &mut watch, turn)?;
-            let (claims, now) = (ledger.live_claims()?, witness::now());
-            ledger.observe_copying(matches!(reach, Reach::Paths(_)).then_some(&named), &claims, &named)?;
+            let (claims, now) = (ledger.live_claims()?, now());
+            match reach {
+                Reach::Paths(_) => ledger.observe_copying(Extent::Paths(&named), &claims, &named)?,
+                // The witness looks at each path just before it is written.
+                Reach::Commands if ledger.is_large() => {}
+                Reach::Commands | Reach::Check => ledger.observe(Extent::Everything, &claims)?,
+                Reach::Everything => ledger.copy_ahead(&claims)?,
+            }
             if reach == Reach::Everything {
                 ledger.built = Built::default();
             } else if !ledger.store.has_open_edits(&setting.session)? {
                 ledger.built = Built::since(now);
             }
-            if reach == Reach::Commands {
-                let started = watch.take().map_or_else(|| Watch::start(setting, now), Ok)?;
+            if matches!(reach, Reach::Commands | Reach::Check) {
+                let is_large = ledger.is_large();
+                if is_large {
+                    ledger.watch_from_now();
+                }
+                let started = watch.take().map_or_else(|| Watch::start(setting, now, is_large), Ok)?;
                 watch.insert(started).admits_commands = true;
             }
             self.claim(ledger, turn, (reach != Reach::Everything).then_some(&named), true)?;
@@ -144,7 +168,7 @@ impl Tracker {
 
     /// The tree as it is now, whoever changed it.
     pub fn revision(&self) -> Result<Revision> {
-        self.write(|ledger| ledger.look(None).and_then(|()| ledger.store.revision()))
+        self.write(|ledger| ledger.look(Extent::Everything).and_then(|()| ledger.store.revision()))
     }
 
     pub fn diffs(&self, changed: &[Changed]) -> Vec<FileDiff> {
@@ -183,7 +207,13 @@ impl Tracker {
     }
 
     pub fn put_back(&self, changed: &[Changed]) -> Result<PutBack> {
-        self.write(|ledger| ledger.put_back(changed))
+        self.write(|ledger| {
+            // What was built from these files is set aside too, and only a scan finds the build folders.
+            if ledger.is_large() {
+                ledger.look(Extent::Everything)?;
+            }
+            ledger.put_back(changed)
+        })
     }
 
     pub fn undo_of(&self, turns: RangeInclusive<u64>) -> Undo {
@@ -198,6 +228,16 @@ impl Tracker {
     /// The same for a reader, to whom a rename is one change.
     pub fn changes_with_renames(&self, turns: RangeInclusive<u64>) -> Result<Vec<FileDiff>> {
         self.read(|store| store.own_diffs_with_renames(&self.chains_in(store, turns)?))
+    }
+
+    /// Those of [`Self::changes`] that were not there before. Some plans ask at every write, so no content is read.
+    pub fn created_files(&self, turns: RangeInclusive<u64>) -> Result<Vec<String>> {
+        let own = self.read(|store| Ok(own_sources(&self.chains_in(store, turns)?)))?;
+        Ok(own
+            .iter()
+            .filter(|(_, chain)| chain.change() == Change::Created)
+            .map(|(path, _)| name::text(path))
+            .collect())
     }
 
     pub fn undone_paths(&self, turns: RangeInclusive<u64>) -> Result<Vec<String>> {
@@ -241,7 +281,7 @@ impl Tracker {
             return Ok(Whereabouts::NoWork);
         }
         self.write(|ledger| {
-            ledger.look(Some(&work.keys().cloned().collect::<Vec<_>>()))?;
+            ledger.look(Extent::Paths(&work.keys().cloned().collect::<Vec<_>>()))?;
             ledger.store.whereabouts(self.setting(), &work)
         })
     }
@@ -300,13 +340,18 @@ impl Tracker {
     /// Ends the session's claim, if it has one. Gives the last edit before it.
     fn close_step(&self, ledger: &mut Ledger, watch: &mut Option<Watch>, turn: u64) -> store::Result<i64> {
         let setting = self.setting();
-        let (mut claims, now) = (ledger.live_claims()?, witness::now());
+        let (mut claims, now) = (ledger.live_claims()?, now());
         if let Some(own) = claims.iter().position(|claim| claim.session == setting.session) {
             if !claims[own].in_step {
                 claims[own].turn = turn;
             }
             let named = claims[own].paths.clone().unwrap_or_default();
-            ledger.observe_copying(claims[own].extent(), &claims, &named)?;
+            let claim = &claims[own];
+            if claim.in_step && claim.unscanned_trail().is_some() {
+                ledger.observe_with_saves(claim, &claims)?;
+            } else {
+                ledger.observe_copying(claim.extent(), &claims, &named)?;
+            }
         }
         let trail = Trail::read(&setting.folder(), &setting.session);
         let Some(ended) = ledger.store.end_claim(&setting.session)? else {
@@ -327,7 +372,7 @@ impl Tracker {
         }
         match watch.as_mut().filter(|watch| watch.has_commands()) {
             Some(watch) => {
-                watch.start_again(setting, now)?;
+                watch.start_again(setting, now, ledger.is_large())?;
                 self.claim(ledger, turn, Some(&[]), false)?;
             }
             None => {
@@ -389,7 +434,7 @@ impl Ledger {
         let old = open.iter().filter(|(_, chain)| chain.0.iter().all(|edit| edit.id <= earlier));
         let old: Vec<Name> = old.map(|(path, _)| path.clone()).collect();
         if !old.is_empty() {
-            self.look(Some(&old))?;
+            self.look(Extent::Paths(&old))?;
         }
         for path in old {
             // The user may have put it back by hand.

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,10 @@ pub(super) enum Note {
     Blind,
     /// Something other than the index is written in the repository's own folders.
     WritesToGit,
+    /// No scan came before the step, so the index may be old or have gaps.
+    Unscanned,
+    /// In such a step, the index was brought up to date for this path before it was first written.
+    Watches(Name),
 }
 
 /// What the trail shows of one change. The first is the strongest.
@@ -49,7 +54,7 @@ pub(super) enum Mark {
     Contested,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Trail {
     pub marks: HashMap<Name, Mark>,
     pub folders: BTreeSet<Name>,
@@ -58,6 +63,8 @@ pub(super) struct Trail {
     pub is_unconfined: bool,
     pub is_blind: bool,
     pub writes_to_git: bool,
+    pub is_unscanned: bool,
+    pub watched: HashSet<Name>,
 }
 
 /// A folder's time moves with its entries, so only its presence counts.
@@ -94,8 +101,20 @@ impl Trail {
         }
     }
 
+    /// Whether its paths are all that has to be looked at when the step ends.
+    pub fn stands_in_for_a_scan(&self) -> bool {
+        let has_unnamed_writes =
+            self.is_blind || self.is_unconfined || !self.inodes.is_empty() || !self.folders.is_empty();
+        self.is_unscanned && !has_unnamed_writes
+    }
+
+    /// `now` gives what is at `path`.
+    pub fn may_have_written(&self, path: &[u8], now: impl Fn() -> Option<Version>) -> bool {
+        self.is_blind || self.is_unconfined || self.marks.contains_key(path) || self.sight_of(path, now()).is_some()
+    }
+
     pub fn covers_all_at(&self, path: &[u8]) -> bool {
-        name::steps(path).any(|step| self.folders.contains(step))
+        self.folders.iter().any(|folder| name::is_within(path, folder))
     }
 
     fn apply(&mut self, note: Note) {
@@ -115,23 +134,30 @@ impl Trail {
             Note::Unconfined => self.is_unconfined = true,
             Note::Blind => self.is_blind = true,
             Note::WritesToGit => self.writes_to_git = true,
+            Note::Unscanned => self.is_unscanned = true,
+            Note::Watches(path) => _ = self.watched.insert(path),
         }
     }
 }
 
 pub(super) struct TrailWriter {
-    pub trail: Trail,
+    /// Shared with each look that the witness makes, which would otherwise read the whole file again.
+    pub trail: Arc<Trail>,
     file: File,
 }
 
 impl TrailWriter {
-    pub fn create(folder: &Path, session: &str) -> io::Result<Self> {
-        Ok(Self { trail: Trail::default(), file: File::create(Trail::file(folder, session))? })
+    pub fn create(folder: &Path, session: &str, is_unscanned: bool) -> io::Result<Self> {
+        let mut writer = Self { trail: Arc::default(), file: File::create(Trail::file(folder, session))? };
+        if is_unscanned {
+            writer.note(Note::Unscanned)?;
+        }
+        Ok(writer)
     }
 
     pub fn note(&mut self, note: Note) -> io::Result<()> {
         self.file.write_all(&encode(&note).map_err(io::Error::other)?)?;
-        self.trail.apply(note);
+        Arc::make_mut(&mut self.trail).apply(note);
         Ok(())
     }
 }

@@ -143,6 +143,10 @@ pub(super) fn nanos(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
+pub(super) fn now() -> i64 {
+    nanos(SystemTime::now())
+}
+
 pub(super) fn encode(value: &impl Serialize) -> rusqlite::Result<Vec<u8>> {
     postcard::to_extend(value, Vec::new()).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }

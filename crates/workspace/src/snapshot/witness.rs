@@ -3,19 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
 use std::{fs, io};
 
 use parking_lot::Mutex;
 
-use super::ignored::is_scratch;
-use super::kept::{self, Kept};
+use super::claim::Claim;
+use super::git_steps::keep_gits_index;
+use super::kept::Kept;
 use super::ledger::Ledger;
 use super::name::{self, Name};
-use super::scan::Role;
+use super::scan::{Extent, Role};
 use super::setting::Setting;
-use super::trail::{Mark, Note, Trail, TrailWriter, identity};
-use super::version::{Identity, Kind, Status, TICK, Version, nanos};
+use super::store;
+use super::trail::{Mark, Note, TrailWriter, identity};
+use super::version::{Identity, Kind, Status, TICK, Version};
 
 /// A change that a command is about to make. Paths are absolute, and lead through no link.
 #[derive(Debug, Clone, Copy)]
@@ -150,11 +151,15 @@ impl Attendance {
 
     fn note_for_life(&self, note: Note) -> io::Result<()> {
         let noted = self.visit(|visit| {
-            let command = visit.watch.commands.entry(visit.command).or_default();
-            if command.notes.iter().any(|known| std::mem::discriminant(known) == std::mem::discriminant(&note)) {
+            let mut known = visit.watch.commands.get(&visit.command).into_iter().flat_map(|command| &command.notes);
+            if known.any(|known| std::mem::discriminant(known) == std::mem::discriminant(&note)) {
                 return Ok(());
             }
-            command.notes.push(note.clone());
+            keep_gits_index(&visit.witness.setting);
+            if visit.is_unscanned() {
+                visit.with_ledger(Ledger::copy_ahead)?;
+            }
+            visit.watch.commands.entry(visit.command).or_default().notes.push(note.clone());
             visit.watch.writer.note(note)
         });
         noted.unwrap_or(Ok(()))
@@ -168,8 +173,9 @@ impl Attendance {
 }
 
 impl Watch {
-    pub fn start(setting: &Setting, since: i64) -> io::Result<Self> {
-        let (writer, kept) = (TrailWriter::create(&setting.folder(), &setting.session)?, Kept::of(setting));
+    pub fn start(setting: &Setting, since: i64, is_unscanned: bool) -> io::Result<Self> {
+        let writer = TrailWriter::create(&setting.folder(), &setting.session, is_unscanned)?;
+        let kept = Kept::of(setting);
         let (commands, saved, saved_inodes, kept_versions) = Default::default();
         let admits_commands = false;
         Ok(Self {
@@ -202,15 +208,16 @@ impl Watch {
     }
 
     /// After a look at `since`, only what running commands are still writing stays on the trail.
-    pub fn start_again(&mut self, setting: &Setting, since: i64) -> io::Result<()> {
-        let fresh = TrailWriter::create(&setting.folder(), &setting.session)?;
-        let Trail { inodes, .. } = std::mem::replace(&mut self.writer, fresh).trail;
+    pub fn start_again(&mut self, setting: &Setting, since: i64, is_unscanned: bool) -> io::Result<()> {
+        let fresh = TrailWriter::create(&setting.folder(), &setting.session, is_unscanned)?;
+        let earlier = std::mem::replace(&mut self.writer, fresh).trail;
         for command in self.commands.values_mut() {
             command.pending.retain(|_, count| *count > 0);
-            let writes = command.pending.keys().cloned().map(Note::Writes);
+            let watches = command.pending.keys().filter(|_| is_unscanned).cloned().map(Note::Watches);
+            let writes = watches.chain(command.pending.keys().cloned().map(Note::Writes));
             writes.chain(command.notes.iter().cloned()).try_for_each(|note| self.writer.note(note))?;
         }
-        inodes.into_iter().try_for_each(|inode| self.writer.note(Note::WritesInode(inode)))?;
+        earlier.inodes.iter().try_for_each(|inode| self.writer.note(Note::WritesInode(*inode)))?;
         (self.since, self.copied_bytes) = (since, 0);
         self.saved.clear();
         self.saved_inodes.clear();
@@ -282,12 +289,18 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// Even `git status` writes the index, so that tells nothing.
+    /// Even `git status` writes the index, so a write to that is no sign of work in the repository.
     fn note_if_in_git(&mut self, place: &Path) -> io::Result<()> {
         let Watch { writer, git_folders, .. } = &mut *self.watch;
-        let is_news = !writer.trail.writes_to_git && git_folders.iter().any(|folder| place.starts_with(folder));
-        let is_index = place.file_stem().is_some_and(|stem| stem == "index");
-        if is_news && !is_index { writer.note(Note::WritesToGit) } else { Ok(()) }
+        if !git_folders.iter().any(|folder| place.starts_with(folder)) {
+            return Ok(());
+        } else if place.file_stem().is_some_and(|stem| stem == "index") {
+            keep_gits_index(&self.witness.setting);
+            // What git tracks must be known from before the command changes that.
+            self.witness.ledger.lock().iter().for_each(|ledger| _ = ledger.ignored.tracked());
+            return Ok(());
+        }
+        if writer.trail.writes_to_git { Ok(()) } else { writer.note(Note::WritesToGit) }
     }
 
     /// `None` for a path that is of no interest.
@@ -301,12 +314,15 @@ impl Visit<'_> {
         }
         let (status, mark) = (Status::at(place), self.mark(&path));
         let is_first = mark.is_none() && !self.watch.writer.trail.covers_all_at(&path);
-        if is_first && coverage != Coverage::Unwatched && self.may_be_behind(&path, status) {
-            // What somebody saved since the step began is theirs, and is what the command's change starts from.
-            let Witness { ledger, setting, .. } = self.witness;
-            let look = |ledger: &mut Ledger| ledger.look(Some(std::slice::from_ref(&path)));
-            Ledger::with(&mut ledger.lock(), setting, look).map_err(io::Error::other)?;
-            coverage = self.coverage(&path);
+        if is_first && coverage != Coverage::Unwatched {
+            if self.may_be_behind(&path, status) {
+                // What somebody saved before now is theirs, and is what the command's change starts from.
+                self.look(Extent::Paths(std::slice::from_ref(&path)))?;
+                coverage = self.coverage(&path);
+            }
+            if self.is_unscanned() {
+                self.watch.writer.note(Note::Watches(path.clone()))?;
+            }
         }
         // Where nothing is, as after a move that failed, nothing of somebody else's can be lost.
         let found = identity(status.map(|status| status.version));
@@ -351,18 +367,16 @@ impl Visit<'_> {
         if !self.watch.saved_inodes.insert(version.inode) {
             return;
         }
-        let Witness { ledger, setting, .. } = self.witness;
-        let is_same_file =
-            |path: &Name| Status::at(&setting.place(path)).is_some_and(|it| it.version.inode == version.inode);
-        let is_uncopied_elsewhere = || {
-            let ledger = ledger.lock();
-            let mut index = ledger.iter().flat_map(|ledger| &ledger.index);
-            index.any(|(path, known)| known.role == Role::Leaf && !known.is_copied && is_same_file(path))
-        };
-        if self.watch.kept.find(&version).is_some() || is_uncopied_elsewhere() {
+        if self.watch.kept.find(&version).is_some() || !self.uncopied_names_of(version.inode).is_empty() {
             self.copy_aside(place, version);
             self.watch.kept_versions.push(version);
         }
+    }
+
+    fn uncopied_names_of(&self, inode: u64) -> Vec<Name> {
+        let ledger = self.witness.ledger.lock();
+        let index = ledger.iter().flat_map(|ledger| &ledger.index);
+        index.filter(|(_, known)| known.inode == inode && known.lacks_a_copy()).map(|(path, _)| path.clone()).collect()
     }
 
     /// What cannot be kept is named on the receipt, and is no reason to stop the command.
@@ -391,6 +405,7 @@ impl Visit<'_> {
             }
         }
         if *room == 0 || (is_of_interest && !is_listed) {
+            self.make_up_for_the_scan()?;
             let folders: Vec<Name> = [from, to].into_iter().filter_map(|folder| self.name_of(folder)).collect();
             folders.into_iter().try_for_each(|folder| self.watch.writer.note(Note::WritesAllIn(folder)))?;
         }
@@ -418,6 +433,10 @@ impl Visit<'_> {
     fn note_other_names(&mut self, place: &Path) -> io::Result<()> {
         match Status::at(place).filter(|status| status.has_other_names).map(|status| status.version.inode) {
             Some(inode) if !self.watch.writer.trail.inodes.contains(&inode) => {
+                if self.is_unscanned() {
+                    self.make_up_for_the_scan()?;
+                    self.look(Extent::Paths(&self.uncopied_names_of(inode)))?;
+                }
                 self.watch.writer.note(Note::WritesInode(inode))
             }
             _ => Ok(()),
@@ -432,14 +451,38 @@ impl Visit<'_> {
     fn may_be_behind(&self, path: &[u8], status: Option<Status>) -> bool {
         let known = self.witness.ledger.lock().as_ref().and_then(|ledger| ledger.index.get(path).copied());
         match status {
+            Some(_) if self.is_unscanned() => true,
             Some(status) if status.version.kind == Kind::Folder => known.is_none(),
             Some(status) => known.is_none() || status.changed + TICK >= self.watch.since,
             None => known.is_some(),
         }
     }
 
+    fn is_unscanned(&self) -> bool {
+        self.watch.writer.trail.is_unscanned
+    }
+
+    /// A write is coming whose paths the trail cannot name, so the step needs a scan before it and one after.
+    fn make_up_for_the_scan(&self) -> io::Result<()> {
+        if self.watch.writer.trail.stands_in_for_a_scan() { self.look(Extent::Everything) } else { Ok(()) }
+    }
+
+    fn look(&self, extent: Extent<'_>) -> io::Result<()> {
+        self.with_ledger(|ledger, claims| ledger.observe(extent, claims))
+    }
+
+    fn with_ledger(&self, work: impl FnOnce(&mut Ledger, &[Claim]) -> store::Result<()>) -> io::Result<()> {
+        let Witness { ledger, setting, .. } = self.witness;
+        let with_claims = |ledger: &mut Ledger| {
+            let claims = ledger.live_claims_with(Some(&self.watch.writer.trail))?;
+            work(ledger, &claims)
+        };
+        Ledger::with(&mut ledger.lock(), setting, with_claims).map_err(io::Error::other)
+    }
+
     fn coverage(&self, path: &[u8]) -> Coverage {
-        self.witness.ledger.lock().as_mut().map_or(Coverage::Unwatched, |ledger| coverage_in(ledger, path))
+        let mut ledger = self.witness.ledger.lock();
+        ledger.as_mut().map_or(Coverage::Unwatched, |ledger| coverage_in(ledger, path, self.is_unscanned()))
     }
 
     fn name_of(&self, place: &Path) -> Option<Name> {
@@ -456,28 +499,23 @@ impl Visit<'_> {
     }
 }
 
-fn coverage_in(ledger: &mut Ledger, path: &[u8]) -> Coverage {
+fn coverage_in(ledger: &mut Ledger, path: &[u8], is_unscanned: bool) -> Coverage {
     if let Some(known) = ledger.index.get(path) {
         return Coverage::Watched { is_copied: known.is_copied };
     }
     let folder = name::split(path).0;
-    let is_signoffs = ledger.own.as_ref().is_some_and(|own| name::is_within(path, own)) || kept::holds(path);
-    let is_planned =
-        |root: &Name| **root == *path || (name::is_within(path, root) && ledger.ignored.covers_folder(root));
-    if ledger.planned.roots.iter().any(is_planned) || ledger.ignored.tracked.contains(path) {
-        return Coverage::Watched { is_copied: false };
+    let nearest = name::path(folder)
+        .ancestors()
+        .take_while(|step| !step.as_os_str().is_empty())
+        .find_map(|step| ledger.index.get(step.as_os_str().as_encoded_bytes()));
+    let is_listed = nearest.is_none_or(|known| known.role != Role::Unlisted) && name::git_folder(path).is_none();
+    let mut interest = ledger.interest();
+    let is_disposable = interest.is_disposable(path);
+    // Without a scan, the index does not show which folders would be listed.
+    let is_watched = !is_disposable && if is_unscanned { interest.is_worth_listing(folder) } else { is_listed };
+    match () {
+        () if is_watched || interest.is_singled_out(path) => Coverage::Watched { is_copied: false },
+        () if is_disposable => Coverage::Disposable,
+        () => Coverage::Unwatched,
     }
-    if is_signoffs || is_scratch(path) || ledger.ignored.output_folder(folder).is_some() {
-        return Coverage::Disposable;
-    }
-    let nearest = name::steps(folder).filter_map(|step| ledger.index.get(step)).last();
-    match nearest.map(|known| known.role) {
-        Some(Role::Unlisted) => Coverage::Unwatched,
-        _ if name::git_folder(path).is_some() => Coverage::Unwatched,
-        _ => Coverage::Watched { is_copied: false },
-    }
-}
-
-pub(super) fn now() -> i64 {
-    nanos(SystemTime::now())
 }

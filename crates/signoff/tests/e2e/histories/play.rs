@@ -10,6 +10,7 @@ use signoff_testkit::{
 
 use super::generate::workspace::{TWINS, Workspace, committed};
 use super::history::{Change, Moment, Pause, Plan, Save, Step, Tool, Turn, WAIT};
+use super::tree::FILLER;
 use crate::{in_tier, project};
 
 /// The replies of each turn, by the turn's number.
@@ -39,6 +40,9 @@ impl Stage {
         }
         if workspace.has_git {
             REPOSITORY.iter().for_each(|(path, bytes)| project.write(path, bytes));
+        }
+        if workspace.is_large {
+            crate::large::fill(&project.path(FILLER));
         }
         let replies = Replies::default();
         let known = Arc::clone(&replies);

@@ -13,6 +13,9 @@ pub type Tree = BTreeMap<String, Node>;
 /// What each path holds after a change; `None` where it is gone.
 pub type Writes = BTreeMap<String, Option<Node>>;
 
+/// A folder of empty files that make a workspace large, and that no history touches.
+pub const FILLER: &str = "filler";
+
 pub const IGNORE_RULES: &str = "*.db\n/data\n/out\n";
 
 /// No generated text is longer, so the rest of a large file is only measured.
@@ -160,7 +163,7 @@ pub fn read(root: &Path) -> Tree {
             let name = path.strip_prefix(root).unwrap().display().to_string();
             if !metadata.is_dir() {
                 tree.insert(name, Node::read(&path, &metadata));
-            } else if name != ".git" {
+            } else if name != ".git" && name != FILLER {
                 folders.push(path);
             }
         }

@@ -85,7 +85,9 @@ fn a_huge_tree_is_cut_off_at_its_depths() {
     let scratch = Scratch::new("mkdir -p a/deep; touch top a/f; cd a/deep; touch $(seq 50)");
     let agent = scratch.session_within(Limits { entries: 20, ..LIMITS });
     assert_eq!(told(&scratch.command(&agent, 1, "rm top a/f a/deep/1")), "deleted a/f, deleted top");
-    assert_eq!(agent.gaps(), ["Undo does not cover 1 folder past the first 20 files: a/deep."]);
+    let warning = "This workspace has more than 20 files. Unless a file tool or a command in the Linux sandbox makes it, \
+                   Signoff cannot notice a change, hold it to the plan or undo it in 1 folder: a/deep.";
+    assert_eq!((agent.gaps(), agent.beyond_reach().unwrap()), (vec![warning.to_owned()], Some(warning.to_owned())));
 }
 
 #[test]

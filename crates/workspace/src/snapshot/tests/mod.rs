@@ -2,6 +2,7 @@
 
 mod caps;
 mod git;
+mod large;
 mod property;
 mod scope;
 mod sessions;

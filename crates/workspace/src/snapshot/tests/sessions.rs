@@ -79,7 +79,8 @@ fn sessions_can_work_at_the_same_time() {
             let scratch = &scratch;
             threads.spawn(move || {
                 let agent = scratch.session(id);
-                agent.warm();
+                let ahead = agent.clone();
+                threads.spawn(move || ahead.prepare_for(&Reach::Commands).unwrap());
                 (0..10).for_each(|file| _ = scratch.tool(&agent, 1, &format!("{id}/{file}"), id));
                 assert_eq!(agent.changes(1..=1).unwrap().len(), 10);
             });

@@ -7,21 +7,21 @@ use crate::snapshot::limits::{LIMITS, Limits};
 use crate::tests::Scratch;
 use crate::{Attendance, Author, Reach, Touch, Tracker};
 
-struct Command<'a>(&'a Scratch, Attendance);
+pub(super) struct Command<'a>(&'a Scratch, pub Attendance);
 
 impl<'a> Command<'a> {
-    fn start(scratch: &'a Scratch, tracker: &Tracker) -> Self {
+    pub fn start(scratch: &'a Scratch, tracker: &Tracker) -> Self {
         tracker.begin(1, Reach::Commands).unwrap();
         Self(scratch, tracker.witness().attend().unwrap())
     }
 
-    fn run(&self, script: &str, path: &str) {
+    pub fn run(&self, script: &str, path: &str) {
         self.1.before(Touch::Open(&self.0.path(path))).unwrap();
         self.0.sh(&format!("{script} {path}"));
         self.1.completed(&self.0.path(path));
     }
 
-    fn rename(&self, from: &str, to: &str) {
+    pub fn rename(&self, from: &str, to: &str) {
         let (from, to) = (self.0.path(from), self.0.path(to));
         self.1.before(Touch::Rename { from: &from, to: &to }).unwrap();
         fs::rename(&from, &to).unwrap();
@@ -30,7 +30,7 @@ impl<'a> Command<'a> {
         }
     }
 
-    fn remove(&self, path: &std::path::Path) {
+    pub fn remove(&self, path: &std::path::Path) {
         fs::read_dir(path).into_iter().flatten().for_each(|entry| self.remove(&entry.unwrap().path()));
         self.1.before(Touch::Remove(path)).unwrap();
         fs::remove_file(path).or_else(|_| fs::remove_dir(path)).unwrap();

@@ -23,6 +23,8 @@ pub struct Workspace {
     /// The setting that asks for the tier.
     pub tier: &'static str,
     pub has_git: bool,
+    /// It has so many files that no scan comes before or after a command.
+    pub is_large: bool,
     pub tree: Tree,
 }
 
@@ -74,7 +76,7 @@ impl Workspace {
         if random.u32(..200) == 0 {
             tree.extend((0..MANY_FILES).map(|row| (format!("data/rows/{row}"), Node::text(format!("row-{row:04}\n")))));
         }
-        Self { tier: tiers[random.usize(..2) % tiers.len()], has_git: random.bool(), tree }
+        Self { tier: tiers[random.usize(..2) % tiers.len()], has_git: random.bool(), is_large: random.bool(), tree }
     }
 }
 
@@ -83,7 +85,8 @@ impl fmt::Display for Workspace {
         let (rows, paths): (Vec<_>, Vec<_>) =
             self.tree.keys().cloned().partition(|path| path.starts_with("data/rows/"));
         let git = if self.has_git { "with git" } else { "without git" };
-        write!(f, "sandbox = \"{}\", {git}: {}", self.tier, paths.join(" "))?;
+        let size = if self.is_large { "large" } else { "small" };
+        write!(f, "sandbox = \"{}\", {size}, {git}: {}", self.tier, paths.join(" "))?;
         if rows.is_empty() { Ok(()) } else { write!(f, " and {} files in data/rows", rows.len()) }
     }
 }
