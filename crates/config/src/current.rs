@@ -1,6 +1,6 @@
 //! What an open session reads afresh, since the user adds to it while sessions are open.
 
-use signoff_protocol::Decision;
+use signoff_protocol::{Decision, RuleOrigin, WrittenRule};
 
 use crate::layer::LOCAL_FILE;
 use crate::{Library, Overrides, Settings, shelves};
@@ -19,7 +19,10 @@ impl Settings {
 
     /// The rules in the file that "Always allow" writes to.
     pub fn always_allowed(&self) -> Vec<String> {
-        let is_saved = |rule: &&crate::Rule| rule.decision == Decision::Allow && rule.origin.contains(LOCAL_FILE);
+        let is_saved = |rule: &&WrittenRule| match &rule.origin {
+            RuleOrigin::File { path, .. } => rule.decision == Decision::Allow && path.ends_with(LOCAL_FILE),
+            _ => false,
+        };
         self.rules.iter().filter(is_saved).map(|rule| rule.text.clone()).collect()
     }
 }

@@ -5,13 +5,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use signoff_protocol::{Decision, McpServer};
+use signoff_protocol::{Decision, McpServer, RuleOrigin, WrittenRule};
 use toml_edit::{Array, DocumentMut, InlineTable, Table, TableLike, value};
 
 use crate::entry::Item;
 use crate::layer::{LOCAL_FILE, MCP_FILE, PROJECT_FILE};
 use crate::provider::SavedKeys;
-use crate::{Dirs, Error, McpEntry, Rule, Settings, file, mcp};
+use crate::{Dirs, Error, McpEntry, Settings, file, mcp};
 
 /// Which file a change goes to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,8 +69,8 @@ impl Settings {
 
     pub fn add_allow_rules(&self, rules: &[String]) -> Result<PathBuf, Error> {
         let item = |text: &String| {
-            let (anchor, origin) = Default::default();
-            Item::Rule(Rule { decision: Decision::Allow, text: text.clone(), anchor, origin, from_claude: false })
+            let (anchor, origin) = (PathBuf::new(), RuleOrigin::Answer);
+            Item::Rule(WrittenRule { decision: Decision::Allow, text: text.clone(), anchor, origin })
         };
         self.change(Scope::Local, &rules.iter().map(item).collect::<Vec<_>>(), |document| {
             let permissions = table(document, "permissions")?;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use signoff_protocol::{Decision, McpServer};
+use signoff_protocol::{Decision, McpServer, WrittenRule};
 
 use crate::file::Source;
-use crate::{Handler, Hook, McpEntry, Rule};
+use crate::{Handler, Hook, McpEntry};
 
 pub(crate) const KEY_HELPER: &str = "apiKeyHelper";
 
@@ -27,7 +27,7 @@ pub(crate) enum Item {
         key: Vec<String>,
         value: Value,
     },
-    Rule(Rule),
+    Rule(WrittenRule),
     Hook(Hook),
     /// Its variables are not expanded yet.
     Server(String, McpEntry),

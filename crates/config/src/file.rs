@@ -90,15 +90,25 @@ pub(crate) struct Source<'a> {
 
 impl Source<'_> {
     pub fn place_at(&self, offset: Option<usize>) -> String {
-        match offset.and_then(|offset| self.text.as_bytes().get(..offset)).filter(|_| self.is_file) {
-            Some(before) => format!("{}:{}", self.name, 1 + before.iter().filter(|byte| **byte == b'\n').count()),
-            None => self.name.clone(),
-        }
+        self.place_of_line(self.line_at(offset))
     }
 
-    /// The place of the string `value`, however it is quoted.
     pub fn place_of(&self, value: &str) -> String {
+        self.place_of_line(self.line_of(value))
+    }
+
+    /// The line that holds the string `value`, however it is quoted.
+    pub fn line_of(&self, value: &str) -> Option<usize> {
         let quoted = serde_json::Value::from(value).to_string();
-        self.place_at(self.text.find(&quoted).or_else(|| self.text.find(&format!("'{value}'"))))
+        self.line_at(self.text.find(&quoted).or_else(|| self.text.find(&format!("'{value}'"))))
+    }
+
+    fn line_at(&self, offset: Option<usize>) -> Option<usize> {
+        let before = self.text.as_bytes().get(..offset?).filter(|_| self.is_file)?;
+        Some(1 + before.iter().filter(|byte| **byte == b'\n').count())
+    }
+
+    fn place_of_line(&self, line: Option<usize>) -> String {
+        line.map_or_else(|| self.name.clone(), |line| format!("{}:{line}", self.name))
     }
 }

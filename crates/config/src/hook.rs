@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
+use signoff_protocol::{Decision, RuleOrigin, WrittenRule};
 
 use crate::file::Source;
 
@@ -45,6 +46,16 @@ pub struct Hook {
 }
 
 impl Hook {
+    /// Its `if` field. The gate reads that as it reads a rule that asks.
+    pub fn condition_as_rule(&self) -> Option<WrittenRule> {
+        let (text, path) = (self.condition.clone()?, PathBuf::from(&self.origin));
+        let origin = match self.from_claude {
+            true => RuleOrigin::ClaudeFile { path, line: None },
+            false => RuleOrigin::File { path, line: None },
+        };
+        Some(WrittenRule { decision: Decision::Ask, text, anchor: self.anchor.clone(), origin })
+    }
+
     /// Its matcher, if that is a regular expression and not a list of names.
     pub fn pattern(&self) -> Option<&str> {
         let is_names = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || " _-,|".contains(c));

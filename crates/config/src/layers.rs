@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use signoff_protocol::Decision;
+use signoff_protocol::{Decision, RuleOrigin, WrittenRule};
 
 use crate::entry::{Entry, Item};
 use crate::file::{self, Source};
@@ -10,7 +10,7 @@ use crate::layer::{LOCAL_FILE, Layer, MCP_FILE, Owner, PROJECT_FILE, Switches};
 use crate::provider::{BUILT_IN, ollama_url};
 use crate::trust::Power;
 use crate::{
-    Dirs, Env, Error, Instructions, Overrides, Project, Rule, Settings, claude, project_root, resolve, schema, shelves,
+    Dirs, Env, Error, Instructions, Overrides, Project, Settings, claude, project_root, resolve, schema, shelves,
 };
 
 const PROJECT_FILES: [&str; 5] =
@@ -159,12 +159,11 @@ fn flags(overrides: &Overrides, workspace: &Path) -> Result<Vec<Entry>, Error> {
         for text in list {
             add(
                 flag,
-                Item::Rule(Rule {
+                Item::Rule(WrittenRule {
                     decision,
                     text: text.clone(),
                     anchor: workspace.into(),
-                    origin: flag.into(),
-                    from_claude: false,
+                    origin: RuleOrigin::Flag(flag.into()),
                 }),
             );
         }

@@ -5,7 +5,7 @@ use std::num::{NonZeroU16, NonZeroU64};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use signoff_protocol::{Decision, HostPattern, Mode};
+use signoff_protocol::{Decision, HostPattern, Mode, RuleOrigin, WrittenRule};
 
 use crate::dollars::Dollars;
 use crate::entry::{Entry, Item};
@@ -14,7 +14,7 @@ use crate::file::Source;
 use crate::hook::HookFields;
 use crate::mcp::{self, ServerFields};
 use crate::provider::ProviderFields;
-use crate::{Error, HookEvent, Rule, SandboxSetting, StatusLine, Strategy, Worktree};
+use crate::{Error, HookEvent, SandboxSetting, StatusLine, Strategy, Worktree};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -66,11 +66,11 @@ impl Permissions {
         let lists = [(Decision::Deny, self.deny), (Decision::Ask, self.ask), (Decision::Allow, self.allow)];
         let rules = lists.into_iter().flat_map(|(decision, list)| list.into_iter().map(move |text| (decision, text)));
         let entry = |(decision, text): (Decision, String)| {
-            let origin = source.place_of(&text);
-            Entry::new(
-                source,
-                Item::Rule(Rule { decision, text, anchor: source.anchor.to_owned(), origin, from_claude: false }),
-            )
+            let origin = match source.is_file {
+                true => RuleOrigin::File { path: source.name.clone().into(), line: source.line_of(&text) },
+                false => RuleOrigin::Flag(source.name.clone()),
+            };
+            Entry::new(source, Item::Rule(WrittenRule { decision, text, anchor: source.anchor.to_owned(), origin }))
         };
         rules.map(entry).collect()
     }

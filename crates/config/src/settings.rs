@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use signoff_protocol::{Decision, HostPattern, Mode};
+use signoff_protocol::{HostPattern, Mode, WrittenRule};
 
 use crate::mcp::McpEntry;
 use crate::{Dirs, Env, Error, Hook, Library, Plugin, Project, Provider};
@@ -62,7 +62,7 @@ pub struct Settings {
     pub additional_directories: Vec<PathBuf>,
     /// In the order in which discovery tries them: the user's own, then the built-in ones.
     pub providers: Vec<Provider>,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<WrittenRule>,
     pub hooks: Vec<Hook>,
     pub mcp_servers: BTreeMap<String, McpEntry>,
     pub plugins: Vec<Plugin>,
@@ -138,19 +138,6 @@ pub struct Worktree {
 pub struct StatusLine {
     pub command: String,
     pub refresh_seconds: Option<u64>,
-}
-
-/// A permission rule, unparsed.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Rule {
-    pub decision: Decision,
-    pub text: String,
-    /// Where a `/path` in the rule starts.
-    pub anchor: PathBuf,
-    /// `FILE:LINE`, or the flag.
-    pub origin: String,
-    /// Its file serves other agents too, so a rule that Signoff cannot read is no error, unless it denies.
-    pub from_claude: bool,
 }
 
 /// One setting that some layer gave, and the layer that won.

@@ -87,7 +87,7 @@ impl Shared {
         let has_writing_hooks = hooks.has(HookEvent::PostToolUse) || hooks.has(HookEvent::Stop);
         let warm = warm_when_writing(journal.clone(), worksite.clone(), has_writing_hooks);
         let models = Models::new(settings.clone(), journal.clone(), model, warm);
-        let configured = Arc::new(hooks.beside(worksite.sandbox()));
+        let configured = Arc::new(hooks);
         let hooks =
             Arc::new(sharing!(Hooks { journal, configured; judge: Arc::new(OnceLock::new()), is_in_draft: false }));
         let approver =

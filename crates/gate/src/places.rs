@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use signoff_config::Settings;
-use signoff_protocol::{Decision, Place};
-use signoff_secrets::Secrets;
+use signoff_protocol::Place;
 pub(crate) use signoff_secrets::is_env_file;
+use signoff_secrets::{Granted, Grants, Secrets};
 
-use crate::rule::{Rule, RuleError};
 use crate::shell::is_among;
-use crate::{Gate, Resolve};
+use crate::{Config, Resolve};
 
 /// Within a git folder, what can make git run a program.
 const GIT_CONTROLS: &str = "config config.worktree commondir hooks";
@@ -32,10 +30,10 @@ pub(crate) struct Touch {
 pub(crate) struct Places {
     pub workspace: PathBuf,
     pub home: PathBuf,
-    pub env_files: Vec<PathBuf>,
-    /// The other folders within reach, each with whether it is writable.
-    folders: Vec<(PathBuf, bool)>,
-    secrets: Secrets,
+    pub grants: Grants,
+    /// Signoff's own folders that tools may enter, each with whether it is writable.
+    own_folders: Vec<(PathBuf, bool)>,
+    pub secrets: Secrets,
     /// Each with the name that an allow rule must hold.
     hidden: Vec<(Place, &'static str)>,
     /// Those of them that lie in the workspace. Usually none does, and every file of the workspace is asked about.
@@ -46,43 +44,32 @@ pub(crate) struct Places {
     resolve: Resolve,
 }
 
-impl Gate {
-    /// Shared with every clone of this gate.
-    pub fn secrets(&self) -> &Secrets {
-        &self.places.secrets
-    }
-}
-
 impl Places {
-    pub fn new(settings: &Settings, resolve: Resolve) -> Self {
-        let secrets = settings.secrets();
+    pub fn new(config: &Config, resolve: Resolve) -> Self {
+        let secrets = config.secrets.clone();
         let hidden = secrets.hidden_in_home().into_iter().chain(secrets.hidden_state().iter().cloned());
         let hidden: Vec<_> = hidden.map(|(path, name)| (resolve(&path), name)).collect();
-        let is_inside = |path: &PathBuf| path.starts_with(&settings.workspace);
+        let is_inside = |path: &PathBuf| path.starts_with(&config.workspace);
         let inside = hidden.iter().filter(|(place, _)| is_inside(&place.named) || is_inside(&place.real));
         Self {
             hidden_in_workspace: inside.cloned().collect(),
-            workspace: settings.workspace.clone(),
-            home: settings.dirs.home.clone(),
-            env_files: settings.sandbox_env_files.clone(),
-            folders: settings.additional_directories.iter().map(|folder| (folder.clone(), true)).collect(),
+            workspace: config.workspace.clone(),
+            home: config.home.clone(),
+            grants: config.grants.clone(),
+            own_folders: Vec::new(),
             hidden,
             open_state: secrets.open_state().iter().map(|path| resolve(path)).collect(),
             secrets,
-            protected: settings.protected_paths.iter().map(|path| resolve(path)).collect(),
+            protected: config.protected_paths.iter().map(|path| resolve(path)).collect(),
             resolve,
         }
     }
 
-    pub fn allow_rules(&self, texts: &[String], origin: &str) -> Result<Vec<Rule>, RuleError> {
-        texts.iter().map(|text| Rule::parse(Decision::Allow, text, &self.workspace, origin, self)).collect()
-    }
-
-    pub fn grant(&mut self, folder: &Path, writable: bool) {
+    pub fn admit_own_folder(&mut self, folder: &Path, writable: bool) {
         let Place { named, real } = self.find(folder);
         for folder in [(real, writable), (named, writable)] {
-            if !self.folders.contains(&folder) {
-                self.folders.push(folder);
+            if !self.own_folders.contains(&folder) {
+                self.own_folders.push(folder);
             }
         }
     }
@@ -93,15 +80,23 @@ impl Places {
     }
 
     pub fn is_within_reach(&self, path: &Path, usage: Use) -> bool {
-        let admits =
-            |(folder, writable): &(PathBuf, bool)| path.starts_with(folder) && (*writable || usage != Use::Writes);
-        path.starts_with(&self.workspace) || self.folders.iter().any(admits)
+        self.below_top(path, usage).is_some()
     }
 
     /// `path` from the top of the workspace or granted folder that holds it; elsewhere, its name alone.
     pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
-        let mut tops = [&self.workspace].into_iter().chain(self.folders.iter().map(|(folder, _)| folder));
-        tops.find_map(|top| path.strip_prefix(top).ok()).unwrap_or(Path::new(path.file_name().unwrap_or_default()))
+        self.below_top(path, Use::Reads).unwrap_or(Path::new(path.file_name().unwrap_or_default()))
+    }
+
+    /// `path` from the top of the first folder that holds it and is open to this use.
+    fn below_top<'a>(&self, path: &'a Path, usage: Use) -> Option<&'a Path> {
+        let below = |top: &PathBuf| path.strip_prefix(top).ok();
+        let only_reads = usage != Use::Writes;
+        let in_granted = |granted: &Granted| {
+            granted.writable.iter().chain(granted.readable.iter().filter(|_| only_reads)).find_map(below)
+        };
+        let mut own = self.own_folders.iter().filter(|(_, writable)| *writable || only_reads);
+        below(&self.workspace).or_else(|| self.grants.ask(in_granted)).or_else(|| own.find_map(|(top, _)| below(top)))
     }
 
     pub fn display(&self, path: &Path) -> String {

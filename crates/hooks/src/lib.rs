@@ -19,8 +19,9 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use signoff_config::{Handler, Hook, HookEvent, Settings};
+use signoff_process::Exports;
 use signoff_protocol::Mode;
-use signoff_sandbox::Sandbox;
+use signoff_secrets::Secrets;
 use tokio::task::JoinSet;
 
 use env_file::Environment;
@@ -42,7 +43,14 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    pub fn new(settings: &Settings, session_id: &str, transcript: &Path) -> Result<Self, Error> {
+    /// `exports` and `secrets` are those of the commands, which so get what a `SessionStart` hook sets.
+    pub fn new(
+        settings: &Settings,
+        session_id: &str,
+        transcript: &Path,
+        exports: Exports,
+        secrets: Secrets,
+    ) -> Result<Self, Error> {
         let hooks = settings.hooks.iter().map(|hook| Ok((hook.clone(), Matcher::of(hook)?)));
         Ok(Self {
             hooks: hooks.collect::<Result<_, _>>()?,
@@ -50,7 +58,7 @@ impl Hooks {
                 workspace: settings.workspace.clone(),
                 state: settings.dirs.workspace_state(&settings.workspace),
                 env: settings.env_with_variables(),
-                environment: Arc::new(Environment::new(settings.exported_variables().collect(), settings.secrets())),
+                environment: Arc::new(Environment::new(exports, secrets)),
             },
             session: json!({
                 "session_id": session_id,
@@ -59,12 +67,6 @@ impl Hooks {
             }),
             background: Mutex::default(),
         })
-    }
-
-    /// Shares variables with the commands of `sandbox`, so that they get what a `SessionStart` hook sets.
-    pub fn beside(mut self, sandbox: &Sandbox) -> Self {
-        self.runner.environment = Arc::new(Environment::new(sandbox.exports().clone(), sandbox.secrets().clone()));
-        self
     }
 
     pub fn has(&self, event: HookEvent) -> bool {

@@ -71,7 +71,7 @@ fn open(hooks: &[Hook], workspace: &Path) -> Hooks {
     let env = [("TOKEN", "dummy"), ("OTHER", "private")].into_iter().collect();
     let dirs = signoff_config::Dirs::new(workspace, Path::new(env!("CARGO_TARGET_TMPDIR")));
     let settings = Settings { hooks: hooks.into(), workspace: workspace.into(), env, dirs, ..Settings::default() };
-    Hooks::new(&settings, "s1", Path::new("/log")).unwrap()
+    Hooks::new(&settings, "s1", Path::new("/log"), settings.exported_variables().collect(), settings.secrets()).unwrap()
 }
 
 async fn run(hooks: &[Hook], occasion: Occasion<'_>) -> Outcome {
@@ -177,7 +177,8 @@ async fn matchers_and_conditions_choose_the_calls() {
     assert_eq!(run(&[conditional], Occasion::Stop { active: false, last_message: "" }).await, Outcome::default());
 
     let faulty = Hook { matcher: Some("(".into()), origin: "config.toml".into(), ..before("true") };
-    let error = Hooks::new(&Settings { hooks: vec![faulty], ..Settings::default() }, "", Path::new("")).err().unwrap();
+    let settings = Settings { hooks: vec![faulty], ..Settings::default() };
+    let error = Hooks::new(&settings, "", Path::new(""), Default::default(), Default::default()).err().unwrap();
     assert!(error.to_string().starts_with("config.toml: the matcher \"(\""), "{error}");
 }
 

@@ -51,9 +51,3 @@ impl<'a> FromIterator<(&'a str, &'a str)> for Exports {
         Self(Arc::new(Mutex::new(variables.collect())))
     }
 }
-
-impl crate::Sandbox {
-    pub fn exports(&self) -> &Exports {
-        &self.session.policy.exports
-    }
-}

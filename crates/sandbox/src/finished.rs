@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::Hole;
+use signoff_protocol::HostPattern;
 
 /// Enough to see what kind of files they were.
 const MAX_NAMED: usize = 10;
@@ -63,4 +63,15 @@ impl Finished {
 pub fn with_remarks(output: &str, remarks: impl Iterator<Item = String>) -> String {
     let output = Some(output.trim_end().to_owned()).filter(|output| !output.is_empty());
     output.into_iter().chain(remarks.map(|remark| format!("[{remark}]"))).collect::<Vec<_>>().join("\n")
+}
+
+/// A lasting exception that the user can make.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Hole {
+    /// For `sandbox_ports`.
+    Port(u16),
+    /// For `sandbox_hosts`.
+    Host(HostPattern),
+    /// For `sandbox_env_files`. Absolute.
+    EnvFile(PathBuf),
 }

@@ -3,23 +3,23 @@
 #[cfg(target_os = "linux")]
 mod guard;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use signoff_protocol::counted;
-use signoff_secrets::Secrets;
+use signoff_secrets::Granted;
 pub(crate) use signoff_secrets::{is_env_file, variables_in};
 
 use crate::SandboxError;
 use crate::environment::{self, Variables};
+use crate::paths::{existing, is_under, outermost};
+use crate::policy::Hiding;
 use crate::redact::Redactor;
 use crate::scratch::Scratch;
-use crate::session::{Grants, Session};
-use crate::survey::{Findings, MAX_OTHER_FOLDERS, MAX_WORKSPACE_FOLDERS, Survey};
-use crate::untracked::{self, MAX_HIDDEN, Untracked};
-use crate::view::{View, existing, is_under, outermost};
+use crate::session::Session;
+use crate::survey::{Findings, MAX_OTHER_FOLDERS, MAX_WORKSPACE_FOLDERS};
+use crate::untracked::{self, MAX_HIDDEN};
+use crate::view::View;
 #[cfg(target_os = "linux")]
 pub(crate) use guard::Guard;
 
@@ -28,58 +28,7 @@ const HAS_GUARD: bool = cfg!(target_os = "linux");
 
 const OUTPUT_FOLDERS: [&str; 6] = ["build", "dist", "out", "output", "target", "tmp"];
 
-/// Asked about real, absolute paths, and once for each file of the workspace, so it should do no I/O.
-pub type PathRule = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
-
-/// The part of a [`crate::Policy`] that keeps things from commands. By default it keeps nothing.
-#[derive(Clone)]
-pub struct Hiding {
-    /// Commands may read these; their values are redacted from output.
-    pub env_files: Vec<PathBuf>,
-    pub secrets: Secrets,
-    pub may_read: PathRule,
-    pub may_write: PathRule,
-    /// Whether those two may say no to something in this folder other than an env file.
-    pub has_rules_for: PathRule,
-    /// Where, outside the workspace, `may_read` may say no.
-    pub denied_roots: Vec<PathBuf>,
-}
-
-impl Default for Hiding {
-    fn default() -> Self {
-        Self {
-            env_files: Vec::new(),
-            secrets: Secrets::default(),
-            may_read: Arc::new(|_| true),
-            may_write: Arc::new(|_| true),
-            has_rules_for: Arc::new(|_| true),
-            denied_roots: Vec::new(),
-        }
-    }
-}
-
-impl Hiding {
-    pub(crate) fn withhold_variables(&self, shell: &mut Command) {
-        for name in self.secrets.withheld_variables() {
-            shell.env_remove(name);
-        }
-    }
-}
-
-impl crate::Sandbox {
-    pub fn secrets(&self) -> &Secrets {
-        &self.session.policy.hiding.secrets
-    }
-}
-
-/// What one command's search leaves for the next.
-#[derive(Default)]
-pub(crate) struct Hider {
-    survey: Mutex<Survey>,
-    untracked: Mutex<Untracked>,
-}
-
-pub(crate) fn search(session: &Session, grants: &Grants) -> Findings {
+pub(crate) fn search(session: &Session, grants: &Granted) -> Findings {
     let (policy, mut survey, mut findings) = (&session.policy, session.hider.survey.lock(), Findings::default());
     survey.search(&policy.workspace, MAX_WORKSPACE_FOLDERS, policy, &mut findings);
     let Findings { last_change, cut_short, .. } = findings;
@@ -109,7 +58,7 @@ pub(crate) fn hide(
     findings: &Findings,
     view: &mut View,
 ) -> Result<Variables, SandboxError> {
-    let (hiding, allowed) = (&session.policy.hiding, existing(&session.grants.lock().env_files));
+    let (hiding, allowed) = (&session.policy.hiding, existing(session.granted().env_files));
     let state = existing(hiding.secrets.hidden_state().iter().map(|(path, _)| path));
     let mut denied = existing(&findings.unreadable);
     let is_hidden_anyway = |path: &Path| state.iter().any(|it| path.starts_with(it) && !view.workspace.starts_with(it));
@@ -126,13 +75,16 @@ pub(crate) fn hide(
         let is_isolated = session.tier() == signoff_protocol::Tier::Isolated;
         // Landlock hides a file by granting all that is beside it, which would leave out what the command makes there.
         let unhidden = untracked.hidden.iter().filter(|path| !is_isolated && is_under(path, &view.writable));
+        let overlaid = view.overlays.iter().map(|overlay| &overlay.lower);
         let orders = guard::Orders {
+            workspace: view.workspace.clone(),
+            writable: view.writable.iter().chain(overlaid).cloned().collect(),
             is_workspace_searched: !findings.cut_short && untracked.hidden.len() < MAX_HIDDEN,
             temp: view.temp.iter().cloned().chain(is_isolated.then(|| "/tmp".into())).collect(),
             paths: unhidden.cloned().collect(),
             allowed,
         };
-        view.guard = Some(Arc::new(Guard::new(hiding, view, orders)));
+        view.guard = Some(Arc::new(Guard::new(hiding, orders)));
     }
     Ok(untracked.git_excludes.iter().flat_map(|file| environment::git_setting("core.excludesFile", file)).collect())
 }

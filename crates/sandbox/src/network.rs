@@ -1,4 +1,4 @@
-//! A command's way out: a port on which the proxy listens for it alone, and the variables that lead programs there.
+//! Giving each command a port on which the proxy listens for it alone.
 
 use std::io;
 use std::sync::Arc;
@@ -9,17 +9,7 @@ use signoff_proxy::{Pass, Reach};
 use tokio::net::TcpListener;
 
 use crate::backend::Backend;
-use crate::environment::Variables;
-
-/// What a test's own server goes by.
-const DIRECT: &str = "localhost,.localhost,127.0.0.1,0.0.0.0,::1";
-
-/// The proxy, as one command has it.
-#[derive(Clone)]
-pub(crate) struct Exit {
-    pub port: u16,
-    pub pass: Arc<Pass>,
-}
+use crate::exit::Exit;
 
 /// Listeners that no command is using. In `isolated` a new one costs a fork.
 #[derive(Clone, Default)]
@@ -53,31 +43,6 @@ impl LentListener {
 impl Drop for LentListener {
     fn drop(&mut self) {
         self.pool.0.lock().extend(self.listener.take());
-    }
-}
-
-impl Exit {
-    pub fn variables(&self) -> Variables {
-        let address = format!("http://127.0.0.1:{}", self.port);
-        let mut names = vec!["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
-        let mut others = vec![("no_proxy", DIRECT), ("NO_PROXY", DIRECT)];
-        if self.pass.leads_anywhere() {
-            // For tools that ignore those, or whose own settings may name the user's proxy and would win.
-            names.extend(["npm_config_proxy", "npm_config_https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"]);
-            names.push("CARGO_HTTP_PROXY");
-            others.extend([("npm_config_noproxy", DIRECT), ("NODE_USE_ENV_PROXY", "1")]);
-        }
-        let all = names.into_iter().map(|name| (name, &*address)).chain(others);
-        all.map(|(name, value)| (name.into(), value.into())).collect()
-    }
-
-    /// Java takes a proxy only from its own properties, and Maven from those only when told to.
-    pub fn java_options(&self) -> Vec<String> {
-        let for_scheme =
-            |scheme| [format!("-D{scheme}.proxyHost=127.0.0.1"), format!("-D{scheme}.proxyPort={}", self.port)];
-        let maven = "-Daether.connector.http.useSystemProperties=true".to_owned();
-        let options = ["http", "https"].into_iter().flat_map(for_scheme).chain([maven]);
-        options.filter(|_| self.pass.leads_anywhere()).collect()
     }
 }
 

@@ -13,7 +13,7 @@ use signoff_workspace::git::{Position, Repository, is_shared_setting};
 use signoff_workspace::{Rewritten, Workspace, is_gits_doing};
 
 use crate::Policy;
-use crate::view::{is_under, outermost};
+use crate::paths::{is_under, outermost};
 
 /// Each protected path is held in memory while a command runs. Settings and skills are far smaller.
 const MAX_BYTES: u64 = 4 << 20;

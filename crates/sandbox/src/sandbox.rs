@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use signoff_protocol::{Confinement, HostPattern, Tier};
+use signoff_secrets::{Grants, Secrets};
 use signoff_workspace::Witness;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::launch::Background;
 use crate::scratch::Scratch;
 use crate::session::Session;
-use crate::{HostRequest, Job, Kind, Launch, Policy};
+use crate::{Exports, HostRequest, Job, Kind, Launch, Policy, hiding};
 
 #[derive(Clone)]
 pub struct Sandbox {
@@ -27,6 +28,18 @@ impl Sandbox {
         Self { session: Arc::new(session), background: Arc::default() }
     }
 
+    pub fn secrets(&self) -> &Secrets {
+        &self.session.policy.hiding.secrets
+    }
+
+    pub fn grants(&self) -> &Grants {
+        &self.session.policy.grants
+    }
+
+    pub fn exports(&self) -> &Exports {
+        &self.session.policy.exports
+    }
+
     /// Blocks for the canary, the first time.
     pub fn tier(&self) -> Tier {
         self.session.tier()
@@ -34,7 +47,8 @@ impl Sandbox {
 
     /// What this tier does not cover, and how to get a better one. Blocks.
     pub fn gaps(&self) -> Vec<String> {
-        self.session.gaps()
+        let of_hiding = self.session.backend().map(|_| hiding::gaps(&self.session));
+        [self.session.gaps(), of_hiding.unwrap_or_default()].concat()
     }
 
     /// From now on, `witness` hears of what commands write.
@@ -51,22 +65,12 @@ impl Sandbox {
         Launch::new(self.session.clone(), &self.background, job, kind).await
     }
 
-    /// Applies from the next command on, as do the other grants.
-    pub fn grant(&self, folder: &Path, writable: bool) {
-        let mut grants = self.session.grants.lock();
-        if writable { &mut grants.writable } else { &mut grants.readable }.push(folder.into());
-    }
-
-    /// For a file outside what its commands can write to.
+    /// For a file outside what its commands can write to. It applies from the next command on.
     pub fn hide(&self, file: &Path) {
-        self.session.grants.lock().hidden.push(file.into());
+        self.session.hidden.lock().push(file.into());
     }
 
-    pub fn allow_port(&self, port: u16) {
-        self.session.grants.lock().ports.push(port);
-    }
-
-    /// This one applies at once.
+    /// It applies at once, in every draft too.
     pub fn allow_host(&self, host: HostPattern) {
         self.session.proxy.open(host);
     }
@@ -84,10 +88,6 @@ impl Sandbox {
     /// By any command, task or draft, since the last time that it was asked.
     pub fn take_reached_hosts(&self) -> Vec<String> {
         self.session.proxy.take_reached()
-    }
-
-    pub fn allow_env_file(&self, path: &Path) {
-        self.session.grants.lock().env_files.push(path.into());
     }
 
     /// Signoff itself changed a protected file, so it is not to be put back.

@@ -11,7 +11,8 @@ use tokio::task::JoinSet;
 
 use crate::backend::Backend;
 use crate::keeper::Leftovers;
-use crate::view::{View, existing, is_under};
+use crate::paths::{existing, is_under};
+use crate::view::View;
 use crate::{Process, SandboxError};
 
 const BASE: &str = include_str!("seatbelt/base.sb");

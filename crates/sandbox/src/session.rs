@@ -8,23 +8,28 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use signoff_protocol::Tier;
 use signoff_proxy::{Proxy, Registries};
+use signoff_secrets::Granted;
 use signoff_workspace::Witness;
 use tokio::sync::RwLock;
 
-use crate::backend::{self, Backend, Found};
-use crate::draft::Footing;
-use crate::hiding::{self, Hider};
+use crate::backend::Backend;
+use crate::canary::Found;
+use crate::footing::Footing;
 use crate::layer::{self, Layer};
 use crate::network::Listeners;
 use crate::protected::Baseline;
 use crate::scratch::{Scratch, remove_tree};
-use crate::survey::Findings;
-use crate::{Policy, SandboxError};
+use crate::survey::{Findings, Survey};
+use crate::untracked::Untracked;
+use crate::{Policy, SandboxError, canary};
 
 pub(crate) struct Session {
     pub policy: Policy,
     pub began: SystemTime,
-    pub grants: Mutex<Grants>,
+    /// Files in the machine's own `/tmp` that a file tool was let at. The gate does not open them to later calls.
+    pub shown: Mutex<Vec<PathBuf>>,
+    /// What is hidden from this session's commands alone.
+    pub hidden: Mutex<Vec<PathBuf>>,
     pub hider: Hider,
     /// A draft shares its session's.
     pub proxy: Arc<Proxy>,
@@ -37,6 +42,8 @@ pub(crate) struct Session {
     pub draft: Option<Footing>,
     /// The copies that it is or stands on. They lie in the state folder, which is otherwise hidden.
     pub copies: Vec<PathBuf>,
+    /// The trees that those are copies of, nearest first.
+    pub originals: Vec<PathBuf>,
     pub witness: OnceLock<Witness>,
     found: OnceLock<Found>,
     short_folder: OnceLock<Option<PathBuf>>,
@@ -44,15 +51,6 @@ pub(crate) struct Session {
     /// Alive while any command that can write is.
     baseline: Mutex<Weak<Mutex<Baseline>>>,
     kept: Mutex<Kept>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Grants {
-    pub writable: Vec<PathBuf>,
-    pub readable: Vec<PathBuf>,
-    pub hidden: Vec<PathBuf>,
-    pub ports: Vec<u16>,
-    pub env_files: Vec<PathBuf>,
 }
 
 /// Build output of read-only commands.
@@ -72,15 +70,12 @@ impl Session {
     }
 
     pub fn with_proxy(policy: Policy, proxy: Arc<Proxy>) -> Self {
-        let (ports, env_files) = (policy.ports.clone(), policy.hiding.env_files.clone());
-        let grants =
-            Grants { writable: policy.directories.clone(), readable: Vec::new(), hidden: Vec::new(), ports, env_files };
         let (hider, foreground, lacks_overlay, witness, found, scratch, baseline, kept) = Default::default();
-        let (began, grants) = (SystemTime::now(), Mutex::new(grants));
         Self {
             policy,
-            began,
-            grants,
+            began: SystemTime::now(),
+            shown: Mutex::default(),
+            hidden: Mutex::default(),
             hider,
             proxy,
             listeners: Listeners::default(),
@@ -88,6 +83,7 @@ impl Session {
             lacks_overlay,
             draft: None,
             copies: Vec::new(),
+            originals: Vec::new(),
             witness,
             found,
             short_folder: OnceLock::new(),
@@ -98,7 +94,7 @@ impl Session {
     }
 
     fn found(&self) -> &Found {
-        self.found.get_or_init(|| backend::find(&self.policy.workspace, self.policy.preference))
+        self.found.get_or_init(|| canary::find(&self.policy.workspace, self.policy.preference))
     }
 
     pub fn backend(&self) -> Option<&dyn Backend> {
@@ -133,7 +129,6 @@ impl Session {
                     .into(),
             );
         }
-        gaps.extend(hiding::gaps(self));
         gaps
     }
 
@@ -154,9 +149,29 @@ impl Session {
         Scratch::temp_in(self.short_folder().unwrap_or(&self.policy.scratch))
     }
 
+    /// What the user has opened so far, as it applies to this session's commands.
+    pub fn granted(&self) -> Granted {
+        let mut granted = self.policy.grants.current();
+        granted.readable.extend(self.shown.lock().iter().cloned());
+        if self.draft.is_some() {
+            // Other folders that the session may write to are real, so a draft only reads them.
+            granted.readable.append(&mut granted.writable);
+            granted.readable.extend(self.originals.iter().cloned());
+            granted.env_files = granted.env_files.iter().map(|file| self.own_name_of(file)).collect();
+        }
+        granted
+    }
+
+    /// Where a copy has the file that is at `path` in a tree that it was made from.
+    fn own_name_of(&self, path: &Path) -> PathBuf {
+        let workspace = &self.policy.workspace;
+        let below = [workspace].into_iter().chain(&self.originals).find_map(|tree| path.strip_prefix(tree).ok());
+        below.map_or_else(|| path.into(), |below| workspace.join(below))
+    }
+
     /// What commands see at its own path, even if that is under a folder which is private to them.
     pub fn shown_to_commands(&self) -> Vec<PathBuf> {
-        let (policy, grants) = (&self.policy, self.grants.lock());
+        let (policy, grants) = (&self.policy, self.granted());
         let repositories =
             policy.git_folders.iter().map(|git| git.parent().filter(|_| git.ends_with(".git")).unwrap_or(git));
         let own =
@@ -219,4 +234,11 @@ impl Session {
             remove_tree(&scratch.temp().join(Scratch::BUILT));
         }
     }
+}
+
+/// What one command's search leaves for the next.
+#[derive(Default)]
+pub(crate) struct Hider {
+    pub survey: Mutex<Survey>,
+    pub untracked: Mutex<Untracked>,
 }

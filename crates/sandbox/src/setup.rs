@@ -6,21 +6,23 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use signoff_protocol::{Confinement, Tier};
 use signoff_proxy::{Pass, Reach};
+use signoff_secrets::Granted;
 use signoff_workspace::{Attendance, Workspace};
 
 use crate::caches::{self, Places, SharedCache, Writes};
-use crate::draft::{Footing, Loan};
 use crate::environment::{self, Variables};
-use crate::hiding;
+use crate::exit::Exit;
+use crate::footing::{Footing, Loan};
 use crate::layer::Layer;
-use crate::network::{self, Exit, LentListener};
+use crate::network::{self, LentListener};
+use crate::paths::{existing, is_under, outermost};
 use crate::protected::{self, Baseline};
 use crate::redact::Redactor;
 use crate::scratch::Scratch;
-use crate::session::{Grants, Session};
+use crate::session::Session;
 use crate::survey::Findings;
-use crate::view::{View, existing, is_under, outermost};
-use crate::{Job, Policy, SandboxError};
+use crate::view::View;
+use crate::{Job, Policy, SandboxError, hiding};
 
 #[derive(Default)]
 pub(crate) struct Setup {
@@ -52,7 +54,7 @@ struct Planner<'a> {
     session: &'a Session,
     scratch: &'a Scratch,
     job: &'a Job,
-    grants: Grants,
+    grants: Granted,
     findings: Findings,
     is_isolated: bool,
     /// The temp folder as the command sees it.
@@ -66,7 +68,7 @@ impl Setup {
         let wants_confining = job.confinement != Confinement::Unconfined || session.draft.is_some();
         let is_confined = wants_confining && session.tier() != Tier::None;
         let is_isolated = is_confined && session.tier() == Tier::Isolated;
-        let grants = session.grants.lock().clone();
+        let grants = session.granted();
         let mut planner = Planner {
             findings: hiding::search(session, &grants),
             temp: if is_isolated { "/tmp".into() } else { scratch.temp() },
@@ -119,7 +121,8 @@ impl Planner<'_> {
             _ => self.allow_writes(&mut view),
         }
         self.setup.variables.extend(hiding::hide(self.session, self.scratch, &self.findings, &mut view)?);
-        view.hidden.extend(self.scratch.other_temp_folders().into_iter().chain(existing(&self.grants.hidden)));
+        view.hidden.extend(self.scratch.other_temp_folders());
+        view.hidden.extend(existing(self.session.hidden.lock().iter()));
         Ok(view)
     }
 

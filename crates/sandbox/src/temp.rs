@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use signoff_protocol::Tier;
 
 use crate::Sandbox;
-use crate::view::is_under;
+use crate::paths::is_under;
 
 const TMP: &str = "/tmp";
 
@@ -37,7 +37,7 @@ impl Sandbox {
     pub fn show_to_commands(&self, path: &Path) {
         let is_out_of_sight = || self.tier() == Tier::Isolated && !is_under(path, &self.session.shown_to_commands());
         if path.starts_with(TMP) && path != TMP && is_out_of_sight() {
-            self.grant(path, false);
+            self.session.shown.lock().push(path.into());
         }
     }
 }

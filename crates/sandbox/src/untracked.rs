@@ -10,8 +10,8 @@ use signoff_workspace::git::{Repository, users_excludes};
 use signoff_workspace::small_file;
 
 use crate::SandboxError;
+use crate::paths::outermost;
 use crate::scratch::Scratch;
-use crate::view::outermost;
 
 /// Each costs a mount for every command. A rule that denies more should name their folder.
 pub(crate) const MAX_HIDDEN: usize = 1_000;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use signoff_workspace::Attendance;
 
 use crate::caches::SharedCache;
-use crate::network::Exit;
+use crate::exit::Exit;
+use crate::paths::is_under;
 use crate::refusals::Refusals;
 
 /// All paths but the `visible` ones are canonical. Whatever is not named is readable and not writable.
@@ -72,20 +73,4 @@ impl View {
     pub fn name(&self, path: &Path) -> String {
         path.strip_prefix(&self.workspace).unwrap_or(path).display().to_string()
     }
-}
-
-pub(crate) fn is_under(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| path.starts_with(folder))
-}
-
-/// Those of `paths` that exist, by their real names.
-pub(crate) fn existing<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<PathBuf> {
-    paths.into_iter().filter_map(|path| path.as_ref().canonicalize().ok()).collect()
-}
-
-/// Sorted, without those that lie inside another.
-pub(crate) fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    paths.sort();
-    paths.dedup_by(|inner, outer| inner.starts_with(outer));
-    paths
 }

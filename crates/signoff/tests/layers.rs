@@ -18,7 +18,7 @@ type Sources = BTreeMap<Route, String>;
 type Imports = BTreeMap<Route, BTreeSet<Route>>;
 
 /// These still have circles. No crate may be added here.
-const WITH_CIRCLES: [&str; 5] = ["config", "gate", "proof", "sandbox", "workspace"];
+const WITH_CIRCLES: [&str; 2] = ["proof", "workspace"];
 
 static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(pub(?:\(\w+\))? )?\buse ([^;]*);").unwrap());
 static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(?:::\w+)+").unwrap());

@@ -11,7 +11,7 @@ use signoff_secrets::Masker;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, ChangeTag, DiffOp, DiffTag};
 
-use crate::text::{clip, is_binary};
+use crate::text::{Decoded, clip, is_binary};
 
 /// More than anyone reads in a prompt, and small enough for an event in the log.
 const MAX_HUNK_BYTES: usize = 64_000;
@@ -97,7 +97,7 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(bytes: &'a [u8]) -> Self {
-        let (text, encoding, is_lossy) = UTF_8.decode(bytes);
+        let Decoded { text, encoding, is_lossy, .. } = Decoded::of(bytes);
         Self { text, undecodable: (is_lossy && encoding == UTF_8).then_some(bytes) }
     }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::Fault;
-use crate::replace::Mismatch;
+use crate::mismatch::Mismatch;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -8,6 +8,7 @@ mod draft;
 mod error;
 pub mod git;
 mod lens;
+mod mismatch;
 mod nearest;
 mod read;
 mod renames;

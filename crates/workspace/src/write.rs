@@ -13,7 +13,8 @@ use signoff_protocol::{Change, FileDiff, Place};
 
 pub use self::backup::Backup;
 pub use self::hunks::{Hunk, Line};
-use crate::replace::{Mismatch, replace};
+use crate::mismatch::Mismatch;
+use crate::replace::replace;
 use crate::text::{decode, decode_whole, uses_crlf};
 use crate::{Error, Fingerprint, Result, Workspace, atomic, diff};
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-use signoff_protocol::Decision;
+use signoff_protocol::{Decision, RuleOrigin, WrittenRule};
 
 use crate::entry::{Entry, Item, KEY_HELPER};
 use crate::error::explain;
@@ -14,7 +14,7 @@ use crate::file::{self, Source};
 use crate::hook::HookFields;
 use crate::layer::{Layer, Owner, Switches};
 use crate::mcp::{self, ServerFields};
-use crate::{Error, Hook, McpEntry, Rule, Settings};
+use crate::{Error, Hook, McpEntry, Settings};
 
 pub(super) type Object = Map<String, Value>;
 
@@ -161,8 +161,8 @@ impl<'a> Reader<'a> {
     }
 
     fn rule(&mut self, decision: Decision, text: String) {
-        let (anchor, origin) = (self.source.anchor.to_owned(), self.source.place_of(&text));
-        self.add(Item::Rule(Rule { decision, text, anchor, origin, from_claude: true }));
+        let origin = RuleOrigin::ClaudeFile { path: self.source.name.clone().into(), line: self.source.line_of(&text) };
+        self.add(Item::Rule(WrittenRule { decision, text, anchor: self.source.anchor.to_owned(), origin }));
     }
 
     fn variables(&mut self, value: Value) {

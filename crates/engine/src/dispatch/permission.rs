@@ -3,7 +3,7 @@
 use signoff_config::Settings;
 use signoff_gate::{Grounds, Scope, Verdict};
 use signoff_hooks::{Occasion, Outcome};
-use signoff_protocol::{Answer, Decision, Effect, FileDiff, Mode, Question, Resolver, Source};
+use signoff_protocol::{Answer, Decision, Effect, FileDiff, Mode, Question, Resolver, RuleOrigin, Source};
 
 use super::brief::expand_brief;
 use super::caller::Caller;
@@ -84,7 +84,7 @@ async fn take_up_saved_rules(toolbox: &Toolbox) {
     let settings = toolbox.settings.clone();
     for rule in blocking(move || settings.as_saved()).await.iter().flat_map(Settings::always_allowed) {
         // A faulty rule allows nothing, and the next session to open is told of it.
-        _ = toolbox.worksite.gate.write().add_allow_rules(&[rule], "your answer");
+        _ = toolbox.worksite.gate.write().add_allow_rules(&[rule], &RuleOrigin::Answer);
     }
 }
 

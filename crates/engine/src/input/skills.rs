@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use signoff_config::{Piece, Settings, Skill};
 use signoff_mcp::Mcp;
-use signoff_protocol::{ErrorCode, Event};
+use signoff_protocol::{ErrorCode, Event, RuleOrigin};
 
 use super::message::{Additions, split_command};
 use crate::background::blocking;
@@ -18,7 +18,6 @@ use crate::worksite::Worksite;
 
 /// A skill's commands gather context, such as a diff, while the user waits.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
-const RULE_ORIGIN: &str = "the skill in use";
 
 pub(crate) struct Skills {
     pub settings: Arc<Settings>,
@@ -55,7 +54,7 @@ impl Skills {
         let (rules, deny_rules) = (skill.allowed_tools.clone(), skill.disallowed_tools.clone());
         if own_model.is_some() || !rules.is_empty() || !deny_rules.is_empty() {
             // A skill must not run without a deny rule that cannot be read.
-            let added = self.worksite.gate.write().add_deny_rules(&deny_rules, RULE_ORIGIN);
+            let added = self.worksite.gate.write().add_deny_rules(&deny_rules, &RuleOrigin::Skill);
             added.map_err(|error| Halt::failed(ErrorCode::InputRefused, error))?;
             self.journal.record(Event::SkillStarted { rules, deny_rules, own_model })?;
             self.apply_rules();
@@ -80,19 +79,19 @@ impl Skills {
     pub fn apply_rules(&self) {
         let skill = self.journal.read(|state| state.skill.clone()).unwrap_or_default();
         let mut gate = self.worksite.gate.write();
-        gate.remove_rules_from(RULE_ORIGIN);
+        gate.remove_rules_from(&RuleOrigin::Skill);
         // They were read when the skill began.
-        _ = gate.add_deny_rules(&skill.deny_rules, RULE_ORIGIN);
+        _ = gate.add_deny_rules(&skill.deny_rules, &RuleOrigin::Skill);
         for rule in skill.rules {
             // Skills written for other agents name tools that Signoff does not have.
-            _ = gate.add_allow_rules(&[rule], RULE_ORIGIN);
+            _ = gate.add_allow_rules(&[rule], &RuleOrigin::Skill);
         }
     }
 
     /// A skill's rules and model last for one turn.
     pub async fn end(&self) -> Flow {
         let Some(skill) = self.journal.read(|state| state.skill.clone()) else { return Ok(()) };
-        self.worksite.gate.write().remove_rules_from(RULE_ORIGIN);
+        self.worksite.gate.write().remove_rules_from(&RuleOrigin::Skill);
         if let Some(name) = &skill.own_model {
             match self.models.named_or_current(Some(name)).await {
                 Ok(own) => self.models.switch(&mut self.journal.lock(), own)?,

@@ -1,7 +1,8 @@
 //! Taking a person's answers.
 
 use signoff_protocol::{
-    Answer, ApprovalResponse, Event, Finding, LineComment, Plan, PlanResponse, Question, Refusal, Resolver, Waiver,
+    Answer, ApprovalResponse, Event, Finding, LineComment, Plan, PlanResponse, Question, Refusal, Resolver, RuleOrigin,
+    Waiver,
 };
 
 use super::parts::Parts;
@@ -39,7 +40,8 @@ pub(super) fn take_answer(parts: &Parts, request_id: String, mut response: Appro
 
 fn add_rules(parts: &Parts, rules: &[String], for_good: bool) -> Result<(), Refusal> {
     let mut gate = parts.worksite.gate.read().clone();
-    gate.add_allow_rules(rules, if for_good { "your answer" } else { "this session" }).map_err(Refusal::invalid)?;
+    let origin = if for_good { RuleOrigin::Answer } else { RuleOrigin::Session };
+    gate.add_allow_rules(rules, &origin).map_err(Refusal::invalid)?;
     if for_good {
         parts.settings.add_allow_rules(rules).map_err(Refusal::failed)?;
         parts.worksite.sandbox().accept_protected();

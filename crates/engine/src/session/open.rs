@@ -8,7 +8,7 @@ use signoff_config::Settings;
 use signoff_gate::Gate;
 use signoff_hooks::Occasion;
 use signoff_mcp::Mcp;
-use signoff_protocol::{Event, LOG_FORMAT, Mode, Open, Refusal, Which, first_line};
+use signoff_protocol::{Event, LOG_FORMAT, Mode, Open, Refusal, RuleOrigin, Which, first_line};
 use signoff_provider::Model;
 use signoff_workspace::Tracker;
 
@@ -68,9 +68,11 @@ pub(crate) async fn open(mut opening: Opening, open: &Open) -> Result<Arc<Sessio
 
 async fn assemble(opening: Opening, journal: Arc<Journal>, open: &Open) -> Result<Parts, Refusal> {
     let Opening { settings, gate, policy, overrides_model, .. } = opening;
-    let hooks = signoff_hooks::Hooks::new(&settings, journal.id(), journal.path()).map_err(Refusal::invalid)?;
     let gate = Arc::new(RwLock::new(gate));
     let tools = tool_context(&settings, &gate, journal.id())?;
+    let (exports, secrets) = (tools.sandbox.exports().clone(), tools.sandbox.secrets().clone());
+    let hooks = signoff_hooks::Hooks::new(&settings, journal.id(), journal.path(), exports, secrets);
+    let hooks = hooks.map_err(Refusal::invalid)?;
     // A person may take a while to type, and the status should be as of their first message.
     let is_needed_now = !policy.attended && journal.read(|state| state.prefix.is_none());
     let git_summary = is_needed_now.then(|| summarize_git(&tools.workspace));
@@ -127,7 +129,7 @@ fn restore_grants(Parts { journal, worksite, skills, .. }: &Parts) -> Flow {
         journal.read(|state| (state.rules.clone(), state.directories.clone(), state.openings.clone()));
     directories.iter().for_each(|(folder, writable)| worksite.grant(folder, *writable));
     openings.iter().for_each(|hole| worksite.open_sandbox(hole));
-    let added = worksite.gate.write().add_allow_rules(&rules, "this session");
+    let added = worksite.gate.write().add_allow_rules(&rules, &RuleOrigin::Session);
     skills.apply_rules();
     added.or_else(|error| journal.warn(format!("this session's own rules were left out: {error}")))
 }

@@ -48,7 +48,14 @@ impl Bench {
             policy: Policy::default(),
             worksite: Worksite::new(tools, gate, tier, tracker, journal.clone()),
             model: Model::find(&settings, Some("unused/model")).await.unwrap(),
-            hooks: signoff_hooks::Hooks::new(&settings, journal.id(), journal.path()).unwrap(),
+            hooks: signoff_hooks::Hooks::new(
+                &settings,
+                journal.id(),
+                journal.path(),
+                Default::default(),
+                journal.secrets.clone(),
+            )
+            .unwrap(),
             mcp: Mcp::start(&settings, &Default::default()),
             git_summary: None,
             settings,

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
 use signoff_gate::{Gate, PathPattern, Proposal, Scope, Situation, Verdict};
@@ -93,8 +93,8 @@ impl Worksite {
         let open = move || OpenDraft::open(slot, &origin, &sandbox).map(|draft| (draft.view.sandbox().tier(), draft));
         let (tier, draft) = blocking(open).await?;
         let tools = self.tools.in_draft(draft.workspace.clone(), draft.view.sandbox().clone());
-        self.gate.write().grant(&tools.sandbox.output_folder(), false);
-        self.gate.write().grant(&tools.sandbox.temp_folder(), true);
+        self.gate.write().admit_own_folder(&tools.sandbox.output_folder(), false);
+        self.gate.write().admit_own_folder(&tools.sandbox.temp_folder(), true);
         let tracker = Tracker::new(draft.workspace.clone(), &draft.slot.folder, journal.id());
         let (tracker_in_use, turn, open_changes) = Default::default();
         let (gate, warming, own) = (self.gate.clone(), Warming::default(), Some(draft.clone()));
@@ -134,7 +134,9 @@ impl Worksite {
         }
         self.tracker.set_planned(self.planned());
         let turn = self.journal.turn_seq();
+        let began = Instant::now();
         let revision = self.with_tracker(move |tracker| tracker.begin(turn, reach)).await?;
+        tracing::debug!(is_witnessed, revision = revision.number, took = ?began.elapsed(), "snapshot before a step");
 
         if !is_witnessed {
             self.warn_of_what_is_beyond_reach().await?;
@@ -157,7 +159,10 @@ impl Worksite {
         // The step may be one that an earlier process began.
         self.tracker.set_planned(self.planned());
         let turn = self.journal.turn_seq();
+        let began = Instant::now();
         let ended = self.with_tracker(move |tracker| tracker.end(turn)).await;
+        let open_changes = ended.as_ref().ok().map(Vec::len);
+        tracing::debug!(open_changes, took = ?began.elapsed(), "snapshot after a step");
         *self.turn.lock() = None;
         *self.open_changes.lock() = ended?;
         Ok(())
@@ -259,20 +264,14 @@ impl Worksite {
 
     /// Lets tools and commands into a folder.
     pub fn grant(&self, folder: &Path, writable: bool) {
-        self.gate.write().grant(folder, writable);
-        self.sandbox().grant(folder, writable);
-        self.draft.iter().for_each(|draft| draft.origins_sandbox.grant(folder, writable));
+        self.sandbox().grants().open_folder(folder, writable);
     }
 
     pub fn open_sandbox(&self, hole: &Hole) {
-        let sandboxes = [self.sandbox()].into_iter().chain(self.draft.as_ref().map(|draft| &draft.origins_sandbox));
         match hole {
-            Hole::Port(port) => sandboxes.for_each(|sandbox| sandbox.allow_port(*port)),
+            Hole::Port(port) => self.sandbox().grants().open_port(*port),
             Hole::Host(host) => self.sandbox().allow_host(host.clone()),
-            Hole::EnvFile(path) => {
-                sandboxes.for_each(|sandbox| sandbox.allow_env_file(path));
-                self.gate.write().allow_env_file(path);
-            }
+            Hole::EnvFile(path) => self.sandbox().grants().open_env_file(path),
         }
     }
 

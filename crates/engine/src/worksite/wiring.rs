@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use signoff_config::{SandboxSetting, Settings};
+use signoff_config::{Hook, SandboxSetting, Settings};
 use signoff_gate::Gate;
 use signoff_protocol::{Place, Refusal};
 use signoff_sandbox::{Limits, Preference, Sandbox};
+use signoff_secrets::{Granted, Grants};
 use signoff_tools::Context;
 use signoff_workspace::Workspace;
 
@@ -16,8 +17,8 @@ use crate::stores::{memories_of, state_of};
 pub(crate) fn new_gate(settings: &Settings) -> Result<Gate, Refusal> {
     let workspace = Workspace::open(&settings.workspace).map_err(Refusal::invalid)?;
     let git = workspace.git();
-    let mut gate =
-        Gate::new(settings, Arc::new(move |path: &Path| workspace.resolve(path))).map_err(Refusal::invalid)?;
+    let mut gate = Gate::new(&gate_config(settings), Arc::new(move |path: &Path| workspace.resolve(path)))
+        .map_err(Refusal::invalid)?;
     if let Some(git) = git {
         if git.may_run_programs() {
             gate.distrust_git();
@@ -31,6 +32,26 @@ pub(crate) fn new_gate(settings: &Settings) -> Result<Gate, Refusal> {
     Ok(gate)
 }
 
+/// It makes the session's one `Secrets` and one `Grants`, which everything else takes from the gate.
+fn gate_config(settings: &Settings) -> signoff_gate::Config {
+    signoff_gate::Config {
+        workspace: settings.workspace.clone(),
+        home: settings.dirs.home.clone(),
+        secrets: settings.secrets(),
+        grants: Grants::new(Granted {
+            writable: settings.additional_directories.clone(),
+            readable: Vec::new(),
+            env_files: settings.sandbox_env_files.clone(),
+            ports: settings.sandbox_ports.clone(),
+        }),
+        protected_paths: settings.protected_paths.clone(),
+        rules: settings.rules.clone(),
+        hook_conditions: settings.hooks.iter().filter_map(Hook::condition_as_rule).collect(),
+        auto_allow: settings.auto_allow.clone(),
+        always_sandboxed: settings.sandbox == SandboxSetting::Always,
+    }
+}
+
 pub(crate) fn tool_context(
     settings: &Settings,
     gate: &Arc<RwLock<Gate>>,
@@ -39,9 +60,9 @@ pub(crate) fn tool_context(
     let workspace = Workspace::open(&settings.workspace).map_err(Refusal::invalid)?;
     let sandbox = new_sandbox(settings, &workspace, gate, state_of(settings).join("scratch").join(session_id));
     for folder in settings.library.readable_folders().into_iter().chain([sandbox.output_folder()]) {
-        gate.write().grant(&folder, false);
+        gate.write().admit_own_folder(&folder, false);
     }
-    gate.write().grant(&sandbox.temp_folder(), true);
+    gate.write().admit_own_folder(&sandbox.temp_folder(), true);
     let gate = gate.clone();
     Ok(Context::new(workspace, sandbox, memories_of(settings), Arc::new(move |place| gate.read().may_read(place))))
 }
@@ -66,14 +87,12 @@ fn new_sandbox(settings: &Settings, workspace: &Workspace, gate: &Arc<RwLock<Gat
             SandboxSetting::Restricted => Preference::Restricted,
             SandboxSetting::Off => Preference::Off,
         },
-        ports: settings.sandbox_ports.clone(),
+        grants: gate.read().grants().clone(),
         hosts: settings.sandbox_hosts.clone(),
         limits: Limits { processes: settings.sandbox_max_processes, memory_mb: settings.sandbox_max_memory_mb },
         protected_paths: settings.protected_paths.clone(),
-        directories: settings.additional_directories.clone(),
         exports: settings.exported_variables().collect(),
         hiding: signoff_sandbox::Hiding {
-            env_files: settings.sandbox_env_files.clone(),
             secrets: gate.read().secrets().clone(),
             may_read: asking(Gate::may_read),
             may_write: asking(Gate::may_write),

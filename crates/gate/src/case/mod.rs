@@ -216,7 +216,7 @@ impl<'a> Case<'a> {
                 // Should the name lead elsewhere, the sandbox still refuses it.
                 let is_fixture =
                     self.is_sandboxed() && place.named.iter().any(|step| step == "$TMPDIR" || step == "${TMPDIR}");
-                *usage != Use::Reads || is_fixture || self.gate.places.env_files.contains(&place.named)
+                *usage != Use::Reads || is_fixture || self.gate.grants().ask(|it| it.env_files.contains(&place.named))
             }
             _ => false,
         };

@@ -7,7 +7,7 @@ mod wildcard;
 use std::path::Path;
 
 use serde_json::Value;
-use signoff_protocol::{Access, Decision, Effect, first_line, tool_named};
+use signoff_protocol::{Access, Decision, Effect, RuleOrigin, first_line, tool_named};
 
 use crate::Proposal;
 use crate::places::{Places, Touch, Use};
@@ -31,7 +31,7 @@ const FOREIGN_TOOLS: &str = "NotebookEdit NotebookRead PowerShell SlashCommand E
 #[error("{origin}: the rule `{}` {problem}", first_line(rule, MAX_QUOTED_CHARS))]
 pub struct RuleError {
     rule: String,
-    origin: String,
+    origin: RuleOrigin,
     pub(crate) problem: Problem,
 }
 
@@ -75,7 +75,7 @@ pub(crate) enum Problem {
 pub(crate) struct Rule {
     pub decision: Decision,
     pub text: String,
-    pub origin: String,
+    pub origin: RuleOrigin,
     pub tools: Tools,
     pub filter: Filter,
 }
@@ -110,10 +110,10 @@ impl Rule {
         decision: Decision,
         text: &str,
         anchor: &Path,
-        origin: &str,
+        origin: &RuleOrigin,
         places: &Places,
     ) -> Result<Self, RuleError> {
-        let (text, origin) = (text.trim().to_owned(), origin.to_owned());
+        let (text, origin) = (text.trim().to_owned(), origin.clone());
         let parts = split(&text).and_then(|(name, specifier)| {
             // It would match nothing, which is harmless only in an allow rule.
             if decision != Decision::Allow && holds_several(specifier) {

@@ -1,5 +1,6 @@
 //! What a shell command would run and touch, as far as its text tells.
 
+mod expansion;
 pub(crate) mod files;
 pub(crate) mod git;
 mod limits;

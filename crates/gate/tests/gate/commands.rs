@@ -221,7 +221,7 @@ fn always_offers_rules_that_match_the_call() {
         let mut gate = gate(&[]);
         let offered = judge(&gate, Mode::Ask, line).rules;
         assert_eq!(offered, rules);
-        gate.add_allow_rules(&offered, "test").unwrap();
+        gate.add_allow_rules(&offered, &RuleOrigin::Session).unwrap();
         assert_all(&gate, Mode::Ask, Allow, &[line]);
     }
     for line in ["Bash $x", "Edit .mcp.json", "Bash make"] {

@@ -12,9 +12,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use signoff_config::{Dirs, Rule, Settings};
-use signoff_gate::{Gate, Proposal, RuleError, Scope, Situation, Verdict};
-use signoff_protocol::{Access, Action, Decision, Effect, Mode, Place, Plan, Target, Tier};
+use signoff_config::{Dirs, Settings};
+use signoff_gate::{Config, Gate, Proposal, RuleError, Scope, Situation, Verdict};
+use signoff_protocol::{Access, Action, Decision, Effect, Mode, Place, Plan, RuleOrigin, Target, Tier, WrittenRule};
 
 /// Each link with its target.
 const LINKS: [(&str, &str); 3] = [("/w/to-etc", "/etc"), ("/w/to-env", "/w/.env"), ("/w/to-secrets", "/w/secrets")];
@@ -29,28 +29,32 @@ fn place(path: impl AsRef<Path>) -> Place {
 }
 
 /// `rules` are such as `deny Read(.env)`.
-fn settings(rules: &[&str]) -> Settings {
+fn config(rules: &[&str]) -> Config {
     let rule = |line: &&str| {
         let (decision, text) = line.split_once(' ').unwrap();
         let decision = serde_json::from_value(json!(decision)).unwrap();
-        Rule { decision, text: text.into(), anchor: "/w".into(), origin: "config.toml:1".into(), from_claude: false }
+        let origin = RuleOrigin::File { path: "config.toml".into(), line: Some(1) };
+        WrittenRule { decision, text: text.into(), anchor: "/w".into(), origin }
     };
-    Settings {
-        dirs: Dirs::new("/h", Path::new("/h/own")),
+    let settings =
+        Settings { dirs: Dirs::new("/h", Path::new("/h/own")), workspace: "/w".into(), ..Settings::default() };
+    Config {
         workspace: "/w".into(),
+        home: "/h".into(),
+        secrets: settings.secrets(),
         rules: rules.iter().map(rule).collect(),
         auto_allow: vec!["Edit".into()],
         protected_paths: vec!["/w/.signoff".into(), "/w/.mcp.json".into()],
-        ..Settings::default()
+        ..Config::default()
     }
 }
 
-fn open(settings: &Settings) -> Result<Gate, RuleError> {
-    Gate::new(settings, Arc::new(|path| place(path)))
+fn open(config: &Config) -> Result<Gate, RuleError> {
+    Gate::new(config, Arc::new(|path| place(path)))
 }
 
 fn gate(rules: &[&str]) -> Gate {
-    open(&settings(rules)).unwrap()
+    open(&config(rules)).unwrap()
 }
 
 fn plan(targets: &[(&str, Action)]) -> Plan {

@@ -1,6 +1,5 @@
 //! The modes' table, crossed with rules and hooks.
 
-use signoff_config::SandboxSetting;
 use signoff_gate::{Grounds, Situation};
 use signoff_protocol::{Confinement, Decision, Mode, Source, Tier};
 
@@ -68,7 +67,7 @@ fn every_mode_effect_rule_and_hook() {
             let text = rule.map(|decision| format!("{decision} {rule_text}"));
             let mut gate = gate(text.as_deref().as_slice());
             if rule == Some(Decision::Allow) {
-                gate.add_allow_rules(&["Port(3000)".into()], "test").unwrap();
+                gate.add_allow_rules(&["Port(3000)".into()], &RuleOrigin::Session).unwrap();
             }
             for (mode, cell) in MODES.into_iter().zip(cells.chars()) {
                 let verdict = judge(&gate, mode, line);
@@ -141,7 +140,7 @@ fn each_command_gets_the_least_that_it_needs() {
     ] {
         assert_eq!(judge(&gate, mode, line).confinement, confinement, "{line} in {mode}");
     }
-    let always = open(&Settings { sandbox: SandboxSetting::Always, ..settings(&[]) }).unwrap();
+    let always = open(&Config { always_sandboxed: true, ..config(&[]) }).unwrap();
     assert_eq!(judge(&always, Mode::Full, "Bash make").confinement, Workspace);
 }
 

@@ -234,7 +234,7 @@ proptest! {
     ) {
         let (mut gate, line) = (gate(&[]), format!("{kind} {}", words.join(" ")));
         let offered = judge(&gate, mode, &line).rules;
-        gate.add_allow_rules(&offered, "test").unwrap();
+        gate.add_allow_rules(&offered, &RuleOrigin::Session).unwrap();
         let verdict = judge(&gate, mode, &line);
         prop_assert!(offered.is_empty() || verdict.decision == Decision::Allow, "{line}: {offered:?}: {verdict:?}");
     }
@@ -256,7 +256,7 @@ proptest! {
         tool in select(&["Bash", "Read", "Edit", "WebFetch", "Agent", "mcp__srv", ""][..]),
         specifier in noise(),
     ) {
-        match open(&settings(&[&format!("{decision} {tool}({specifier})")])) {
+        match open(&config(&[&format!("{decision} {tool}({specifier})")])) {
             Err(error) => prop_assert!(!error.to_string().contains('\n')),
             Ok(gate) => {
                 for line in ["Edit a/b", "Host rm a/b"] {

@@ -115,8 +115,8 @@ fn secrets_stay_unread_unless_a_rule_names_them() {
     assert_all(&named, Mode::Ask, Allow, &["Read .env", "Bash cat .env", "Read /h/.ssh/config"]);
     assert_all(&named, Mode::Ask, Deny, &["Read .env.local", "Read /h/.ssh/id"]);
 
-    let mut for_commands = gate(&[]);
-    for_commands.allow_env_file(Path::new("/w/.env"));
+    let for_commands = gate(&[]);
+    for_commands.grants().open_env_file(Path::new("/w/.env"));
     assert_all(&for_commands, Mode::AcceptEdits, Allow, &["Bash . ./.env && make"]);
     assert_all(&for_commands, Mode::AcceptEdits, Deny, &["Read .env"]);
 }
@@ -151,10 +151,11 @@ fn writes_to_protected_paths_always_ask() {
 #[test]
 fn a_granted_folder_is_within_reach() {
     let mut gate = gate(&["deny Read(secrets/**)", "deny Read(//srv/keys/*.pem)"]);
-    gate.grant(Path::new("/docs"), false);
-    gate.grant(Path::new("/lib"), true);
-    assert_all(&gate, Mode::AcceptEdits, Allow, &["Read /docs/a", "Look /docs/b", "Edit /lib/a"]);
-    assert_all(&gate, Mode::AcceptEdits, Ask, &["Edit /docs/a"]);
+    gate.admit_own_folder(Path::new("/docs"), false);
+    gate.grants().open_folder(Path::new("/lib"), true);
+    gate.grants().open_folder(Path::new("/data"), false);
+    assert_all(&gate, Mode::AcceptEdits, Allow, &["Read /docs/a", "Look /docs/b", "Read /data/a", "Edit /lib/a"]);
+    assert_all(&gate, Mode::AcceptEdits, Ask, &["Edit /docs/a", "Edit /data/a"]);
     assert_all(&gate, Mode::AcceptEdits, Deny, &["Read /lib/secrets/a"]);
     assert!(["/srv/keys", "/h/.ssh"].iter().all(|root| gate.denied_roots().contains(&root.into())));
 }
@@ -195,22 +196,21 @@ fn a_faulty_rule_is_refused_with_its_place_and_cause() {
         ("allow mcp__*", "too wide"),
         ("allow Bash(access:host)", "only deny and ask"),
     ] {
-        let error = open(&settings(&[rule])).err().unwrap().to_string();
+        let error = open(&config(&[rule])).err().unwrap().to_string();
         assert!(error.starts_with("config.toml:1: the rule `") && error.contains(cause), "{error}");
     }
     let mut gate = gate(&[]);
-    assert!(gate.add_allow_rules(&["Bash(make)".into(), "Bash(".into()], "test").is_err());
+    assert!(gate.add_allow_rules(&["Bash(make)".into(), "Bash(".into()], &RuleOrigin::Session).is_err());
     assert_all(&gate, Mode::Ask, Ask, &["Bash make"]);
 }
 
 #[test]
 fn another_agents_faulty_allow_rules_do_not_stop_signoff() {
-    let mut settings = settings(&["allow WebSearch", "allow Bash(echo", "deny Bash(rm *)"]);
-    settings
-        .rules
-        .iter_mut()
-        .for_each(|rule| (rule.origin, rule.from_claude) = ("/w/.claude/settings.json:3".into(), true));
-    let gate = open(&settings).unwrap();
+    let mut config = config(&["allow WebSearch", "allow Bash(echo", "deny Bash(rm *)"]);
+    for rule in &mut config.rules {
+        rule.origin = RuleOrigin::ClaudeFile { path: "/w/.claude/settings.json".into(), line: Some(3) };
+    }
+    let gate = open(&config).unwrap();
     assert_eq!(gate.warnings().len(), 1);
     assert_all(&gate, Mode::Full, Deny, &["Bash rm x"]);
 }

@@ -34,11 +34,10 @@ fn scene(preference: Preference) -> Scene {
         home: top.join("home"),
         scratch: top.join("state"),
         preference,
-        ports: Vec::new(),
+        grants: Default::default(),
         hosts: Vec::new(),
         limits: Default::default(),
         protected_paths: Vec::new(),
-        directories: Vec::new(),
         hiding: Hiding::default(),
         exports: Default::default(),
     });

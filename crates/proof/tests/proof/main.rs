@@ -46,11 +46,10 @@ async fn skipped(work: Work) -> Proof {
         home: home.path().into(),
         scratch: home.path().join("scratch"),
         preference: Preference::Off,
-        ports: Vec::new(),
+        grants: Default::default(),
         hosts: Vec::new(),
         limits: Default::default(),
         protected_paths: Vec::new(),
-        directories: Vec::new(),
         hiding: Hiding::default(),
         exports: Default::default(),
     });

@@ -8,23 +8,14 @@ mod network;
 use std::path::{Path, PathBuf};
 
 pub(crate) use network::obstacles;
-use signoff_protocol::{HostPattern, Tier};
+use signoff_protocol::Tier;
 
 use crate::Finished;
+use crate::finished::Hole;
 use crate::hiding::{is_env_file, variables_in};
+use crate::paths::is_under;
 use crate::refusals::Refused;
-use crate::view::{View, is_under};
-
-/// A lasting exception that the user can make.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Hole {
-    /// For `sandbox_ports`.
-    Port(u16),
-    /// For `sandbox_hosts`.
-    Host(HostPattern),
-    /// For `sandbox_env_files`. Absolute.
-    EnvFile(PathBuf),
-}
+use crate::view::View;
 
 const REFUSED: &[&str] = &["permission denied", "operation not permitted", "eacces", "eperm"];
 const READ_ONLY: &[&str] = &["read-only file system", "erofs"];

@@ -3,7 +3,8 @@
 use signoff_protocol::{HostPattern, Tier};
 use signoff_proxy::{Obstacle, Pass, Reach};
 
-use super::{Cause, Evidence, Hole, REFUSED, lines_with};
+use super::{Cause, Evidence, REFUSED, lines_with};
+use crate::finished::Hole;
 use crate::refusals::Refused;
 
 const NO_LISTENER: &[&str] = &["connection refused", "econnrefused", "failed to connect", "couldn't connect"];

@@ -15,9 +15,9 @@ use std::{fs, io};
 use signoff_protocol::Tier;
 use signoff_workspace::{Lens, Opening, Workspace};
 
+use crate::footing::Footing;
 use crate::scratch::{self, claim, remove_tree};
 use crate::session::Session;
-use crate::view::Overlay;
 use crate::{Hiding, PathRule, Policy, Preference, Sandbox, SandboxError};
 
 const OVERLAY: &str = "overlay";
@@ -33,24 +33,6 @@ pub struct Draft {
     /// Of one that is thrown away, with the claim on it.
     folder: Option<(PathBuf, fs::File)>,
 }
-
-/// What a draft's commands stand on.
-pub(crate) enum Footing {
-    Overlay(Arc<dyn Mountable>),
-    Copy,
-}
-
-/// An overlay that each command mounts for itself.
-pub(crate) trait Mountable: Send + Sync {
-    /// Those that hold its layers and the layers of the drafts that it stands on, nearest first.
-    #[cfg(target_os = "linux")]
-    fn folders(&self) -> &[PathBuf];
-
-    /// The overlays of the workspace and of `caches`, and something to hold until the command has ended.
-    fn lend(self: Arc<Self>, caches: &[PathBuf]) -> io::Result<(Vec<Overlay>, Loan)>;
-}
-
-pub(crate) type Loan = Box<dyn Send + Sync>;
 
 impl Sandbox {
     /// A draft of the workspace as it is now.
@@ -156,10 +138,9 @@ impl Draft {
         let mut own = Session::with_proxy(policy_for(session, &root, scratch), session.proxy.clone());
         let copy = Some(root.clone()).filter(|root| *root != real);
         (own.draft, own.copies) = (Some(footing), session.copies.iter().cloned().chain(copy).collect());
-        let grants = session.grants.lock().clone();
-        // Other folders that the session may write to are real, so a draft only reads them.
-        let linked = Some(real.clone()).filter(|_| root != real);
-        own.grants.lock().readable = grants.writable.into_iter().chain(grants.readable).chain(linked).collect();
+        let original = Some(real.clone()).filter(|_| root != real);
+        own.originals = original.into_iter().chain(session.originals.iter().cloned()).collect();
+        own.shown.get_mut().clone_from(&session.shown.lock());
         Ok(Self { sandbox: Sandbox::of(own), workspace, lens, real, folder: None })
     }
 }
@@ -232,15 +213,10 @@ fn policy_for(session: &Session, root: &Path, scratch: PathBuf) -> Policy {
         let (rule, root, real) = (rule.clone(), root.to_owned(), policy.workspace.clone());
         Arc::new(move |path| rule(&moved(path, &root, &real)))
     };
-    let in_draft = |paths: &[PathBuf]| paths.iter().map(|path| moved(path, &policy.workspace, root)).collect();
-    let grants = session.grants.lock();
     Policy {
         workspace: root.into(),
         scratch,
-        ports: grants.ports.clone(),
-        directories: Vec::new(),
         hiding: Hiding {
-            env_files: in_draft(&grants.env_files),
             may_read: by_real_name(&policy.hiding.may_read),
             may_write: by_real_name(&policy.hiding.may_write),
             has_rules_for: by_real_name(&policy.hiding.has_rules_for),

@@ -19,7 +19,7 @@ use signoff_workspace::{Fingerprint, Lens, Opening};
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
-use super::{Footing, Loan, Mountable};
+use crate::footing::{Footing, Loan, Mountable};
 use crate::keeper::Leftovers;
 use crate::layer::cover;
 use crate::scratch::remove_tree;

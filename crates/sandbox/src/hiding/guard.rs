@@ -12,9 +12,9 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use signoff_secrets::{is_env_file, is_login_file, is_part_of_a_tool};
 
-use super::Hiding;
+use crate::paths::is_under;
+use crate::policy::Hiding;
 use crate::survey::CLOCK_TICK;
-use crate::view::{View, is_under};
 
 /// Enough to explain a failure.
 const MAX_REMEMBERED: usize = 100;
@@ -41,6 +41,8 @@ pub(crate) struct Guard {
 }
 
 pub(super) struct Orders {
+    pub workspace: PathBuf,
+    pub writable: Vec<PathBuf>,
     pub allowed: Vec<PathBuf>,
     pub is_workspace_searched: bool,
     pub temp: Vec<PathBuf>,
@@ -48,13 +50,12 @@ pub(super) struct Orders {
 }
 
 impl Guard {
-    pub(super) fn new(hiding: &Hiding, view: &View, orders: Orders) -> Self {
-        let Orders { allowed, is_workspace_searched, temp, paths } = orders;
-        let overlaid = view.overlays.iter().map(|overlay| &overlay.lower);
+    pub(super) fn new(hiding: &Hiding, orders: Orders) -> Self {
+        let Orders { workspace, writable, allowed, is_workspace_searched, temp, paths } = orders;
         Self {
             hiding: hiding.clone(),
-            workspace: view.workspace.clone(),
-            writable: view.writable.iter().chain(overlaid).cloned().collect(),
+            workspace,
+            writable,
             began: SystemTime::now() - CLOCK_TICK,
             files: paths.iter().filter_map(|path| path.metadata().ok()).map(|found| identity(&found)).collect(),
             folders: paths.iter().filter(|path| path.is_dir()).cloned().collect(),

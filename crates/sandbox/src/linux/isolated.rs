@@ -16,11 +16,12 @@ use signoff_protocol::Tier;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use super::duties::Duties;
 use super::mounts::{Mounts, Slots};
 use super::namespaces::Namespaces;
 use super::ports::{self, Side};
 use super::seccomp::Filter;
-use super::supervisor::{self, Duties, Supervised, Supervisor};
+use super::supervisor::{self, Supervised, Supervisor};
 use super::{c_path, can_write_after, drop_privileges, host, restricted, seccomp};
 use crate::backend::Backend;
 use crate::keeper::{self, Leftovers};

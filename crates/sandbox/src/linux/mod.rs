@@ -7,6 +7,7 @@ mod cache_guard;
 mod call;
 mod caller;
 mod channel;
+mod duties;
 mod host;
 pub(crate) mod isolated;
 mod metadata;
@@ -32,9 +33,9 @@ use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabiliti
 use signoff_workspace::Attendance;
 
 pub(crate) use self::seccomp::can_listen;
-use self::supervisor::Duties;
 use crate::keeper::{self, Leftovers};
 use crate::process::{Prepare, Process};
+use duties::Duties;
 
 /// Starts a command outside the sandbox. It can be witnessed only where that takes no privilege away, as for root.
 pub(crate) fn start_unconfined(shell: Command, leftovers: Leftovers, witness: &Attendance) -> io::Result<Process> {

@@ -17,7 +17,8 @@ use rustix::mount::{
 
 use super::{c_path, check, host};
 use crate::SandboxError;
-use crate::view::{Overlay, View, existing, is_under, outermost};
+use crate::paths::{existing, is_under, outermost};
+use crate::view::{Overlay, View};
 
 /// Replaced by private folders: they hold other programs' files and sockets.
 const PRIVATE: [&str; 3] = ["/tmp", "/run", "/dev/shm"];

@@ -13,10 +13,11 @@ use parking_lot::Mutex;
 use signoff_protocol::Tier;
 use tokio::task::JoinSet;
 
+use super::duties::Duties;
 use super::metadata::OwnChanges;
 use super::seccomp::{self, Filter, Network};
 use super::sockets::{OwnServers, Sockets};
-use super::supervisor::{self, Duties, Supervised, Supervisor};
+use super::supervisor::{self, Supervised, Supervisor};
 use super::{can_write_after, check, drop_privileges, host, reads};
 use crate::backend::Backend;
 use crate::keeper::Leftovers;

@@ -9,7 +9,7 @@ use libc::c_long;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule};
 
-use super::supervisor::Duties;
+use super::duties::Duties;
 use super::{check, metadata, reads, sockets, writes};
 
 /// Newer than the `libc` crate on some architectures, and numbered alike on all.

@@ -14,7 +14,8 @@ use std::{fs, io};
 use bstr::ByteSlice;
 
 use super::base::{Stat, changed_at};
-use super::scan::{Role, is_as_it_began};
+use super::role::Role;
+use super::scan::is_as_it_began;
 use super::shown::packages_folder;
 use super::{DraftFiles, Touched};
 use crate::snapshot::merge;

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::scan::Role;
+use super::role::Role;
 
 /// A larger file is known by its size and time, and is neither shown nor merged.
 pub(super) const MAX_HELD_BYTES: u64 = 8 << 20;

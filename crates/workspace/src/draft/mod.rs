@@ -5,6 +5,7 @@
 mod apply;
 mod base;
 mod layer;
+mod role;
 mod scan;
 mod shown;
 
@@ -14,8 +15,8 @@ use std::sync::Arc;
 pub use self::apply::Applied;
 use self::base::{Base, Start, Stat};
 use self::layer::Layer;
-use self::scan::Role;
 use crate::{Error, Lens, Result, Workspace};
+use role::Role;
 
 pub struct DraftFiles {
     /// The tree that it is a draft of, which may be a draft itself.

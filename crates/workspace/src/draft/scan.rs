@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use serde::{Deserialize, Serialize};
-
 use super::base::{Base, Start, Stat, changed_at};
 use super::layer::{Layer, Now};
+use super::role::Role;
 use super::{DraftFiles, Touched};
 use crate::Result;
 use crate::snapshot::{is_scratch, is_tools_folder};
@@ -22,15 +21,6 @@ const PACKAGES: [&str; 3] = ["node_modules", ".venv", "venv"];
 const VENDORED: [&str; 3] = ["vendor", "Pods", "deps"];
 /// What tools write among installed packages as they run.
 const PACKAGE_CACHES: [&str; 5] = ["__pycache__", ".cache", ".vite", ".vite-temp", ".tmp"];
-
-/// Build output has none, and stays in the draft.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Role {
-    Source,
-    /// Ignored, and no tool's.
-    Data,
-    Dependency,
-}
 
 struct Walk<'a> {
     layer: &'a Layer,

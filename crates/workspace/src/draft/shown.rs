@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use signoff_protocol::{Change, FileDiff};
 
 use super::base::{Start, Stat};
-use super::scan::Role;
+use super::role::Role;
 use super::{DraftFiles, Touched};
 use crate::git::{Difference, Versions};
 use crate::renames::with_renames;

@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
+use crate::mismatch::Mismatch;
 use crate::nearest::nearest;
-use crate::replace::Mismatch;
 use crate::text::uses_crlf;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -46,6 +46,7 @@ fn it_tells_what_happened_and_holds_no_text_of_the_users() {
         "decision=deny source=rule",
         "hook ran event=PreToolUse",
         "command ended exit_code=7",
+        "snapshot after a step",
         "MCP server is down server=\"dead\" failure=\"cannot_start\"",
         "error code=authentication",
         "exit code=1",
