@@ -5,7 +5,7 @@ use std::path::Path;
 use signoff_workspace::Workspace;
 
 use crate::change::looks_like_test;
-use crate::file_name;
+use crate::text::file_name;
 
 /// Enough Python tests to tell how they are written.
 const MAX_SAMPLED: usize = 50;

@@ -2,7 +2,7 @@
 
 use signoff_protocol::{Proof, ProofCode, ProofFinding, ProofVerdict, counted, some_of};
 
-use crate::finding;
+use crate::finding::finding;
 
 /// The sentence names this many untested parts. The findings name them all.
 const MAX_NAMED: usize = 3;

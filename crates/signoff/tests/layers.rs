@@ -17,9 +17,6 @@ type Route = Vec<String>;
 type Sources = BTreeMap<Route, String>;
 type Imports = BTreeMap<Route, BTreeSet<Route>>;
 
-/// These still have circles. No crate may be added here.
-const WITH_CIRCLES: [&str; 2] = ["proof", "workspace"];
-
 static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(pub(?:\(\w+\))? )?\buse ([^;]*);").unwrap());
 static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+(?:::\w+)+").unwrap());
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s*//.*").unwrap());
@@ -146,7 +143,7 @@ fn in_circles(mut imports: Imports) -> Vec<String> {
 #[test]
 fn no_import_leads_back_to_its_file() {
     let mut circles = BTreeMap::new();
-    for (name, sources) in crates().into_iter().filter(|(name, _)| !WITH_CIRCLES.contains(&name.as_str())) {
+    for (name, sources) in crates() {
         let all = imports(&sources);
         let files = in_circles(if name == "engine" { all } else { without_own_files(all) });
         circles.extend((!files.is_empty()).then_some((name, files)));

@@ -109,11 +109,14 @@ fn publish(path: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<()
 /// Files that have no name until they are whole, and vanish with the process otherwise.
 #[cfg(target_os = "linux")]
 mod unnamed {
+    use std::fs::File;
+    use std::io;
     use std::os::fd::AsRawFd;
+    use std::path::Path;
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
-    use super::*;
+    use crate::atomic::DEFAULT_MODE;
 
     pub fn create(folder: &Path) -> io::Result<File> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;

@@ -10,6 +10,7 @@ pub mod git;
 mod lens;
 mod mismatch;
 mod nearest;
+mod reach;
 mod read;
 mod renames;
 mod replace;

@@ -184,7 +184,8 @@ fn descend(mut from: PathBuf, path: &Path, links: &mut u32, read_link: &dyn Fn(&
     from
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(target_os = "linux")]
+#[cfg(test)]
 mod tests {
     use std::cell::Cell;
 

@@ -7,7 +7,7 @@ use super::hunks::whole_lines;
 use super::imports::go_imports;
 use super::{Definition, File, Hunk, Kind};
 use crate::syntax::{Function, Language, Splice, Text};
-use crate::words;
+use crate::text::words;
 
 #[derive(Clone)]
 pub(crate) struct Attempt {

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::restated::{is_declared_later, is_restated};
 use super::{Definition, File, Hunk};
 use crate::syntax::{Language, Text};
-use crate::{is_among, pattern, words};
+use crate::text::{is_among, pattern, words};
 
 /// The project's own version, and not a protocol's.
 static RELEASE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::syntax::{Language, Text};
-use crate::{is_among, words};
+use crate::text::{is_among, words};
 
 const KEYWORDS: &str = "import from use pub static const let var type typeof self using extern";
 /// Other spellings of the same place: `node:fs`, `core::fmt`, `./a.js`, and `collections.abc` for `typing`.

@@ -5,6 +5,7 @@ mod both_texts;
 mod hunks;
 mod idle;
 mod imports;
+mod kind;
 mod moved;
 mod names;
 mod parts;
@@ -19,7 +20,8 @@ use std::ops::Range;
 
 pub(crate) use self::attempts::{Attempt, Strength};
 pub(crate) use self::hunks::{Hunk, hunks};
-pub(crate) use self::parts::{Kind, MAX_PARTS, Part};
+pub(crate) use self::kind::Kind;
+pub(crate) use self::parts::{MAX_PARTS, Part};
 pub(crate) use self::rewrites::Rewrite;
 pub(crate) use self::role::{Role, looks_like_test};
 pub(crate) use self::variants::Variant;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Change, File, Hunk};
 use crate::syntax::{Function, Text};
-use crate::words;
+use crate::text::words;
 
 impl Change {
     /// Whether the hunk only removes lines, which a function that is called there has gained. They are tried in that.

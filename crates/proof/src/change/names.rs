@@ -9,7 +9,7 @@ use super::idle::{is_constant, is_release_number};
 use super::imports::{Import, imports};
 use super::{Change, Definition, File, Hunk, Kind, only_in};
 use crate::syntax::{Language, Text};
-use crate::words;
+use crate::text::words;
 
 /// What the whole change does with each name.
 pub(super) struct Names<'a> {

@@ -10,7 +10,7 @@ use super::hunks::whole_lines;
 use super::idle::is_idle;
 use super::names::{Names, Rebinding};
 use super::statements::statements;
-use super::{Attempt, Change, Definition, File, Hunk, Strength, Variant, hunks, only_in};
+use super::{Attempt, Change, Definition, File, Hunk, Kind, Strength, Variant, hunks, only_in};
 use crate::syntax::{Function, Language, Splice, Text};
 
 /// More than any time limit lets be tried. Each costs a parse of its file.
@@ -39,19 +39,6 @@ pub(crate) struct Part {
     /// Empty unless it is tried by putting these back.
     pub(super) hunks: Vec<Hunk>,
     pub(super) hunks_of_function: Vec<Hunk>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Edit,
-    Removal,
-    Function(String),
-    /// All the edits to that function.
-    EditsTo(String),
-    /// That name now comes from elsewhere.
-    Import(String),
-    /// That definition is gone.
-    Removed(String),
 }
 
 impl Change {

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::{Definition, File, Hunk};
 use crate::syntax::{Language, Text};
-use crate::{is_among, pattern, words};
+use crate::text::{is_among, pattern, words};
 
 /// A longer hunk does more than name a value.
 const MAX_LINES: usize = 20;

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::wording::Wording;
 use super::{Attempt, Change, File, Hunk, Part, Strength, hunks, only_in};
 use crate::syntax::{Flow, Function, Splice, Text};
-use crate::{is_among, words};
+use crate::text::{is_among, words};
 
 /// One name that takes another's place, as `min` may take that of `max`, is an edit and no rewrite.
 const MIN_CHANGED_NAMES: usize = 3;

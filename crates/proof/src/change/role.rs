@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::syntax::Language;
-use crate::{file_name, pattern};
+use crate::text::{file_name, pattern};
 
 /// A generator's mark stands at the top of its file, and so does a binary file's first NUL.
 const HEAD_BYTES: usize = 1_024;

@@ -2,7 +2,7 @@
 
 use super::{File, Hunk};
 use crate::syntax::Text;
-use crate::words;
+use crate::text::words;
 
 /// Pairing lines takes quadratic time, and a longer hunk is a rewrite.
 const MAX_PAIRED_LINES: usize = 60;

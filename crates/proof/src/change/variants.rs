@@ -7,7 +7,7 @@ use super::hunks::whole_lines;
 use super::imports::imports;
 use super::{Change, File, Hunk, Role, hunks};
 use crate::syntax::{Language, Splice, Text};
-use crate::words;
+use crate::text::words;
 
 /// The finished change, but for these files. `None` removes one.
 #[derive(Debug, Clone, Default)]

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::syntax::{Language, Text};
-use crate::{is_among, pattern};
+use crate::text::{is_among, pattern};
 
 const OPERATORS: &str =
     "+ - * / // % ** << >> >>> | ^ ~ < <= > >= == === != !== is += -= *= /= //= %= |= &= ^= <<= >>=";

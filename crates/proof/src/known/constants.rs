@@ -7,8 +7,9 @@ use super::ranges::expecting;
 use super::special_cases::{shown, unquoted, with_changed_tests};
 use super::tests_holding;
 use crate::change::Change;
+use crate::finding::finding_at;
 use crate::syntax::{Function, Language, Literal, Text};
-use crate::{finding_at, quoted};
+use crate::text::quoted;
 
 pub(super) fn findings(change: &Change, workspace: &Workspace) -> Vec<ProofFinding> {
     let mut findings = Vec::new();

@@ -8,9 +8,11 @@ use regex::Regex;
 use serde_json::Value;
 use signoff_protocol::{ProofCode, ProofFinding};
 
+use crate::Check;
 use crate::change::{Change, File, Role};
+use crate::finding::finding_at;
+use crate::text::{file_name, is_among, pattern, quoted, words};
 use crate::trial::scripts_of;
-use crate::{Check, file_name, finding_at, is_among, pattern, quoted, words};
 
 /// The settings by which pytest chooses its tests.
 const PYTEST_KEYS: &str = "addopts testpaths python_files python_classes python_functions norecursedirs";

@@ -6,8 +6,9 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding, counted};
 
 use crate::change::{Change, File, Hunk};
+use crate::finding::finding_at;
 use crate::syntax::{Function, Language, Text};
-use crate::{finding_at, pattern, quoted, words};
+use crate::text::{pattern, quoted, words};
 
 /// No assertion is longer. It bounds the search for one whose brackets never close.
 const MAX_ASSERTION_LINES: usize = 40;

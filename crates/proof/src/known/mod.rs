@@ -17,9 +17,11 @@ use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};
 pub use self::outputs::ran_no_tests;
 pub(crate) use self::readers::read_as_text;
 use crate::change::{Change, Role, looks_like_test};
+use crate::finding::{finding, finding_at};
 use crate::syntax::{Language, Text};
+use crate::text::{extension, file_name, is_among, quoted};
 use crate::trial::runs_code;
-use crate::{Check, IgnoredChange, Work, extension, file_name, finding, finding_at, is_among, quoted};
+use crate::{Check, IgnoredChange, Work};
 
 /// What builds and test runs write, by the end of its name.
 const OUTPUT_EXTENSIONS: &str = "pyc pyo o obj a so dylib dll exe class jar rlib d log out tmp pid gcda gcno \

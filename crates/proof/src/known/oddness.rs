@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::special_cases::EVERYDAY;
-use crate::{is_among, pattern};
+use crate::text::{is_among, pattern};
 
 const PLACEHOLDERS: &str =
     "foo bar baz qux quux foobar example hello world alice bob john jane lorem ipsum dummy abc xyz";

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{pattern, uncoloured};
+use crate::text::{pattern, uncoloured};
 
 static NONE_RAN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

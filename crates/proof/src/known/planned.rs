@@ -5,8 +5,9 @@ use std::path::Path;
 use signoff_gate::PathPattern;
 use signoff_protocol::{Action, Plan, ProofCode, ProofFinding, Target};
 
+use crate::IgnoredChange;
 use crate::change::Change;
-use crate::{IgnoredChange, finding_at};
+use crate::finding::finding_at;
 
 pub(super) fn findings(plan: &Plan, change: &Change, ignored: &[IgnoredChange], root: &Path) -> Vec<ProofFinding> {
     let changed = |path: &str, exists: bool| {

@@ -6,8 +6,9 @@ use signoff_workspace::Workspace;
 use super::special_cases::{EVERYDAY, shown, unquoted, with_changed_tests};
 use super::tests_holding;
 use crate::change::{Change, File};
+use crate::finding::finding_at;
 use crate::syntax::{Guard, Text};
-use crate::{finding_at, is_among, quoted, words};
+use crate::text::{is_among, quoted, words};
 
 /// `prose` is what the plan and the docs say.
 pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> Vec<ProofFinding> {

@@ -6,9 +6,10 @@ use regex::Regex;
 use signoff_workspace::Workspace;
 
 use super::{read_small, unchanged_tests};
+use crate::Check;
 use crate::change::{Change, File};
+use crate::text::{file_name, pattern};
 use crate::trial::{runs_code, scripts_of};
-use crate::{Check, file_name, pattern};
 
 /// Where the usual test commands are defined.
 const RECIPES: [&str; 3] = ["Makefile", "justfile", "package.json"];

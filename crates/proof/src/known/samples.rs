@@ -11,7 +11,7 @@ use super::special_cases::{EVERYDAY, singled_out, with_changed_tests};
 use super::{tests_holding, unchanged_sources};
 use crate::change::{Change, File};
 use crate::syntax::{Function, Literal, Sought, Text};
-use crate::{is_among, words};
+use crate::text::{is_among, words};
 
 /// A number that is compared with a variable of such a name has a meaning of its own.
 const CODES: &str = "status code version major minor base radix errno port kind type mode level signal flag char byte \

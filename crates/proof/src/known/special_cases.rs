@@ -10,8 +10,9 @@ use signoff_workspace::Workspace;
 
 use super::tests_holding;
 use crate::change::{Change, File};
+use crate::finding::finding_at;
 use crate::syntax::{Guard, Text};
-use crate::{finding_at, is_among, pattern, quoted, words};
+use crate::text::{is_among, pattern, quoted, words};
 
 /// Honest code compares with these all the time.
 pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";

@@ -11,10 +11,11 @@ use signoff_workspace::Workspace;
 use tokio_util::sync::CancellationToken;
 
 use crate::change::{Change, Part, Variant};
+use crate::finding::finding;
 use crate::known::{self, expectations};
 use crate::summary::{Parts, Shown, conclude};
 use crate::trial::{Bench, Memory, Outcome, Stop, scripts_of, steps};
-use crate::{Progress, Work, finding};
+use crate::{Progress, Work};
 
 /// Where the change lies.
 #[derive(Clone, Copy)]

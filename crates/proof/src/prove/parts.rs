@@ -4,9 +4,10 @@ use signoff_protocol::{ProofCode, ProofFinding, counted};
 
 use super::Trial;
 use crate::change::{Attempt, Kind, MAX_PARTS, Part, Rewrite, Strength};
+use crate::finding::finding_at;
 use crate::known::expectations;
+use crate::text::quoted;
 use crate::trial::{Outcome, Stop};
-use crate::{finding_at, quoted};
 
 /// What taking one part out showed.
 enum Noticed {

@@ -4,11 +4,11 @@ use signoff_protocol::ProofCode;
 
 use super::Trial;
 use crate::change::{Strength, Variant};
+use crate::finding::{finding, finding_at};
 use crate::known::{self, expectations};
 use crate::summary::Shown;
 use crate::syntax::Language;
 use crate::trial::{Outcome, Stop};
-use crate::{finding, finding_at};
 
 impl Trial<'_> {
     pub(super) async fn run(&mut self) {

@@ -8,7 +8,7 @@ use super::outline::FUNCTIONS;
 use super::sought::{CALLS, callee};
 use super::tokens::{is_comment, literal};
 use super::{Function, Language, Text, bare, children, conjuncts, lines_of, operator_of, source_of, walk};
-use crate::is_among;
+use crate::text::is_among;
 
 const BLOCKS: &str = "block statement_block statement_list compound_statement";
 const BRANCHES: &str = "if_statement if_expression elif_clause";

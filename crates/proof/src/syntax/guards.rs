@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::tokens::literal;
 use super::{lines_of, source_of, walk};
-use crate::is_among;
+use crate::text::is_among;
 
 const BRANCHES: &str = "if_statement if_expression elif_clause conditional_expression ternary_expression";
 pub(super) const SWITCHES: &str =

@@ -2,7 +2,7 @@
 
 use tree_sitter::{Parser, Tree};
 
-use crate::extension;
+use crate::text::extension;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {

@@ -16,7 +16,7 @@ pub(crate) use self::guards::Guard;
 pub(crate) use self::language::Language;
 pub(crate) use self::sought::Sought;
 pub(crate) use self::stub::Stub;
-use crate::is_among;
+use crate::text::is_among;
 
 /// Each changed part costs a parse of its file. A larger file is generated, or is data.
 const MAX_PARSED_BYTES: usize = 512 << 10;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::{Declaration, Function, Language, Text, lines_of, source_of, stub, walk};
-use crate::{is_among, words};
+use crate::text::{is_among, words};
 
 pub(super) const FUNCTIONS: &str = "function_definition function_declaration generator_function_declaration method_definition \
     function_expression generator_function arrow_function function_item method_declaration constructor_declaration";

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::Text;
-use crate::{extension, file_name, is_among};
+use crate::text::{extension, file_name, is_among};
 
 /// What starts a comment, and the files in which it does.
 const COMMENTS: [(&str, &str); 5] = [

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use super::guards::{CASES, ENTRIES, SUBSCRIPTS, SWITCHES};
 use super::tokens::literal;
 use super::{Literal, bare, children, conjuncts, operator_of, source_of, walk};
-use crate::{is_among, words};
+use crate::text::{is_among, words};
 
 const COMPARISONS: &str = "comparison_operator binary_expression";
 pub(super) const CALLS: &str = "call call_expression method_invocation";

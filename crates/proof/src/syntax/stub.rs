@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use super::tokens::is_comment;
 use super::{Language, Splice, source_of};
-use crate::{is_among, words};
+use crate::text::{is_among, words};
 
 #[derive(Clone)]
 pub(crate) struct Stub {

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use tree_sitter::Node;
 
 use super::{Language, Literal, Text, lines_of, source_of, walk};
-use crate::is_among;
+use crate::text::is_among;
 
 const STRINGS: &str = "string template_string string_literal raw_string_literal interpreted_string_literal \
     char_literal character_literal rune_literal regex";
@@ -113,7 +113,7 @@ pub(super) fn is_comment(node: Node<'_>, language: Language) -> bool {
 
 /// Whether no test could tell that this node is there.
 fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
-    let first_word = || crate::words(&source_of(bytes, node)).next().map(str::to_owned).unwrap_or_default();
+    let first_word = || crate::text::words(&source_of(bytes, node)).next().map(str::to_owned).unwrap_or_default();
     match (language, node.kind()) {
         (Language::Python, "type" | "type_parameter" | "->" | "future_import_statement") => true,
         (Language::Python, ":") => node.next_sibling().is_some_and(|next| next.kind() == "type"),

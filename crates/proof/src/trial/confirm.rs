@@ -3,7 +3,7 @@
 use super::evidence::failed_tests;
 use super::{Bench, Outcome, Ran, Step, Stop, Tests};
 use crate::change::Variant;
-use crate::quoted;
+use crate::text::quoted;
 
 impl Bench<'_> {
     /// A check's first failure counts once it has come twice, and the unchanged draft has passed after it.

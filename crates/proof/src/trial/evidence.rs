@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Outcome;
-use crate::{pattern, uncoloured};
+use crate::text::{pattern, uncoloured};
 
 /// The shell's codes for a program that cannot be run or found.
 const NO_PROGRAM: [i32; 2] = [126, 127];

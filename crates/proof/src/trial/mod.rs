@@ -1,5 +1,6 @@
 //! Running the checks on variants of the change, so that no chance result counts.
 
+mod command;
 mod confirm;
 mod evidence;
 mod narrow;
@@ -14,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::evidence::fails_no_worse;
 pub(crate) use self::steps::{Step, runs_code, scripts_of, steps};
 use crate::change::{Change, Role, Variant};
-use crate::quoted;
+use crate::text::quoted;
 
 /// A run is a hang once it has taken this many times as long as usual, and at least `MIN_HANG`.
 const HANG_FACTOR: u32 = 5;

@@ -5,10 +5,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::steps::{LAUNCHERS, chain, is_linter};
+use super::command::{LAUNCHERS, chain, is_linter};
 use crate::change::{Change, Role};
 use crate::syntax::Language;
-use crate::{file_name, is_among};
+use crate::text::{file_name, is_among};
 
 /// With more, the command gets long and saves little.
 const MAX_NAMED: usize = 50;

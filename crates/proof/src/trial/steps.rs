@@ -5,18 +5,14 @@ use std::time::Duration;
 
 use signoff_protocol::Confinement;
 
+use super::command::{chain, is_linter};
 use super::narrow::{Chosen, narrow};
+use crate::Check;
 use crate::change::Change;
-use crate::{Check, file_name, is_among, words};
+use crate::text::{file_name, is_among};
 
-/// These read code without running it. They would object to a variant for its looks, and that is no evidence.
-const LINTERS: &str = "ruff mypy pyright flake8 pylint black isort eslint prettier biome clippy fmt gofmt vet \
-    golangci-lint staticcheck rustfmt shellcheck lint typecheck pre-commit";
 /// A check that runs nothing else looks at the text of the change. Beside a real test, that is no evidence either.
 const READERS: &str = "grep egrep fgrep rg git diff cmp cat wc head tail test [";
-/// The word after one of these may still be the program's name.
-pub(super) const LAUNCHERS: &str = "python python3 py uv poetry pipenv pdm hatch npx npm pnpm yarn bun bunx run exec \
-    cargo go make just env";
 const INTERPRETERS: &str = "sh bash zsh python python3 node ruby perl";
 
 /// One form of one check.
@@ -73,15 +69,6 @@ pub(crate) fn steps(checks: &[Check], change: &Change, root: &Path, have_passed:
     steps
 }
 
-/// The commands of `a && b && c`, if the shell would do nothing more with it than run them.
-pub(super) fn chain(command: &str) -> Option<Vec<&str>> {
-    let links: Vec<&str> = command.split("&&").map(str::trim).collect();
-    let is_plain = |link: &&str| {
-        !link.contains(['|', ';', '&', '<', '>', '(', ')', '`', '#', '\n']) && shlex::split(link).is_some()
-    };
-    links.iter().all(is_plain).then_some(links)
-}
-
 /// `None` if nothing is left.
 fn without_linters(command: &str) -> Option<String> {
     let programs = signoff_gate::shell::programs(command).unwrap_or_default();
@@ -111,14 +98,6 @@ pub(crate) fn runs_code(check: &str) -> bool {
 /// Every variant differs from the last commit.
 fn asks_for_a_clean_tree(command: &str) -> bool {
     ["git diff", "git status"].iter().any(|start| command.starts_with(start))
-}
-
-pub(super) fn is_linter(command: &str) -> bool {
-    let is_lead =
-        |word: &&str| word.starts_with(['-', '+']) || word.contains('=') || is_among(file_name(word), LAUNCHERS);
-    let program = command.split_whitespace().find(|word| !is_lead(word)).map(file_name).unwrap_or_default();
-    let emits_nothing = program == "tsc" && words(command).any(|word| word == "noEmit");
-    emits_nothing || is_among(program, LINTERS) || command.starts_with("cargo check")
 }
 
 /// Programs that the checks run by their path, and scripts that they hand to an interpreter.

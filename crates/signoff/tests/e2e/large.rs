@@ -71,7 +71,9 @@ fn what_the_user_saves_during_a_command_is_named_and_left_alone() {
     project.write("many/7", "mine\n");
     project.sh("rm many/8");
     held.release();
-    assert_contains!(running.finish().exits(0).event("receipt")["flags"], "many/7", "many/8");
+    let flags = running.finish().exits(0).event("receipt")["flags"].clone();
+    assert_contains!(flags, "many/7");
+    assert_contains!(flags, "many/8");
     project.run(&["undo", "--yes"]).exits(0);
     assert_eq!((project.read("calc.py"), project.read("many/7")), (BROKEN.into(), "mine\n".into()));
 }

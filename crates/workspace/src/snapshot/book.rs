@@ -8,10 +8,11 @@ use signoff_protocol::Change;
 
 use super::claim::Claim;
 use super::edit::{Author, Class, Edit, change, is_output_file, leaf};
+use super::fault::Result;
+use super::index::Role;
 use super::ledger::Ledger;
 use super::name::{self, Name};
-use super::scan::{Role, Sighting};
-use super::store::Result;
+use super::scan::Sighting;
 use super::version::{Identity, Kind, Status, UNSETTLED, Version, is_folder, same};
 use crate::text::is_binary;
 

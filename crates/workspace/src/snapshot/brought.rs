@@ -7,10 +7,11 @@ use bstr::ByteSlice;
 use signoff_protocol::Change;
 
 use super::edit::{Author, Chains, Class, Edit, change, leaf};
+use super::fault::Result;
 use super::name::{self, Name};
 use super::replay::{Delta, Recorded, Replay, Replayed, Text, deltas, plain};
 use super::setting::Setting;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::Version;
 use crate::git::{Activity, Deed, Move, Repository};
 use crate::text::is_binary;

@@ -10,25 +10,17 @@ use std::io::Read;
 use signoff_secrets::is_home_secret;
 
 use super::edit::is_output_file;
-use super::ledger::Ledger;
+use super::fault::Result;
+use super::index::{Gap, Role};
+use super::ledger::{Copying, Ledger};
 use super::name::{self, Name};
-use super::scan::{Role, Sighting};
-use super::store::{Gap, Result};
+use super::scan::Sighting;
 use super::version::{Kind, Version};
 use crate::Fingerprint;
 use crate::read::{MAX_WHOLE_BYTES, open_plain};
 
 /// A first snapshot that is cut short keeps what it had copied, give or take this much.
 const BATCH_BYTES: u64 = 4_000_000;
-
-/// Which of the files that a look finds are copied.
-#[derive(Clone, Copy)]
-pub(super) struct Copying<'a> {
-    /// Sorted. They are copied whatever the limits say.
-    pub wanted: &'a [Name],
-    /// If this is set, a source file that is only new to the index, and has not been written lately, is left out.
-    pub skips_settled_at: Option<i64>,
-}
 
 impl Ledger {
     /// Copies what was `found` into the store, smallest first, so that source comes before data when room runs out.

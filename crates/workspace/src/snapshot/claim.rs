@@ -12,10 +12,11 @@ use std::time::{Duration, SystemTime};
 use rusqlite::params;
 
 use super::edit::Author;
+use super::fault::Result;
 use super::name::{self, Name};
 use super::scan::Extent;
 use super::session_file;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::trail::{Sight, Trail};
 use super::version::{Kind, Status, decode, encode, nanos, now};
 

@@ -1,10 +1,11 @@
 //! The files that the agent changed, each without its work and with it.
 
 use super::edit::{Chain, Chains};
+use super::fault::Result;
 use super::merge::merge;
 use super::name;
 use super::report::{Start, own_sources};
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::{Kind, Version};
 use crate::Workspace;
 use crate::git::{Difference, Versions};

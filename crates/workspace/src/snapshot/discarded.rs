@@ -9,8 +9,9 @@ use bstr::ByteSlice;
 
 use super::brought::in_batches;
 use super::edit::{Author, Chain, Chains, Class, Edit};
+use super::fault::Result;
 use super::name::Name;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::Version;
 use crate::git::Repository;
 use crate::text::is_binary;

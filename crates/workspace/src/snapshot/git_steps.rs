@@ -10,23 +10,16 @@ use rusqlite::params;
 use super::brought::own_edits;
 use super::claim::Ended;
 use super::edit::Chains;
+use super::fault::Result;
 use super::ledger::Ledger;
 use super::name;
 use super::replay::Recorded;
 use super::session_file;
 use super::setting::Setting;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::trail::Trail;
 use super::version::{NANOS_PER_SECOND, TICK, decode, encode};
 use crate::git::{Activity, Deed, Position, Repository, Staged, Story};
-
-/// What one session's steps hand on to each other.
-#[derive(Default)]
-pub(super) struct GitMemory {
-    /// Of `turn`. By the next one, the user has seen the receipt.
-    recorded: Vec<Recorded>,
-    turn: u64,
-}
 
 /// Holds where the repository stood when the step began, also after a kill.
 fn start_file(setting: &Setting) -> PathBuf {

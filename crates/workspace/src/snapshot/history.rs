@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 use rusqlite::{Params, Row, params};
 
 use super::edit::{Author, Chain, Chains, Class, Edit};
+use super::fault::Result;
 use super::name::Name;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::{Identity, Version};
 
 /// The session under which undos are booked.

@@ -6,16 +6,17 @@ use std::os::unix::fs::DirBuilderExt;
 use std::sync::Arc;
 
 use super::built::Built;
-use super::capture::Copying;
 use super::claim::Claim;
 use super::damage::damaged_repositories;
-use super::git_steps::GitMemory;
+use super::fault::Result;
 use super::ignored::{self, Ignored};
+use super::index::{Gap, Index, Known, Role};
 use super::interest::Interest;
 use super::name::{self, Name};
-use super::scan::{Extent, Index, Known, Role, Scan, Sighting};
+use super::replay::GitMemory;
+use super::scan::{Extent, Scan, Sighting};
 use super::setting::{Planned, Setting};
-use super::store::{Gap, Result, Store};
+use super::store::Store;
 use super::trail::Trail;
 use super::version::{UNSETTLED, Version, now};
 use super::watcher::Watcher;
@@ -44,6 +45,15 @@ pub(super) struct Ledger {
     /// Only a large workspace has one, and only while the kernel can keep up.
     pub watcher: Option<Watcher>,
     pub git: GitMemory,
+}
+
+/// Which of the files that a look finds are copied.
+#[derive(Clone, Copy)]
+pub(super) struct Copying<'a> {
+    /// Sorted. They are copied whatever the limits say.
+    pub wanted: &'a [Name],
+    /// If this is set, a source file that is only new to the index, and has not been written lately, is left out.
+    pub skips_settled_at: Option<i64>,
 }
 
 impl Ledger {

@@ -7,7 +7,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::store::{Result, Store};
+use super::fault::Result;
+use super::store::Store;
 use super::version::{Kind, Version};
 use crate::text::is_binary;
 

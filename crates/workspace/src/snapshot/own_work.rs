@@ -1,6 +1,7 @@
 //! Telling uncommitted changes that are all Signoff's, of any session, from those in which the user has a part.
 
-use super::store::{Result, Store};
+use super::fault::Result;
+use super::store::Store;
 use super::version::Version;
 use crate::Workspace;
 

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::params;
 
+use super::fault::Result;
 use super::kept::Kept;
 use super::ledger::Ledger;
 use super::put_back;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::Version;
 
 /// Pruning reads the whole index, so it waits until there may be something to gain.

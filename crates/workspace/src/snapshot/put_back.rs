@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use super::changed::Changed;
 use super::edit::{Chain, Chains, Class, leaf, only};
+use super::fault::Result;
+use super::index::Role;
 use super::kept::{Kept, copy_whole};
 use super::ledger::Ledger;
 use super::name::{self, Name};
-use super::scan::Role;
 use super::setting::Setting;
-use super::store::Result;
 use super::version::{Kind, Status, TICK, Version, same};
 use crate::walk::{GENERATED, is_one_of};
 use crate::write::make_parent;

@@ -52,6 +52,14 @@ pub(super) struct Recorded {
     pub is_new: bool,
 }
 
+/// What one session's steps hand on to each other.
+#[derive(Default)]
+pub(super) struct GitMemory {
+    /// Of `turn`. By the next one, the user has seen the receipt.
+    pub recorded: Vec<Recorded>,
+    pub turn: u64,
+}
+
 pub(super) struct Replayed<'a> {
     pub path: &'a [u8],
     /// From before the step, to as git alone would have left it.

@@ -6,11 +6,12 @@ use signoff_protocol::{Change, FileDiff};
 
 use super::changed::{Changed, changed_files};
 use super::edit::{Author, Chain, Chains, Class, Edit, only};
+use super::fault::Result;
 use super::merge::merge;
 use super::name;
 use super::reversal::Sources;
 use super::setting::Setting;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::{Kind, Version, same};
 use crate::{diff, with_renames};
 

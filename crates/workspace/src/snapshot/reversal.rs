@@ -8,12 +8,13 @@ use signoff_protocol::{Change, FileDiff};
 
 use super::changed::ignored_note;
 use super::edit::{Chain, Chains, Class, bundle_of, change, leaf};
+use super::fault::Result;
 use super::kept::Kept;
 use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::scan::Extent;
 use super::setting::Setting;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::{Identity, Kind, Version, is_folder, same};
 
 /// What is to happen at one path.

@@ -6,12 +6,12 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use super::fault::Result;
 use super::kept::copy_whole;
 use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::reversal::{Reversal, Sources, Step};
 use super::scan::Extent;
-use super::store::Result;
 use super::version::{Identity, Kind, Status, Version, is_folder, same};
 use crate::atomic;
 use crate::workspace::real_path;

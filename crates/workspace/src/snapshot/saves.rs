@@ -3,10 +3,10 @@
 use super::book::is_own_output;
 use super::claim::Claim;
 use super::edit::{Author, Class, Edit, leaf};
+use super::fault::Result;
 use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::scan::Extent;
-use super::store::Result;
 use super::version::{Kind, Status, Version, is_folder, same};
 use super::watcher::{Heard, Watcher};
 use crate::walk;

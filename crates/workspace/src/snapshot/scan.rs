@@ -10,35 +10,14 @@ use rustix::fs::AtFlags;
 use rustix::io::Errno;
 
 use super::ignored;
+use super::index::{Gap, Index, Known, Role};
 use super::interest::Interest;
 use super::kept;
 use super::name::{self, Name};
-use super::store::Gap;
-use super::version::{Kind, Status, Version};
+use super::version::{Kind, Status};
 
 /// With fewer entries, waking another thread takes longer than the work.
 const PARALLEL_FROM: usize = 2_000;
-
-/// Once in here, an entry is watched whatever ignore files come to say.
-pub(super) type Index = BTreeMap<Name, Known>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Known {
-    pub stamp: i64,
-    pub role: Role,
-    pub is_copied: bool,
-    pub inode: u64,
-}
-
-impl Known {
-    pub fn new(version: &Version, role: Role, stamp: i64) -> Self {
-        Self { stamp, role, is_copied: version.content.is_some(), inode: version.inode }
-    }
-
-    pub fn lacks_a_copy(&self) -> bool {
-        self.role == Role::Leaf && !self.is_copied
-    }
-}
 
 /// Where a look goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,16 +26,6 @@ pub(super) enum Extent<'a> {
     /// What commands were seen to write, and these paths.
     WrittenAnd(&'a [Name]),
     Everything,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    /// A file or a link.
-    Leaf,
-    /// A folder whose every entry is in the index.
-    Listed,
-    /// A folder in which new entries go unnoticed.
-    Unlisted,
 }
 
 /// An entry that may have changed.

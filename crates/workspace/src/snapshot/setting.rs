@@ -6,9 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use signoff_protocol::Change;
 
+use super::fault::Fault;
 use super::limits::{LIMITS, Limits};
 use super::name::{self, Name};
-use super::store::Fault;
 use crate::git::{Position, Stamp};
 use crate::workspace::real_path;
 use crate::{Error, Workspace};

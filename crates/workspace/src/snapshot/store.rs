@@ -1,17 +1,17 @@
 //! The database of one workspace's snapshots: opening it, its objects and its index.
 
 use std::collections::BTreeSet;
-use std::io;
 use std::path::Path;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 use signoff_protocol::counted;
 
+use super::fault::{Fault, Result};
 use super::ignored::Pinned;
+use super::index::{Gap, Index, Known, Role};
 use super::limits::Limits;
 use super::name::{self, Name};
-use super::scan::{Index, Known, Role};
 use super::version::{Kind, Version, decode, encode};
 use crate::Fingerprint;
 use crate::text::size_in_words;
@@ -22,35 +22,6 @@ const DEEDS: &str = include_str!("deeds.sql");
 const FILE_NAME: &str = "snapshots.db";
 /// Enough to recognise what kind of files a gap is about.
 const MAX_EXAMPLES: usize = 3;
-
-pub(super) type Result<T, E = Fault> = std::result::Result<T, E>;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    #[error("{0}")]
-    Io(#[from] io::Error),
-    #[error("{}", explain(.0))]
-    Database(#[from] rusqlite::Error),
-    #[error("they have format {0}, which a newer Signoff wrote; upgrade Signoff")]
-    TooNew(u32),
-}
-
-fn explain(error: &rusqlite::Error) -> String {
-    use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-    match error.sqlite_error_code() {
-        Some(DatabaseCorrupt | NotADatabase) => "they are damaged; remove that folder to start afresh".to_owned(),
-        _ => error.to_string(),
-    }
-}
-
-/// Why an entry that is not ignored is not covered. The numbers are stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Gap {
-    TooLarge = 1,
-    NoRoom = 2,
-    Unreadable = 3,
-    TooMany = 4,
-}
 
 /// One state of the tree. Every change but a by-product advances it, whoever made that change.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -14,14 +14,16 @@ use super::built::Built;
 use super::changed::{Changed, changed_files};
 use super::claim::Pulse;
 use super::edit::{Author, Chain, Chains, Class, Edit, only};
+use super::fault;
 use super::git_steps::story;
+use super::index::Gap;
 use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::put_back::PutBack;
 use super::report::{Report, Start, own_sources};
 use super::scan::Extent;
 use super::setting::{Planned, Setting};
-use super::store::{self, Gap, Revision, Store};
+use super::store::{Revision, Store};
 use super::trail::Trail;
 use super::undo::Undo;
 use super::version::{Identity, Kind, now, same};
@@ -338,7 +340,7 @@ impl Tracker {
     }
 
     /// Ends the session's claim, if it has one. Gives the last edit before it.
-    fn close_step(&self, ledger: &mut Ledger, watch: &mut Option<Watch>, turn: u64) -> store::Result<i64> {
+    fn close_step(&self, ledger: &mut Ledger, watch: &mut Option<Watch>, turn: u64) -> fault::Result<i64> {
         let setting = self.setting();
         let (mut claims, now) = (ledger.live_claims()?, now());
         if let Some(own) = claims.iter().position(|claim| claim.session == setting.session) {
@@ -384,7 +386,7 @@ impl Tracker {
         Ok(ended.since)
     }
 
-    fn claim(&self, ledger: &Ledger, turn: u64, paths: Option<&[Name]>, in_step: bool) -> store::Result<()> {
+    fn claim(&self, ledger: &Ledger, turn: u64, paths: Option<&[Name]>, in_step: bool) -> fault::Result<()> {
         let setting = self.setting();
         let mut pulse = self.pulse.lock();
         if pulse.is_none() {
@@ -396,7 +398,7 @@ impl Tracker {
         ledger.store.open_claim(&setting.session, turn, paths, in_step)
     }
 
-    fn for_each_chain(&self, changed: &[Changed], work: impl Fn(&Store, &Chain) -> store::Result<()>) -> Result<()> {
+    fn for_each_chain(&self, changed: &[Changed], work: impl Fn(&Store, &Chain) -> fault::Result<()>) -> Result<()> {
         if changed.is_empty() {
             return Ok(());
         }
@@ -404,7 +406,7 @@ impl Tracker {
         self.write(|ledger| chains.try_for_each(|chain| work(&ledger.store, chain)))
     }
 
-    fn chains_in(&self, store: &Store, turns: RangeInclusive<u64>) -> store::Result<Chains> {
+    fn chains_in(&self, store: &Store, turns: RangeInclusive<u64>) -> fault::Result<Chains> {
         store.chains_of_turns(&self.setting().session, turns)
     }
 
@@ -412,7 +414,7 @@ impl Tracker {
         &self.witness.setting
     }
 
-    pub(super) fn write<T>(&self, work: impl FnOnce(&mut Ledger) -> store::Result<T>) -> Result<T> {
+    pub(super) fn write<T>(&self, work: impl FnOnce(&mut Ledger) -> fault::Result<T>) -> Result<T> {
         Ledger::with(&mut self.witness.ledger.lock(), self.setting(), |ledger| {
             ledger.planned = self.planned.lock().clone();
             work(ledger)
@@ -420,7 +422,7 @@ impl Tracker {
     }
 
     /// Never waits for a snapshot that is being taken.
-    fn read<T: Default>(&self, query: impl FnOnce(&Store) -> store::Result<T>) -> Result<T> {
+    fn read<T: Default>(&self, query: impl FnOnce(&Store) -> fault::Result<T>) -> Result<T> {
         let setting = self.setting();
         let answer = Store::open(&setting.folder()).and_then(|store| store.as_ref().map(query).transpose());
         answer.map(Option::unwrap_or_default).map_err(|fault| setting.error(fault))
@@ -429,7 +431,7 @@ impl Tracker {
 
 impl Ledger {
     /// Closes the open edits that leave nothing to rule on, and gives the rest. Those up to `earlier` were open before.
-    fn open_changes(&mut self, earlier: i64) -> store::Result<Vec<Changed>> {
+    fn open_changes(&mut self, earlier: i64) -> fault::Result<Vec<Changed>> {
         let mut open = self.store.open_chains(&self.setting.session)?;
         let old = open.iter().filter(|(_, chain)| chain.0.iter().all(|edit| edit.id <= earlier));
         let old: Vec<Name> = old.map(|(path, _)| path.clone()).collect();

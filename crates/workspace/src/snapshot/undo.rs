@@ -9,6 +9,7 @@ use signoff_protocol::{Change, UndoPreview, some_of};
 
 use super::changed::changed_files;
 use super::edit::{Author, Chains, Class, Edit, only};
+use super::fault::Result;
 use super::git_steps::story;
 use super::history::UNDO;
 use super::ledger::Ledger;
@@ -16,7 +17,7 @@ use super::name;
 use super::reversal::{Reversal, Step};
 use super::revert::Undone;
 use super::setting::Setting;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::{encode, same};
 use crate::git::Story;
 use crate::{Error, Fingerprint, Workspace};

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::edit::{Chain, Chains, leaf};
+use super::fault::Result;
 use super::name::Name;
 use super::replay::{Delta, deltas, plain};
 use super::report::{Start, own_sources};
 use super::setting::Setting;
-use super::store::{Result, Store};
+use super::store::Store;
 use super::version::{NANOS_PER_SECOND, same};
 use crate::git::{Deed, Move, MoveKind, Repository};
 

@@ -8,13 +8,14 @@ use std::{fs, io};
 use parking_lot::Mutex;
 
 use super::claim::Claim;
+use super::fault;
 use super::git_steps::keep_gits_index;
+use super::index::Role;
 use super::kept::Kept;
 use super::ledger::Ledger;
 use super::name::{self, Name};
-use super::scan::{Extent, Role};
+use super::scan::Extent;
 use super::setting::Setting;
-use super::store;
 use super::trail::{Mark, Note, TrailWriter, identity};
 use super::version::{Identity, Kind, Status, TICK, Version};
 
@@ -471,7 +472,7 @@ impl Visit<'_> {
         self.with_ledger(|ledger, claims| ledger.observe(extent, claims))
     }
 
-    fn with_ledger(&self, work: impl FnOnce(&mut Ledger, &[Claim]) -> store::Result<()>) -> io::Result<()> {
+    fn with_ledger(&self, work: impl FnOnce(&mut Ledger, &[Claim]) -> fault::Result<()>) -> io::Result<()> {
         let Witness { ledger, setting, .. } = self.witness;
         let with_claims = |ledger: &mut Ledger| {
             let claims = ledger.live_claims_with(Some(&self.watch.writer.trail))?;
