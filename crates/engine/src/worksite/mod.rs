@@ -2,6 +2,7 @@
 
 mod git;
 mod open_draft;
+mod origin;
 mod site;
 mod warming;
 mod wiring;
@@ -9,6 +10,7 @@ mod work;
 
 pub(crate) use self::git::without_gits_part;
 pub(crate) use self::open_draft::OpenDraft;
-pub(crate) use self::site::{Origin, Worksite};
+pub(crate) use self::origin::Origin;
+pub(crate) use self::site::Worksite;
 pub use self::wiring::lone_sandbox;
 pub(crate) use self::wiring::{new_gate, tool_context};

@@ -1,7 +1,7 @@
 //! The worksite, and the one way to change its files.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ use signoff_tools::Context;
 use signoff_workspace::{Changed, Planned, Reach, Tracker, Workspace};
 
 use super::open_draft::OpenDraft;
+use super::origin::Origin;
 use super::warming::Warming;
 use crate::background::blocking;
 use crate::halt::Flow;
@@ -22,18 +23,6 @@ use crate::shelf::Slot;
 
 /// How often a step that waits for another session's asks again.
 const TURN_POLL: Duration = Duration::from_millis(50);
-
-/// What is about to change files.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Origin {
-    /// With the real paths that it writes.
-    FileTool(Vec<PathBuf>),
-    Command(Confinement),
-    Check(Confinement),
-    McpServer,
-    /// The user's own, so it is not held to the plan.
-    Hook,
-}
 
 pub(crate) struct Worksite {
     pub tools: Context,
@@ -47,7 +36,7 @@ pub(crate) struct Worksite {
     pub(super) tracker: Tracker,
     /// Held by blocking work until that ends, so that nothing overtakes the work of a future that was dropped.
     tracker_in_use: Arc<tokio::sync::Mutex<()>>,
-    pub(super) warming: Warming,
+    warming: Warming,
     /// Held during an unwitnessed step.
     turn: Mutex<Option<File>>,
     /// As of the last step's end.
@@ -116,6 +105,13 @@ impl Worksite {
         &self.tools.sandbox
     }
 
+    /// Starts in the background what a change of this `origin` would wait for.
+    pub fn warm(&self, origin: Origin) {
+        if self.draft.is_none() {
+            self.warming.start(origin, &self.tracker, self.sandbox(), &self.journal);
+        }
+    }
+
     /// Runs `work` between two looks at the tree, and books what it changed. It is given the revision that it starts
     /// from. If this future is dropped, [`Self::finish_step`] or the next change does the booking.
     pub async fn change<T, F: Future<Output = Flow<T>>>(&self, origin: Origin, work: impl FnOnce(u64) -> F) -> Flow<T> {
@@ -139,7 +135,7 @@ impl Worksite {
         tracing::debug!(is_witnessed, revision = revision.number, took = ?began.elapsed(), "snapshot before a step");
 
         if !is_witnessed {
-            self.warn_of_what_is_beyond_reach().await?;
+            self.warming.warn_once(&self.journal, self.ask_tracker(Tracker::beyond_reach).await?)?;
         }
         let result = work(revision.number).await;
         if matches!(origin, Origin::FileTool(_)) {

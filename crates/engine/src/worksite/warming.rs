@@ -8,46 +8,47 @@ use signoff_protocol::Confinement;
 use signoff_sandbox::Sandbox;
 use signoff_workspace::{Reach, Tracker};
 
-use super::site::{Origin, Worksite};
+use super::origin::Origin;
 use crate::halt::Flow;
 use crate::journal::Journal;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Warming {
-    started_for: Mutex<Vec<Origin>>,
+    started_for: Arc<Mutex<Vec<Origin>>>,
     has_warned: Arc<AtomicBool>,
 }
 
-impl Worksite {
-    /// Starts in the background what a change of this `origin` would wait for. A failure shows when that comes.
-    pub fn warm(&self, origin: Origin) {
-        let mut started_for = self.warming.started_for.lock();
-        if self.draft.is_some() || started_for.contains(&origin) {
+impl Warming {
+    /// Does its work once for each `origin`. A failure shows when the change itself comes.
+    pub fn start(&self, origin: Origin, tracker: &Tracker, sandbox: &Sandbox, journal: &Arc<Journal>) {
+        let mut started_for = self.started_for.lock();
+        if started_for.contains(&origin) {
             return;
         }
         started_for.push(origin.clone());
-        let (tracker, sandbox) = (self.tracker.clone(), self.sandbox().clone());
         // The thread may outlast the session, and must not keep its log locked.
-        let (journal, has_warned) = (Arc::downgrade(&self.journal), self.warming.has_warned.clone());
+        let journal = Arc::downgrade(journal);
+        let (warming, tracker, sandbox) = (self.clone(), tracker.clone(), sandbox.clone());
         _ = std::thread::Builder::new().spawn(move || {
-            let reach = reach_of(&origin, sandbox);
+            let reach = reach_of(&origin, &sandbox);
             if reach == Reach::Everything {
                 // The scan comes long before the copies are done.
                 let beyond_reach = tracker.prepare_for(&Reach::Check).and_then(|()| tracker.beyond_reach());
-                _ = journal.upgrade().map(|journal| warn_once(&journal, &has_warned, beyond_reach.unwrap_or_default()));
+                _ = journal.upgrade().map(|journal| warming.warn_once(&journal, beyond_reach.unwrap_or_default()));
             }
             _ = tracker.prepare_for(&reach);
         });
     }
 
-    /// Call before a step that nothing witnesses, once the workspace has been scanned for it.
-    pub(super) async fn warn_of_what_is_beyond_reach(&self) -> Flow {
-        warn_once(&self.journal, &self.warming.has_warned, self.ask_tracker(Tracker::beyond_reach).await?)
+    /// `beyond_reach` says what the last scan could not cover.
+    pub fn warn_once(&self, journal: &Journal, beyond_reach: Option<String>) -> Flow {
+        let warning = beyond_reach.filter(|_| !self.has_warned.swap(true, Ordering::Relaxed));
+        warning.map_or(Ok(()), |warning| journal.warn(warning))
     }
 }
 
 /// An unconfined command can have other programs write for it, so it needs as much as one without a witness.
-fn reach_of(origin: &Origin, sandbox: Sandbox) -> Reach {
+fn reach_of(origin: &Origin, sandbox: &Sandbox) -> Reach {
     let is_covered = |confinement| confinement != Confinement::Unconfined && sandbox.witnesses(confinement);
     match origin {
         Origin::FileTool(paths) => Reach::Paths(paths.clone()),
@@ -55,8 +56,4 @@ fn reach_of(origin: &Origin, sandbox: Sandbox) -> Reach {
         Origin::Check(confinement) if is_covered(*confinement) => Reach::Check,
         _ => Reach::Everything,
     }
-}
-
-fn warn_once(journal: &Journal, has_warned: &AtomicBool, warning: Option<String>) -> Flow {
-    warning.filter(|_| !has_warned.swap(true, Ordering::Relaxed)).map_or(Ok(()), |warning| journal.warn(warning))
 }

@@ -47,7 +47,9 @@ impl Generator {
         let last = model.sessions.len().checked_sub(1).filter(|last| !model.sessions[*last].has_open_question);
         let resumed = last.filter(|_| !self.has_two_runs && self.random.bool());
         let has_new_plan = match resumed {
-            Some(session) => model.sessions[session].plan.is_some() && self.random.bool(),
+            Some(session) => {
+                model.sessions[session].plan.is_some() && (self.random.bool() || model.may_have_ended_its_plan(session))
+            }
             None => self.random.u32(..100) < 70,
         };
         // A plan needs a target, whatever its calls turn out to be.

@@ -30,6 +30,12 @@ pub struct Session {
     reports_from: usize,
 }
 
+impl Session {
+    fn reported_turns(&self) -> Vec<usize> {
+        self.turns.iter().copied().filter(|number| *number >= self.reports_from).collect()
+    }
+}
+
 pub enum Expected {
     /// Signoff is not run.
     Nothing,
@@ -102,6 +108,11 @@ impl Model {
         set(&mut self.tree, &save.path, save.node.clone());
     }
 
+    /// A plan ends when its work is gone. The model does not say how much must go, so such a session plans anew.
+    pub fn may_have_ended_its_plan(&self, session: usize) -> bool {
+        self.past.has_lost_work(&self.sessions[session].reported_turns(), &self.tree)
+    }
+
     /// `is_alongside`: it runs while the turn before it does.
     pub fn begin_turn(&mut self, resumed: Option<usize>, plan: Option<Plan>, is_alongside: bool) -> RunningTurn {
         self.turns += 1;
@@ -164,8 +175,7 @@ impl Model {
     pub fn end_turn(&mut self, mut turn: RunningTurn) -> ExpectedTurn {
         let session = &self.sessions[turn.session];
         let needed = session.plan.as_ref().and_then(|plan| plan.needs.as_ref());
-        let reported: Vec<_> = session.turns.iter().copied().filter(|number| *number >= session.reports_from).collect();
-        let edits = self.past.edits_of(&reported);
+        let edits = self.past.edits_of(&session.reported_turns());
         let data = turn.changed_data.into_iter().filter(|path| past::is_changed_by(&edits, path));
         turn.expected.named.extend(data.map(|path| (path, "it is data that git does not have, and it was changed")));
         ExpectedTurn {

@@ -98,6 +98,13 @@ impl Past {
         edits.iter().any(|edit| !edit.is_shared && is_changed_by(&edits, &edit.path))
     }
 
+    /// Whether some of the work of `turns` was undone, or taken back by hand.
+    pub fn has_lost_work(&self, turns: &[usize], tree: &Tree) -> bool {
+        let is_lost =
+            |entry: &Entry| entry.undone_by.is_some() || tree.get(&entry.edit.path) == entry.edit.before.as_ref();
+        self.entries.iter().filter(|entry| turns.contains(&entry.turn)).any(is_lost)
+    }
+
     pub fn has_work(&self, tree: &Tree) -> bool {
         self.latest(tree).is_some()
     }
