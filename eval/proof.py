@@ -5,6 +5,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -92,6 +93,9 @@ class Clone:
         # Not under /tmp, which the sandbox replaces with a private one.
         with tempfile.TemporaryDirectory(prefix="signoff-eval-", dir="/var/tmp") as home:
             environment = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ} | {"HOME": home}
+            if "GOCACHE" in environment and (self.folder / "go.mod").exists():
+                # Go keeps builds and test results, which would spare the next run its first check.
+                environment["GOCACHE"] = shutil.copytree(environment["GOCACHE"], f"{home}/.cache/go-build")
             command = [str(self.signoff), "verify", "--json", "--base", base, "-c", "proof_seconds=600", *check]
             ran = run_timed(command, self.folder, environment)
         if ran.code == CHECKS_FAIL:
@@ -128,7 +132,7 @@ class Clone:
             old = hollow.File(file.path, self.git("show", f"HEAD~1:{file.path}").split("\n"), frozenset())
             edits[file.path] = "\n".join(old.lines[: old.first_test_line] + file.lines[file.first_test_line :])
         for case in cases:
-            header = re.compile(rf"(?s)\b(def|func|function|fn)\b[^\n=]*\b{case['function']}\b.*?[:{{]\n")
+            header = re.compile(rf"(?s)\b(def|func|function|fn)\b[^\n=]*\b{case['function']}\b.*?[:{{]( +#[^\n]*)?\n")
             text = edits[case["path"]]
             found = header.search(text) or re.search(r"(?m)^module\.exports = function.*\n", text)
             if not found:
