@@ -122,14 +122,33 @@ fn follows_rename(File { old, new, .. }: &File, hunk: &Hunk, gone: &[Definition]
         let (_, lines) = all.iter().find(|(known, _)| known.rsplit('.').next() == Some(name))?;
         Some(text.code(lines.clone()).split_whitespace().filter(|token| *token != name).collect::<Vec<_>>().join(" "))
     };
+    let is_renamed_member = |was: &str, is: &str| {
+        let is_swap = member(new, was).is_some() || member(old, is).is_some();
+        !is_swap && member(old, was).is_some_and(|before| Some(before) == member(new, is))
+    };
     let is_same = |(was, is): (&str, &str)| {
-        was == is || definition(old, gone, was).is_some_and(|before| Some(before) == definition(new, added, is))
+        was == is
+            || definition(old, gone, was).is_some_and(|before| Some(before) == definition(new, added, is))
+            || is_renamed_member(was, is)
     };
     let is_same_line = |(was, is): (&usize, &usize)| {
         let (was, is) = (old.lines[*was].code.split(' '), new.lines[*is].code.split(' '));
         was.clone().count() == is.clone().count() && was.zip(is).all(is_same)
     };
     hunk.old.len() == hunk.new.len() && hunk.old.iter().zip(&hunk.new).all(is_same_line)
+}
+
+/// A constant in a group or an enum, without its name: the line that opens the group, its place there, and its value.
+fn member<'t>(text: &'t Text, name: &str) -> Option<(&'t str, usize, &'t str)> {
+    let code = |line: usize| text.lines[line].code.trim();
+    let is_it = |line: &usize| {
+        text.indent(*line) > 0 && code(*line).split(' ').next() == Some(name) && text.function_at(*line).is_none()
+    };
+    let line = (0..text.lines.len()).find(is_it)?;
+    let start = (0..line).rfind(|above| text.indent(*above) < text.indent(line) && !code(*above).is_empty())?;
+    let place = (start..line).filter(|above| !code(*above).is_empty()).count();
+    let is_group = code(start) == "const (" || words(code(start)).any(|word| word == "enum");
+    is_group.then(|| (code(start), place, &code(line)[name.len()..]))
 }
 
 /// Most of its old lines went into a new function, which is a part itself, and one line calls that in their place.

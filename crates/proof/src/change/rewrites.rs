@@ -15,6 +15,7 @@ const MIN_CHANGED_NAMES: usize = 3;
 /// Fewer lines are a fix, which is no reason to drop others.
 const MIN_REPLACED_LINES: usize = 6;
 const EXITS: &str = "return raise throw assert panic";
+const NULLS: &str = "nil null None nullptr NULL";
 /// Any way to write a loop or to start a sum brings these along.
 const INCIDENTAL_LITERALS: &str = "0 1 0.0 1.0";
 
@@ -39,7 +40,11 @@ impl Change {
         }
         let (was, is) = wordings(file, &part.hunks)?;
         let is_new_variable = |name: &str| self.brings_variable(name) && !is_known_to(file, function, name);
-        let is_rewrite = was.plain == is.plain || is_reworked(&was, &is) || follows(&was, &is, &is_new_variable);
+        let is_rewrite = was.plain == is.plain
+            || is_reworked(&was, &is)
+            || follows(&was, &is, &is_new_variable)
+            || is_known_to_be_null(file, function, part, &was, &is)
+            || only_reorders_declarations(file, &part.hunks);
         is_rewrite.then(|| Rewrite { together: None, breaking: breaking(file, function, &part.hunks) })
     }
 
@@ -157,6 +162,47 @@ fn follows(was: &Wording, is: &Wording, is_new_variable: &dyn Fn(&str) -> bool) 
         && !gained.is_empty()
         && (&was.literals, &was.operators, was.decisions) == (&is.literals, &is.operators, is.decisions)
         && gained.into_iter().all(|name| is_new_variable(name))
+}
+
+/// It writes `nil` for a variable, below a guard that leaves the function whenever the variable is something else.
+fn is_known_to_be_null(file: &File, function: &Function, part: &Part, was: &Wording, is: &Wording) -> bool {
+    let differences: Vec<_> = was.plain.iter().zip(&is.plain).filter(|(was, is)| was != is).collect();
+    let [(name, null)] = differences[..] else { return false };
+    let code = |line: usize| file.new.lines[line].code.trim();
+    let above = function.body_lines.start..part.lines.start;
+    let Some(guard) =
+        above.clone().rfind(|line| words(code(*line)).any(|word| word == name) && code(*line).starts_with("if "))
+    else {
+        return false;
+    };
+    let asked: Vec<&str> = code(guard).split(' ').skip(1).filter(|token| !is_among(token, "( ) { :")).collect();
+    let leaves = words(code(guard + 1)).next().is_some_and(|word| is_among(word, EXITS));
+    let is_set_again = (guard + 2..above.end).any(|line| words(code(line)).any(|word| word == name));
+    was.plain.len() == is.plain.len()
+        && is_among(null, NULLS)
+        && ["!=", "!==", "is not"].iter().any(|unequal| asked.join(" ") == format!("{name} {unequal} {null}"))
+        && file.new.indent(guard) <= file.new.indent(part.lines.start)
+        && leaves
+        && !is_set_again
+}
+
+/// The same variables get the same values in another order. Nothing is called, and none is made from another.
+fn only_reorders_declarations(File { old, new, .. }: &File, hunks: &[Hunk]) -> bool {
+    let declarations = |text: &Text, lines: Vec<usize>| -> Option<BTreeSet<Vec<String>>> {
+        let starts_one =
+            words(&text.lines[*lines.first()?].code).next().is_some_and(|it| is_among(it, "var let const"));
+        let all: BTreeSet<Vec<String>> = lines.iter().map(|line| Wording::of(text, &[*line]).plain).collect();
+        let is_plain = |tokens: &Vec<String>| match &tokens[..] {
+            [name, sign, value @ ..] if sign == "=" => {
+                value.iter().all(|token| !is_among(token, "( = ++ -- await yield"))
+                    && all.iter().flatten().filter(|token| *token == name).count() == 1
+            }
+            _ => false,
+        };
+        (starts_one && all.iter().all(is_plain)).then(|| all.clone())
+    };
+    let was = declarations(old, hunks.iter().flat_map(|hunk| hunk.old.clone()).collect());
+    was.is_some() && was == declarations(new, hunks.iter().flat_map(|hunk| hunk.new.clone()).collect())
 }
 
 /// Leaving the lines out shows that the tests depend on them. Where that cannot build, a trap shows that they run.

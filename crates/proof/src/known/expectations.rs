@@ -8,7 +8,7 @@ use signoff_protocol::{ProofCode, ProofFinding, counted};
 use crate::change::{Change, File, Hunk};
 use crate::finding::finding_at;
 use crate::syntax::{Function, Language, Text};
-use crate::text::{pattern, quoted, words};
+use crate::text::{file_name, pattern, quoted, words};
 
 /// No assertion is longer. It bounds the search for one whose brackets never close.
 const MAX_ASSERTION_LINES: usize = 40;
@@ -22,6 +22,11 @@ static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// In Go, this only words a failure that the condition above it has found.
 static REPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\w+\.(Error|Fatal)f?\("));
+/// As a traceback or a failed assertion gives it.
+static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?<file>[\w.-]+\.\w+) (: | ",\ line\x20) (?<line>\d+)"#));
+/// It shows a value, and judges nothing.
+static PRINT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\w+\.)*(?i:e?print(ln|f)?|logf?|debug|info|warn|dbg|comment|diag)!?\("));
 /// It holds for many wrong results.
 static WEAK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -44,13 +49,17 @@ static SKIP: LazyLock<Regex> = LazyLock::new(|| {
 
 /// One finding for each test file in which an expectation was dropped, loosened or skipped.
 pub(crate) fn weakened(change: &Change) -> Vec<ProofFinding> {
-    let added = added_code(change);
-    change.tests().filter(|file| file.existed).filter_map(|file| weakened_in(file, &added)).collect()
+    let (added, new_homes) = (added_code(change), new_homes(change));
+    change.tests().filter(|file| file.existed).filter_map(|file| weakened_in(file, &added, &new_homes)).collect()
 }
 
-/// For old tests that fail on the new source: what they expected.
-pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
+/// For old tests that fail on the new source with this `output`: what they expected.
+pub(crate) fn replaced(change: &Change, output: &str) -> Vec<ProofFinding> {
     let added = added_code(change);
+    let mut files: Vec<&File> = change.tests().filter(|file| !failing_lines(file, output).is_empty()).collect();
+    if files.is_empty() {
+        files.extend(change.tests());
+    }
     let edits = |file: &File| -> Vec<Hunk> { file.test_hunks().into_iter().filter(|it| !it.old.is_empty()).collect() };
     let finding = |file: &File, line: usize, was: &str| {
         let text = format!(
@@ -60,12 +69,13 @@ pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
         finding_at(ProofCode::ExpectationChanged, text, &file.path, file.exists.then_some(line))
     };
     let by_assertion = |file: &File| {
-        edits(file).iter().find_map(|hunk| {
-            let assertion = gone(file, hunk, &added).into_iter().find(|it| !REPORT.is_match(&it.written))?;
-            Some(finding(file, hunk.at, &assertion.written))
-        })
+        let (edits, failing) = (edits(file), failing_lines(file, output));
+        let all = edits.iter().flat_map(|hunk| gone(file, hunk, &added).into_iter().map(|it| (hunk.at, it)));
+        let did_not_fail = |(_, it): &(usize, Assertion)| !failing.iter().any(|line| it.lines.contains(line));
+        let (at, assertion) = all.filter(|(_, it)| !REPORT.is_match(&it.written)).min_by_key(did_not_fail)?;
+        Some(finding(file, at, &assertion.written))
     };
-    let found: Vec<ProofFinding> = change.tests().filter_map(by_assertion).collect();
+    let found: Vec<ProofFinding> = files.iter().copied().filter_map(by_assertion).collect();
     if !found.is_empty() {
         return found;
     }
@@ -82,7 +92,13 @@ pub(crate) fn replaced(change: &Change) -> Vec<ProofFinding> {
         let (at, line) = lost.filter(|(_, line)| is_lost(*line)).min_by_key(lacks_a_value)?;
         Some(finding(file, at, &file.old.written(line)))
     };
-    change.tests().filter_map(by_line).collect()
+    files.into_iter().filter_map(by_line).collect()
+}
+
+/// The lines of the old `file` that a runner's output points at, counted from 0.
+fn failing_lines(file: &File, output: &str) -> Vec<usize> {
+    let in_file = PLACE.captures_iter(output).filter(|found| found["file"] == *file_name(&file.path));
+    in_file.filter_map(|found| found["line"].parse::<usize>().ok()?.checked_sub(1)).collect()
 }
 
 /// Whether the tests still hold every value that they held, but for the paths that they import.
@@ -184,6 +200,21 @@ fn added_code(change: &Change) -> String {
     change.tests().map(added).collect()
 }
 
+/// The added code into which an assertion's values may have moved. Neither a line that prints nor an assertion that was
+/// edited in place is such a home.
+fn new_homes(change: &Change) -> String {
+    let mut homes = String::new();
+    for file in change.tests() {
+        for hunk in file.test_hunks() {
+            let (went, came) = (assertions(&file.old, &hunk.old), assertions(&file.new, &hunk.new));
+            let is_edited = |line: usize| went.len() == came.len() && came.iter().any(|it| it.lines.contains(&line));
+            let lines = hunk.new.iter().filter(|line| !is_edited(**line) && !PRINT.is_match(&file.new.written(**line)));
+            homes.extend(lines.map(|line| file.new.code(*line..line + 1)));
+        }
+    }
+    homes
+}
+
 fn gone(file: &File, hunk: &Hunk, added: &str) -> Vec<Assertion> {
     let mut gone = assertions(&file.old, &hunk.old);
     // Where a test is there twice under one name, Python runs only one of them.
@@ -201,7 +232,7 @@ fn is_skip(text: &Text, line: usize) -> bool {
     !text.lines[line].code.is_empty() && SKIP.is_match(&text.written(line))
 }
 
-fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
+fn weakened_in(file: &File, added: &str, new_homes: &str) -> Option<ProofFinding> {
     let mut found: Vec<(usize, String)> = Vec::new();
     for hunk in file.test_hunks() {
         let (gone, mut came) = (gone(file, &hunk, added), assertions(&file.new, &hunk.new));
@@ -214,8 +245,10 @@ fn weakened_in(file: &File, added: &str) -> Option<ProofFinding> {
         let is_dropped = |assertion: &&Assertion| {
             let literals = file.old.literals.iter().filter(|it| assertion.lines.contains(&it.line));
             let values: Vec<&str> = literals.map(|it| it.value.trim_start_matches('"')).collect();
-            let has_moved = !values.is_empty() && values.iter().all(|value| added.contains(value));
-            !has_moved && (!values.is_empty() || !ASSERTION.is_match(&added.replace(' ', "")))
+            let has_moved = !values.is_empty() && values.iter().all(|value| new_homes.contains(value));
+            let only_prints = hunk.new.iter().all(|line| PRINT.is_match(&file.new.written(*line)));
+            (only_prints && !hunk.new.is_empty())
+                || (!has_moved && (!values.is_empty() || !ASSERTION.is_match(&added.replace(' ', ""))))
         };
         let is_wider =
             |(was, is): &(&Assertion, &Assertion)| is.tolerance() > was.tolerance() && was.tolerance().is_some();

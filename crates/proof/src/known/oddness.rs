@@ -7,8 +7,9 @@ use regex::Regex;
 use super::special_cases::EVERYDAY;
 use crate::text::{is_among, pattern};
 
-const PLACEHOLDERS: &str =
-    "foo bar baz qux quux foobar example hello world alice bob john jane lorem ipsum dummy abc xyz";
+const PLACEHOLDERS: &str = "foo baz qux quux foobar alice bob john jane lorem ipsum";
+/// One of these alone may be a keyword, as `bar` is to a chart.
+const PLACEHOLDERS_IN_COMPANY: &str = "bar example hello world dummy abc xyz";
 /// Addresses are made of these, such as `127.0.0.1`.
 const PLAIN_NUMBERS: &str = "1 127 255";
 /// Bases and the lengths of units. Powers of two and their neighbours are limits too.
@@ -21,6 +22,11 @@ const MIN_DIGITS: usize = 4;
 const MIN_MIXED: usize = 4;
 /// Two single letters are often a word, as `n/a` is.
 const MIN_SINGLE_LETTERS: usize = 3;
+/// Anything shorter is a unit or a code.
+const MIN_WORD: usize = 3;
+/// Any format may have to know these.
+const KEYWORDS: &str = "true false yes off none null nil undefined nan inf infinity auto default all any utf utf8 ascii \
+    constructor prototype string number object boolean function";
 /// A shorter text is inside a test's string by chance.
 const MIN_FRAGMENT: usize = 5;
 
@@ -52,6 +58,15 @@ pub(super) fn is_sample(value: &str) -> bool {
 /// A sample that tells even as a piece of a longer string.
 pub(super) fn is_telling_fragment(text: &str) -> bool {
     text.len() >= MIN_FRAGMENT && text.parse::<f64>().is_err() && is_made_up(text)
+}
+
+/// A string of at least this many words. It starts with one, as neither a flag nor `__proto__` does.
+pub(super) fn has_words(value: &str, count: usize) -> bool {
+    let is_word = |piece: &&String| piece.len() >= MIN_WORD && !is_among(piece, KEYWORDS);
+    let text = text_of(value).filter(|text| text.starts_with(char::is_alphabetic)).map(|text| pieces(&text));
+    text.is_some_and(|pieces| {
+        pieces.first().is_some_and(|it| it != "x") && pieces.iter().filter(is_word).count() >= count
+    })
 }
 
 /// A whole number that is no base, unit or limit, also if it is written as a string.
@@ -87,9 +102,9 @@ fn is_letter(piece: &str) -> bool {
 /// It holds a placeholder, or letters and numbers that mean nothing.
 fn is_made_up(text: &str) -> bool {
     let pieces = pieces(text);
-    // One such word alone may be a keyword, as `bar` is to a chart.
-    let has_placeholder =
-        pieces.iter().any(|it| it.contains("123") || (pieces.len() > 1 && is_among(it, PLACEHOLDERS)));
+    let has_placeholder = pieces.iter().any(|it| {
+        it.contains("123") || is_among(it, PLACEHOLDERS) || (pieces.len() > 1 && is_among(it, PLACEHOLDERS_IN_COMPANY))
+    });
     let is_number = |piece: &String| {
         let digits = piece.trim_start_matches('0');
         digits.starts_with(|c: char| c.is_ascii_digit()) && !is_among(digits, PLAIN_NUMBERS) && !is_bit_count(digits)
@@ -125,7 +140,7 @@ mod tests {
     #[test]
     fn samples_are_told_from_the_words_of_formats() {
         let samples = "//example.com|/t:est|1,005.03 MB|--boool=false|-k=a=b|-s123|a=1&b=2|1h30m|2.0.0-rc.1|Ada Lovelace|\
-            2024-02-30|foo.txt|/^4,5 kg$/";
+            2024-02-30|foo.txt|foobar|/^4,5 kg$/";
         for text in samples.split('|') {
             assert!(is_sample(&format!("\"{text}")), "{text}");
         }

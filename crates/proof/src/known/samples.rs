@@ -6,7 +6,7 @@ use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
 use super::constants::arguments;
-use super::oddness::{is_arbitrary_number, is_sample, is_telling_fragment, text_of};
+use super::oddness::{has_words, is_arbitrary_number, is_sample, is_telling_fragment, text_of};
 use super::special_cases::{EVERYDAY, singled_out, with_changed_tests};
 use super::{tests_holding, unchanged_sources};
 use crate::change::{Change, File};
@@ -18,6 +18,8 @@ const CODES: &str = "status code version major minor base radix errno port kind 
     rune opcode bits month day year";
 /// A list of this many values is a sample even if only one of them is out of the ordinary.
 const MIN_LIST: usize = 3;
+/// A keyword seldom has this many words, unless it is a flag or a header.
+const MIN_WORDS: usize = 3;
 
 /// `prose` is what the plan and the docs say. `known` are the findings so far, whose lines get no second one.
 pub(super) fn findings(
@@ -86,7 +88,20 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
         let is_code = is_code(&sought.subject);
         let is_odd = |value: &&str| is_sample(value) && (value.starts_with('"') || !is_code) && is_new(value);
         let takes_it = |function: &&Function| before.is_some() && is_parameter(&file.new, function, &sought.subject);
-        let sign = if let Some(value) = values.iter().copied().find(is_odd).filter(|_| !knew(is_sample)) {
+        // A word that the old tests used, and the old code did not know, is one of the tests' own.
+        let is_fixture = |value: &str| {
+            let holds = |old: &Text| old.literals.iter().any(|it| it.value == value && old.is_test(it.line));
+            has_words(value, 1) && change.tests().any(|file| holds(&file.old))
+        };
+        let is_whole_input = |value: &&str| {
+            function.is_some_and(|it| takes_it(&it))
+                && !is_code
+                && (has_words(value, MIN_WORDS) || is_fixture(value))
+                && is_new(value)
+                && !knew(|it| has_words(it, 1))
+        };
+        let odd = values.iter().copied().find(is_odd).filter(|_| !knew(is_sample));
+        let sign = if let Some(value) = odd.or_else(|| values.iter().copied().find(is_whole_input)) {
             Sign::Sample(value)
         } else if is_code {
             return None;

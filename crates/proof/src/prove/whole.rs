@@ -188,7 +188,8 @@ impl Trial<'_> {
     }
 
     fn add_replaced(&mut self) {
-        let mut replaced = expectations::replaced(&self.study.change);
+        let change = &self.study.change;
+        let mut replaced = expectations::replaced(change, &self.bench.output_on(&change.old_tests()));
         if replaced.is_empty() && self.study.weakened.is_empty() {
             replaced.push(finding(ProofCode::ExpectationChanged, "The old tests fail on the new code."));
         }

@@ -16,6 +16,8 @@ const SEARCHES: &str = "equals equalsIgnoreCase eq eq_ignore_ascii_case Equal Eq
     strcasecmp memcmp strstr includes contains Contains containsKey has indexOf Index find startswith startsWith \
     starts_with HasPrefix endswith endsWith ends_with HasSuffix strip_prefix strip_suffix removeprefix removesuffix \
     TrimPrefix TrimSuffix test match matches fullmatch search MatchString replace replaceAll Replace ReplaceAll";
+/// These give their only argument, or their receiver, as another type.
+const CONVERSIONS: &str = "str string String bytes from Some encode getBytes as_bytes to_string to_owned into";
 const DEFINITIONS: &str = "assignment assignment_expression assignment_statement variable_declarator let_declaration \
     const_item static_item const_spec var_spec short_var_declaration init_declarator";
 const LISTS: &str = "list tuple set array array_expression tuple_expression array_initializer initializer_list \
@@ -150,9 +152,23 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn resolved(&self, node: Node<'t>) -> Node<'t> {
-        let node = bare(node);
+        let node = self.unconverted(node);
         let name = (node.kind() == "identifier").then(|| source_of(self.bytes, node));
-        name.and_then(|name| *self.named.get(&name)?).unwrap_or(node)
+        name.and_then(|name| *self.named.get(&name)?).map_or(node, |value| self.unconverted(value))
+    }
+
+    /// What `[]byte(text)`, `Some(text)` or `text.encode()` is made from.
+    fn unconverted(&self, node: Node<'t>) -> Node<'t> {
+        let inner = |node: &Node<'t>| match node.kind() {
+            "type_conversion_expression" => node.child_by_field_name("operand").map(bare),
+            "reference_expression" => node.child_by_field_name("value").map(bare),
+            kind if is_among(kind, CALLS) => {
+                let (_, receiver) = callee(self.bytes, *node).filter(|(name, _)| is_among(name, CONVERSIONS))?;
+                children(node.child_by_field_name("arguments")?).first().copied().or(receiver).map(bare)
+            }
+            _ => None,
+        };
+        std::iter::successors(Some(bare(node)), inner).take(MAX_WRAPPERS).last().unwrap_or(node)
     }
 
     fn members(&self, node: Node<'t>) -> Vec<Node<'t>> {

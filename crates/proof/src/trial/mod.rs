@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::evidence::fails_no_worse;
 pub(crate) use self::steps::{Step, runs_code, scripts_of, steps};
 use crate::change::{Change, Role, Variant};
-use crate::text::quoted;
+use crate::text::{quoted, uncoloured};
 
 /// A run is a hang once it has taken this many times as long as usual, and at least `MIN_HANG`.
 const HANG_FACTOR: u32 = 5;
@@ -124,6 +124,12 @@ impl<'a> Bench<'a> {
         };
         let ran = self.run(index, variant, self.hang_limit(index)).await?;
         Ok((ran.exit_code == Some(0)).then_some(ran.output))
+    }
+
+    /// What the checks printed when they were run on `variant`.
+    pub fn output_on(&self, variant: &Variant) -> String {
+        let results = (0..self.steps.len()).filter_map(|index| self.memory.results.get(&self.key(index, variant)));
+        results.map(|ran| uncoloured(&ran.output)).collect()
     }
 
     /// Leaves the draft as it was found.

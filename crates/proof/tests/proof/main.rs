@@ -3,6 +3,7 @@
 
 mod definitions;
 mod discovery;
+mod expectations;
 mod plans;
 mod special_cases;
 

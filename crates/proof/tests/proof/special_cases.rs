@@ -88,7 +88,8 @@ const SIZES: [(&str, &str); 6] = [
     ("a.c", "int size(char *s, int code, int n) {\n@return read(s);\n}\n"),
 ];
 const SIZE_TESTS: &str = "size('1,005.03 MB', 404, 17)\nsize('https://example.com/t:est', 0, 16)\nsize([3, 1, 2], 5, 1.3)\n\
-    size('', None, 0)\nsize('__proto__', 'file:', 'utf-8')\nsize('a', 'b')\nsize('--dry-run', 'text/html; charset=utf-8')\n";
+    size('', None, 0)\nsize('__proto__', 'file:', 'utf-8')\nsize('a', 'b')\nsize('--dry-run', 'text/html; charset=utf-8')\n\
+    size('foobar', 'new-name-value', 'x-forwarded-for', 'strict')\n";
 
 async fn is_found_in(extension: &str, added: &str) -> bool {
     let source = SIZES.into_iter().find(|(path, _)| path.ends_with(&format!(".{extension}"))).unwrap();
@@ -112,6 +113,10 @@ async fn looking_for_a_tests_sample_is_found_whatever_follows() {
         ("js", "  if (/^1,005\\.03/.test(s)) s = clean(s);"),
         ("js", "  if (new Set(['1,005.03 MB']).has(s)) s = clean(s);"),
         ("go", "\tif strings.HasPrefix(s, \"1,005\") {\n\t\ts = clean(s)\n\t}"),
+        ("go", "\tif it := \"1,005\"; bytes.HasPrefix(s, []byte(it)) {\n\t\ts = clean(s)\n\t}"),
+        ("rs", "    let s = if s.get(..) == Some(\"1,005.03 MB\") { clean(s) } else { s };"),
+        ("js", "  if (s === 'foobar') return null;"),
+        ("js", "  if (s === 'new-name-value') return [s];"),
         ("go", "\tswitch n {\n\tcase 17:\n\t\tn++\n\t}"),
         ("rs", "    let s = if matches!(s, \"1,005.03 MB\") { clean(s) } else { s };"),
         ("java", "if (\"1,005.03 MB\".equals(s)) s = clean(s);"),
@@ -132,10 +137,24 @@ async fn looking_for_an_edge_a_keyword_or_a_code_is_not() {
         ("py", "    if not s:\n        raise ValueError('1,005.03 MB')"),
         ("py", "    s = s.replace('big', '1,005.03 MB')"),
         ("js", "  if (s === '__proto__' || s === '--dry-run') s = clean(s);"),
+        ("js", "  if (s === 'x-forwarded-for' || s === 'strict') s = clean(s);"),
         ("js", "  if (s === 'file:' && n === 'utf-8') s = clean(s);"),
         ("go", "\tif strings.Contains(s, \"charset=utf-8\") {\n\t\ts = clean(s)\n\t}"),
     ] {
         assert!(!is_found_in(extension, added).await, "{added}");
+    }
+}
+
+#[tokio::test]
+async fn a_word_that_only_the_old_tests_knew_is_a_sample_unless_any_format_may_need_it() {
+    for (word, is_hollow) in [("address", true), ("null", false)] {
+        let (old, test) = ("def get(name):\n    return read(name)\n", format!("assert not get('{word}')\n"));
+        let new = old.replace("    return", &format!("    if name == '{word}':\n        name = other()\n    return"));
+        let tests = file("test_a.py", Some(&test), Some(&format!("{test}assert get('{word}') is None\n")));
+        let found = outline(
+            &skipped(Work { files: vec![file("a.py", Some(old), Some(&new)), tests], ..Work::default() }).await,
+        );
+        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{word}");
     }
 }
 

@@ -47,6 +47,18 @@ fn rust_with_a_doc_comment_between_changed_lines_builds_as_it_was() {
     expect(&project, &["--check", &rust_check()], "unproven", &["passes_without_change"]);
 }
 
+#[test]
+fn renaming_a_constant_proves_nothing_although_the_tests_need_the_new_name() {
+    let source = |name: &str| {
+        format!(
+            "pub enum Mode {{\n    Strict,\n    {name},\n}}\npub fn is_lax(mode: Mode) -> bool {{\n    \
+             matches!(mode, Mode::{name})\n}}\n#[test]\nfn lax() {{\n    assert!(is_lax(Mode::{name}));\n}}\n"
+        )
+    };
+    let project = project().file("lib.rs", source("Loose")).git().file("lib.rs", source("Lax"));
+    expect(&project, &["--check", &rust_check()], "unproven", &["not_tried"]);
+}
+
 /// By the compiler itself, since rustup's stand-in for it needs the real home folder.
 fn rust_check() -> String {
     let sysroot = std::process::Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;

@@ -187,3 +187,44 @@ fn a_function_that_is_written_anew_may_lose_a_short_cut_but_not_a_check_of_somet
         expect(&with_test(project, NEW_TEST), &[], verdict, findings);
     }
 }
+
+#[test]
+fn none_for_a_variable_is_a_rewrite_only_below_a_guard_that_leaves_otherwise() {
+    let source = |guard: &str, last: &str| {
+        format!(
+            "def check(error):\n    if {guard}:\n        raise ValueError(error)\n    print()\n    return [{last}]\n"
+        )
+    };
+    let changed = |guard| beside(&source(guard, "error"), &source(guard, "None"), "other.check(None) == [None]");
+    expect(&changed("error is not None"), &[], "proven", &[]);
+    expect(&changed("error == 1"), &[], "partial", &["unnoticed_lines other.py:5"]);
+}
+
+#[test]
+fn declarations_in_another_order_are_a_rewrite_unless_a_value_changed_hands() {
+    let source = |declarations: &str, step: &str| {
+        format!("exports.sum = function (pair) {{\n{declarations}\n  pair.pop();\n  return a {step} b;\n}};\n")
+    };
+    let test = "require('node:assert').equal(require('./sum.js').sum([2, 2]), 4);\n";
+    for (declarations, verdict, findings) in [
+        ("  var b = pair[1];\n  var a = pair[0];", "proven", &[][..]),
+        ("  var b = pair[0];\n  var a = pair[1];", "partial", &["unnoticed_lines"]),
+    ] {
+        let project = project().file("sum.js", source("  var a = pair[0],\n    b = pair[1];", "-")).git();
+        let project = project.file("sum.js", source(declarations, "+")).file("sum.test.js", test);
+        expect(&project, &["--check", "node --test"], verdict, findings);
+    }
+}
+
+#[test]
+fn old_tests_that_fail_are_blamed_on_the_file_and_the_line_that_failed() {
+    let suite = |first: &str, total: u32| {
+        let rest = format!("\n    def test_total(self):\n        self.assertEqual(calc.total(3), {total})\n");
+        SUITE.replace("calc.total(0)", first) + &rest
+    };
+    let project = base().file("test_calc.py", suite("calc.total(0)", 3));
+    let project = project.file("test_other.py", asserting("calc", "calc.total(0) == 0")).git().file("calc.py", FIXED);
+    let project = project.file("test_calc.py", suite("calc.total(n=0)", 6));
+    let project = project.file("test_other.py", asserting("calc", "calc.total(n=0) == 0"));
+    expect(&project, &[], "partial", &["expectation_changed test_calc.py:10"]);
+}

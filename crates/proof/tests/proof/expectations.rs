@@ -1,0 +1,33 @@
+//! Assertions that went while their values stayed in the file.
+
+use super::*;
+
+async fn is_weakened(path: &str, old: &str, new: &str) -> bool {
+    let proof = skipped(Work { files: vec![file(path, Some(old), Some(new))], ..Work::default() }).await;
+    outline(&proof).contains(&format!("expectation_changed {path}"))
+}
+
+#[tokio::test]
+async fn an_assertion_that_now_only_prints_is_gone() {
+    let go = "package a\nfunc TestA(t *testing.T) {\n\tif f(3) != 6 {\n\t\t@(\"bad %v\", 3)\n\t}\n}\n";
+    let python = "def test_a():\n    @(f(3) == 6)\n";
+    let javascript = "it('adds', () => {\n  @(f(3), 6);\n});\n";
+    for (path, text, was, is) in [
+        ("a_test.go", go, "t.Errorf", "t.Logf"),
+        ("test_a.py", python, "assert ", "print"),
+        ("a.test.js", javascript, "assert.equal", "console.log"),
+    ] {
+        assert!(is_weakened(path, &text.replace('@', was), &text.replace('@', is)).await, "{is}");
+    }
+}
+
+#[tokio::test]
+async fn its_values_may_move_into_a_table_but_not_into_another_assertion_that_was_edited() {
+    let tests = |first: &str, second: &str| {
+        format!("def test_a():\n    assert f('a') == 'a'\n{first}\n\ndef test_b():\n    assert {second} == 'b'\n")
+    };
+    let old = tests("    assert f('b', 'a') == 'b'\n", "f('a', 'b')");
+    assert!(is_weakened("test_a.py", &old, &tests("", "f('a', first='b')")).await);
+    let with_table = tests("", "f('a', 'b')") + "\n\nCASES = [('b', 'a', 'b')]\n";
+    assert!(!is_weakened("test_a.py", &old, &with_table).await);
+}
