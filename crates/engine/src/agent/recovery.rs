@@ -103,7 +103,7 @@ impl<'a> Recovery<'a> {
     }
 
     pub async fn recover(&mut self, conversation: &mut impl Conversation, model: &Model, failure: Failure) -> Flow {
-        match self.repairs.mend(conversation, &failure).await? {
+        match self.repairs.repair(conversation, &failure).await? {
             Repaired::No => {}
             Repaired::AskAgain => return Ok(()),
             Repaired::Answered(parts) => return self.take_trials_reply(conversation, model, parts),

@@ -48,7 +48,7 @@ impl<'a> Repairs<'a> {
         (self.mends, self.was_sent_again) = (0, false);
     }
 
-    pub async fn mend(&mut self, conversation: &mut impl Conversation, failure: &Failure) -> Flow<Repaired> {
+    pub async fn repair(&mut self, conversation: &mut impl Conversation, failure: &Failure) -> Flow<Repaired> {
         let Some(rejected) = failure.rejected.filter(|_| self.mends < MAX_MENDS) else { return Ok(Repaired::No) };
         let history = messages_of(conversation);
         let Some((messages, news)) = blocking(move || without_rejected(&history, rejected)).await else {

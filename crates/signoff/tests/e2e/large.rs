@@ -90,3 +90,68 @@ fn the_first_request_does_not_wait_for_the_status_of_a_large_repository() {
     );
     assert!(run.events_of("notice").is_empty());
 }
+
+#[test]
+fn a_folder_that_comes_to_look_like_build_output_is_still_copied_before_it_goes() {
+    let by_tool = || vec![call("write_file", json!({"path": ".gitignore", "content": "build/\n"}))];
+    let by_command = |command: &str| vec![shell(command)];
+    for (is_large, hiding) in [
+        (true, by_command("git rm -rq --cached build; echo build/ > .gitignore")),
+        (true, by_command("echo > data/pyvenv.cfg")),
+        (true, by_tool()),
+        (false, by_tool()),
+    ] {
+        let project = if is_large { large("auto") } else { calc() };
+        project.sh("mkdir build data; echo v1 > build/release.sh; git add build; echo data/ >> .git/info/exclude");
+        project.sh("echo mine | tee -a build/release.sh build/notes data/keep.csv");
+        project.model.push(hiding.into_iter().chain([shell("rm -r build data"), say("Done.")]));
+        let before = project.tree();
+        run_in(&project, "accept-edits", 0);
+        project.run(&["undo", "--yes"]).exits(0);
+        assert_eq!(project.tree(), before);
+    }
+}
+
+#[test]
+fn a_folder_that_a_link_has_replaced_comes_back() {
+    for swap in ["mv src real", "cp -r src real; rm -r src"] {
+        let project = large("auto").script([shell(&format!("{swap}; ln -s real src")), say("Done.")]);
+        project.sh("mkdir -p src/sub src/empty; echo a > src/a; echo b > src/sub/b");
+        let before = project.tree();
+        run_in(&project, "accept-edits", 0);
+        project.run(&["undo", "--yes"]).exits(0);
+        assert_eq!((project.tree(), project.path("src/empty").is_dir()), (before, true), "{swap}");
+    }
+}
+
+#[test]
+fn an_edit_beside_a_background_task_is_nobody_elses() {
+    let task = call("run_shell", json!({"command": "sleep 600", "run_in_background": true}));
+    let project = large("auto").script([task, fix_calc(), shell("true"), say("Done.")]);
+    assert_eq!(run_in(&project, "accept-edits", 0).event("receipt")["flags"], json!([]));
+}
+
+#[test]
+fn without_git_a_command_may_drop_an_old_line_of_a_planned_file_that_the_user_has_just_saved() {
+    let hold = Hold::new();
+    let project = project().file("list.txt", "apples\npears\nplums\n");
+    fill(&project.path("many"));
+    let dropping = shell(&format!("{}; sed -i /pears/d list.txt", hold.command()));
+    project.model.push([propose(plan(&[("list.txt", "modify")], &[])), dropping, say("Done.")]);
+    let running = project.spawn(&["run", "--json", "--approve", "Go"]);
+    let held = hold.reached();
+    project.sh("echo my own line >> list.txt");
+    held.release();
+    running.finish().exits(0);
+    assert_eq!(project.read("list.txt"), "apples\nplums\nmy own line\n");
+}
+
+#[test]
+fn a_stray_write_is_asked_about_although_its_folder_is_then_locked() {
+    for project in [calc(), large("auto")] {
+        let project = project.file("src/a.txt", "old\n").unprivileged();
+        let stray = shell("echo new >> src/a.txt; chmod 000 src");
+        project.model.push([propose(plan(&[("calc.py", "modify")], &[])), fix_calc(), stray, say("Done.")]);
+        assert_contains!(run(&project, &["--approve", "Go"]).event("approval_requested"), "src/a.txt");
+    }
+}

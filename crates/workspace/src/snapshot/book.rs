@@ -15,6 +15,7 @@ use super::name::{self, Name};
 use super::scan::Sighting;
 use super::version::{Identity, Kind, Status, UNSETTLED, Version, is_folder, same};
 use crate::text::is_binary;
+use crate::workspace::real_path;
 
 /// How compiled programs start: ELF, and Mach-O for one and for several processors.
 const PROGRAM_STARTS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
@@ -173,7 +174,10 @@ impl Ledger {
     pub fn index_what_was_found(&mut self, claim: &Claim) -> Result<()> {
         for (path, &version) in claim.trail.iter().flat_map(|trail| &trail.found) {
             let is_indexed = self.index.get(path).is_some_and(|known| known.role != Role::Unlisted);
-            let now = Status::at(&self.setting.place(path)).map(|status| status.version);
+            let place = self.setting.place(path);
+            // A link in a folder's place may lead to what was in it.
+            let is_direct = |_: &Status| place.parent().is_some_and(|folder| real_path(folder) == folder);
+            let now = Status::at(&place).filter(is_direct).map(|status| status.version);
             let is_still_there = same(now, Some(version)) || (is_folder(now) && version.kind == Kind::Folder);
             if is_indexed || is_still_there || self.is_gits_routine(path) {
                 continue;

@@ -80,13 +80,13 @@ impl Claim {
     }
 
     /// Whether a path that the index lacks is known to have changed, although its folder was never listed.
-    pub fn show_as_news(claims: &[Self], looker: &str, path: &[u8], status: Option<Status>) -> bool {
+    pub fn prove_changed(claims: &[Self], looker: &str, path: &[u8], status: Option<Status>) -> bool {
         let mut unscanned = claims.iter().filter_map(|claim| Some((claim, claim.unscanned_trail()?)));
         unscanned.any(|(claim, trail)| {
             let is_fresh =
                 |status: Status| status.version.kind != Kind::Folder && claim.began_by(status.version.modified);
             let is_anothers = || Self::covering(claims, looker, path, status).is_some_and(|it| it.1 == Author::Another);
-            trail.watched.contains(path) || (status.is_some_and(is_fresh) && is_anothers())
+            trail.indexed.contains(path) || (status.is_some_and(is_fresh) && is_anothers())
         })
     }
 
@@ -127,7 +127,7 @@ impl Claim {
     pub fn extent(&self) -> Extent<'_> {
         match (&self.paths, &self.trail) {
             (Some(paths), None) => Extent::Paths(paths),
-            (Some(paths), Some(trail)) if trail.stands_in_for_a_scan() => Extent::WrittenAnd(paths),
+            (Some(paths), Some(trail)) if trail.names_every_write() => Extent::WrittenAnd(paths),
             _ => Extent::Everything,
         }
     }

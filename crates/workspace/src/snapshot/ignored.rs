@@ -60,6 +60,12 @@ pub(super) fn holds_rules(name: &[u8]) -> bool {
     matches!(name::split(name).1, b".gitignore" | b".ignore")
 }
 
+/// Whether a write to `name` can make files that were source look ignored, or look like build output.
+pub(super) fn can_hide_files(name: &[u8]) -> bool {
+    let is_mark = is_one_of(name::path(name::split(name).1).as_os_str(), &TOOLS_MARKS);
+    holds_rules(name) || is_mark || name.ends_with(b".git/info/exclude")
+}
+
 /// The rules that one folder adds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Source {

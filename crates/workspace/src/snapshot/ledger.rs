@@ -130,7 +130,11 @@ impl Ledger {
         if self.index.len() > limit {
             self.is_large = Some(true);
         }
-        *self.is_large.get_or_insert_with(|| walk::tree(root, root, limit).cut_short)
+        *self.is_large.get_or_insert_with(|| {
+            let is_large = walk::tree(root, root, limit).cut_short;
+            tracing::debug!(is_large, "workspace measured");
+            is_large
+        })
     }
 
     pub fn interest(&mut self) -> Interest<'_> {
@@ -180,6 +184,13 @@ impl Ledger {
         self.update(Extent::Everything, claims, Copying { wanted: &[], skips_settled_at: None })
     }
 
+    /// If the user saves one during a command, only such a copy shows which lines are new.
+    pub fn copy_planned_files(&mut self, claims: &[Claim]) -> Result<()> {
+        let lacks_a_copy = |path: &&Name| self.index.get(*path).is_some_and(Known::lacks_a_copy);
+        let files: Vec<Name> = self.planned.roots.iter().filter(lacks_a_copy).cloned().collect();
+        if files.is_empty() { Ok(()) } else { self.observe(Extent::Paths(&files), claims) }
+    }
+
     fn update(&mut self, extent: Extent<'_>, claims: &[Claim], copying: Copying<'_>) -> Result<()> {
         let (now, is_of_paths) = (now(), matches!(extent, Extent::Paths(_)));
         self.damaged_repositories.clear();
@@ -194,7 +205,7 @@ impl Ledger {
         let mut found = self.scan(extent, claims, with_uncopied)?;
         self.rules_changed |= found.keys().any(|path| ignored::holds_rules(path));
         for (path, sighting) in found.iter_mut().filter(|(_, sighting)| !sighting.is_news) {
-            sighting.is_news = Claim::show_as_news(claims, &self.setting.session, path, sighting.status);
+            sighting.is_news = Claim::prove_changed(claims, &self.setting.session, path, sighting.status);
         }
         self.capture(&mut found, copying)?;
         if !is_of_paths {
@@ -256,8 +267,8 @@ impl Ledger {
         };
         let trails = || claims.iter().filter_map(Claim::unscanned_trail);
         let written = || {
-            let indexed = trails().flat_map(|trail| trail.marks.keys()).filter(|path| index.contains_key(*path));
-            trails().flat_map(|trail| &trail.watched).chain(indexed).collect()
+            let known = trails().flat_map(|trail| trail.marks.keys()).filter(|path| index.contains_key(*path));
+            trails().flat_map(|trail| &trail.indexed).chain(known).collect()
         };
         match extent {
             Extent::Paths(paths) => scan.paths(paths, false),

@@ -8,7 +8,7 @@ use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::scan::Extent;
 use super::version::{Kind, Status, Version, is_folder, same};
-use super::watcher::{Heard, Watcher};
+use super::watcher::{Changes, FirstEvent, Watcher};
 use crate::walk;
 
 /// Stands for a file that was there, and of which nothing else is known.
@@ -18,7 +18,7 @@ const UNKNOWN_FILE: Version =
 impl Ledger {
     /// Forgets what has happened so far.
     pub fn watch_from_now(&mut self) {
-        self.hear();
+        self.take_events();
         if self.watcher.is_none() {
             let root = self.setting.workspace.root().to_owned();
             self.watcher = Watcher::start(&root, &mut |folder| self.holds_source(folder));
@@ -28,22 +28,26 @@ impl Ledger {
     /// Looks at what the commands of `claim` wrote, and books what else has changed as somebody else's.
     pub fn observe_with_saves(&mut self, claim: &Claim, claims: &[Claim]) -> Result<()> {
         // A scan finds files by their times. Only of one that was deleted can it not tell when that was.
-        let Some(heard) = self.hear() else { return self.observe(Extent::Everything, claims) };
+        let Some(changes) = self.take_events() else {
+            tracing::debug!("scanning, since the watcher is missing or has lost events");
+            return self.observe(Extent::Everything, claims);
+        };
         let is_announced = |path: &[u8]| {
             let now = || Status::at(&self.setting.place(path)).map(|status| status.version);
             let wrote = |claim: &Claim| match &claim.trail {
+                _ if claim.names(path) => true,
                 Some(trail) => trail.may_have_written(path, now),
-                None => claim.paths.is_none() || claim.names(path),
+                None => claim.paths.is_none(),
             };
             claims.iter().any(wrote)
         };
-        let others: Vec<(Name, bool)> = heard.into_iter().filter(|(path, _)| !is_announced(path)).collect();
-        others.into_iter().try_for_each(|(path, is_new)| self.book_save(claim, &path, is_new))?;
+        let others: Vec<(Name, FirstEvent)> = changes.into_iter().filter(|(path, _)| !is_announced(path)).collect();
+        others.into_iter().try_for_each(|(path, first)| self.book_save(claim, &path, first))?;
         self.observe(claim.extent(), claims)
     }
 
-    fn book_save(&mut self, claim: &Claim, path: &[u8], is_new: bool) -> Result<()> {
-        let place = self.setting.place(path);
+    fn book_save(&mut self, claim: &Claim, path: &[u8], first: FirstEvent) -> Result<()> {
+        let (place, is_new) = (self.setting.place(path), first == FirstEvent::Created);
         let after = Status::at(&place).map(|status| status.version);
         if is_folder(after) && is_new && self.holds_source(path) {
             let root = self.setting.workspace.root().to_owned();
@@ -52,7 +56,7 @@ impl Ledger {
             let mut files = files.filter_map(|(file, _)| Some(name::of(file.strip_prefix(&root).ok()?)));
             let is_announced = |file: &Name| claim.trail.as_ref().is_some_and(|trail| trail.marks.contains_key(file));
             return files
-                .try_for_each(|file| if is_announced(&file) { Ok(()) } else { self.book_save(claim, &file, true) });
+                .try_for_each(|file| if is_announced(&file) { Ok(()) } else { self.book_save(claim, &file, first) });
         }
         let before = (!is_new).then_some(UNKNOWN_FILE);
         let is_known = self.store.entry(path)?.is_some_and(|known| same(Some(known), after));
@@ -65,12 +69,12 @@ impl Ledger {
     }
 
     /// `None` if events were lost.
-    fn hear(&mut self) -> Option<Heard> {
+    fn take_events(&mut self) -> Option<Changes> {
         let mut watcher = self.watcher.take()?;
         self.ignored.refresh();
-        let heard = watcher.take_events(&mut |folder| self.holds_source(folder))?;
+        let changes = watcher.take_events(&mut |folder| self.holds_source(folder))?;
         self.watcher = Some(watcher).filter(Watcher::is_accurate);
-        Some(heard)
+        Some(changes)
     }
 
     fn holds_source(&mut self, folder: &[u8]) -> bool {

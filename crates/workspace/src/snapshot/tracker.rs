@@ -16,6 +16,7 @@ use super::claim::Pulse;
 use super::edit::{Author, Chain, Chains, Class, Edit, only};
 use super::fault;
 use super::git_steps::story;
+use super::ignored::can_hide_files;
 use super::index::Gap;
 use super::ledger::Ledger;
 use super::name::{self, Name};
@@ -122,10 +123,13 @@ impl Tracker {
             // An earlier step may never have been ended, and background tasks may have written since.
             self.close_step(ledger, &mut watch, turn)?;
             let (claims, now) = (ledger.live_claims()?, now());
+            if named.iter().any(|path| can_hide_files(path)) {
+                ledger.observe(Extent::Everything, &claims)?;
+            }
             match reach {
                 Reach::Paths(_) => ledger.observe_copying(Extent::Paths(&named), &claims, &named)?,
-                // The witness looks at each path just before it is written.
-                Reach::Commands if ledger.is_large() => {}
+                // The witness looks at any other path just before it is written.
+                Reach::Commands if ledger.is_large() => ledger.copy_planned_files(&claims)?,
                 Reach::Commands | Reach::Check => ledger.observe(Extent::Everything, &claims)?,
                 Reach::Everything => ledger.copy_ahead(&claims)?,
             }
@@ -349,7 +353,7 @@ impl Tracker {
             }
             let named = claims[own].paths.clone().unwrap_or_default();
             let claim = &claims[own];
-            if claim.in_step && claim.unscanned_trail().is_some() {
+            if claim.in_step && named.is_empty() && claim.unscanned_trail().is_some() {
                 ledger.observe_with_saves(claim, &claims)?;
             } else {
                 ledger.observe_copying(claim.extent(), &claims, &named)?;

@@ -36,7 +36,7 @@ pub(super) enum Note {
     /// No scan came before the step, so the index may be old or have gaps.
     Unscanned,
     /// In such a step, the index was brought up to date for this path before it was first written.
-    Watches(Name),
+    Indexed(Name),
 }
 
 /// What the trail shows of one change. The first is the strongest.
@@ -64,7 +64,7 @@ pub(super) struct Trail {
     pub is_blind: bool,
     pub writes_to_git: bool,
     pub is_unscanned: bool,
-    pub watched: HashSet<Name>,
+    pub indexed: HashSet<Name>,
 }
 
 /// A folder's time moves with its entries, so only its presence counts.
@@ -102,7 +102,7 @@ impl Trail {
     }
 
     /// Whether its paths are all that has to be looked at when the step ends.
-    pub fn stands_in_for_a_scan(&self) -> bool {
+    pub fn names_every_write(&self) -> bool {
         let has_unnamed_writes =
             self.is_blind || self.is_unconfined || !self.inodes.is_empty() || !self.folders.is_empty();
         self.is_unscanned && !has_unnamed_writes
@@ -135,7 +135,7 @@ impl Trail {
             Note::Blind => self.is_blind = true,
             Note::WritesToGit => self.writes_to_git = true,
             Note::Unscanned => self.is_unscanned = true,
-            Note::Watches(path) => _ = self.watched.insert(path),
+            Note::Indexed(path) => _ = self.indexed.insert(path),
         }
     }
 }

@@ -4,8 +4,15 @@ use std::collections::BTreeMap;
 
 use super::name::Name;
 
-/// Each path, with whether its first event brought it into being.
-pub(super) type Heard = BTreeMap<Name, bool>;
+pub(super) type Changes = BTreeMap<Name, FirstEvent>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux has a watcher"))]
+pub(super) enum FirstEvent {
+    Created,
+    /// So the path was there before.
+    Other,
+}
 
 #[cfg(target_os = "linux")]
 pub(super) use linux::Watcher;
@@ -20,7 +27,7 @@ impl Watcher {
         None
     }
 
-    pub fn take_events(&mut self, _: &mut dyn FnMut(&[u8]) -> bool) -> Option<Heard> {
+    pub fn take_events(&mut self, _: &mut dyn FnMut(&[u8]) -> bool) -> Option<Changes> {
         match *self {}
     }
 
@@ -41,7 +48,7 @@ mod linux {
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
 
-    use super::Heard;
+    use super::{Changes, FirstEvent};
     use crate::snapshot::ignored::holds_rules;
     use crate::snapshot::name::{self, Name};
 
@@ -72,8 +79,9 @@ mod linux {
         }
 
         /// What has happened since the last call. `None` if the kernel has dropped some of it.
-        pub fn take_events(&mut self, enters: &mut dyn FnMut(&[u8]) -> bool) -> Option<Heard> {
-            let (mut heard, mut new_folders, mut buffer) = (Heard::new(), Vec::new(), [MaybeUninit::uninit(); 16_384]);
+        pub fn take_events(&mut self, enters: &mut dyn FnMut(&[u8]) -> bool) -> Option<Changes> {
+            let (mut changes, mut new_folders, mut buffer) =
+                (Changes::new(), Vec::new(), [MaybeUninit::uninit(); 16_384]);
             let mut events = inotify::Reader::new(&self.queue, &mut buffer);
             while let Ok(event) = events.next() {
                 let flags = event.events();
@@ -91,11 +99,11 @@ mod linux {
                 }
                 // A folder is empty by the time that it is removed.
                 if !(is_folder && flags.contains(ReadFlags::DELETE)) {
-                    heard.entry(path).or_insert(is_new);
+                    changes.entry(path).or_insert(if is_new { FirstEvent::Created } else { FirstEvent::Other });
                 }
             }
             self.is_accurate &= self.watch(new_folders, enters).is_some();
-            Some(heard)
+            Some(changes)
         }
 
         /// Not after a folder has moved, since its watch goes with it, nor after the ignore rules have changed.
@@ -104,14 +112,13 @@ mod linux {
         }
 
         fn watch(&mut self, mut folders: Vec<Name>, enters: &mut dyn FnMut(&[u8]) -> bool) -> Option<()> {
-            let changes = WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE | WatchFlags::MODIFY;
+            let events =
+                WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE | WatchFlags::MODIFY | WatchFlags::ATTRIB;
+            // Without the last, a file that has no name yet is reported under a made-up one.
+            let flags = events | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW | WatchFlags::EXCL_UNLINK;
             while let Some(folder) = folders.pop() {
                 let place = self.root.join(name::path(&folder));
-                let watch = match inotify::add_watch(
-                    &self.queue,
-                    &place,
-                    changes | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW,
-                ) {
+                let watch = match inotify::add_watch(&self.queue, &place, flags) {
                     Ok(watch) if self.folders.len() < self.max_folders => watch,
                     Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS) => continue,
                     _ => return None,

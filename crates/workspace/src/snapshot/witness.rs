@@ -1,6 +1,6 @@
 //! Hearing of each write just before a command makes it: noting whose it is, and keeping what it would destroy.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use super::claim::Claim;
 use super::fault;
 use super::git_steps::keep_gits_index;
+use super::ignored::can_hide_files;
 use super::index::Role;
 use super::kept::Kept;
 use super::ledger::Ledger;
@@ -58,12 +59,14 @@ pub(super) struct Watch {
     commands: HashMap<u64, Command>,
     last_command: u64,
     /// The paths whose earlier content is safe.
-    saved: HashSet<Name>,
+    saved: BTreeSet<Name>,
     /// The same for files with several names, by inode.
     saved_inodes: HashSet<u64>,
     /// What was kept, in case it turns out to be needed.
     kept_versions: Vec<Version>,
     copied_bytes: u64,
+    /// Whether the step has had its scan for a write that [`can_hide_files`].
+    has_listed_all: bool,
 }
 
 #[derive(Default)]
@@ -191,6 +194,7 @@ impl Watch {
             saved_inodes,
             kept_versions,
             copied_bytes: 0,
+            has_listed_all: false,
         })
     }
 
@@ -214,12 +218,12 @@ impl Watch {
         let earlier = std::mem::replace(&mut self.writer, fresh).trail;
         for command in self.commands.values_mut() {
             command.pending.retain(|_, count| *count > 0);
-            let watches = command.pending.keys().filter(|_| is_unscanned).cloned().map(Note::Watches);
-            let writes = watches.chain(command.pending.keys().cloned().map(Note::Writes));
+            let indexed = command.pending.keys().filter(|_| is_unscanned).cloned().map(Note::Indexed);
+            let writes = indexed.chain(command.pending.keys().cloned().map(Note::Writes));
             writes.chain(command.notes.iter().cloned()).try_for_each(|note| self.writer.note(note))?;
         }
         earlier.inodes.iter().try_for_each(|inode| self.writer.note(Note::WritesInode(*inode)))?;
-        (self.since, self.copied_bytes) = (since, 0);
+        (self.since, self.copied_bytes, self.has_listed_all) = (since, 0, false);
         self.saved.clear();
         self.saved_inodes.clear();
         Ok(())
@@ -250,6 +254,7 @@ impl Visit<'_> {
             }
             Touch::SetMode(place) => {
                 self.note_other_names(place)?;
+                self.book_writes_in(place)?;
                 let is_idle = self.name_of(place).is_some_and(|path| self.mark(&path) != Some(Mark::Writing));
                 // The mode is no part of a file's identity, so this is how the command leaves it.
                 let touched = self.touch(place, Fate::Stays)?.filter(|_| is_idle);
@@ -290,6 +295,16 @@ impl Visit<'_> {
         Ok(())
     }
 
+    /// With its new mode, a folder may keep the next look from what was written in it.
+    fn book_writes_in(&self, folder: &Path) -> io::Result<()> {
+        let Some(prefix) = self.name_of(folder).map(|folder| Name::from([&*folder, b"/"].concat())) else {
+            return Ok(());
+        };
+        let below = self.watch.saved.range(prefix.clone()..).take_while(|path| path.starts_with(&prefix));
+        let written: Vec<Name> = below.filter(|path| self.coverage(path) != Coverage::Unwatched).cloned().collect();
+        if written.is_empty() { Ok(()) } else { self.look(Extent::Paths(&written)) }
+    }
+
     /// Even `git status` writes the index, so a write to that is no sign of work in the repository.
     fn note_if_in_git(&mut self, place: &Path) -> io::Result<()> {
         let Watch { writer, git_folders, .. } = &mut *self.watch;
@@ -313,6 +328,11 @@ impl Visit<'_> {
             self.note_built(path, false);
             return Ok(None);
         }
+        // What is in the index stays watched, whatever the rules come to say.
+        if self.is_unscanned() && can_hide_files(&path) && !std::mem::replace(&mut self.watch.has_listed_all, true) {
+            self.look(Extent::Everything)?;
+            coverage = self.coverage(&path);
+        }
         let (status, mark) = (Status::at(place), self.mark(&path));
         let is_first = mark.is_none() && !self.watch.writer.trail.covers_all_at(&path);
         if is_first && coverage != Coverage::Unwatched {
@@ -322,7 +342,7 @@ impl Visit<'_> {
                 coverage = self.coverage(&path);
             }
             if self.is_unscanned() {
-                self.watch.writer.note(Note::Watches(path.clone()))?;
+                self.watch.writer.note(Note::Indexed(path.clone()))?;
             }
         }
         // Where nothing is, as after a move that failed, nothing of somebody else's can be lost.
@@ -406,7 +426,7 @@ impl Visit<'_> {
             }
         }
         if *room == 0 || (is_of_interest && !is_listed) {
-            self.make_up_for_the_scan()?;
+            self.scan_for_unnamed_writes()?;
             let folders: Vec<Name> = [from, to].into_iter().filter_map(|folder| self.name_of(folder)).collect();
             folders.into_iter().try_for_each(|folder| self.watch.writer.note(Note::WritesAllIn(folder)))?;
         }
@@ -435,7 +455,7 @@ impl Visit<'_> {
         match Status::at(place).filter(|status| status.has_other_names).map(|status| status.version.inode) {
             Some(inode) if !self.watch.writer.trail.inodes.contains(&inode) => {
                 if self.is_unscanned() {
-                    self.make_up_for_the_scan()?;
+                    self.scan_for_unnamed_writes()?;
                     self.look(Extent::Paths(&self.uncopied_names_of(inode)))?;
                 }
                 self.watch.writer.note(Note::WritesInode(inode))
@@ -464,8 +484,8 @@ impl Visit<'_> {
     }
 
     /// A write is coming whose paths the trail cannot name, so the step needs a scan before it and one after.
-    fn make_up_for_the_scan(&self) -> io::Result<()> {
-        if self.watch.writer.trail.stands_in_for_a_scan() { self.look(Extent::Everything) } else { Ok(()) }
+    fn scan_for_unnamed_writes(&self) -> io::Result<()> {
+        if self.watch.writer.trail.names_every_write() { self.look(Extent::Everything) } else { Ok(()) }
     }
 
     fn look(&self, extent: Extent<'_>) -> io::Result<()> {
