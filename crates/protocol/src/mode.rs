@@ -81,7 +81,7 @@ impl Mode {
             Self::Draft => "Works in a private copy; you apply it",
             Self::Ask => "Asks before each edit and command",
             Self::DontAsk => "Does what rules allow; denies the rest",
-            Self::AcceptEdits => "Edits and runs in the sandbox, unasked",
+            Self::AcceptEdits => "Edits files and runs sandboxed commands",
             Self::Auto => "Accepts edits; a model judges the rest",
             Self::Full => "Does anything, with no sandbox",
             Self::Custom => "Asks, except for what auto_allow lists",

@@ -109,7 +109,7 @@ impl Backend for Isolated {
     }
 
     fn gaps(&self) -> Vec<String> {
-        vec!["Commands can read whatever you can, but for known secrets and what your rules deny.".into()]
+        vec!["Commands can read whatever you can, except for known secrets and what your rules deny.".into()]
     }
 
     fn can_overlay(&self, policy: &Policy) -> bool {

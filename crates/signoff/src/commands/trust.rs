@@ -30,7 +30,7 @@ pub fn run(launch: &Launch, options: &Options) -> Result<Exit, Failure> {
         output::print(&format!("This folder's own settings ask for:\n  {}", waiting.join("\n  ")))?;
         if !options.list && (options.yes || output::confirm("Trust them?") != Some(false)) {
             launch.settings.trust().map_err(Failure::failed)?;
-            output::print("Trusted, as they now stand. Whatever changes will wait again.")?;
+            output::print("Trusted. If one of them changes, or a script that it names, you must trust it again.")?;
         }
     }
     Ok(Exit::Done)

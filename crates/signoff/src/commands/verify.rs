@@ -79,6 +79,8 @@ pub async fn run(launch: Launch, options: Options) -> Result<Exit, Failure> {
     sandbox.shut_down().await;
     // All that is left there is saved output, which nothing refers to.
     _ = std::fs::remove_dir_all(&scratch);
+    // The two folders above it go too, unless a session uses them.
+    _ = scratch.ancestors().skip(1).take(2).try_for_each(std::fs::remove_dir);
     if cancel.is_cancelled() {
         return Ok(Exit::Interrupted);
     }
