@@ -11,6 +11,7 @@ use std::time::SystemTime;
 use globset::{Glob, GlobSet};
 
 use crate::gradle;
+use crate::paths::real_name;
 
 /// Files that any cache rewrites as it works.
 const BOOKKEEPING: [&str; 5] = ["*.lock", "*.lck", "*.log", "lock", "CACHEDIR.TAG"];
@@ -185,7 +186,7 @@ pub(crate) fn find(places: &Places<'_>, writes: Writes) -> Caches {
             let path = path.filter(|path| writes == Writes::Last && !path.starts_with(workspace) && is_used())?;
             fs::create_dir_all(path).and_then(|()| path.canonicalize()).ok()
         };
-        let root = candidates.iter().find_map(|path| path.canonicalize().ok()).or_else(make);
+        let root = candidates.iter().find_map(|path| real_name(path)).or_else(make);
         if candidates.is_empty() || root.as_ref().unwrap_or(&candidates[0]).starts_with(workspace) {
             continue;
         }

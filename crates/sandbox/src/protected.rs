@@ -27,14 +27,20 @@ pub(crate) fn paths(policy: &Policy, writable: &[PathBuf]) -> Vec<PathBuf> {
     let pointer = Some(policy.workspace.join(".git")).filter(|path| path.is_file());
     let named = policy.git_folders.iter().flat_map(in_git).chain(pointer).chain(policy.protected_paths.iter().cloned());
 
-    let mut paths = Vec::new();
+    // They share most of their way, so each step of it is looked at once.
+    let (mut paths, mut plain_steps) = (Vec::new(), BTreeSet::new());
     for path in named {
         let mut real = PathBuf::new();
         for part in &path {
             real.push(part);
+            if plain_steps.contains(real.as_os_str()) {
+                continue;
+            }
             if real.is_symlink() {
                 paths.push(real.clone());
                 real = real.canonicalize().unwrap_or(real);
+            } else {
+                plain_steps.insert(real.as_os_str().to_owned());
             }
         }
         paths.push(real);

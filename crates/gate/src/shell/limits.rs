@@ -1,5 +1,7 @@
 //! Keeps the parser to input that it handles quickly: it recurses, backtracks, and panics on a few oddities.
 
+use std::panic::{UnwindSafe, catch_unwind};
+
 use brush_parser::Token;
 
 use super::ShellError;
@@ -16,12 +18,9 @@ const STACK_BYTES: usize = 128 << 20;
 /// The parser panics on a file descriptor or folder number that overflows.
 const MAX_DIGITS: usize = 9;
 
-pub fn on_a_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, ShellError> + Send) -> Result<T, ShellError> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let outcome = thread.ok().and_then(|thread| thread.join().ok());
-        outcome.unwrap_or_else(|| Err(ShellError::Syntax("the shell parser failed on it".into())))
-    })
+pub fn on_a_deep_stack<T>(work: impl FnOnce() -> Result<T, ShellError> + UnwindSafe) -> Result<T, ShellError> {
+    let outcome = catch_unwind(|| stacker::grow(STACK_BYTES, work));
+    outcome.unwrap_or_else(|_| Err(ShellError::Syntax("the shell parser failed on it".into())))
 }
 
 pub fn check_text(text: &str) -> Result<(), ShellError> {

@@ -102,7 +102,7 @@ fn a_folder_that_comes_to_look_like_build_output_is_still_copied_before_it_goes(
         (false, by_tool()),
     ] {
         let project = if is_large { large("auto") } else { calc() };
-        project.sh("mkdir build data; echo v1 > build/release.sh; git add build; echo data/ >> .git/info/exclude");
+        project.sh("mkdir build data; echo v1 > build/release.sh; git add build; mkdir .git/info; echo data/ > .git/info/exclude");
         project.sh("echo mine | tee -a build/release.sh build/notes data/keep.csv");
         project.model.push(hiding.into_iter().chain([shell("rm -r build data"), say("Done.")]));
         let before = project.tree();

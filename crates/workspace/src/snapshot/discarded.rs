@@ -29,7 +29,12 @@ impl Store {
             let is_copied = |side: Option<Version>| side.is_some_and(|side| side.stored_bytes() > 0);
             edit.class == Class::Source && edit.author.is_signoffs() && is_copied(edit.before) && edit.after.is_some()
         };
-        let files: Vec<_> = edits.filter(is_candidate).collect();
+        let mut files = Vec::new();
+        for (path, edit) in edits.filter(is_candidate) {
+            if !self.only_adds_to_own_work(path, &step[path], &edit)? {
+                files.push((path, edit));
+            }
+        }
         for batch in in_batches(&files) {
             let paths: Vec<&[u8]> = batch.iter().map(|(path, _)| &***path).collect();
             let committed = git.and_then(|git| git.files_in("HEAD", &paths).ok()).unwrap_or_default();
@@ -49,6 +54,19 @@ impl Store {
             }
         }
         Ok(())
+    }
+
+    /// Such an edit discards nothing whatever git holds, and asking git takes longer than the rest of a step.
+    fn only_adds_to_own_work(&self, path: &[u8], step: &Chain, edit: &Edit) -> Result<bool> {
+        if step.0.iter().any(|it| it.author == Author::Another) || self.own_edits_before(path, edit)?.is_empty() {
+            return Ok(false);
+        }
+        Ok(lines_of(&self.text_of(edit.before)?).is_subset(&lines_of(&self.text_of(edit.after)?)))
+    }
+
+    fn own_edits_before(&self, path: &[u8], edit: &Edit) -> Result<Vec<Edit>> {
+        let all = self.chain_of_path(None, path)?.map(|chain| chain.0).unwrap_or_default();
+        Ok(all.into_iter().filter(|it| it.id < edit.id && it.author.is_signoffs()).collect())
     }
 
     /// A command may read a file, and write it back after the user has saved it.
@@ -71,8 +89,7 @@ impl Store {
         if before == committed || before == after {
             return Ok(false);
         }
-        let earlier = self.chain_of_path(None, path)?.map(|chain| chain.0).unwrap_or_default();
-        let earlier: Vec<_> = earlier.iter().filter(|it| it.id < edit.id && it.author.is_signoffs()).collect();
+        let earlier = self.own_edits_before(path, edit)?;
         if after == committed && earlier.is_empty() {
             return Ok(!before.lines().eq(after.lines()));
         }

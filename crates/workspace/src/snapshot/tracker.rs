@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs::UTF_8;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use signoff_protocol::{Change, FileDiff};
 
 use super::built::Built;
@@ -428,7 +428,11 @@ impl Tracker {
     /// Never waits for a snapshot that is being taken.
     fn read<T: Default>(&self, query: impl FnOnce(&Store) -> fault::Result<T>) -> Result<T> {
         let setting = self.setting();
-        let answer = Store::open(&setting.folder()).and_then(|store| store.as_ref().map(query).transpose());
+        let idle = self.witness.ledger.try_lock().and_then(|slot| MutexGuard::try_map(slot, Option::as_mut).ok());
+        let answer = match idle {
+            Some(ledger) => query(&ledger.store).map(Some),
+            None => Store::open(&setting.folder()).and_then(|store| store.as_ref().map(query).transpose()),
+        };
         answer.map(Option::unwrap_or_default).map_err(|fault| setting.error(fault))
     }
 }
