@@ -22,7 +22,7 @@ mod unmask;
 mod web_fetch;
 mod write_file;
 
-pub use canonical::{Canonical, Surroundings, correct_call, own_name};
+pub use canonical::{Canonical, Surroundings, built_in_name, correct_call, own_name};
 pub use context::{Context, PathArgument};
 pub use definition::{Definition, parameters, parse};
 pub use error::ToolError;

@@ -1,6 +1,7 @@
 //! What the debug log is told of a session's events: names, codes and sizes, but none of their text.
 
 use signoff_protocol::{ErrorCode, Event};
+use signoff_tools::built_in_name;
 use tracing::{debug, info, warn};
 
 /// `event` is masked already.
@@ -17,7 +18,10 @@ pub(super) fn note(event: &Event) {
         Event::ModelUsed { agent, model, usage } => {
             debug!(agent, model, usage.input_tokens, usage.cached_tokens, usage.output_tokens, "model used");
         }
-        Event::ToolProposed { call_id, agent, tool, .. } => debug!(call_id, agent, tool, "tool proposed"),
+        Event::ToolProposed { call_id, agent, tool, .. } => {
+            // Any other name is the model's own text.
+            debug!(call_id, agent, tool = built_in_name(tool).unwrap_or("other"), "tool proposed");
+        }
         Event::ToolDecided { call_id, decision, source, .. } => debug!(call_id, %decision, %source, "tool decided"),
         Event::ToolFinished { call_id, is_error, output, .. } => {
             debug!(call_id, is_error, bytes = output.len(), "tool finished");

@@ -17,7 +17,7 @@ use signoff_workspace::Workspace;
 
 use self::conform::{Conformer, Owner};
 pub use self::example::correct_call;
-pub use self::names::own_name;
+pub use self::names::{built_in_name, own_name};
 
 /// Keys under which a model may wrap all of its arguments once more.
 const WRAPPERS: [&str; 6] = ["arguments", "parameters", "params", "properties", "args", "input"];

@@ -38,9 +38,14 @@ const NAMESPACES: [&str; 5] = ["functions.", "default_api.", "default_api:", "co
 
 /// The name of the tool that is meant. One that nobody is known to use stays as it is.
 pub fn own_name(name: &str) -> &str {
+    built_in_name(name).unwrap_or_else(|| without_namespace(name))
+}
+
+/// The same, if it is one of Signoff's own tools.
+pub fn built_in_name(name: &str) -> Option<&'static str> {
     let name = without_namespace(name);
     let known = NAMES.iter().find(|(own, others)| is_among(name, own) || is_among(name, others));
-    known.map(|(own, _)| *own).or_else(|| tool_named(name)).unwrap_or(name)
+    known.map(|(own, _)| *own).or_else(|| tool_named(name))
 }
 
 pub(super) fn without_namespace(name: &str) -> &str {

@@ -27,6 +27,7 @@ fn it_tells_what_happened_and_holds_no_text_of_the_users() {
         http_error(503, "PRIVATE-echo").header("retry-after", "0"),
         read("notes.txt").and(shell("echo PRIVATE-command > made.txt; exit 7")).and(shell("rm PRIVATE-path")),
         write("written.txt", "PRIVATE-written").and(call("mcp__dead__x", json!({}))).say("PRIVATE-reply"),
+        call("PRIVATE-tool", json!({})),
         http_error(401, &format!("PRIVATE-refusal of {API_KEY}")),
     ]);
     let run = run(&project, &["--debug", "--mode", "full", "--deny", "Bash(rm *)", "PRIVATE-prompt"]).exits(1);
