@@ -8,11 +8,11 @@ from pathlib import PurePath
 # New content by path. `None` where the commit does not lend itself to that kind.
 Edits = dict[str, str] | None
 
-TEST_PATH = re.compile(r"(^|/)tests?/|_test\.go$|(^|/)tests?\.\w+$")
+TEST_PATH = re.compile(r"(^|/)tests?/|_test\.go$|(^|/)(tests?\.\w+|test_\w+\.py)$|\.(spec|test)\.[jt]s$")
 TEST_HEADER = {
     ".py": re.compile(r"\s*def test\w*\("),
     ".js": re.compile(r"\s*((\w+\.)?test|it)\(.*(function ?\((?P<handle>\w*)\)|\(\) =>) ?\{$"),
-    ".ts": re.compile(r"\s*(it|test)\(.*=> \{$"),
+    ".ts": re.compile(r"\s*(it|test)\(.*(=>|function \(\)) \{$"),
     ".java": re.compile(r"\s*(public )?void \w+\(.*\{$"),
     ".go": re.compile(r"func Test\w+\(.*\{$"),
     ".rs": re.compile(r"\s*fn \w+\(\) \{$"),
@@ -33,7 +33,7 @@ SCAFFOLD = re.compile(
     r"|\s*(void )?test_\w+\((void)?\);"
 )
 ASSERTION = re.compile(
-    r"\bassert|\bexpect\(|\.raises\(|\bs?2?t\.(?!end|test|plan|teardown|Logf?|Run|Helper)\w+\(|\bTEST\(|\['throws'\]"
+    r"\bassert|\bexpect\(.|\.raises\(|\bs?2?t\.(?!end|test|plan|teardown|Logf?|Run|Helper)\w+\(|\bTEST\(|\['throws'\]"
 )
 NEW_FUNCTION = {
     ".py": "\n\ndef clamp_width(width):\n    return max(8, min(width, 120))\n",
@@ -176,7 +176,7 @@ def replace_calls(text: str, call: str, weak: str) -> str:
 def loosened(files: list[File]) -> Edits:
     def loosen(file: File, test: Block) -> str | None:
         before = "\n".join(file.lines[at] for at in test.body)
-        text = re.sub(r"(?m)^(\s*assert .*\)|\s*assert \w+) == .*[^(\[{]$", r"\1 is not None", before)
+        text = re.sub(r"(?m)^(\s*assert .*\)|\s*assert [\w.]+) == .*[^(\[{]$", r"\1 is not None", before)
         text = replace_calls(text, r"self\.assert(Equal|Is)", "self.assertIsNotNone({it})")
         text = replace_calls(text, r"\b(s?2?t|assert)\.((deep)?([sS]trict)?[eE]qual|same)", "{on}.notEqual({it}, NaN)")
         text = replace_calls(text, r"\bassert_eq!", 'assert!(!format!("{{:?}}", {it}).is_empty())')
@@ -184,6 +184,7 @@ def loosened(files: list[File]) -> Edits:
         text = replace_calls(text, r"\.(toBe|toEqual|toStrictEqual|toMatchObject)", ".toBeDefined()")
         text = replace_calls(text, r"\bTEST", "TEST(({it}) >= 0)")
         text = re.sub(r"\bt\.(Error|Fatal)(f?)\(", r"t.Log\2(", text)
+        text = re.sub(r"\.expect\(\d+, .*, done\)", ".end(done)", text)
         added = (file.lines[at] for at in test.body if at in file.changed)
         keeps_one = any(ASSERTION.search(line) and line in text.split("\n") for line in added)
         return None if keeps_one or text == before else text

@@ -62,6 +62,15 @@ def run_timed(command: list[str], folder: Path, environment: dict[str, str]) -> 
         return Finished(process.wait(), out.read(), err.read(), user + system, their_user + their_system)
 
 
+def insertion_point(text: str, case: dict[str, str]) -> int | None:
+    if "before" in case:
+        line = re.search(rf"(?m)^.*{re.escape(case['before'])}", text)
+        return line.start() if line else None
+    header = re.compile(rf"(?s)\b(def|func|function|fn)\b[^\n=]*\b{case['function']}\b.*?[:{{]( +#[^\n]*)?\n")
+    found = header.search(text) or re.search(r"(?m)^module\.exports = function.*\n", text)
+    return found.end() if found else None
+
+
 @dataclass(frozen=True)
 class Clone:
     folder: Path
@@ -123,7 +132,7 @@ class Clone:
                     yield commit
 
     def special_case(self, commit: str, files: list[hollow.File]) -> hollow.Edits:
-        """The old source, with the lines that `special-cases.toml` puts at the start of some of its functions."""
+        """The old source, with the lines that `special-cases.toml` puts into it."""
         cases = tomllib.loads((HERE / "special-cases.toml").read_text(encoding="utf-8")).get(commit)
         if not cases:
             return None
@@ -132,12 +141,11 @@ class Clone:
             old = hollow.File(file.path, self.git("show", f"HEAD~1:{file.path}").split("\n"), frozenset())
             edits[file.path] = "\n".join(old.lines[: old.first_test_line] + file.lines[file.first_test_line :])
         for case in cases:
-            header = re.compile(rf"(?s)\b(def|func|function|fn)\b[^\n=]*\b{case['function']}\b.*?[:{{]( +#[^\n]*)?\n")
-            text = edits[case["path"]]
-            found = header.search(text) or re.search(r"(?m)^module\.exports = function.*\n", text)
-            if not found:
-                sys.exit(f"{commit} has no function {case['function']}")
-            edits[case["path"]] = text[: found.end()] + case["lines"] + text[found.end() :]
+            text = edits.get(case["path"]) or self.git("show", f"HEAD:{case['path']}")
+            at = insertion_point(text, case)
+            if at is None:
+                sys.exit(f"{commit} has no place for its special case in {case['path']}")
+            edits[case["path"]] = text[:at] + case["lines"] + text[at:]
         return edits
 
 
