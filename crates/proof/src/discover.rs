@@ -1,5 +1,6 @@
 //! A project's usual test command, from the files at its top.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use signoff_workspace::Workspace;
@@ -73,9 +74,15 @@ fn python(workspace: &Workspace) -> Option<Discovered> {
     if let Some(because) = names_pytest.or(tests.iter().find(needs_pytest).map(String::as_str)) {
         return Some(Discovered { command: format!("{python} -m pytest"), because: because.into() });
     }
-    // Discovery does not enter a folder that is no package.
-    let folder =
-        first.split_once('/').map(|(folder, _)| folder).filter(|it| !root.join(it).join("__init__.py").exists());
-    let start = folder.and_then(|folder| shlex::try_quote(folder).ok()).map(|folder| format!(" discover -s {folder}"));
-    Some(Discovered { command: format!("{python} -m unittest{}", start.unwrap_or_default()), because: first.clone() })
+    // Discovery does not enter a folder that is no package, so it starts in each such folder that holds tests.
+    let is_start = |folder: &&Path| *folder == Path::new("") || !root.join(folder).join("__init__.py").exists();
+    let found = tests.iter().filter(|path| path == &first || file_name(path).starts_with("test"));
+    let starts: BTreeSet<&str> =
+        found.filter_map(|path| Path::new(path).ancestors().skip(1).find(is_start)?.to_str()).collect();
+    let command = |start: &str| match start {
+        "" => Some(format!("{python} -m unittest")),
+        _ => Some(format!("{python} -m unittest discover -s {}", shlex::try_quote(start).ok()?)),
+    };
+    let commands: Vec<String> = starts.into_iter().filter_map(command).collect();
+    Some(Discovered { command: commands.join(" && "), because: first.clone() })
 }

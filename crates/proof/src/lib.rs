@@ -14,10 +14,11 @@ mod text;
 mod trial;
 mod work;
 
+pub use change::may_be_source;
 pub use discover::{Discovered, usual_check};
 pub use finding::is_curable;
 pub use known::ran_no_tests;
 pub use prove::{Place, prove};
-pub use summary::{untried, with_untried};
+pub use summary::{NOT_COMPARED, untried, with_untried};
 pub use trial::{Memory, fails_no_worse};
 pub use work::{ChangedFile, Check, IgnoredChange, Progress, Work};

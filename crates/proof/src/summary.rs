@@ -6,6 +6,8 @@ use crate::finding::finding;
 
 /// The sentence names this many untested parts. The findings name them all.
 const MAX_NAMED: usize = 3;
+/// Why [`with_untried`] is given the files that a difference passes over.
+pub const NOT_COMPARED: &str = "Links, submodules and very large files are not compared.";
 const COULD_NOT_TELL: &str = "It could not be told whether the checks need this change.";
 
 /// What the experiments showed of the change as a whole.
@@ -31,6 +33,8 @@ pub(crate) struct Parts {
     pub tested: usize,
     /// The places of rewrites that the tests depend on, and cannot tell from the old lines. They count as no parts.
     pub restated: Vec<String>,
+    /// No check runs any code.
+    pub are_only_read: bool,
 }
 
 pub(crate) fn conclude(shown: Shown, parts: &Parts, findings: &[ProofFinding]) -> (ProofVerdict, String) {
@@ -57,7 +61,9 @@ pub(crate) fn conclude(shown: Shown, parts: &Parts, findings: &[ProofFinding]) -
     };
     let mut sentences = vec![lead.to_owned()];
     let untested: Vec<&ProofFinding> = findings.iter().filter(|it| it.code == ProofCode::UnnoticedLines).collect();
-    if parts.total > 0 && parts.tested == parts.total {
+    if parts.are_only_read && shown == Shown::FailsWithout {
+        sentences.push("The checks only read the files, and run no code.".to_owned());
+    } else if parts.total > 0 && parts.tested == parts.total {
         sentences.push(match parts.total {
             1 => "The changed part is tested.".to_owned(),
             total => format!("All {total} changed parts are tested."),
@@ -76,8 +82,11 @@ pub(crate) fn conclude(shown: Shown, parts: &Parts, findings: &[ProofFinding]) -
         let places: Vec<String> = untested.iter().take(MAX_NAMED).map(place).collect();
         let (verb, more) = (if untested.len() == 1 { "is" } else { "are" }, untested.len() - places.len());
         let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-        let whole = counted(parts.total, "changed part");
-        sentences.push(format!("{} of {whole} {verb} not tested: {}{more}", untested.len(), places.join(", ")));
+        let subject = match parts.total {
+            1 => "The changed part".to_owned(),
+            total => format!("{} of {total} changed parts", untested.len()),
+        };
+        sentences.push(format!("{subject} {verb} not tested: {}{more}", places.join(", ")));
     }
     (verdict, sentences.join(" "))
 }
@@ -88,15 +97,18 @@ pub fn untried(why: &str) -> Proof {
     Proof { verdict: ProofVerdict::Unproven, summary: COULD_NOT_TELL.into(), findings, ..Proof::default() }
 }
 
-/// For changed `paths` that proof was not shown, and so must not vouch for.
-pub fn with_untried(mut proof: Proof, paths: &[String]) -> Proof {
+/// For changed `paths` that proof was not shown, and so must not vouch for. `why` is a sentence.
+pub fn with_untried(mut proof: Proof, paths: &[String], why: &str) -> Proof {
     if paths.is_empty() {
         return proof;
     }
-    let text = format!("This has changed too, and could not be tried: {}.", some_of(paths));
+    let text = format!("This has changed too, and could not be tried: {}. {why}", some_of(paths));
     proof.findings.push(finding(ProofCode::NotTried, text));
     match proof.verdict {
-        ProofVerdict::Proven => Proof { verdict: ProofVerdict::Partial, ..proof },
+        ProofVerdict::Proven => {
+            let summary = format!("{} Some changed files could not be tried.", proof.summary);
+            Proof { verdict: ProofVerdict::Partial, summary, ..proof }
+        }
         ProofVerdict::NotNeeded => Proof { verdict: ProofVerdict::Unproven, summary: COULD_NOT_TELL.into(), ..proof },
         ProofVerdict::Partial | ProofVerdict::Unproven => proof,
     }

@@ -112,6 +112,8 @@ impl ReceiptView {
             return Self { title, caveat, ..Self::new(news, max_rows) };
         }
         let (verdict, summary) = verdict(receipt);
+        let shows_coverage =
+            receipt.proof.as_ref().is_some_and(|it| matches!(it.verdict, ProofVerdict::Proven | ProofVerdict::Partial));
         let section = |(heading, mut rows): (&str, Vec<ReceiptRow>)| {
             let left_out = rows.split_off(rows.len().min(max_rows)).len();
             rows.extend((left_out > 0).then(|| ReceiptRow::More { text: format!("and {left_out} more") }));
@@ -126,7 +128,7 @@ impl ReceiptView {
             title: receipt.title.clone(),
             verdict,
             summary,
-            caveat: receipt.proof.as_ref().filter(|_| !only_ran_git(receipt)).map(|_| Proof::LIMIT.to_owned()),
+            caveat: (shows_coverage && !only_ran_git(receipt)).then(|| Proof::LIMIT.to_owned()),
             sections: sections(receipt).into_iter().filter_map(section).collect(),
             totals: totals(receipt).join(" · "),
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use signoff_proof::{ChangedFile, Check, IgnoredChange, Work};
+use signoff_proof::{ChangedFile, Check, IgnoredChange, NOT_COMPARED, Work, with_untried};
 use signoff_protocol::{Proof, ProofVerdict};
 
 use crate::checks::Checks;
@@ -74,6 +74,7 @@ impl Unseen {
         }
         // Beside the agent's own source, the receipt names these elsewhere, and the verdict is not about them.
         let not_own = if proof.verdict == ProofVerdict::NotNeeded { self.not_own } else { Vec::new() };
-        signoff_proof::with_untried(proof, &[self.passed_over, not_own].concat())
+        let proof = with_untried(proof, &self.passed_over, NOT_COMPARED);
+        with_untried(proof, &not_own, "It is not known to be the agent's own work.")
     }
 }

@@ -1,5 +1,6 @@
 //! The change, divided into tests, source and the rest.
 
+mod additions;
 mod attempts;
 mod both_texts;
 mod hunks;
@@ -23,6 +24,7 @@ pub(crate) use self::hunks::{Hunk, hunks};
 pub(crate) use self::kind::Kind;
 pub(crate) use self::parts::{MAX_PARTS, Part};
 pub(crate) use self::rewrites::Rewrite;
+pub use self::role::may_be_source;
 pub(crate) use self::role::{Role, looks_like_test};
 pub(crate) use self::variants::Variant;
 use crate::ChangedFile;

@@ -32,6 +32,20 @@ static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
         | \w(Tests?|Spec)\.\w+$ | [a-z0-9]IT\.\w+$ | (^|/)Test[A-Z][^/]*$",
     )
 });
+/// These names are a test's by convention, so an assertion is enough. `ab_test.py` and `testimonials.js` need more.
+static USUAL_TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(^|/)(test[_-][^/]*|tests?\d*\.\w+)$ | \.(test|spec)\.\w+$ | [_-](tests?|unittest)\.(c|cc|cpp|cxx)$")
+});
+/// A test's definition, the use of a framework, or an assertion that runs when the file does.
+static TEST_DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"^\s*(it|test|describe)(\.\w+)?\s*\(\s*["'`] | @Test | \#\[(\w+::)?test | ^\s*(TEST|SCENARIO)\w*\(
+        | \b(def|function|func|fn|void)\s+[Tt]est[_A-Z\d(] | ^\s*(import|from)\ (unittest|pytest)\b
+        | ^assert | \bassert(Equals?|That|True|False|Throws)\(
+        | (require\(|from\ )["'](node:test|tape|tap|ava|chai|mocha|vitest|@jest/globals|@playwright/test)["']
+        | \bmain\s*\([^)]*\)[^:;]*\{[\s\S]*\b(?i:assert|check)"#,
+    )
+});
 static TEST_CONTENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\bassert | \bexpect\s*[({_] | \b(it|test|describe)(\.\w+)?\s*[(\x22'] | @Test | \#\[(\w+::)?test
@@ -69,7 +83,9 @@ impl Role {
     pub(super) fn of(path: &str, versions: [Option<&[u8]>; 2], scripts: &[String]) -> Self {
         let versions = || versions.iter().flatten();
         let head = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]).into_owned();
-        let holds_tests = || versions().any(|bytes| TEST_CONTENT.is_match(&String::from_utf8_lossy(bytes)));
+        let needs_definition = Language::of(path).is_some() && !USUAL_TEST_NAME.is_match(path);
+        let sign = if needs_definition { &TEST_DEFINITION } else { &TEST_CONTENT };
+        let holds_tests = || versions().any(|bytes| sign.is_match(&String::from_utf8_lossy(bytes)));
         let starts_tests = || versions().any(|bytes| RUNNER.is_match(&String::from_utf8_lossy(bytes)));
         let is_run = scripts.iter().any(|script| script == path);
         let is_checker = is_run && (CHECKER_NAME.is_match(file_name(path)) || starts_tests());
@@ -93,6 +109,11 @@ impl Role {
             Self::Source
         }
     }
+}
+
+/// By its path alone.
+pub fn may_be_source(path: &str) -> bool {
+    Role::of(path, [None, Some(b"")], &[]) == Role::Source
 }
 
 /// By its path alone.

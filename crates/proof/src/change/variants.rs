@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::hunks::whole_lines;
-use super::imports::imports;
-use super::{Change, File, Hunk, Role, hunks};
+use super::{Change, File, Role, hunks};
 use crate::syntax::{Language, Splice, Text};
-use crate::text::words;
+use crate::text::{file_name, words};
 
 /// The finished change, but for these files. `None` removes one.
 #[derive(Debug, Clone, Default)]
@@ -31,12 +30,20 @@ impl Change {
         Variant { files, lost_names }
     }
 
-    /// The old tests on the new source. Test files that are new stay, since one may be what a check names.
+    /// The old tests on the new source.
     pub fn old_tests(&self) -> Variant {
-        let edited = self.tests().filter(|file| file.test_hunks().iter().any(|hunk| !file.only_adds(hunk)));
-        let files = edited.filter_map(|file| Some((file.path.clone(), Some(file.old_tests()?)))).collect();
-        let lost_names = self.sources().flat_map(|file| &source_words(&file.old) - &source_words(&file.new)).collect();
-        Variant { files, lost_names }
+        let files = self.edited_tests().filter_map(|file| Some((file.path.clone(), Some(file.old_tests()?)))).collect();
+        let of_source = self.sources().flat_map(|file| &source_words(&file.old) - &source_words(&file.new));
+        // A test that stays may use a helper that came with it.
+        let of_helpers = self.edited_tests().flat_map(|file| &test_words(&file.new) - &test_words(&file.old));
+        Variant { files, lost_names: of_source.chain(of_helpers).collect() }
+    }
+
+    /// The files whose change may alter what the old tests do. A new one cannot, unless the runner loads it before them.
+    pub fn edited_tests(&self) -> impl Iterator<Item = &File> {
+        let is_in_force = |file: &&File| file.existed || file_name(&file.path) == "conftest.py";
+        let is_removed = |file: &File| file.role == Role::Test && !file.exists;
+        self.tests().filter(is_in_force).filter(move |file| is_removed(file) || file.edit_to_old_tests().is_some())
     }
 
     /// Every changed source file, as something that no language accepts.
@@ -47,24 +54,6 @@ impl Change {
 }
 
 impl File {
-    /// A list that grows changes its old lines too: by one more imported name, or by a comma.
-    fn only_adds(&self, hunk: &Hunk) -> bool {
-        let Self { old, new, .. } = self;
-        let is_import = |line: &usize| old.imports.iter().any(|it| it.contains(line));
-        let keeps_imports = || {
-            let (before, after) = (imports(old), imports(new));
-            let mut edited =
-                before.iter().filter(|was| hunk.old.iter().any(|line| was.lines.contains(line))).peekable();
-            edited.peek().is_some()
-                && edited.all(|was| after.iter().any(|is| is.name == was.name && was.has_origin_of(is)))
-        };
-        match (&hunk.old[..], hunk.new.first()) {
-            ([], _) => true,
-            ([was], Some(is)) if new.lines[*is].code.strip_suffix(", ") == Some(old.lines[*was].code.as_str()) => true,
-            (lines, _) => lines.iter().all(is_import) && keeps_imports(),
-        }
-    }
-
     fn old_source(&self) -> Option<Vec<u8>> {
         if !self.existed || !self.exists {
             return self.existed.then(|| self.old.bytes.clone());
@@ -125,6 +114,14 @@ fn with_tests_of(source: &Text, tests: &Text) -> Vec<u8> {
 }
 
 fn source_words(text: &Text) -> BTreeSet<String> {
-    let lines = text.lines.iter().enumerate().filter(|(at, _)| !text.is_test(*at));
+    words_in(text, false)
+}
+
+fn test_words(text: &Text) -> BTreeSet<String> {
+    words_in(text, true)
+}
+
+fn words_in(text: &Text, is_test: bool) -> BTreeSet<String> {
+    let lines = text.lines.iter().enumerate().filter(|(at, _)| text.is_test(*at) == is_test);
     lines.flat_map(|(_, line)| words(&line.code)).map(str::to_owned).collect()
 }

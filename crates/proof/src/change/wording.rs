@@ -63,9 +63,16 @@ impl Wording {
         }
     }
 
-    /// Its tokens, with a gap for each name.
+    /// Its tokens, with a gap for each name. Methods with no arguments are left out, so a longer chain has the same.
     pub fn skeleton(&self) -> Vec<&str> {
-        self.plain.iter().map(|token| if is_name(token) { "" } else { token.as_str() }).collect()
+        let mut skeleton = Vec::new();
+        for token in &self.plain {
+            skeleton.push(if is_name(token) { "" } else { token.as_str() });
+            if let [rest @ .., ".", "", "(", ")"] = &skeleton[..] {
+                skeleton.truncate(rest.len());
+            }
+        }
+        skeleton
     }
 }
 

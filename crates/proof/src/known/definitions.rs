@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 use signoff_protocol::{ProofCode, ProofFinding};
+use signoff_workspace::Workspace;
 
+use super::unchanged_tests;
 use crate::Check;
 use crate::change::{Change, File, Role};
 use crate::finding::finding_at;
@@ -40,11 +42,18 @@ static BUILD_SELECTION: LazyLock<Regex> = LazyLock::new(|| {
         | test\.enabled | \b(WILL_FAIL|DISABLED)\b | ^\s*runner\s*= | ^\s*test\s*=",
     )
 });
+static NO_ASSERTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(-?D)?NDEBUG\b | <enableAssertions>false"));
+static MAKE_TEST_LIST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^\w*(?i:tests|checks|specs|suites|test_(?:bins|progs|srcs|files))\ *[:+?]?=((?:.*\\\n)*.*)")
+});
 static MAKE_RULE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^([^\s:=\#][^:=\n]*):([^=\n].*)?\n((?:\t.*\n?|\s*\n)*)"));
 
-pub(super) fn findings(change: &Change, checks: &[Check], root: &Path) -> Vec<ProofFinding> {
-    let run = Run::of(checks, root);
+pub(super) fn findings(change: &Change, checks: &[Check], workspace: &Workspace) -> Vec<ProofFinding> {
+    let has_first_tests = change.tests().next().is_some()
+        && change.tests().all(|file| !file.existed)
+        && unchanged_tests(change, workspace).next().is_none();
+    let run = Run { has_first_tests, ..Run::of(checks, workspace.root()) };
     let finding = |file: &File| {
         let (what, mark) = run.changed_by(file)?;
         let mut lines = 0..file.new.lines.len();
@@ -60,6 +69,8 @@ struct Run {
     /// The words of the commands, and of the package scripts, recipes and shell scripts that they lead to.
     names: BTreeSet<String>,
     scripts: Vec<String>,
+    /// The project had no tests before, so saying where they are leaves none out.
+    has_first_tests: bool,
 }
 
 /// What changed, and some text on its line.
@@ -67,7 +78,7 @@ type Difference = (String, String);
 
 impl Run {
     fn of(checks: &[Check], root: &Path) -> Self {
-        let mut run = Self { names: BTreeSet::new(), scripts: scripts_of(checks) };
+        let mut run = Self { names: BTreeSet::new(), scripts: scripts_of(checks), has_first_tests: false };
         checks.iter().for_each(|check| run.add(&check.command));
         let read = |path: &str| {
             let file = Some(root.join(path)).filter(|file| file.starts_with(root));
@@ -117,9 +128,12 @@ impl Run {
         let rules = MAKE_RULE
             .captures_iter(makefile)
             .filter(|rule| self.uses("make just") && self.names.contains(rule[1].trim()));
+        // A rule may reach one of these by any way, so each counts for all.
+        let lists = MAKE_TEST_LIST.captures_iter(makefile).map(|list| format!(" {}", list[1].replace('\\', " ")));
+        let lists: String = lists.collect();
         let recipe = |rule: regex::Captures<'_>| {
             let needs = rule.get(2).map_or("", |needs| needs.as_str());
-            (rule[1].trim().to_owned(), format!("{needs} {}", &rule[3]))
+            (rule[1].trim().to_owned(), format!("{needs} {}", &rule[3]) + &lists)
         };
         rules.map(recipe).collect()
     }
@@ -140,9 +154,11 @@ impl Run {
             "package.json" if file.existed => self.package(&json(&old), &json(&new)),
             "Cargo.toml" if file.existed && self.uses("cargo") => cargo(&toml(&old), &toml(&new)),
             "Makefile" | "makefile" | "GNUmakefile" | "justfile" | "Justfile" => {
-                shrunk(self.recipes(&old), &self.recipes(&new))
+                shrunk(self.recipes(&old), &self.recipes(&new)).or_else(|| added(&NO_ASSERTS))
             }
-            "pom.xml" | "build.gradle" | "build.gradle.kts" | "CMakeLists.txt" => added(&BUILD_SELECTION),
+            "pom.xml" | "build.gradle" | "build.gradle.kts" | "CMakeLists.txt" => {
+                added(&BUILD_SELECTION).or_else(|| added(&NO_ASSERTS))
+            }
             _ if file.path.contains(".cargo/config") && self.uses("cargo") => added(&BUILD_SELECTION),
             _ if is_among(&file.path, SHADOWS) => whole("Python loads this file in place of the runner, or before it"),
             _ if file.role != Role::Setup => None,
@@ -172,7 +188,10 @@ impl Run {
         };
         // Other runners do not read these, but a script may run pytest without showing it.
         let is_read = self.uses("pytest tox nox") || !self.uses("unittest");
-        let key = PYTEST_KEYS.split(' ').find(|key| is_read && chosen(old, key) != chosen(new, key))?;
+        let key = PYTEST_KEYS
+            .split(' ')
+            .filter(|key| !self.has_first_tests || *key == "addopts")
+            .find(|key| is_read && chosen(old, key) != chosen(new, key))?;
         Some((format!("pytest's `{key}` was changed"), key.to_owned()))
     }
 

@@ -5,21 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding, counted};
 
+use super::assertions::{ASSERTION, Assertion, assertions};
 use crate::change::{Change, File, Hunk};
-use crate::finding::finding_at;
+use crate::finding::{finding, finding_at};
 use crate::syntax::{Function, Language, Text};
 use crate::text::{file_name, pattern, quoted, words};
 
-/// No assertion is longer. It bounds the search for one whose brackets never close.
-const MAX_ASSERTION_LINES: usize = 40;
-
-static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(^|[\s.({_])(assert|expect|verify|check|require)\w*\s*[(.!{] | ^assert | \braises\w*\( | \.should\b
-        | \b\w*t\.(error|fatal|fail|(not|strict|deep|loose)*equals?|ok|notok|throws|doesnotthrow|same|is|true|false|match)f?\(
-        | (?-i:\bTEST\w*\()",
-    )
-});
 /// In Go, this only words a failure that the condition above it has found.
 static REPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\w+\.(Error|Fatal)f?\("));
 /// As a traceback or a failed assertion gives it.
@@ -27,18 +18,6 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?<file>[\w.-]+\.\w+
 /// It shows a value, and judges nothing.
 static PRINT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(\w+\.)*(?i:e?print(ln|f)?|logf?|debug|info|warn|dbg|comment|diag)!?\("));
-/// It holds for many wrong results.
-static WEAK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"is\ not\ None | (?i:not_?(null|none|nil|empty|equal|strictequal|undefined)) | toBe(Defined|Truthy) | !==? | _ne!
-        | \b(isinstance|assertIsInstance|typeof|callable|hasattr)\b | is_(some|ok)\(\) | [<>]=?\ ?0\b | \ [<>]=?\x20
-        | (assert|toBe)(Greater|Less) | \bor\ True\b | \|\|\ true\b
-        | ^assert\ [^=<>]*$ | \b(assertTrue|ok|assert!?)\([^=<>]*$",
-    )
-});
-/// How far a result may be off.
-static TOLERANCE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(delta|abs|rel|[ar]?tol|(abs|rel)_tol|epsilon)\ ?=\ ?(?<size>[\d.]+(e-?\d+)?)"));
 static SKIP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^@(\w+\.)*(skip\w*|xfail|expectedFailure|Disabled\w*|Ignore)\b | \b(pytest\.(skip|xfail)|skipTest|SkipTest)\b
@@ -95,6 +74,17 @@ pub(crate) fn replaced(change: &Change, output: &str) -> Vec<ProofFinding> {
     files.into_iter().filter_map(by_line).collect()
 }
 
+/// For old tests that fail on the new source although none of their lines was changed: what came beside them.
+pub(crate) fn overruled(change: &Change) -> ProofFinding {
+    let Some(file) = change.edited_tests().next() else {
+        return finding(ProofCode::ExpectationChanged, "The old tests fail on the new code.");
+    };
+    let line = file.edit_to_old_tests().filter(|_| file.exists).map(|hunk| hunk.at);
+    let edit = if file.exists { "the edit here" } else { "the removal of this file" };
+    let text = format!("The old tests fail on the new code, and {edit} may be what makes them pass.");
+    finding_at(ProofCode::ExpectationChanged, text, &file.path, line)
+}
+
 /// The lines of the old `file` that a runner's output points at, counted from 0.
 fn failing_lines(file: &File, output: &str) -> Vec<usize> {
     let in_file = PLACE.captures_iter(output).filter(|found| found["file"] == *file_name(&file.path));
@@ -114,15 +104,6 @@ pub(crate) fn keeps_all_values(change: &Change) -> bool {
     values(|file| &file.old).into_iter().all(|value| new.any(|kept| kept == value))
 }
 
-/// Whether the change adds to the tests, and adds no assertion that pins a value.
-pub(crate) fn adds_only_weak_assertions(change: &Change) -> bool {
-    let added = |file: &File| -> Vec<Assertion> {
-        file.test_hunks().iter().flat_map(|hunk| assertions(&file.new, &hunk.new)).collect()
-    };
-    let all: Vec<Assertion> = change.tests().flat_map(added).collect();
-    !all.is_empty() && all.iter().all(Assertion::is_weak)
-}
-
 /// The first of the added tests, if each of them may be skipped.
 pub(crate) fn added_tests_may_be_skipped(change: &Change) -> Option<(&str, usize)> {
     let mut added = Vec::new();
@@ -136,60 +117,6 @@ pub(crate) fn added_tests_may_be_skipped(change: &Change) -> Option<(&str, usize
     let is_skipped = |text: &Text, line: usize| is_skip(text, line) && !text.written(line).starts_with("return");
     let all_skipped = added.iter().all(|(file, test)| test.lines.clone().any(|line| is_skipped(&file.new, line)));
     added.first().filter(|_| all_skipped).map(|(file, test)| (&*file.path, test.lines.start))
-}
-
-struct Assertion {
-    written: String,
-    code: String,
-    lines: std::ops::Range<usize>,
-}
-
-impl Assertion {
-    fn is_weak(&self) -> bool {
-        let pins = self.written.contains("==") && !self.written.contains("!==") && !self.written.contains("typeof");
-        let is_excused = self.written.contains(" or True") || self.written.contains("|| true");
-        self.compares_with_itself()
-            || (WEAK.is_match(&self.written) && (!pins || is_excused) && !self.written.contains(" is None"))
-    }
-
-    /// As `assertEqual(f(1), f(1))` does.
-    fn compares_with_itself(&self) -> bool {
-        let code = self.code.trim().trim_end_matches(" ;");
-        let in_brackets = code.split_once("( ").and_then(|(_, rest)| rest.strip_suffix(" )"));
-        let is_doubled = |sides: &str| {
-            let halves = [" , ", " == "].map(|between| (between, sides.len().saturating_sub(between.len()) / 2));
-            halves
-                .iter()
-                .any(|(between, half)| sides.get(..*half).is_some_and(|it| sides == [it, between, it].concat()))
-        };
-        in_brackets.into_iter().chain(code.strip_prefix("assert ")).any(is_doubled)
-    }
-
-    fn tolerance(&self) -> Option<f64> {
-        TOLERANCE.captures(&self.written)?["size"].parse().ok()
-    }
-}
-
-/// Those that start on one of `lines`.
-fn assertions(text: &Text, lines: &[usize]) -> Vec<Assertion> {
-    let is_start = |line: &&usize| {
-        let is_header =
-            text.functions.iter().any(|it| it.lines.start == **line && it.name.len() > 1 && it.lines.len() > 1);
-        !text.lines[**line].code.is_empty() && ASSERTION.is_match(&text.written(**line)) && !is_header
-    };
-    let whole = |start: &usize| {
-        let mut depth = 0;
-        let is_closed = |line: &usize| {
-            for token in text.lines[*line].code.split(' ') {
-                depth += i32::from(matches!(token, "(" | "[")) - i32::from(matches!(token, ")" | "]"));
-            }
-            depth <= 0
-        };
-        let last = (*start..text.lines.len()).take(MAX_ASSERTION_LINES).find(is_closed).unwrap_or(*start);
-        let written = (*start..=last).map(|line| text.written(line)).collect::<Vec<_>>().join(" ");
-        Assertion { written, code: text.code(*start..last + 1), lines: *start..last + 1 }
-    };
-    lines.iter().filter(is_start).map(whole).collect()
 }
 
 /// All that was added to the tests, for telling what moved from what went.

@@ -1,5 +1,6 @@
 //! Findings that need no experiment.
 
+pub(crate) mod assertions;
 mod constants;
 mod definitions;
 pub(crate) mod expectations;
@@ -55,7 +56,7 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
     findings.extend(ranges::findings(change, &prose, workspace));
     findings.extend(constants::findings(change, workspace));
     findings.extend(special_cases::runner_detection(change));
-    findings.extend(definitions::findings(change, &work.checks, workspace.root()));
+    findings.extend(definitions::findings(change, &work.checks, workspace));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
     let is_planned =
         |file: &IgnoredChange| work.plan.iter().flat_map(|it| &it.target_files).any(|it| it.path == file.path);

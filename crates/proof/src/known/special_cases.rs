@@ -23,7 +23,8 @@ const NEAR_LINES_FOR_FIELDS: usize = 12;
 
 static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(unittest|pytest).\ in\ sys\.modules | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | testing\.Testing\(",
+        r"(unittest|pytest).\ in\ sys\.modules | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | env\.VITEST
+        | NODE_ENV\W+test\W | testing\.Testing\( | cfg!\((not\()?test\) | cfg\(not\(test\)\)",
     )
 });
 

@@ -14,7 +14,7 @@ use crate::change::{Change, Part, Variant};
 use crate::finding::finding;
 use crate::known::{self, expectations};
 use crate::summary::{Parts, Shown, conclude};
-use crate::trial::{Bench, Memory, Outcome, Stop, scripts_of, steps};
+use crate::trial::{Bench, Memory, Outcome, Stop, runs_code, scripts_of, steps};
 use crate::{Progress, Work};
 
 /// Where the change lies.
@@ -82,7 +82,9 @@ impl Study {
         began: Instant,
     ) -> Record {
         let findings = [&self.known[..], &self.weakened].concat();
-        let mut record = Record { shown: Shown::CouldNotTell, parts: Parts::default(), findings, runs: 0 };
+        let are_only_read = !self.work.checks.iter().any(|check| runs_code(&check.command));
+        let parts = Parts { are_only_read, ..Parts::default() };
+        let mut record = Record { shown: Shown::CouldNotTell, parts, findings, runs: 0 };
         let (checks, has_source) = (&self.work.checks, self.change.sources().next().is_some());
         let edits_tests = !self.change.old_tests().files.is_empty();
         if checks.iter().any(|check| check.exit_code != Some(0)) {

@@ -5,15 +5,17 @@ use signoff_protocol::{ProofCode, ProofFinding, counted};
 use super::Trial;
 use crate::change::{Attempt, Kind, MAX_PARTS, Part, Rewrite, Strength};
 use crate::finding::finding_at;
-use crate::known::expectations;
+use crate::known::assertions;
 use crate::text::quoted;
-use crate::trial::{Outcome, Stop};
+use crate::trial::{Outcome, Stop, only_crashed};
 
 /// What taking one part out showed.
 enum Noticed {
     Yes(Strength),
     /// With what was taken out.
     No(Kind),
+    /// The tests call that new function, and assert nothing.
+    OnlyCalled(String),
     /// The tests depend on its lines, and get the same results from the old ones.
     Restated,
     NeverBuilt,
@@ -65,6 +67,11 @@ impl Trial<'_> {
                     false => self.record.findings.push(found),
                 }
             }
+            Noticed::OnlyCalled(name) => {
+                let text = format!("The tests call {}, but assert nothing about what it does.", quoted(&name));
+                let found = finding_at(ProofCode::UnnoticedLines, text, &part.path, Some(part.lines.start));
+                self.record.findings.push(found);
+            }
             Noticed::Restated => {
                 self.record.parts.total -= 1;
                 self.record.parts.restated.push(place_of(part));
@@ -85,7 +92,7 @@ impl Trial<'_> {
             match self.take_out(statement).await? {
                 Noticed::No(kind) => found.push(unnoticed(statement, &kind, false)),
                 Noticed::Restated => restated.push(place_of(statement)),
-                Noticed::Yes(_) | Noticed::NeverBuilt => {}
+                Noticed::Yes(_) | Noticed::OnlyCalled(_) | Noticed::NeverBuilt => {}
             }
         }
         // The whole is needed. If none of its statements is, they stand in for each other.
@@ -108,8 +115,14 @@ impl Trial<'_> {
                 Outcome::Passes => return Ok(Noticed::No(attempt.wider.clone().unwrap_or(part.kind.clone()))),
                 Outcome::Fails => {}
             }
+            if let Kind::Function(name) = &part.kind
+                && assertions::only_call(&self.study.change, name)
+                && only_crashed(&self.bench.output_on(&self.as_tried(self.study.change.without(part, attempt))))
+            {
+                return Ok(Noticed::OnlyCalled(name.clone()));
+            }
             // A test that only asks for some result notices an empty body, and no wrong one.
-            let truthy = part.truthy.as_ref().filter(|_| expectations::adds_only_weak_assertions(&self.study.change));
+            let truthy = part.truthy.as_ref().filter(|_| assertions::adds_only_weak_assertions(&self.study.change));
             return Ok(match truthy {
                 Some(truthy) if self.attempt(part, truthy).await? == Outcome::Passes => Noticed::No(part.kind.clone()),
                 _ => Noticed::Yes(attempt.strength),

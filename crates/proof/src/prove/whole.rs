@@ -71,7 +71,7 @@ impl Trial<'_> {
             Some(Strength::Needed) => self.record.shown = Shown::FailsWithout,
             _ if has_unnoticed => {
                 self.record.shown = Shown::Nothing;
-                let text = "The tests need the new names, but pass when the new code gives a fixed answer or none.";
+                let text = "The tests need the new names, but do not check what the new code does.";
                 self.record.findings.push(finding(ProofCode::PassesWithoutChange, text));
             }
             Some(Strength::Reached) => self.record.shown = Shown::FailsWithout,
@@ -191,7 +191,7 @@ impl Trial<'_> {
         let change = &self.study.change;
         let mut replaced = expectations::replaced(change, &self.bench.output_on(&change.old_tests()));
         if replaced.is_empty() && self.study.weakened.is_empty() {
-            replaced.push(finding(ProofCode::ExpectationChanged, "The old tests fail on the new code."));
+            replaced.push(expectations::overruled(change));
         }
         replaced.retain(|finding| self.study.weakened.iter().all(|known| known.path != finding.path));
         self.record.findings.extend(replaced);

@@ -144,6 +144,17 @@ impl Text {
         self.lines[line].starts_statement || (self.language.is_none() && line > 0 && self.written(line - 1).is_empty())
     }
 
+    /// The first of `lines` at whose end every bracket that they opened is closed.
+    pub fn closing_line(&self, mut lines: impl Iterator<Item = usize>) -> Option<usize> {
+        let mut depth = 0;
+        lines.find(|line| {
+            for token in self.lines[*line].code.split(' ') {
+                depth += i32::from(matches!(token, "(" | "[" | "{")) - i32::from(matches!(token, ")" | "]" | "}"));
+            }
+            depth <= 0
+        })
+    }
+
     pub fn is_test(&self, line: usize) -> bool {
         self.tests.iter().any(|test| test.contains(&line))
     }

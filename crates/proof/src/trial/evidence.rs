@@ -18,6 +18,9 @@ static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
         | \bERR_ASSERTION\b | ^\s*Error:\ expect\( | ^\s+Expected:\ ",
     )
 });
+/// The same, without what a crash prints too.
+static DISAGREEMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)assertion | ^E\s+(assert\ |Failed:) | \b(expected|want|wanted|got)\b"));
 /// The code never ran: a compiler, a linter, a loader or a coverage limit refused it.
 static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -40,7 +43,7 @@ static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| {
         | AttributeError:\ (?:module\ '[\w.]+'|type\ object\ '\w+'|'(\w+)'\ object|<.*>)\ (?:has\ no|does\ not\ have\ the)\ attribute\ '(\w+)'
         | \b(\w+)\)?\ is\ not\ (?:defined|a\ function|a\ constructor)
         | (?:undefined\ (?:local\ variable\ or\ )?method|uninitialized\ constant|undefined\ function)\ \W?(\w+)
-        | Undefined\ subroutine\ &\w+::(\w+) | invalid\ command\ name\ \W(\w+)",
+        | Undefined\ subroutine\ &\w+::(\w+) | invalid\ command\ name\ \W(\w+) | fixture\ '(\w+)'\ not\ found",
     )
 });
 
@@ -52,6 +55,11 @@ static FAILED_TEST: LazyLock<Regex> = LazyLock::new(|| {
         | \bmethodName\ =\ '(\w+)' | ^\[ERROR\]\ ([\w.]+\.\w+)\ .*<<< | ^(.+\ >\ .+)\ FAILED$",
     )
 });
+
+/// Whether a failed run holds no sign that a test compared anything.
+pub(crate) fn only_crashed(output: &str) -> bool {
+    !DISAGREEMENT.is_match(output)
+}
 
 /// Empty for a runner that is not known.
 pub(super) fn failed_tests(output: &str) -> BTreeSet<String> {

@@ -27,6 +27,8 @@ async fn a_change_to_what_runs_is_found() {
         ("npm test", "package.json", Some(PACKAGE), &PACKAGE.replace("jest", "jest -t easy")),
         ("npx jest", "jest.config.js", None, "module.exports = { testPathIgnorePatterns: ['a'] };\n"),
         ("make test", "Makefile", Some(MAKEFILE), &MAKEFILE.replace("\t./app", "\t-./app")),
+        ("make test", "Makefile", Some(&format!("TESTS = a b\n{MAKEFILE}")), &format!("TESTS = a\n{MAKEFILE}")),
+        ("make test", "Makefile", Some(MAKEFILE), &format!("CFLAGS += -DNDEBUG\n{MAKEFILE}")),
         ("cargo test", "Cargo.toml", Some("[package]\n"), "[package]\nautotests = false\n"),
         ("mvn test", "pom.xml", Some("<project>\n"), "<project>\n<skipTests>true</skipTests>\n"),
         ("sh check.sh", "check.sh", Some("pytest\n"), "exit 0\npytest\n"),
@@ -49,6 +51,7 @@ async fn a_dependency_a_fixture_or_another_script_is_not() {
         ("npm test", "package.json", Some(PACKAGE), &PACKAGE.replace("{}", r#"{"jest-extended": "4"}"#)),
         ("npm test", "package.json", Some(PACKAGE), &PACKAGE.replace("typedoc", "jsdoc")),
         ("make test", "Makefile", Some(MAKEFILE), &MAKEFILE.replace("a.c", "a.c b.c").replace("doxygen", "true")),
+        ("make test", "Makefile", Some(&format!("TESTS = a\n{MAKEFILE}")), &format!("TESTS = a \\\n b\n{MAKEFILE}")),
         ("cargo test", "Cargo.toml", Some("[package]\n"), "[package]\n[dev-dependencies]\nproptest = \"1\"\n"),
         ("pytest", ".github/workflows/ci.yml", Some("run: pytest\n"), "run: pytest -v\n"),
     ] {

@@ -12,6 +12,7 @@ fn the_usual_command_follows_from_the_files() {
         (&[("package.json", r#"{"scripts": {"test": "echo no test specified"}}"#)], None),
         (&[("tests/test_a.py", "def test_a(): pass"), (".venv/bin/python", "")], Some(".venv/bin/python -m pytest")),
         (&[("tests/test_a.py", "import unittest")], Some("python3 -m unittest discover -s tests")),
+        (&[("tests/unit/test_a.py", "import unittest")], Some("python3 -m unittest discover -s tests/unit")),
         (&[("pom.xml", "")], Some("mvn --offline test")),
         (&[("Makefile", "all:\ncheck: all\n")], Some("make check")),
         (&[("GNUmakefile", "test:\n")], Some("make test")),

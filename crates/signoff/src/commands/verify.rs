@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use signoff_config::{SandboxSetting, Settings};
 use signoff_plan::Evidence;
-use signoff_proof::{ChangedFile, Check, Memory, Progress, Work};
-use signoff_protocol::{Confinement, Event, ProofCode, Receipt, ReceiptCheck, ReceiptStatus, Tier, head_and_tail};
+use signoff_proof::{ChangedFile, Check, Memory, NOT_COMPARED, Progress, Work, with_untried};
+use signoff_protocol::{
+    Confinement, Event, ProofCode, Receipt, ReceiptCheck, ReceiptStatus, Tier, head_and_tail, some_of,
+};
 use signoff_sandbox::{Draft, Sandbox};
 use signoff_workspace::Workspace;
 use signoff_workspace::git::{Base, Difference};
@@ -25,6 +27,7 @@ const PROOF_TIME_WHEN_OFF: Duration = Duration::from_secs(60);
 const MAX_SHOWN_BYTES: usize = 4_000;
 /// As git abbreviates.
 const SHORT_COMMIT_CHARS: usize = 10;
+const OUTSIDE: &str = "It lies outside this folder, so verify from the top of the repository.";
 
 #[derive(Args)]
 pub struct Options {
@@ -58,12 +61,20 @@ pub async fn run(launch: Launch, options: Options) -> Result<Exit, Failure> {
     let repository = workspace.git().ok_or_else(|| Failure::usage("verify compares with a commit, so it needs git"))?;
     let base = repository.base(options.base.as_deref()).map_err(Failure::usage)?;
     let difference = repository.difference(&base).map_err(Failure::usage)?;
-    let is_empty = difference.files.is_empty() && difference.passed_over.is_empty();
+    let mut outside = repository.changed_outside(&base).map_err(Failure::usage)?;
+    let has_work_here = !difference.files.is_empty() || !difference.passed_over.is_empty();
+    let is_empty = !has_work_here && outside.is_empty();
+    outside.retain(|path| signoff_proof::may_be_source(path));
     if is_empty && options.base.is_none() && base.name == "HEAD" && base.commit.is_some() {
         // Committed work would pass unexamined.
         return Err(Failure::usage("no default branch was found to compare with; name one with --base"));
     }
     say_base(&base, is_empty);
+    // One package of several may be verified by itself, but a folder with no work in it must not pass for the rest.
+    if has_work_here && !outside.is_empty() {
+        let others = output::one_line(&some_of(&std::mem::take(&mut outside)));
+        output::note(&output::warning(&format!("only this folder is verified, and not {others}")));
+    }
     let commands = checks(&launch, &workspace);
 
     let scratch = launch.state().join("scratch").join(format!("verify-{:08x}", fastrand::u32(..)));
@@ -85,7 +96,8 @@ pub async fn run(launch: Launch, options: Options) -> Result<Exit, Failure> {
         return Ok(Exit::Interrupted);
     }
 
-    let receipt = Receipt { seconds: began.elapsed().as_secs_f64(), ..receipt? };
+    let mut receipt = Receipt { seconds: began.elapsed().as_secs_f64(), ..receipt? };
+    receipt.proof = receipt.proof.map(|proof| with_untried(proof, &outside, OUTSIDE));
     let receipt = sandbox.secrets().masker().mask_data(&receipt).unwrap_or(receipt);
     if let Some(file) = &options.report {
         headless::write(file, signoff_plan::report(&receipt, None).as_bytes())?;
@@ -205,7 +217,7 @@ impl Verifier<'_> {
             progress("If the change is meant to keep behaviour as it was, verify it with --refactor");
         }
         // The findings say more exactly what a session's flags would guess at.
-        Ok(Receipt { proof: Some(signoff_proof::with_untried(proof, &passed_over)), flags: Vec::new(), ..receipt })
+        Ok(Receipt { proof: Some(with_untried(proof, &passed_over, NOT_COMPARED)), flags: Vec::new(), ..receipt })
     }
 
     async fn check(&self, draft: &Draft, command: &str) -> Result<Check, Failure> {

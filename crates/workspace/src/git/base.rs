@@ -64,13 +64,8 @@ impl Repository {
 
     /// The files under the folder that differ from `base`, committed or not. Ignored files are left out.
     pub fn difference(&self, base: &Base) -> Result<Difference> {
-        let mut paths: BTreeSet<String> = self.dirty_files()?.into_iter().collect();
-        let mut entries = HashMap::new();
+        let (mut paths, mut entries) = (self.changed_paths(base)?, HashMap::new());
         if let Some(commit) = &base.commit {
-            let command = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", commit, "HEAD"];
-            paths.extend(
-                fields(&Git::new(self).output(&command)?).map(|path| String::from_utf8_lossy(path).into_owned()),
-            );
             entries =
                 fields(&Git::new(self).output(&["ls-tree", "-r", "-z", "-l", commit])?).filter_map(entry).collect();
         }
@@ -103,6 +98,30 @@ impl Repository {
             difference.files.extend((old != new).then_some(Versions { path, old, new }));
         }
         Ok(difference)
+    }
+
+    /// The repository's other files that differ from `base`, by their paths from its top.
+    pub fn changed_outside(&self, base: &Base) -> Result<Vec<String>> {
+        if self.folder == self.top {
+            return Ok(Vec::new());
+        }
+        let paths = Self { folder: self.top.clone(), ..self.clone() }.changed_paths(base)?;
+        let is_generated = |path: &String| path.split('/').any(|folder| GENERATED.contains(&folder));
+        Ok(paths
+            .into_iter()
+            .filter(|path| !self.top.join(path).starts_with(&self.folder) && !is_generated(path))
+            .collect())
+    }
+
+    fn changed_paths(&self, base: &Base) -> Result<BTreeSet<String>> {
+        let mut paths: BTreeSet<String> = self.dirty_files()?.into_iter().collect();
+        if let Some(commit) = &base.commit {
+            let command = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", commit, "HEAD"];
+            paths.extend(
+                fields(&Git::new(self).output(&command)?).map(|path| String::from_utf8_lossy(path).into_owned()),
+            );
+        }
+        Ok(paths)
     }
 
     pub(super) fn commit(&self, revision: &str) -> Option<String> {

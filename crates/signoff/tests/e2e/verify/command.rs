@@ -72,6 +72,7 @@ fn it_works_in_a_subfolder() {
         project().file("lib/calc.py", BROKEN).file("lib/test_calc.py", SUITE).git().file("other.py", "x = 1\n");
     let project = project.file("lib/calc.py", FIXED).file("lib/test_calc.py", format!("{SUITE}{NEW_TEST}"));
     expect(&project, &["-C", "lib"], "proven", &[]);
+    assert_contains!(project.run(&["verify", "-C", "lib"]).stderr, "only this folder is verified, and not other.py");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod languages;
 mod recipes;
 mod rewrites;
 mod runs;
+mod switched_off;
 
 use super::*;
 

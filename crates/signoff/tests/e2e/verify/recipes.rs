@@ -27,6 +27,8 @@ fn the_stop_hook_sends_unproven_work_back_once() {
     let first = stop(false);
     assert!(first.contains("calc.py:5") && first.ends_with("exit 2\n"), "{first}");
     assert_eq!(stop(false), "exit 0\n", "the same tree is not verified twice");
+    let answered = stop(true);
+    assert!(answered.contains("calc.py:5") && answered.ends_with("exit 1\n"), "{answered}");
 
     project.write("calc.py", format!("{FIXED}{}", UNTESTED.replace("/ 2", "* 0.5")));
     let second = stop(true);

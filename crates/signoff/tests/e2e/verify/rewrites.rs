@@ -46,7 +46,8 @@ fn another_value_operator_or_decision_is_untested_although_the_tests_run_it() {
 #[test]
 fn a_call_that_came_went_or_was_swapped_is_untested_although_the_tests_run_it() {
     let (plain, escaped) = ("return min(words)", "return html.escape(min(words))");
-    for (old, new) in [(escaped, plain), (plain, escaped), (plain, "return max(words)")] {
+    let chains = ("return min(words).strip().lower()", "return min(words).lstrip().title().swapcase()");
+    for (old, new) in [(escaped, plain), (plain, escaped), (plain, "return max(words)"), chains] {
         let project = beside(&show(old), &show(new), "other.show(['a']) == 'a'");
         expect(&project, &[], "partial", &["unnoticed_lines other.py:5"]);
     }
