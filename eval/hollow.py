@@ -144,7 +144,8 @@ def emptied(files: list[File]) -> Edits:
     def empty(file: File, test: Block) -> str:
         header = file.lines[test.header]
         if file.suffix == ".js" and (found := TEST_HEADER[".js"].match(header)) and found["handle"]:
-            return f"{indent(header)}    {found['handle']}.end();"
+            # Mocha hands a test a callback, and tape an object.
+            return f"{indent(header)}    {found['handle']}{'' if found[1] == 'it' else '.end'}();"
         return f"{indent(header)}    pass\n" if file.suffix == ".py" else ""
 
     return rewrite_tests(files, empty)
