@@ -4,12 +4,15 @@ SECTIONS {
     *(.text.unlikely.*)
     *(
       .text._R*
+      .text._ZN100_$LT$$*
       .text._ZN100_$LT$c*
       .text._ZN100_$LT$hyper..p*
       .text._ZN100_$LT$hyper_*
       .text._ZN100_$LT$i*
       .text._ZN100_$LT$s*
-      .text._ZN102_$LT$core..iter..adapters..m*
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4n*
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8*
+      .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9*
       .text._ZN104_$LT$core..iter..a*
       .text._ZN104_$LT$h*
       .text._ZN104_$LT$ru*
@@ -36,11 +39,9 @@ SECTIONS {
       .text._ZN109_$LT$hy*
       .text._ZN10hyper_util6client1*
       .text._ZN10hyper_util6client6*
-      .text._ZN10serde_core2de5impls6*
       .text._ZN10serde_core2de5impls8*
       .text._ZN10serde_core2de7Visitor18*
       .text._ZN10serde_core2de9MapAccess10*
-      .text._ZN10serde_core2de9S*
       .text._ZN10serde_core3*
       .text._ZN10serde_json2de10from_t*
       .text._ZN10serde_json2de12*
@@ -48,6 +49,7 @@ SECTIONS {
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$11*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$12*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$13*
+      .text._ZN10serde_json2de21Deserializer$LT$R$GT$14f*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$16*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$18*
       .text._ZN10serde_json2de21Deserializer$LT$R$GT$3*
@@ -247,6 +249,7 @@ SECTIONS {
       .text._ZN14signoff_engine9challenge10challenger10Challenger9*
       .text._ZN14signoff_engine9f*
       .text._ZN150*
+      .text._ZN151*
       .text._ZN153_$LT$re*
       .text._ZN157*
       .text._ZN15fo*
@@ -255,9 +258,7 @@ SECTIONS {
       .text._ZN15signoff_sandbox*
       .text._ZN15signoff_secrets4*
       .text._ZN15signoff_secrets5*
-      .text._ZN15signoff_secrets6masker6Masker4*
-      .text._ZN15signoff_secrets6masker6Masker5*
-      .text._ZN15signoff_secrets6s*
+      .text._ZN15signoff_secrets6*
       .text._ZN15signoff_secrets7*
       .text._ZN165*
       .text._ZN16p*
@@ -272,24 +273,26 @@ SECTIONS {
       .text._ZN16signoff_protocol7message7*
       .text._ZN16signoff_protocol7v*
       .text._ZN16signoff_provider1*
+      .text._ZN16signoff_provider4j*
       .text._ZN16signoff_provider5d*
       .text._ZN16signoff_provider5f*
       .text._ZN16signoff_provider5k*
       .text._ZN16signoff_provider5model5Model1*
-      .text._ZN16signoff_provider5model5Model7a*
+      .text._ZN16signoff_provider5model5Model7*
       .text._ZN16signoff_provider5model6search4*
       .text._ZN16signoff_provider5model8*
       .text._ZN16signoff_provider5r*
       .text._ZN16signoff_provider6*
       .text._ZN16signoff_provider7c*
+      .text._ZN16signoff_provider7dialect1*
       .text._ZN16signoff_provider7dialect6s*
       .text._ZN16signoff_provider7dialect7*
-      .text._ZN16signoff_provider7dialect8O*
-      .text._ZN16signoff_provider7dialect9a*
+      .text._ZN16signoff_provider7dialect8*
+      .text._ZN16signoff_provider7dialect9*
       .text._ZN16signoff_provider7p*
       .text._ZN16signoff_provider8endpoint10*
       .text._ZN16signoff_provider8endpoint11credentials1*
-      .text._ZN16signoff_provider8endpoint11credentials6s*
+      .text._ZN16signoff_provider8endpoint11credentials6*
       .text._ZN16signoff_provider8endpoint11credentials7*
       .text._ZN16signoff_provider8endpoint15*
       .text._ZN16signoff_provider8endpoint4*
@@ -301,12 +304,12 @@ SECTIONS {
       .text._ZN175_$LT$s*
       .text._ZN17signoff_workspace1*
       .text._ZN17signoff_workspace3git10*
-      .text._ZN17signoff_workspace3git3r*
+      .text._ZN17signoff_workspace3git3*
       .text._ZN17signoff_workspace3git7p*
       .text._ZN17signoff_workspace4r*
       .text._ZN17signoff_workspace4t*
       .text._ZN17signoff_workspace5r*
-      .text._ZN17signoff_workspace8snapshot12*
+      .text._ZN17signoff_workspace8snapshot1*
       .text._ZN17signoff_workspace8snapshot5store5Store4*
       .text._ZN17signoff_workspace8snapshot7setting7Setting3*
       .text._ZN17signoff_workspace8snapshot7tracker7Tracker10ch*
@@ -322,7 +325,6 @@ SECTIONS {
       .text._ZN191*
       .text._ZN193_$LT$signoff_t*
       .text._ZN199*
-      .text._ZN19serde_path_to_error2de94_$LT$impl$u20$serde_core..de..Visitor$u20$for$u20$serde_path_to_error..wrap..Wrap$LT$X$GT$$GT$18*
       .text._ZN19serde_path_to_error2de94_$LT$impl$u20$serde_core..de..Visitor$u20$for$u20$serde_path_to_error..wrap..Wrap$LT$X$GT$$GT$9*
       .text._ZN200*
       .text._ZN20s*
@@ -361,25 +363,24 @@ SECTIONS {
       .text._ZN4core3o*
       .text._ZN4core3ptr100*
       .text._ZN4core3ptr101*
+      .text._ZN4core3ptr102drop_in_place$LT$$*
       .text._ZN4core3ptr102drop_in_place$LT$a*
       .text._ZN4core3ptr102drop_in_place$LT$c*
       .text._ZN4core3ptr102drop_in_place$LT$h*
       .text._ZN4core3ptr102drop_in_place$LT$s*
       .text._ZN4core3ptr103*
       .text._ZN4core3ptr104*
-      .text._ZN4core3ptr105drop_in_place$LT$a*
-      .text._ZN4core3ptr105drop_in_place$LT$s*
+      .text._ZN4core3ptr105*
       .text._ZN4core3ptr106*
       .text._ZN4core3ptr107drop_in_place$LT$$*
       .text._ZN4core3ptr107drop_in_place$LT$c*
       .text._ZN4core3ptr108drop_in_place$LT$$*
       .text._ZN4core3ptr108drop_in_place$LT$c*
-      .text._ZN4core3ptr108drop_in_place$LT$s*
-      .text._ZN4core3ptr109drop_in_place$LT$a*
-      .text._ZN4core3ptr109drop_in_place$LT$c*
-      .text._ZN4core3ptr109drop_in_place$LT$r*
-      .text._ZN4core3ptr109drop_in_place$LT$s*
-      .text._ZN4core3ptr110d*
+      .text._ZN4core3ptr108drop_in_place$LT$se*
+      .text._ZN4core3ptr108drop_in_place$LT$signoff_e*
+      .text._ZN4core3ptr108drop_in_place$LT$st*
+      .text._ZN4core3ptr109*
+      .text._ZN4core3ptr110*
       .text._ZN4core3ptr111*
       .text._ZN4core3ptr112*
       .text._ZN4core3ptr113*
@@ -408,8 +409,7 @@ SECTIONS {
       .text._ZN4core3ptr135*
       .text._ZN4core3ptr136*
       .text._ZN4core3ptr137*
-      .text._ZN4core3ptr138drop_in_place$LT$a*
-      .text._ZN4core3ptr138drop_in_place$LT$t*
+      .text._ZN4core3ptr138*
       .text._ZN4core3ptr139*
       .text._ZN4core3ptr140*
       .text._ZN4core3ptr141*
@@ -427,6 +427,7 @@ SECTIONS {
       .text._ZN4core3ptr155*
       .text._ZN4core3ptr156*
       .text._ZN4core3ptr157*
+      .text._ZN4core3ptr158*
       .text._ZN4core3ptr159*
       .text._ZN4core3ptr160*
       .text._ZN4core3ptr161*
@@ -510,11 +511,7 @@ SECTIONS {
       .text._ZN4core3ptr281*
       .text._ZN4core3ptr285*
       .text._ZN4core3ptr289*
-      .text._ZN4core3ptr290*
-      .text._ZN4core3ptr291*
-      .text._ZN4core3ptr292*
-      .text._ZN4core3ptr297*
-      .text._ZN4core3ptr299*
+      .text._ZN4core3ptr29*
       .text._ZN4core3ptr302*
       .text._ZN4core3ptr304*
       .text._ZN4core3ptr307*
@@ -528,15 +525,13 @@ SECTIONS {
       .text._ZN4core3ptr326*
       .text._ZN4core3ptr32d*
       .text._ZN4core3ptr33*
-      .text._ZN4core3ptr345*
-      .text._ZN4core3ptr346*
+      .text._ZN4core3ptr34*
       .text._ZN4core3ptr35*
       .text._ZN4core3ptr366*
       .text._ZN4core3ptr368*
       .text._ZN4core3ptr369*
       .text._ZN4core3ptr37*
-      .text._ZN4core3ptr388*
-      .text._ZN4core3ptr38d*
+      .text._ZN4core3ptr38*
       .text._ZN4core3ptr395*
       .text._ZN4core3ptr401*
       .text._ZN4core3ptr407*
@@ -544,8 +539,7 @@ SECTIONS {
       .text._ZN4core3ptr411*
       .text._ZN4core3ptr414*
       .text._ZN4core3ptr416*
-      .text._ZN4core3ptr41drop_in_place$LT$h*
-      .text._ZN4core3ptr41drop_in_place$LT$s*
+      .text._ZN4core3ptr41d*
       .text._ZN4core3ptr421*
       .text._ZN4core3ptr425*
       .text._ZN4core3ptr429*
@@ -557,8 +551,7 @@ SECTIONS {
       .text._ZN4core3ptr43drop_in_place$LT$s*
       .text._ZN4core3ptr43drop_in_place$LT$t*
       .text._ZN4core3ptr44d*
-      .text._ZN4core3ptr45drop_in_place$LT$h*
-      .text._ZN4core3ptr45drop_in_place$LT$s*
+      .text._ZN4core3ptr45d*
       .text._ZN4core3ptr461*
       .text._ZN4core3ptr465*
       .text._ZN4core3ptr46drop_in_place$LT$a*
@@ -599,17 +592,14 @@ SECTIONS {
       .text._ZN4core3ptr51drop_in_place$LT$signoff_protocol..e*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_protocol..q*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_prov*
+      .text._ZN4core3ptr51drop_in_place$LT$signoff_w*
       .text._ZN4core3ptr51drop_in_place$LT$t*
       .text._ZN4core3ptr52drop_in_place$LT$$*
       .text._ZN4core3ptr52drop_in_place$LT$a*
       .text._ZN4core3ptr52drop_in_place$LT$c*
       .text._ZN4core3ptr52drop_in_place$LT$h*
       .text._ZN4core3ptr52drop_in_place$LT$r*
-      .text._ZN4core3ptr52drop_in_place$LT$signoff_e*
-      .text._ZN4core3ptr52drop_in_place$LT$signoff_h*
-      .text._ZN4core3ptr52drop_in_place$LT$signoff_p*
-      .text._ZN4core3ptr52drop_in_place$LT$signoff_s*
-      .text._ZN4core3ptr52drop_in_place$LT$signoff_t*
+      .text._ZN4core3ptr52drop_in_place$LT$si*
       .text._ZN4core3ptr52drop_in_place$LT$t*
       .text._ZN4core3ptr53drop_in_place$LT$j*
       .text._ZN4core3ptr53drop_in_place$LT$s*
@@ -628,6 +618,7 @@ SECTIONS {
       .text._ZN4core3ptr55drop_in_place$LT$signoff_protocol..m*
       .text._ZN4core3ptr55drop_in_place$LT$signoff_prov*
       .text._ZN4core3ptr55drop_in_place$LT$signoff_t*
+      .text._ZN4core3ptr55drop_in_place$LT$signoff_w*
       .text._ZN4core3ptr55drop_in_place$LT$ss*
       .text._ZN4core3ptr55drop_in_place$LT$t*
       .text._ZN4core3ptr561*
@@ -640,10 +631,9 @@ SECTIONS {
       .text._ZN4core3ptr57drop_in_place$LT$$*
       .text._ZN4core3ptr57drop_in_place$LT$c*
       .text._ZN4core3ptr57drop_in_place$LT$re*
-      .text._ZN4core3ptr57drop_in_place$LT$si*
+      .text._ZN4core3ptr57drop_in_place$LT$s*
       .text._ZN4core3ptr58drop_in_place$LT$$*
-      .text._ZN4core3ptr58drop_in_place$LT$se*
-      .text._ZN4core3ptr58drop_in_place$LT$si*
+      .text._ZN4core3ptr58drop_in_place$LT$s*
       .text._ZN4core3ptr58drop_in_place$LT$t*
       .text._ZN4core3ptr598*
       .text._ZN4core3ptr59drop_in_place$LT$$*
@@ -654,7 +644,7 @@ SECTIONS {
       .text._ZN4core3ptr60drop_in_place$LT$$*
       .text._ZN4core3ptr60drop_in_place$LT$c*
       .text._ZN4core3ptr60drop_in_place$LT$r*
-      .text._ZN4core3ptr60drop_in_place$LT$sig*
+      .text._ZN4core3ptr60drop_in_place$LT$si*
       .text._ZN4core3ptr60drop_in_place$LT$t*
       .text._ZN4core3ptr61drop_in_place$LT$$*
       .text._ZN4core3ptr61drop_in_place$LT$a*
@@ -665,7 +655,7 @@ SECTIONS {
       .text._ZN4core3ptr62drop_in_place$LT$c*
       .text._ZN4core3ptr62drop_in_place$LT$h*
       .text._ZN4core3ptr62drop_in_place$LT$r*
-      .text._ZN4core3ptr62drop_in_place$LT$si*
+      .text._ZN4core3ptr62drop_in_place$LT$s*
       .text._ZN4core3ptr63drop_in_place$LT$$*
       .text._ZN4core3ptr63drop_in_place$LT$c*
       .text._ZN4core3ptr63drop_in_place$LT$s*
@@ -679,6 +669,7 @@ SECTIONS {
       .text._ZN4core3ptr65drop_in_place$LT$c*
       .text._ZN4core3ptr65drop_in_place$LT$s*
       .text._ZN4core3ptr65drop_in_place$LT$t*
+      .text._ZN4core3ptr66drop_in_place$LT$$*
       .text._ZN4core3ptr66drop_in_place$LT$a*
       .text._ZN4core3ptr66drop_in_place$LT$c*
       .text._ZN4core3ptr66drop_in_place$LT$s*
@@ -686,7 +677,7 @@ SECTIONS {
       .text._ZN4core3ptr67drop_in_place$LT$$*
       .text._ZN4core3ptr67drop_in_place$LT$a*
       .text._ZN4core3ptr67drop_in_place$LT$h*
-      .text._ZN4core3ptr67drop_in_place$LT$si*
+      .text._ZN4core3ptr67drop_in_place$LT$s*
       .text._ZN4core3ptr67drop_in_place$LT$t*
       .text._ZN4core3ptr68drop_in_place$LT$$*
       .text._ZN4core3ptr68drop_in_place$LT$a*
@@ -718,13 +709,8 @@ SECTIONS {
       .text._ZN4core3ptr76drop_in_place$LT$al*
       .text._ZN4core3ptr76drop_in_place$LT$c*
       .text._ZN4core3ptr76drop_in_place$LT$t*
-      .text._ZN4core3ptr77drop_in_place$LT$$*
-      .text._ZN4core3ptr77drop_in_place$LT$a*
-      .text._ZN4core3ptr77drop_in_place$LT$c*
-      .text._ZN4core3ptr78drop_in_place$LT$a*
-      .text._ZN4core3ptr78drop_in_place$LT$c*
-      .text._ZN4core3ptr78drop_in_place$LT$s*
-      .text._ZN4core3ptr78drop_in_place$LT$t*
+      .text._ZN4core3ptr77*
+      .text._ZN4core3ptr78d*
       .text._ZN4core3ptr791*
       .text._ZN4core3ptr79drop_in_place$LT$a*
       .text._ZN4core3ptr79drop_in_place$LT$c*
@@ -760,6 +746,7 @@ SECTIONS {
       .text._ZN4core3ptr86drop_in_place$LT$f*
       .text._ZN4core3ptr86drop_in_place$LT$h*
       .text._ZN4core3ptr86drop_in_place$LT$s*
+      .text._ZN4core3ptr87drop_in_place$LT$$*
       .text._ZN4core3ptr87drop_in_place$LT$a*
       .text._ZN4core3ptr87drop_in_place$LT$c*
       .text._ZN4core3ptr87drop_in_place$LT$s*
@@ -797,7 +784,6 @@ SECTIONS {
       .text._ZN4core3ptr95drop_in_place$LT$a*
       .text._ZN4core3ptr95drop_in_place$LT$c*
       .text._ZN4core3ptr95drop_in_place$LT$s*
-      .text._ZN4core3ptr96drop_in_place$LT$$*
       .text._ZN4core3ptr96drop_in_place$LT$a*
       .text._ZN4core3ptr96drop_in_place$LT$c*
       .text._ZN4core3ptr96drop_in_place$LT$s*
@@ -832,7 +818,7 @@ SECTIONS {
       .text._ZN4core5e*
       .text._ZN4core5slice2*
       .text._ZN4core5slice4sort6shared9smallsort11*
-      .text._ZN4core5slice4sort6shared9smallsort12sort4*
+      .text._ZN4core5slice4sort6shared9smallsort12*
       .text._ZN4core5slice4sort6st*
       .text._ZN4core5slice5*
       .text._ZN4core5t*
@@ -844,15 +830,9 @@ SECTIONS {
       .text._ZN4core6result19Result$LT$T$C$E$GT$7*
       .text._ZN4http1*
       .text._ZN4http3*
+      .text._ZN4http6header3map14*
       .text._ZN4http6header3map15*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$1*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$2*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$3*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$4*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$5*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$6*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$7*
-      .text._ZN4http6header3map18HeaderMap$LT$T$GT$8*
+      .text._ZN4http6header3map18*
       .text._ZN4http6header3map19*
       .text._ZN4http6header3map2*
       .text._ZN4http6header4*
@@ -884,12 +864,14 @@ SECTIONS {
       .text._ZN57_$LT$u*
       .text._ZN58_$LT$b*
       .text._ZN59_$LT$h*
+      .text._ZN59_$LT$s*
       .text._ZN5alloc11collections5btree3f*
-      .text._ZN5alloc11collections5btree3m*
-      .text._ZN5alloc11collections5btree3set21BTreeSet$LT$T$C$A$GT$6*
+      .text._ZN5alloc11collections5btree3map2*
+      .text._ZN5alloc11collections5btree3map5*
+      .text._ZN5alloc11collections5btree3me*
+      .text._ZN5alloc11collections5btree3s*
       .text._ZN5alloc11collections5btree4node1*
       .text._ZN5alloc11collections5btree4node21*
-      .text._ZN5alloc11collections5btree4node29BalancingContext$LT$K$C$V$GT$15*
       .text._ZN5alloc11collections5btree6*
       .text._ZN5alloc11collections5btree8*
       .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$1*
@@ -931,7 +913,7 @@ SECTIONS {
       .text._ZN5serde7private2de7content13*
       .text._ZN5serde7private2de7content2*
       .text._ZN5sh*
-      .text._ZN5tokio2*
+      .text._ZN5tokio2i*
       .text._ZN5tokio3net3tcp6*
       .text._ZN5tokio4l*
       .text._ZN5tokio4sync1*
@@ -950,15 +932,7 @@ SECTIONS {
       .text._ZN5tokio6*
       .text._ZN5tokio7p*
       .text._ZN5tokio7runtime2*
-      .text._ZN5tokio7runtime4task2*
-      .text._ZN5tokio7runtime4task3*
-      .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$1*
-      .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$2*
-      .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9*
-      .text._ZN5tokio7runtime4task4l*
-      .text._ZN5tokio7runtime4task5*
-      .text._ZN5tokio7runtime4task7*
-      .text._ZN5tokio7runtime4ti*
+      .text._ZN5tokio7runtime4*
       .text._ZN5tokio7runtime5*
       .text._ZN5tokio7runtime6*
       .text._ZN5tokio7runtime7*
@@ -1003,9 +977,8 @@ SECTIONS {
       .text._ZN68_$LT$c*
       .text._ZN68_$LT$h*
       .text._ZN68_$LT$j*
-      .text._ZN68_$LT$sc*
-      .text._ZN68_$LT$se*
-      .text._ZN68_$LT$si*
+      .text._ZN68_$LT$s*
+      .text._ZN69_$LT$$*
       .text._ZN69_$LT$h*
       .text._ZN69_$LT$signoff_c*
       .text._ZN69_$LT$signoff_e*
@@ -1044,21 +1017,20 @@ SECTIONS {
       .text._ZN72_$LT$u*
       .text._ZN73_$LT$P*
       .text._ZN73_$LT$re*
-      .text._ZN73_$LT$signoff_config..p*
-      .text._ZN73_$LT$signoff_w*
+      .text._ZN73_$LT$signoff_c*
       .text._ZN74_$LT$a*
       .text._ZN74_$LT$b*
+      .text._ZN74_$LT$e*
       .text._ZN74_$LT$h*
-      .text._ZN74_$LT$signoff.*
-      .text._ZN74_$LT$signoff_e*
-      .text._ZN74_$LT$signoff_p*
+      .text._ZN74_$LT$si*
       .text._ZN74_$LT$sm*
       .text._ZN74_$LT$t*
       .text._ZN75_$LT$$*
       .text._ZN75_$LT$c*
       .text._ZN75_$LT$signoff.*
       .text._ZN76_$LT$h*
-      .text._ZN76_$LT$s*
+      .text._ZN76_$LT$si*
+      .text._ZN77_$LT$$*
       .text._ZN77_$LT$a*
       .text._ZN77_$LT$c*
       .text._ZN77_$LT$h*
@@ -1083,8 +1055,7 @@ SECTIONS {
       .text._ZN7reqwest10async_impl7request14RequestBuilder3*
       .text._ZN7reqwest10async_impl7request14RequestBuilder4b*
       .text._ZN7reqwest10async_impl7request14RequestBuilder6*
-      .text._ZN7reqwest10async_impl7request7*
-      .text._ZN7reqwest10async_impl8*
+      .text._ZN7reqwest10async_impl8response8Response5*
       .text._ZN7reqwest3*
       .text._ZN7reqwest7connect12*
       .text._ZN7reqwest7connect16ConnectorB*
@@ -1102,8 +1073,7 @@ SECTIONS {
       .text._ZN7signoff8headless8*
       .text._ZN7so*
       .text._ZN80_$LT$h*
-      .text._ZN80_$LT$serde_c*
-      .text._ZN80_$LT$serde_j*
+      .text._ZN80_$LT$se*
       .text._ZN80_$LT$signoff_e*
       .text._ZN80_$LT$signoff_tools..re*
       .text._ZN80_$LT$sm*
@@ -1119,7 +1089,7 @@ SECTIONS {
       .text._ZN83_$LT$i*
       .text._ZN83_$LT$t*
       .text._ZN84_$LT$a*
-      .text._ZN84_$LT$hy*
+      .text._ZN84_$LT$h*
       .text._ZN84_$LT$serde_*
       .text._ZN84_$LT$si*
       .text._ZN85_$LT$a*
@@ -1139,12 +1109,9 @@ SECTIONS {
       .text._ZN87_$LT$h*
       .text._ZN87_$LT$t*
       .text._ZN88_$LT$h*
-      .text._ZN88_$LT$serde.*
-      .text._ZN88_$LT$serde_j*
-      .text._ZN88_$LT$si*
+      .text._ZN88_$LT$s*
       .text._ZN88_$LT$t*
       .text._ZN89_$LT$$*
-      .text._ZN89_$LT$f*
       .text._ZN89_$LT$sc*
       .text._ZN89_$LT$serde_j*
       .text._ZN89_$LT$serde_path_to_error..de..M*
@@ -1152,13 +1119,8 @@ SECTIONS {
       .text._ZN8a*
       .text._ZN8c*
       .text._ZN8e*
-      .text._ZN8fa*
       .text._ZN8h*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$1*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$4*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$5*
-      .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7*
+      .text._ZN8indexmap3*
       .text._ZN8indexmap5*
       .text._ZN8lo*
       .text._ZN8sc*
@@ -1189,14 +1151,14 @@ SECTIONS {
       .text._ZN94_$LT$h*
       .text._ZN94_$LT$serde.*
       .text._ZN94_$LT$t*
+      .text._ZN95_$LT$c*
       .text._ZN95_$LT$h*
       .text._ZN95_$LT$serde_path_to_error..de..Deserializer$LT$D$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18*
       .text._ZN95_$LT$si*
       .text._ZN95_$LT$t*
       .text._ZN96_$LT$a*
       .text._ZN96_$LT$h*
-      .text._ZN96_$LT$tokio.*
-      .text._ZN96_$LT$tokio_*
+      .text._ZN96_$LT$tok*
       .text._ZN97_$LT$c*
       .text._ZN97_$LT$f*
       .text._ZN97_$LT$h*
@@ -1204,6 +1166,8 @@ SECTIONS {
       .text._ZN97_$LT$tok*
       .text._ZN97_$LT$toml..de..deserializer..value..ValueDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15*
       .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_a*
+      .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_s*
+      .text._ZN98_$LT$a*
       .text._ZN98_$LT$futures_util..future..e*
       .text._ZN98_$LT$futures_util..s*
       .text._ZN98_$LT$j*
@@ -1216,7 +1180,8 @@ SECTIONS {
       .text._ZN99_$LT$serde..private..de..content..M*
       .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6*
       .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$7*
-      .text._ZN9hashbrown3r*
+      .text._ZN9hashbrown3raw1*
+      .text._ZN9hashbrown3raw2*
       .text._ZN9hashbrown5*
       .text._ZN9jiff_core5*
       .text._ZN9toml_edit1*
