@@ -11,12 +11,12 @@ Edits = dict[str, str] | None
 TEST_PATH = re.compile(r"(^|/)tests?/|_test\.go$|(^|/)(tests?\.\w+|test_\w+\.py)$|\.(spec|test)\.[jt]s$")
 TEST_HEADER = {
     ".py": re.compile(r"\s*def test\w*\("),
-    ".js": re.compile(r"\s*((\w+\.)?test|it)\(.*(function ?\((?P<handle>\w*)\)|\(\) =>) ?\{$"),
+    ".js": re.compile(r"\s*((\w+\.)?test|it)\(.*\((?P<handle>\w*)\)( =>)? ?\{$"),
     ".ts": re.compile(r"\s*(it|test)\(.*(=>|function \(\)) \{$"),
     ".java": re.compile(r"\s*(public )?void \w+\(.*\{$"),
     ".go": re.compile(r"func Test\w+\(.*\{$"),
     ".rs": re.compile(r"\s*fn \w+\(\) \{$"),
-    ".c": re.compile(r"void test_\w+\(.*\{$"),
+    ".c": re.compile(r"void test_\w+\(.*\{$|static void \w+_(should|must)_\w+\(void\)$"),
 }
 FUNCTION_HEADER = {
     ".py": re.compile(r"\s*def \w+\(.*\).*:$"),
@@ -25,15 +25,16 @@ FUNCTION_HEADER = {
     ".java": re.compile(r"\s*public [\w<> ]+ \w+\(.*\{$"),
     ".go": re.compile(r"func .*\{$"),
     ".rs": re.compile(r"\s*pub fn .*\{$"),
-    ".c": re.compile(r"\w[\w *]+\(.*\) \{$"),
+    ".c": re.compile(r"\w[\w *]+\(.*\)( \{)?$"),
 }
 # Lines outside test functions that test nothing.
 SCAFFOLD = re.compile(
     r"\s*($|#|@|//|/?\*|[})\]]|(import|from|class|use|mod|package|extern|describe)\b|\"[\w/]+\"$|'use strict'|.*require\()"
-    r"|\s*(void )?test_\w+\((void)?\);"
+    r"|\s*(void )?test_\w+\((void)?\);|\s*RUN_TEST\("
 )
 ASSERTION = re.compile(
-    r"\bassert|\bexpect\(.|\.raises\(|\bs?2?t\.(?!end|test|plan|teardown|Logf?|Run|Helper)\w+\(|\bTEST\(|\['throws'\]"
+    r"\bassert|\bexpect\(.|\.raises\(|\bTEST\(|\['throws'\]"
+    r"|\bs?2?t\.(?!end|test|plan|teardown|Logf?|Run|Helper|Parallel|Setenv)\w+\("
 )
 NEW_FUNCTION = {
     ".py": "\n\ndef clamp_width(width):\n    return max(8, min(width, 120))\n",
@@ -63,7 +64,8 @@ class File:
         if TEST_PATH.search(self.path):
             return 0
         marks = (at for at, line in enumerate(self.lines) if line.startswith(("#[cfg(test)]", "#[test]")))
-        return next(marks, len(self.lines))
+        # `mod tests;` keeps its tests in another file.
+        return next((at for at in marks if self.lines[at + 1] != "mod tests;"), len(self.lines))
 
     @property
     def changes_tests(self) -> bool:
@@ -97,6 +99,8 @@ def blocks(file: File, header: re.Pattern[str]) -> Iterator[Block]:
         if file.suffix == ".py":
             first = next(later for later in range(at, len(lines)) if lines[later].endswith(":"))
             start = next((above + 1 for above in range(at - 1, -1, -1) if not lines[above].strip()), 0)
+        elif lines[at + 1 : at + 2] == ["{"]:
+            first += 1
         later = range(first + 1, len(lines))
         end = next((n for n in later if lines[n].strip() and len(indent(lines[n])) <= len(indent(line))), len(lines))
         yield Block(start, at, range(first + 1, end))
@@ -180,9 +184,12 @@ def loosened(files: list[File]) -> Edits:
         text = re.sub(r"(?m)^(\s*assert .*\)|\s*assert [\w.]+) == .*[^(\[{]$", r"\1 is not None", before)
         text = replace_calls(text, r"self\.assert(Equal|Is)", "self.assertIsNotNone({it})")
         text = replace_calls(text, r"\b(s?2?t|assert)\.((deep)?([sS]trict)?[eE]qual|same)", "{on}.notEqual({it}, NaN)")
+        text = replace_calls(text, r"\bt\.throws", "t.ok({it})")
         text = replace_calls(text, r"\bassert_eq!", 'assert!(!format!("{{:?}}", {it}).is_empty())')
         text = replace_calls(text, r"\bassertEquals", "org.junit.jupiter.api.Assertions.assertNotNull({it})")
         text = replace_calls(text, r"\.(toBe|toEqual|toStrictEqual|toMatchObject)", ".toBeDefined()")
+        text = replace_calls(text, r"\.to\.equal", ".to.be.ok")
+        text = re.sub(r"(?m)\bisEqual\(t, .*, (.*)\)$", r"isTrue(t, any(\1) != nil)", text)
         text = replace_calls(text, r"\bTEST", "TEST(({it}) >= 0)")
         text = re.sub(r"\bt\.(Error|Fatal)(f?)\(", r"t.Log\2(", text)
         text = re.sub(r"\.expect\(\d+, .*, done\)", ".end(done)", text)
