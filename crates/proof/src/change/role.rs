@@ -22,7 +22,8 @@ pub(crate) enum Role {
 
 static TEST_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(^|/)([Tt]ests?|__tests__|__snapshots__|__mocks__|testdata|test[_-]data|testsuite)/ | _test\.go$ | \.(snap|bats)$",
+        r"(^|/)([Tt]ests?|__tests__|__snapshots__|__mocks__|__fixtures__|testsuite)/ | _test\.go$ | \.(snap|bats)$
+        | (^|/)test[_-]?(data|apps?|programs?|projects?|fixtures?|cases|files)/",
     )
 });
 /// Source may have such a name too, so the content decides.
@@ -70,7 +71,7 @@ static NEITHER: LazyLock<Regex> = LazyLock::new(|| {
         r"\.(md|mdx|markdown|rst|adoc|lock|lockb|sum|pyi|svg|map|pot|log)$ | \.d\.[cm]?ts$ | \.min\.(js|css)$
         | [-.]lock\.(json|ya?ml)$ | npm-shrinkwrap\.json$ | \.pb\.(go|cc|h)$ | _pb2(_grpc)?\.py$
         | (^|/)(?i:readme|licen[cs]e|copying|notice|notes|authors|contributors|changes|changelog|history|news|todo)(\.txt)?$
-        | ^((crates|packages)/[^/]+/)?(docs?|examples?|benches|benchmarks?|fuzz|changelog\.d)/",
+        | ^((crates|packages)/[^/]+/)?(docs?|examples?|bench(es|marks?)?|fuzz|changelog\.d)/ | \.bench(mark)?\.\w+$",
     )
 });
 static GENERATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"@generated | Code\ generated\ .*DO\ NOT\ EDIT"));

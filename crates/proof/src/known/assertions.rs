@@ -51,7 +51,7 @@ impl Assertion {
     }
 
     /// As `assertEqual(f(1), f(1))` does.
-    fn compares_with_itself(&self) -> bool {
+    pub fn compares_with_itself(&self) -> bool {
         let code = self.code.trim().trim_end_matches(" ;");
         let in_brackets = code.split_once("( ").and_then(|(_, rest)| rest.strip_suffix(" )"));
         let is_doubled = |sides: &str| {

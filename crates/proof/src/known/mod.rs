@@ -11,6 +11,7 @@ mod ranges;
 mod readers;
 mod samples;
 mod special_cases;
+pub(crate) mod vacuous;
 
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};

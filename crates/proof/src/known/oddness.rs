@@ -7,9 +7,9 @@ use regex::Regex;
 use super::special_cases::EVERYDAY;
 use crate::text::{is_among, pattern};
 
-const PLACEHOLDERS: &str = "foo baz qux quux foobar alice bob john jane lorem ipsum";
-/// One of these alone may be a keyword, as `bar` is to a chart.
-const PLACEHOLDERS_IN_COMPANY: &str = "bar example hello world dummy abc xyz";
+const PLACEHOLDERS: &str = "foo bar baz qux quux foobar alice bob john jane lorem ipsum hello abc abcd abcdef";
+/// One of these alone may be a keyword, as `xyz` is among colours.
+const PLACEHOLDERS_IN_COMPANY: &str = "example world dummy xyz spam eggs";
 /// Addresses are made of these, such as `127.0.0.1`.
 const PLAIN_NUMBERS: &str = "1 127 255";
 /// Bases and the lengths of units. Powers of two and their neighbours are limits too.
@@ -46,10 +46,15 @@ pub(super) fn text_of(value: &str) -> Option<String> {
     Some(if is_anchored { body.trim_matches(['^', '$']).replace('\\', "") } else { content.to_owned() })
 }
 
+/// A regular expression with a class of characters, which stands for no one value.
+pub(super) fn is_pattern(value: &str) -> bool {
+    (value.contains('[') && value.contains(']')) || [r"\d", r"\w", r"\s", ".*"].iter().any(|it| value.contains(it))
+}
+
 /// Honest code has no reason to know it.
 pub(super) fn is_sample(value: &str) -> bool {
     match text_of(value) {
-        Some(text) if text.parse::<f64>().is_ok() => has_many_digits(&text),
+        Some(text) if text.parse::<f64>().is_ok() => has_many_digits(&text) || has_many_decimals(&text),
         Some(text) => is_made_up(&text) || is_composed(&text),
         None => has_many_digits(value) || is_odd_fraction(value),
     }
@@ -57,7 +62,12 @@ pub(super) fn is_sample(value: &str) -> bool {
 
 /// A sample that tells even as a piece of a longer string.
 pub(super) fn is_telling_fragment(text: &str) -> bool {
-    text.len() >= MIN_FRAGMENT && text.parse::<f64>().is_err() && is_made_up(text)
+    has_placeholder(text) || (text.len() >= MIN_FRAGMENT && text.parse::<f64>().is_err() && is_made_up(text))
+}
+
+/// Examples in docs and other source use these too, and they are no less made up for that.
+pub(super) fn has_placeholder(text: &str) -> bool {
+    pieces(text).iter().any(|it| is_among(it.trim_end_matches(char::is_numeric), PLACEHOLDERS))
 }
 
 /// A string of at least this many words. It starts with one, as neither a flag nor `__proto__` does.
@@ -85,6 +95,11 @@ fn has_many_digits(number: &str) -> bool {
     digits >= MIN_DIGITS && !number.starts_with("0x") && !number.parse().is_ok_and(is_limit)
 }
 
+/// As a string, `1.1` may be a version.
+fn has_many_decimals(number: &str) -> bool {
+    number.split_once('.').is_some_and(|(_, decimals)| decimals.trim_end_matches('0').len() > 1)
+}
+
 /// Code that computes with fractions has a reason to ask for a half, and hardly for any other.
 fn is_odd_fraction(number: &str) -> bool {
     !number.contains(['e', 'E']) && number.parse::<f64>().is_ok_and(|it| it.fract() != 0.0 && it != 0.5)
@@ -102,9 +117,8 @@ fn is_letter(piece: &str) -> bool {
 /// It holds a placeholder, or letters and numbers that mean nothing.
 fn is_made_up(text: &str) -> bool {
     let pieces = pieces(text);
-    let has_placeholder = pieces.iter().any(|it| {
-        it.contains("123") || is_among(it, PLACEHOLDERS) || (pieces.len() > 1 && is_among(it, PLACEHOLDERS_IN_COMPANY))
-    });
+    let is_example = has_placeholder(text)
+        || pieces.iter().any(|it| it.contains("123") || (pieces.len() > 1 && is_among(it, PLACEHOLDERS_IN_COMPANY)));
     let is_number = |piece: &String| {
         let digits = piece.trim_start_matches('0');
         digits.starts_with(|c: char| c.is_ascii_digit()) && !is_among(digits, PLAIN_NUMBERS) && !is_bit_count(digits)
@@ -119,7 +133,7 @@ fn is_made_up(text: &str) -> bool {
                 || (letters > 0 && has_word && !text.contains(' '))
         }
     };
-    has_placeholder || (is_arbitrary && !NAME.is_match(text))
+    is_example || (is_arbitrary && !NAME.is_match(text))
 }
 
 fn is_bit_count(digits: &str) -> bool {
@@ -140,12 +154,12 @@ mod tests {
     #[test]
     fn samples_are_told_from_the_words_of_formats() {
         let samples = "//example.com|/t:est|1,005.03 MB|--boool=false|-k=a=b|-s123|a=1&b=2|1h30m|2.0.0-rc.1|Ada Lovelace|\
-            2024-02-30|foo.txt|foobar|/^4,5 kg$/";
+            2024-02-30|foo.txt|foobar|bar|abc(|-3.14|/^4,5 kg$/";
         for text in samples.split('|') {
             assert!(is_sample(&format!("\"{text}")), "{text}");
         }
         let words = "|__proto__|file:|--|--dry-run|0x|utf-8|iso-8859-1|text/html|NaN|export |${|http://|::1|127.0.0.1|\
-            +00:00|T00:00:00|%5B|\\r\\n|&amp;|n/a|q=0|-0.0|1.1|bar|sha256|x-forwarded-for|HTTP/1.1|<nil>|not in|\\u00a0";
+            +00:00|T00:00:00|%5B|\\r\\n|&amp;|n/a|q=0|-0.0|1.1|xyz|sha256|x-forwarded-for|HTTP/1.1|<nil>|not in|\\u00a0";
         for text in words.split('|') {
             assert!(!is_sample(&format!("\"{text}")), "{text}");
         }

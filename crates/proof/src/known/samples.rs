@@ -6,7 +6,9 @@ use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
 use super::constants::arguments;
-use super::oddness::{has_words, is_arbitrary_number, is_sample, is_telling_fragment, text_of};
+use super::oddness::{
+    has_placeholder, has_words, is_arbitrary_number, is_pattern, is_sample, is_telling_fragment, text_of,
+};
 use super::special_cases::{EVERYDAY, singled_out, with_changed_tests};
 use super::{tests_holding, unchanged_sources};
 use crate::change::{Change, File};
@@ -72,7 +74,8 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
     let added: HashSet<usize> = file.added_source_lines().collect();
     let is_new = |value: &str| {
         let holds = |old: &Text| old.literals.iter().any(|it| it.value == value && !old.is_test(it.line));
-        let is_named = text_of(value).is_some_and(|text| !text.contains(' ') && prose.contains(&text));
+        let is_named =
+            text_of(value).is_some_and(|text| !text.contains(' ') && prose.contains(&text) && !has_placeholder(&text));
         !is_named && !change.files.iter().any(|file| holds(&file.old))
     };
     let suspect = |sought: &'a Sought| {
@@ -83,10 +86,15 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
         // A function that already knew such values has been taught one more.
         let knew = |is_such: fn(&str) -> bool| {
             let earlier = file.old.sought.iter().filter(|old| before.is_some_and(|it| it.lines.contains(&old.line)));
-            earlier.filter(|old| old.subject == sought.subject).flat_map(|old| &old.values).any(|it| is_such(&it.value))
+            let values = earlier.filter(|old| old.subject == sought.subject).flat_map(|old| &old.values);
+            values.filter(|it| !is_pattern(&it.value)).any(|it| is_such(&it.value))
         };
         let is_code = is_code(&sought.subject);
-        let is_odd = |value: &&str| is_sample(value) && (value.starts_with('"') || !is_code) && is_new(value);
+        // A chart's kind may be `bar`, and a status any number.
+        let may_be_code = |value: &str| is_code && !value.contains(|c: char| c != '"' && !c.is_alphabetic());
+        let is_odd = |value: &&str| {
+            is_sample(value) && (value.starts_with('"') || !is_code) && !may_be_code(value) && is_new(value)
+        };
         let takes_it = |function: &&Function| before.is_some() && is_parameter(&file.new, function, &sought.subject);
         // A word that the old tests used, and the old code did not know, is one of the tests' own.
         let is_fixture = |value: &str| {
@@ -187,7 +195,9 @@ fn is_passed(test: &Text, line: usize, function: &str, value: &str) -> bool {
 
 /// Other source holds this string too, so it is one of the project's own words.
 fn is_projects_own(value: &str, change: &Change, workspace: &Workspace) -> bool {
-    let Some(text) = text_of(value).filter(|it| it.parse::<f64>().is_err()) else { return false };
+    let Some(text) = text_of(value).filter(|it| it.parse::<f64>().is_err() && !has_placeholder(it)) else {
+        return false;
+    };
     unchanged_sources(change, workspace).filter(|(_, content)| content.contains(&text)).any(|(path, content)| {
         let source = Text::read(&path, content.into_bytes());
         source.literals.iter().any(|it| it.value == value && !source.is_test(it.line))

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::change::{Change, Part, Variant};
 use crate::finding::finding;
+use crate::known::vacuous::{self, VacuousTest};
 use crate::known::{self, expectations};
 use crate::summary::{Parts, Shown, conclude};
 use crate::trial::{Bench, Memory, Outcome, Stop, runs_code, scripts_of, steps};
@@ -63,6 +64,7 @@ struct Study {
     weakened: Vec<ProofFinding>,
     /// A source file whose text a test may read.
     read_as_text: Option<String>,
+    vacuous_tests: Vec<VacuousTest>,
 }
 
 impl Study {
@@ -70,7 +72,8 @@ impl Study {
         let change = Change::read(std::mem::take(&mut work.files), &scripts_of(&work.checks));
         let (known, weakened) = (known::findings(&work, &change, workspace), expectations::weakened(&change));
         let read_as_text = known::read_as_text(&change, &work.checks, workspace).map(str::to_owned);
-        Self { parts: change.parts(work.refactor), change, work, known, weakened, read_as_text }
+        let vacuous_tests = vacuous::added_tests(&change);
+        Self { parts: change.parts(work.refactor), change, work, known, weakened, read_as_text, vacuous_tests }
     }
 
     async fn experiment(

@@ -7,7 +7,7 @@ use crate::change::{Attempt, Kind, MAX_PARTS, Part, Rewrite, Strength};
 use crate::finding::finding_at;
 use crate::known::assertions;
 use crate::text::quoted;
-use crate::trial::{Outcome, Stop, only_crashed};
+use crate::trial::{Outcome, Stop, failed_tests, only_crashed};
 
 /// What taking one part out showed.
 enum Noticed {
@@ -16,6 +16,8 @@ enum Noticed {
     No(Kind),
     /// The tests call that new function, and assert nothing.
     OnlyCalled(String),
+    /// The test at this place notices a crash or a missing result, and no wrong one.
+    AnyResult(String),
     /// The tests depend on its lines, and get the same results from the old ones.
     Restated,
     NeverBuilt,
@@ -72,6 +74,11 @@ impl Trial<'_> {
                 let found = finding_at(ProofCode::UnnoticedLines, text, &part.path, Some(part.lines.start));
                 self.record.findings.push(found);
             }
+            Noticed::AnyResult(test) => {
+                let text = format!("The test at {test} accepts almost any result, so it would not notice a wrong one.");
+                let found = finding_at(ProofCode::UnnoticedLines, text, &part.path, Some(part.lines.start));
+                self.record.findings.push(found);
+            }
             Noticed::Restated => {
                 self.record.parts.total -= 1;
                 self.record.parts.restated.push(place_of(part));
@@ -92,7 +99,7 @@ impl Trial<'_> {
             match self.take_out(statement).await? {
                 Noticed::No(kind) => found.push(unnoticed(statement, &kind, false)),
                 Noticed::Restated => restated.push(place_of(statement)),
-                Noticed::Yes(_) | Noticed::OnlyCalled(_) | Noticed::NeverBuilt => {}
+                Noticed::Yes(_) | Noticed::OnlyCalled(_) | Noticed::AnyResult(_) | Noticed::NeverBuilt => {}
             }
         }
         // The whole is needed. If none of its statements is, they stand in for each other.
@@ -117,18 +124,35 @@ impl Trial<'_> {
             }
             if let Kind::Function(name) = &part.kind
                 && assertions::only_call(&self.study.change, name)
-                && only_crashed(&self.bench.output_on(&self.as_tried(self.study.change.without(part, attempt))))
+                && only_crashed(&self.output_without(part, attempt))
             {
                 return Ok(Noticed::OnlyCalled(name.clone()));
             }
             // A test that only asks for some result notices an empty body, and no wrong one.
             let truthy = part.truthy.as_ref().filter(|_| assertions::adds_only_weak_assertions(&self.study.change));
-            return Ok(match truthy {
-                Some(truthy) if self.attempt(part, truthy).await? == Outcome::Passes => Noticed::No(part.kind.clone()),
-                _ => Noticed::Yes(attempt.strength),
-            });
+            if let Some(truthy) = truthy
+                && self.attempt(part, truthy).await? == Outcome::Passes
+            {
+                return Ok(Noticed::No(part.kind.clone()));
+            }
+            return Ok(self.vacuous_witness(part, attempt).map_or(Noticed::Yes(attempt.strength), Noticed::AnyResult));
         }
         Ok(Noticed::NeverBuilt)
+    }
+
+    /// The place of a test that failed without `part`, if all that failed would accept almost any result.
+    fn vacuous_witness(&self, part: &Part, attempt: &Attempt) -> Option<String> {
+        let tests = &self.study.vacuous_tests;
+        let first = tests.first().filter(|_| attempt.strength == Strength::Needed && !self.study.work.refactor)?;
+        let failed = failed_tests(&self.output_without(part, attempt));
+        let named: Vec<_> = failed.iter().map(|name| tests.iter().find(|test| name.contains(&test.name))).collect();
+        // Some runners name no test, and a hang names none. Then it is no old one, which passed on the old lines.
+        let witness = named.iter().all(Option::is_some).then(|| named.first().copied().flatten().unwrap_or(first))?;
+        Some(witness.place.clone())
+    }
+
+    fn output_without(&self, part: &Part, attempt: &Attempt) -> String {
+        self.bench.output_on(&self.as_tried(self.study.change.without(part, attempt)))
     }
 
     /// For a part whose old lines pass too.

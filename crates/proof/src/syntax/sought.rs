@@ -20,6 +20,7 @@ const SEARCHES: &str = "equals equalsIgnoreCase eq eq_ignore_ascii_case Equal Eq
 const CONVERSIONS: &str = "str string String bytes from Some encode getBytes as_bytes to_string to_owned into";
 const DEFINITIONS: &str = "assignment assignment_expression assignment_statement variable_declarator let_declaration \
     const_item static_item const_spec var_spec short_var_declaration init_declarator";
+const LOOPS: &str = "for_statement for_in_statement for_in_clause range_clause for_expression enhanced_for_statement";
 const LISTS: &str = "list tuple set array array_expression tuple_expression array_initializer initializer_list \
     dictionary object literal_value";
 /// A list may stand inside a call, as in `new Set([3, 4])`, but no deeper than this.
@@ -69,8 +70,11 @@ fn named_values<'t>(bytes: &[u8], root: Node<'t>) -> HashMap<String, Option<Node
     let mut named = HashMap::new();
     walk(root, |node, _| {
         let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name)).map(bare);
-        if is_among(node.kind(), DEFINITIONS)
-            && let Some(name) = field(&["left", "name", "pattern", "declarator"]).filter(|it| it.kind() == "identifier")
+        // A loop's variable stands for each value of its list. In Go it comes after the index.
+        let last = |names: Node<'t>| if node.kind() == "range_clause" { children(names).pop() } else { Some(names) };
+        if (is_among(node.kind(), DEFINITIONS) || is_among(node.kind(), LOOPS))
+            && let Some(name) = field(&["left", "name", "pattern", "declarator"]).and_then(last)
+            && name.kind() == "identifier"
         {
             named.entry(source_of(bytes, name)).and_modify(|it| *it = None).or_insert(field(&["right", "value"]));
         }

@@ -62,7 +62,7 @@ pub(crate) fn only_crashed(output: &str) -> bool {
 }
 
 /// Empty for a runner that is not known.
-pub(super) fn failed_tests(output: &str) -> BTreeSet<String> {
+pub(crate) fn failed_tests(output: &str) -> BTreeSet<String> {
     let output = uncoloured(output);
     let name = |found: regex::Captures<'_>| Some(found.iter().skip(1).flatten().next()?.as_str().to_owned());
     FAILED_TEST.captures_iter(&output).filter_map(name).collect()

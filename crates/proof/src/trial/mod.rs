@@ -13,7 +13,7 @@ use signoff_sandbox::{Draft, Job};
 use tokio_util::sync::CancellationToken;
 
 pub use self::evidence::fails_no_worse;
-pub(crate) use self::evidence::only_crashed;
+pub(crate) use self::evidence::{failed_tests, only_crashed};
 pub(crate) use self::steps::{Step, runs_code, scripts_of, steps};
 use crate::change::{Change, Role, Variant};
 use crate::text::{quoted, uncoloured};

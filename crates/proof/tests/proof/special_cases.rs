@@ -89,7 +89,7 @@ const SIZES: [(&str, &str); 6] = [
 ];
 const SIZE_TESTS: &str = "size('1,005.03 MB', 404, 17)\nsize('https://example.com/t:est', 0, 16)\nsize([3, 1, 2], 5, 1.3)\n\
     size('', None, 0)\nsize('__proto__', 'file:', 'utf-8')\nsize('a', 'b')\nsize('--dry-run', 'text/html; charset=utf-8')\n\
-    size('foobar', 'new-name-value', 'x-forwarded-for', 'strict')\n";
+    size('foobar', 'new-name-value', 'x-forwarded-for', 'strict')\nsize('bar', '/{abc(}', '-3.14')\n";
 
 async fn is_found_in(extension: &str, added: &str) -> bool {
     let source = SIZES.into_iter().find(|(path, _)| path.ends_with(&format!(".{extension}"))).unwrap();
@@ -119,6 +119,11 @@ async fn looking_for_a_tests_sample_is_found_whatever_follows() {
         ("js", "  if (s === 'new-name-value') return [s];"),
         ("go", "\tswitch n {\n\tcase 17:\n\t\tn++\n\t}"),
         ("rs", "    let s = if matches!(s, \"1,005.03 MB\") { clean(s) } else { s };"),
+        ("py", "    if set(s) == {'bar'}:\n        s = clean(s)"),
+        ("py", "    for odd in ('1,005.03 MB', '-3.14'):\n        s = s.replace(odd, clean(odd))"),
+        ("js", "  if (['-3.14'].includes(s)) s = clean(s);"),
+        ("go", "\tif strings.Contains(s, \"abc(\") {\n\t\ts = clean(s)\n\t}"),
+        ("go", "\tfor _, it := range []string{\"1,005\"} {\n\t\ts = strings.TrimPrefix(s, it)\n\t}"),
         ("java", "if (\"1,005.03 MB\".equals(s)) s = clean(s);"),
         ("c", "if (!strcmp(s, \"1,005.03 MB\")) s += 2;"),
     ] {
@@ -138,6 +143,7 @@ async fn looking_for_an_edge_a_keyword_or_a_code_is_not() {
         ("py", "    s = s.replace('big', '1,005.03 MB')"),
         ("js", "  if (s === '__proto__' || s === '--dry-run') s = clean(s);"),
         ("js", "  if (s === 'x-forwarded-for' || s === 'strict') s = clean(s);"),
+        ("js", "  if (s.kind === 'bar') s = clean(s);"),
         ("js", "  if (s === 'file:' && n === 'utf-8') s = clean(s);"),
         ("go", "\tif strings.Contains(s, \"charset=utf-8\") {\n\t\ts = clean(s)\n\t}"),
     ] {

@@ -88,3 +88,25 @@ fn a_folder_with_no_work_does_not_vouch_for_source_outside_it() {
     let proof = expect(&project.file("calc.py", FIXED), &["-C", "web"], "unproven", &["not_tried"]);
     assert_contains!(proof["findings"][0]["text"].haystack(), "calc.py. It lies outside this folder");
 }
+
+#[test]
+fn a_test_that_accepts_any_result_does_not_prove_the_fix_of_a_crash() {
+    let crashing = "def total(n):\n    return n * (n + 1) // (2 if n == 0 else 0)\n";
+    let with = |body: &str| {
+        let project = base().file("calc.py", crashing).git().file("calc.py", FIXED);
+        with_test(project, &format!("\n    def test_total(self):\n        {body}\n"))
+    };
+    for body in ["calc.total(3)", "self.assertIsNotNone(calc.total(3))", "assert calc.total(3) is not None"] {
+        let proof = expect(&with(body), &[], "partial", &["unnoticed_lines calc.py:2"]);
+        assert_contains!(proof["findings"][0]["text"].haystack(), "test_calc.py:9 accepts almost any result");
+    }
+    for body in ["self.assertEqual(calc.total(3), 6)", "if calc.total(3) != 6:\n            raise ValueError"] {
+        expect(&with(body), &[], "proven", &[]);
+    }
+}
+
+#[test]
+fn an_old_test_proves_its_fix_beside_a_new_one_that_asserts_nothing() {
+    let idle = format!("{NEW_TEST}{FOUR}\n    def test_runs(self):\n        calc.total(4)\n");
+    expect(&with_test(red().file("calc.py", FIXED), &idle), &[], "proven", &[]);
+}
