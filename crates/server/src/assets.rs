@@ -23,6 +23,12 @@ pub async fn asset(Path(name): Path<String>) -> Response {
 
 fn file(name: &str) -> Response {
     let Some(file) = Files::get(name) else { return StatusCode::NOT_FOUND.into_response() };
-    let media_type = format!("{}; charset=utf-8", file.metadata.mimetype());
-    ([(header::CONTENT_TYPE, media_type)], file.data).into_response()
+    let media_type = match name.rsplit_once('.') {
+        Some((_, "html")) => "text/html",
+        Some((_, "css")) => "text/css",
+        Some((_, "js")) => "text/javascript",
+        Some((_, "svg")) => "image/svg+xml",
+        _ => "text/plain",
+    };
+    ([(header::CONTENT_TYPE, format!("{media_type}; charset=utf-8"))], file.data).into_response()
 }
