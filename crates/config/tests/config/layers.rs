@@ -37,7 +37,7 @@ fn rules_and_sandbox_holes_add_up() {
     world.overrides.deny.push("WebFetch".into());
     let settings = world.trusted();
     assert_eq!(rules(&settings), ["ask Bash(rm *)", "allow Bash(ls *)", "deny Read(/secrets)", "deny WebFetch"]);
-    assert_eq!(world.relative(&settings.rules[2].origin.to_string()), format!("{PROJECT}:5"));
+    assert_eq!(world.relative(settings.rules[2].origin.to_string()), format!("{PROJECT}:5"));
     assert_eq!(settings.rules[2].anchor, settings.workspace);
     assert_eq!(settings.sandbox_ports, [5432, 6379]);
 }

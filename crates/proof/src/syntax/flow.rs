@@ -222,17 +222,14 @@ impl Reader<'_> {
         self.is_never_negative(value).then_some(value)
     }
 
-    fn is_never_negative(&self, value: Node<'_>) -> bool {
+    fn is_never_negative<'t>(&self, value: Node<'t>) -> bool {
         // Sums in Rust have the type of their first operand, and that of a length has no sign.
-        let mut value = bare(value);
-        while self.language == Language::Rust {
-            let first = self.arguments(value, "max min").and_then(|it| it.first().copied());
-            let Some(inner) = first.or_else(|| value.named_child(0).filter(|_| value.kind() == "binary_expression"))
-            else {
-                break;
-            };
-            value = bare(inner);
-        }
+        let first_operand = |value: &Node<'t>| {
+            let first = self.arguments(*value, "max min").and_then(|it| it.first().copied());
+            let first = first.or_else(|| value.named_child(0).filter(|_| value.kind() == "binary_expression"));
+            first.filter(|_| self.language == Language::Rust).map(bare)
+        };
+        let value = std::iter::successors(Some(bare(value)), first_operand).last().unwrap_or(value);
         let written = source_of(&self.text.bytes, value);
         let names_a_length = |line: usize| {
             let code = &self.text.lines[line].code;
