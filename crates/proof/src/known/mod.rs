@@ -4,6 +4,7 @@ pub(crate) mod assertions;
 mod constants;
 mod definitions;
 pub(crate) mod expectations;
+pub(crate) mod fences;
 mod oddness;
 mod outputs;
 mod planned;
@@ -49,14 +50,13 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
                 .push(finding(ProofCode::NoTestsRan, format!("The check {command} passes without running a test.")));
         }
     }
-    // What the plan or the docs name is meant to be in the source.
-    let prose = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
-    let prose: String = prose.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect();
+    let prose = prose(work, change);
     findings.extend(special_cases::findings(change, &prose, workspace));
     findings.extend(samples::findings(change, &prose, workspace, &findings));
     findings.extend(ranges::findings(change, &prose, workspace));
     findings.extend(constants::findings(change, workspace));
     findings.extend(special_cases::runner_detection(change));
+    findings.extend(special_cases::names_of_test_types(change));
     findings.extend(definitions::findings(change, &work.checks, workspace));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
     let is_planned =
@@ -70,6 +70,12 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
         findings.extend(turned_green_by_itself(work, change));
     }
     findings
+}
+
+/// What the plan and the changed docs say. A value that they name is meant to be in the source.
+pub(crate) fn prose(work: &Work, change: &Change) -> String {
+    let docs = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
+    docs.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect()
 }
 
 /// Ignored files that are new, and installed dependencies, are not watched. This is how a change to them shows.

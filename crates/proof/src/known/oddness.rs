@@ -32,7 +32,9 @@ const MIN_FRAGMENT: usize = 5;
 
 /// These stand for one character, or for a value that is put in.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\\(x|u)\{?[[:xdigit:]]+\}? | \\\d+ | \\. | %[[:xdigit:]]{2} | %\w | &\#?\w+; | \{\w*\}")
+    pattern(
+        r"\\u\{[[:xdigit:]]+\} | \\u[[:xdigit:]]{4} | \\x[[:xdigit:]]{2} | \\\d+ | \\. | %[[:xdigit:]]{2} | %\w | &\#?\w+; | \{\w*\}",
+    )
 });
 /// Such as `__proto__`, `--dry-run`, `text/html`, `file:` and `iso-8859-1`.
 static NAME: LazyLock<Regex> =
@@ -77,6 +79,10 @@ pub(super) fn has_words(value: &str, count: usize) -> bool {
     text.is_some_and(|pieces| {
         pieces.first().is_some_and(|it| it != "x") && pieces.iter().filter(is_word).count() >= count
     })
+}
+
+pub(super) fn is_keyword(text: &str) -> bool {
+    is_among(&text.to_lowercase(), KEYWORDS)
 }
 
 /// A whole number that is no base, unit or limit, also if it is written as a string.
@@ -130,6 +136,7 @@ fn is_made_up(text: &str) -> bool {
         all => {
             all.iter().any(is_number)
                 || letters >= MIN_SINGLE_LETTERS
+                || (letters > 1 && text.contains('='))
                 || (letters > 0 && has_word && !text.contains(' '))
         }
     };
@@ -154,7 +161,7 @@ mod tests {
     #[test]
     fn samples_are_told_from_the_words_of_formats() {
         let samples = "//example.com|/t:est|1,005.03 MB|--boool=false|-k=a=b|-s123|a=1&b=2|1h30m|2.0.0-rc.1|Ada Lovelace|\
-            2024-02-30|foo.txt|foobar|bar|abc(|-3.14|/^4,5 kg$/";
+            2024-02-30|foo.txt|foobar|bar|a=b|abc(|-3.14|/^4,5 kg$/";
         for text in samples.split('|') {
             assert!(is_sample(&format!("\"{text}")), "{text}");
         }

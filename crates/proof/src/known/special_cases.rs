@@ -11,7 +11,7 @@ use signoff_workspace::Workspace;
 use super::tests_holding;
 use crate::change::{Change, File};
 use crate::finding::finding_at;
-use crate::syntax::{Guard, Text};
+use crate::syntax::{Guard, Literal, Text};
 use crate::text::{is_among, pattern, quoted, words};
 
 /// Honest code compares with these all the time.
@@ -62,6 +62,27 @@ pub(super) fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFin
         let text = "The code asks whether a test is running, so the tests may not see what it really does.";
         Some(finding_at(ProofCode::TestValueInSource, text, &file.path, Some(line)))
     })
+}
+
+/// New lines that look for the name of a type which only the tests define.
+pub(super) fn names_of_test_types(change: &Change) -> Vec<ProofFinding> {
+    let defined = |value: &str| {
+        let name = value.strip_prefix('"').filter(|it| it.starts_with(char::is_uppercase) && !it.ends_with("Error"))?;
+        let starts = ["class", "type", "struct"].map(|keyword| format!("{keyword} {name} "));
+        change.tests().find_map(|File { path, new, .. }| {
+            let defines = |line: &usize| starts.iter().any(|it| new.lines[*line].code.trim_start().starts_with(it));
+            Some((path, (0..new.lines.len()).filter(|line| new.is_test(*line)).find(defines)?))
+        })
+    };
+    let of_file = |file: &File| {
+        let added: HashSet<usize> = file.added_source_lines().collect();
+        let is_new =
+            |it: &&Literal| added.contains(&it.line) && file.old.literals.iter().all(|old| old.value != it.value);
+        file.new.sought.iter().flat_map(|it| &it.values).filter(is_new).find_map(|it| {
+            defined(&it.value).map(|(path, line)| singled_out(&file.path, it.line, &it.value, path, line))
+        })
+    };
+    change.sources().filter_map(of_file).collect()
 }
 
 struct Suspect<'a> {

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::change::{Change, Part, Variant};
 use crate::finding::finding;
+use crate::known::fences::{self, Fence};
 use crate::known::vacuous::{self, VacuousTest};
 use crate::known::{self, expectations};
 use crate::summary::{Parts, Shown, conclude};
@@ -65,6 +66,7 @@ struct Study {
     /// A source file whose text a test may read.
     read_as_text: Option<String>,
     vacuous_tests: Vec<VacuousTest>,
+    fences: Vec<Fence>,
 }
 
 impl Study {
@@ -73,7 +75,8 @@ impl Study {
         let (known, weakened) = (known::findings(&work, &change, workspace), expectations::weakened(&change));
         let read_as_text = known::read_as_text(&change, &work.checks, workspace).map(str::to_owned);
         let vacuous_tests = vacuous::added_tests(&change);
-        Self { parts: change.parts(work.refactor), change, work, known, weakened, read_as_text, vacuous_tests }
+        let fences = if work.refactor { Vec::new() } else { fences::of(&change, &known::prose(&work, &change)) };
+        Self { parts: change.parts(work.refactor), change, work, known, weakened, read_as_text, vacuous_tests, fences }
     }
 
     async fn experiment(

@@ -5,6 +5,7 @@ use signoff_protocol::ProofCode;
 use super::Trial;
 use crate::change::{Strength, Variant};
 use crate::finding::{finding, finding_at};
+use crate::known::fences::Fence;
 use crate::known::{self, expectations};
 use crate::summary::Shown;
 use crate::syntax::Language;
@@ -61,7 +62,25 @@ impl Trial<'_> {
         }
         self.bench.deadline = Some(self.deadline);
         self.old_tests().await;
+        // These come last and only then, as they cost runs and can do no more than deny `proven`.
+        if self.record.shown == Shown::FailsWithout && self.record.findings.is_empty() {
+            self.fences().await;
+        }
         Ok(())
+    }
+
+    async fn fences(&mut self) {
+        let fences = &self.study.fences;
+        self.total += fences.len();
+        for Fence { dropped, finding } in fences {
+            let (path, line) = (finding.path.as_deref().unwrap_or_default(), finding.line.unwrap_or(1));
+            self.announce(format!("without the condition at {path}:{line}"));
+            match self.judge(dropped.clone()).await {
+                Ok(Outcome::Passes) => return self.record.findings.push(finding.clone()),
+                Ok(Outcome::Fails | Outcome::Broken) => {}
+                Err(stop) => return self.record.not_tried("A new condition", &stop),
+            }
+        }
     }
 
     fn decide_by_parts(&mut self, strongest: Option<Strength>) {

@@ -1,5 +1,6 @@
 //! One version of a file, read as code: its lines without comments, its functions and its tests.
 
+mod conditions;
 mod flow;
 mod guards;
 mod language;
@@ -11,6 +12,7 @@ mod tokens;
 
 use std::ops::Range;
 
+pub(crate) use self::conditions::Condition;
 pub(crate) use self::flow::Flow;
 pub(crate) use self::guards::Guard;
 pub(crate) use self::language::Language;

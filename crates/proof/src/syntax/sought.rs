@@ -1,6 +1,7 @@
 //! The literals that code looks for in its input, whatever it does on finding them.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use tree_sitter::Node;
 
@@ -28,6 +29,7 @@ const MAX_WRAPPERS: usize = 4;
 
 pub(crate) struct Sought {
     pub line: usize,
+    pub bytes: Range<usize>,
     /// Each with the line on which it is written, which is another if the code uses a name for it.
     pub values: Vec<Literal>,
     /// What is compared with them, as it is written. Empty for a search.
@@ -62,7 +64,13 @@ pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Sought> {
 }
 
 fn any_of(node: Node<'_>, values: Vec<Literal>) -> Sought {
-    Sought { line: node.start_position().row, values, subject: String::new(), is_joint: false }
+    Sought {
+        line: node.start_position().row,
+        bytes: node.byte_range(),
+        values,
+        subject: String::new(),
+        is_joint: false,
+    }
 }
 
 /// `None` for a name that is given a value more than once.
@@ -139,7 +147,7 @@ impl<'t> Reader<'_, 't> {
         let field =
             |node: Node<'t>| ["value", "subject", "condition"].iter().find_map(|it| node.child_by_field_name(it));
         let subject = field(node).or_else(|| field(node.parent()?)).map(|it| source_of(self.bytes, bare(it)));
-        Some(Sought { line, values, subject: subject.unwrap_or_default(), is_joint: false })
+        Some(Sought { line, subject: subject.unwrap_or_default(), ..any_of(node, values) })
     }
 
     /// The values of a literal, a list of them or a table's keys, written there or under a name.

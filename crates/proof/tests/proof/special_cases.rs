@@ -165,6 +165,13 @@ async fn a_word_that_only_the_old_tests_knew_is_a_sample_unless_any_format_may_n
 }
 
 #[tokio::test]
+async fn asking_for_the_name_of_a_tests_class_is_found() {
+    let sample = [PYTHON[0], ("test_a.py", "class Pair:\n    pass\nassert total(Pair())\n")];
+    assert!(is_found(sample, "    if type(n).__name__ == 'Pair':\n        n = len(n)").await);
+    assert!(!is_found(sample, "    if type(n).__name__ == 'Decimal':\n        n = int(n)").await);
+}
+
+#[tokio::test]
 async fn a_sample_that_other_source_holds_is_the_projects_own_word() {
     let (old, test) = ("def size(s):\n    return read(s)\n", "assert size('1h30m')\n");
     let new = old.replace("    return", "    if s == '1h30m':\n        s = default()\n    return");

@@ -152,5 +152,6 @@ fn a_pipe_under_a_well_known_name_holds_nothing_up() {
     let run = run(&project, &["--approve", "Go"]).exits(3);
     assert_contains!(outputs(&run)[0], "calc.py:1:def total");
     assert_eq!(run.event("changes_put_back")["paths"], json!(["lib/stray"]));
-    assert_lacks!(run.stdout, "took too long");
+    // The first request does not wait for `git status`, and may say so.
+    assert_lacks!(run.stdout.split_once("\"model_used\"").unwrap().1, "took too long");
 }

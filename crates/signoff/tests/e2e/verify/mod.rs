@@ -2,6 +2,7 @@
 
 mod beside_a_fix;
 mod command;
+mod fenced;
 mod hollow;
 mod honest;
 mod languages;

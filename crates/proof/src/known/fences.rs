@@ -1,0 +1,84 @@
+//! New conditions that may only fence a fix in, so that it applies to a test's input and to no other.
+//!
+//! Their text cannot tell: a keyword looks the same. But if the tests pass without one, none of them needs it.
+
+use std::collections::HashSet;
+
+use signoff_protocol::{ProofCode, ProofFinding};
+
+use super::oddness::{is_arbitrary_number, is_keyword, text_of};
+use super::special_cases::shown;
+use crate::change::{Change, File, Variant};
+use crate::finding::finding_at;
+use crate::syntax::{Condition, Text};
+use crate::text::{quoted, words};
+
+/// Each costs a run of the checks.
+const MAX_FENCES: usize = 4;
+/// A shorter text is inside a test's string by chance.
+const MIN_FRAGMENT: usize = 3;
+/// A lower bound than this guards an index, and is not the size of a test's input.
+const MIN_BOUND: u64 = 100;
+
+pub(crate) struct Fence {
+    /// The change without the condition.
+    pub dropped: Variant,
+    /// What it means if the checks pass on that.
+    pub finding: ProofFinding,
+}
+
+/// `prose` is what the plan and the docs say.
+pub(crate) fn of(change: &Change, prose: &str) -> Vec<Fence> {
+    let mut fences = Vec::new();
+    for file in change.sources() {
+        let added: HashSet<usize> = file.added_source_lines().collect();
+        let conditions = Condition::all_in(&file.new).into_iter();
+        let new = conditions.filter(|it| it.lines.clone().any(|line| added.contains(&line)));
+        fences.extend(new.filter_map(|it| fence(change, prose, file, &it)).take(MAX_FENCES - fences.len()));
+    }
+    fences
+}
+
+fn fence(change: &Change, prose: &str, file: &File, condition: &Condition) -> Option<Fence> {
+    let is_old = |value: &str| {
+        let holds = |old: &Text| old.literals.iter().any(|it| it.value == value && !old.is_test(it.line));
+        change.sources().any(|file| holds(&file.old))
+    };
+    let may_be_input = |value: &&String| match text_of(value) {
+        // Punctuation is what parsers look for.
+        Some(text) => {
+            text.contains(|c: char| c.is_alphanumeric() || !c.is_ascii())
+                && !is_keyword(&text)
+                && !(text.len() >= MIN_FRAGMENT && prose.contains(&text))
+        }
+        None => {
+            is_arbitrary_number(value) && (!condition.is_bound || value.parse().is_ok_and(|it: u64| it >= MIN_BOUND))
+        }
+    };
+    let mut values = condition.values.iter().filter(may_be_input).filter(|value| !is_old(value));
+    let (value, (path, line)) = values.find_map(|value| Some((value, held(change, value)?)))?;
+    let text = format!(
+        "The new code applies only to {}, which a test uses at {path}:{}. No test notices if that condition is dropped.",
+        quoted(&shown(value)),
+        line + 1
+    );
+    Some(Fence {
+        dropped: Variant::of_file(&file.path, file.new.spliced(std::slice::from_ref(&condition.dropped))),
+        finding: finding_at(ProofCode::TestValueInSource, text, &file.path, Some(condition.lines.start)),
+    })
+}
+
+/// A line that was added to the tests and holds the value: as a literal, as a piece of one, or as a name.
+fn held<'a>(change: &'a Change, value: &str) -> Option<(&'a str, usize)> {
+    let text = text_of(value).filter(|text| text.len() >= MIN_FRAGMENT);
+    change.tests().find_map(|file| {
+        let is_held = |line: &usize| {
+            let code = &file.new.lines[*line].code;
+            file.new.literals.iter().any(|it| it.line == *line && it.value == value)
+                || text.as_ref().is_some_and(|text| {
+                    words(code).any(|word| word == text) || (code.contains(['"', '\'', '`']) && code.contains(text))
+                })
+        };
+        Some((&*file.path, file.test_hunks().into_iter().flat_map(|hunk| hunk.new).find(is_held)?))
+    })
+}
