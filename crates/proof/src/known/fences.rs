@@ -32,9 +32,16 @@ pub(crate) fn of(change: &Change, prose: &str) -> Vec<Fence> {
     let mut fences = Vec::new();
     for file in change.sources() {
         let added: HashSet<usize> = file.added_source_lines().collect();
-        let conditions = Condition::all_in(&file.new).into_iter();
-        let new = conditions.filter(|it| it.lines.clone().any(|line| added.contains(&line)));
-        fences.extend(new.filter_map(|it| fence(change, prose, file, &it)).take(MAX_FENCES - fences.len()));
+        let all = Condition::all_in(&file.new);
+        let function = |it: &Condition| file.new.function_at(it.lines.start).map(|function| function.lines.start);
+        // The last branch of a dispatch can always go without its condition, until a test gives an unknown word.
+        let has_sibling = |it: &Condition| {
+            all.iter().any(|other| {
+                other.question == it.question && other.values != it.values && function(other) == function(it)
+            })
+        };
+        let new = all.iter().filter(|it| it.lines.clone().any(|line| added.contains(&line)) && !has_sibling(it));
+        fences.extend(new.filter_map(|it| fence(change, prose, file, it)).take(MAX_FENCES - fences.len()));
     }
     fences
 }

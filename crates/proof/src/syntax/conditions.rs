@@ -16,6 +16,8 @@ pub(crate) struct Condition {
     pub lines: Range<usize>,
     /// Written in it, or under a name that it uses.
     pub values: Vec<String>,
+    /// Its text without its literals, which the branches of one dispatch share.
+    pub question: String,
     /// It asks whether something is above or below a value.
     pub is_bound: bool,
     /// Makes it always hold.
@@ -43,7 +45,13 @@ impl Condition {
         let is_inside = |it: &&Sought| bytes.start <= it.bytes.start && it.bytes.end <= bytes.end;
         let named = text.sought.iter().filter(is_inside).flat_map(|it| &it.values);
         let mut values: Vec<String> = named.map(|it| it.value.clone()).collect();
-        walk(node, |inner, _| literal(&text.bytes, inner).map(|value| values.push(value)).is_none());
+        let mut question = source_of(&text.bytes, node);
+        walk(node, |inner, _| {
+            let Some(value) = literal(&text.bytes, inner) else { return true };
+            values.push(value);
+            question = question.replacen(&source_of(&text.bytes, inner), "", 1);
+            false
+        });
         // The condition stays in the text, since Go refuses a variable or an import that nothing uses.
         let always = match language {
             Language::Python => "True or",
@@ -52,6 +60,6 @@ impl Condition {
         };
         let with = format!("({always} ({}))", source_of(&text.bytes, node)).into();
         let is_bound = is_among(operator_of(node), "< <= > >=");
-        Self { lines: lines_of(node), values, is_bound, dropped: Splice { bytes, with } }
+        Self { lines: lines_of(node), values, question, is_bound, dropped: Splice { bytes, with } }
     }
 }
