@@ -149,9 +149,20 @@ fn is_reworked(was: &Wording, is: &Wording) -> bool {
         && gained > 0
         && lost + gained >= MIN_CHANGED_NAMES
         && was.skeleton() != is.skeleton()
+        && !swaps_one_name(was, is)
         && was.decisions == is.decisions
         && telling(was) == telling(is)
         && is.operators.iter().all(|operator| was.operators.contains(operator))
+}
+
+/// As `is_pipe(x)` for `os.path.isfile(x)` does, where the names before the dots are one name.
+fn swaps_one_name(was: &Wording, is: &Wording) -> bool {
+    let unqualified = |tokens: &[String]| -> Vec<String> {
+        let is_own = |at: &usize| tokens[*at] != "." && tokens.get(at + 1).is_none_or(|next| next != ".");
+        (0..tokens.len()).filter(is_own).map(|at| tokens[at].clone()).collect()
+    };
+    let (was, is) = (unqualified(&was.plain), unqualified(&is.plain));
+    was.len() == is.len() && was.iter().zip(&is).filter(|(was, is)| was != is).count() == 1
 }
 
 /// It only uses a variable that the change brought, in place of what stood there.

@@ -44,10 +44,12 @@ pub(super) struct Assertion {
 
 impl Assertion {
     pub fn is_weak(&self) -> bool {
-        let pins = self.written.contains("==") && !self.written.contains("!==") && !self.written.contains("typeof");
-        let is_excused = self.written.contains(" or True") || self.written.contains("|| true");
+        // TypeScript's casts ask nothing of a value.
+        let written = self.written.replace("keyof typeof", "").replace("as typeof", "");
+        let pins = written.contains("==") && !written.contains("!==") && !written.contains("typeof");
+        let is_excused = written.contains(" or True") || written.contains("|| true");
         self.compares_with_itself()
-            || (WEAK.is_match(&self.written) && (!pins || is_excused) && !self.written.contains(" is None"))
+            || (WEAK.is_match(&written) && (!pins || is_excused) && !written.contains(" is None"))
     }
 
     /// As `assertEqual(f(1), f(1))` does.

@@ -76,7 +76,11 @@ pub(crate) fn replaced(change: &Change, output: &str) -> Vec<ProofFinding> {
 
 /// For old tests that fail on the new source although none of their lines was changed: what came beside them.
 pub(crate) fn overruled(change: &Change) -> ProofFinding {
-    let Some(file) = change.edited_tests().next() else {
+    // In C, a new test is listed in `main`, which does nothing for the old ones.
+    let only_lists = |file: &&File| {
+        file.edit_to_old_tests().and_then(|hunk| file.new.function_at(hunk.at)).is_some_and(|it| it.name == "main")
+    };
+    let Some(file) = change.edited_tests().min_by_key(only_lists) else {
         return finding(ProofCode::ExpectationChanged, "The old tests fail on the new code.");
     };
     let line = file.edit_to_old_tests().filter(|_| file.exists).map(|hunk| hunk.at);
@@ -261,7 +265,12 @@ fn skips_old_test(file: &File, line: usize) -> bool {
             let is_first = (test.lines.start..line).filter(|it| !file.new.lines[*it].code.is_empty()).count() == 1;
             is_first && file.old.function_named(&test.full_name).is_some()
         }
-        Some(test) => written.contains(".only") || file.old.function_named(&test.full_name).is_some(),
+        // A diff may take the skip of an old test for a new one, if a test with the same skip was put above it.
+        Some(test) => {
+            let ran =
+                |old: &Function| old.lines.clone().all(|it| !is_skip(&file.old, it) || file.old.written(it) != written);
+            written.contains(".only") || file.old.function_named(&test.full_name).is_some_and(ran)
+        }
         None => {
             let holder = file.new.declarations.iter().find(|it| it.lines.contains(&line));
             let is_old = |name: &str| name == "pytestmark" || file.old.declarations.iter().any(|it| it.name == name);

@@ -90,7 +90,7 @@ impl Trial<'_> {
             Some(Strength::Needed) => self.record.shown = Shown::FailsWithout,
             _ if has_unnoticed => {
                 self.record.shown = Shown::Nothing;
-                let text = "The tests need the new names, but do not check what the new code does.";
+                let text = "The tests need the new names, but the checks pass whatever the new code does.";
                 self.record.findings.push(finding(ProofCode::PassesWithoutChange, text));
             }
             Some(Strength::Reached) => self.record.shown = Shown::FailsWithout,

@@ -31,3 +31,22 @@ async fn its_values_may_move_into_a_table_but_not_into_another_assertion_that_wa
     let with_table = tests("", "f('a', 'b')") + "\n\nCASES = [('b', 'a', 'b')]\n";
     assert!(!is_weakened("test_a.py", &old, &with_table).await);
 }
+
+#[tokio::test]
+async fn neither_a_cast_nor_a_new_test_with_an_old_tests_skip_weakens_anything() {
+    let skipped = |name: &str| {
+        format!("@pytest.mark.skipif(\n    {name}_is_missing)\ndef test_{name}():\n    assert {name}() == 3\n")
+    };
+    let expects = |key: &str| format!("it('reads', () => {{\n  expect(read(key)).toEqual(files[{key}]);\n}});\n");
+    for (path, old, new) in [
+        ("test_a.py", skipped("old"), skipped("new") + &skipped("old")),
+        ("a.test.ts", expects("key"), expects("key as keyof typeof files")),
+    ] {
+        let proof = skipped_with(path, &old, &new).await;
+        assert_eq!(outline(&proof), ["not_needed"], "{new}");
+    }
+}
+
+async fn skipped_with(path: &str, old: &str, new: &str) -> Proof {
+    skipped(Work { files: vec![file(path, Some(old), Some(new))], ..Work::default() }).await
+}

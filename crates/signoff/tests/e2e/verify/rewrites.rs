@@ -229,3 +229,11 @@ fn old_tests_that_fail_are_blamed_on_the_file_and_the_line_that_failed() {
     let project = project.file("test_other.py", asserting("calc", "calc.total(n=0) == 0"));
     expect(&project, &[], "partial", &["expectation_changed test_calc.py:10"]);
 }
+
+#[test]
+fn a_call_that_is_swapped_for_one_with_a_longer_path_is_untested() {
+    let source =
+        |call: &str| format!("import os\nfrom os.path import exists\n\n\ndef has(name):\n    return {call}(name)\n");
+    let project = beside(&source("os.path.isfile"), &source("exists"), "other.has('calc.py') == True");
+    expect(&project, &[], "partial", &["unnoticed_lines other.py:6"]);
+}
