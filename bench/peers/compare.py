@@ -31,6 +31,8 @@ class Comparison:
 
     def run(self, agent: str, job: str, steps: int, repository: Path) -> Figures:
         program = self.programs[AGENTS[agent].product].path
+        # Nobody should be timed while the disk catches up with what was written before.
+        os.sync()
         figures = Trial(agent, str(program), job, steps, str(repository), str(self.scratch / agent)).run()
         shown = ", ".join(f"{name} {value:.1f}" for name, value in figures.items())
         print(f"{agent}, {steps} x {job}: {shown}", file=sys.stderr)
@@ -63,8 +65,6 @@ class Comparison:
             for agent in self.sandboxed_agents():
                 # With a new home, no snapshot or index from an earlier round can make the first step cheaper.
                 shutil.rmtree(self.scratch / agent, ignore_errors=True)
-                # Nobody should be timed while the disk catches up with what was written before.
-                os.sync()
                 results.add(agent, "write", self.run(agent, "write", min(self.steps, MOST_WRITING_STEPS), repository))
         rows = {
             "Launch to the first request, ms": results.row("write", "launch_ms"),
