@@ -32,5 +32,5 @@ pub fn measure() {
     println!("| {SESSIONS} sessions at once | |\n|---|---|");
     println!("| Events received | {} |", clients.iter().map(|client| client.events().len()).sum::<usize>());
     println!("| Sessions that lost an event | {} |", lost.count());
-    println!("| Peak memory | {:.0} MB |\n| Time | {time:.0} ms |", peak_mb(served.pid()));
+    println!("| Peak memory | {:.0} MiB |\n| Time | {time:.0} ms |", peak_mb(served.pid()));
 }

@@ -18,9 +18,9 @@ fn at(steps: usize) -> Vec<(&'static str, f64)> {
     let resumed: Vec<_> = (0..5).map(|_| resume()).collect();
     vec![
         ("All steps, with compaction, ms", ms(session.steps.iter().sum())),
-        ("Peak memory, MB", session.peak_mb),
-        ("The log, MB", project.log_files()[0].metadata().unwrap().len() as f64 / f64::from(1 << 20)),
+        ("Peak memory, MiB", session.peak_mb),
+        ("The log, MiB", project.log_files()[0].metadata().unwrap().len() as f64 / f64::from(1 << 20)),
         ("Resume to first request, ms", median(resumed.iter().map(|timing| ms(timing.launch)))),
-        ("Peak memory after resuming, MB", median(resumed.iter().map(|timing| timing.peak_mb))),
+        ("Peak memory after resuming, MiB", median(resumed.iter().map(|timing| timing.peak_mb))),
     ]
 }

@@ -22,6 +22,6 @@ pub fn measure() {
             println!("| One sandboxed `true` step, {tier}, `{mode}` | {step:.1} ms |");
         }
     }
-    println!("| Peak memory, {STEPS} reads | {:.1} MB |", median(reads.iter().map(|timing| timing.peak_mb)));
-    println!("| The binary | {:.1} MB |", project.binary().metadata().unwrap().len() as f64 / f64::from(1 << 20));
+    println!("| Peak memory, {STEPS} reads | {:.1} MiB |", median(reads.iter().map(|timing| timing.peak_mb)));
+    println!("| The binary | {:.1} MiB |", project.binary().metadata().unwrap().len() as f64 / f64::from(1 << 20));
 }
