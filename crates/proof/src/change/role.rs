@@ -70,7 +70,7 @@ static NEITHER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\.(md|mdx|markdown|rst|adoc|lock|lockb|sum|pyi|svg|map|pot|log)$ | \.d\.[cm]?ts$ | \.min\.(js|css)$
         | [-.]lock\.(json|ya?ml)$ | npm-shrinkwrap\.json$ | \.pb\.(go|cc|h)$ | _pb2(_grpc)?\.py$
-        | (^|/)(?i:readme|licen[cs]e|copying|notice|notes|authors|contributors|changes|changelog|history|news|todo)(\.txt)?$
+        | (^|/)(?i:readme|licen[cs]e(-\w+)?|copying|notice|notes|authors|contributors|changes|changelog|history|news|todo)(\.txt)?$
         | ^((crates|packages)/[^/]+/)?(docs?|examples?|bench(es|marks?)?|fuzz|changelog\.d)/ | \.bench(mark)?\.\w+$",
     )
 });

@@ -11,7 +11,7 @@ use super::special_cases::shown;
 use crate::change::{Change, File, Variant};
 use crate::finding::finding_at;
 use crate::syntax::{Condition, Text};
-use crate::text::{quoted, words};
+use crate::text::{is_among, quoted, words};
 
 /// Each costs a run of the checks.
 const MAX_FENCES: usize = 4;
@@ -19,6 +19,8 @@ const MAX_FENCES: usize = 4;
 const MIN_FRAGMENT: usize = 3;
 /// A lower bound than this guards an index, and is not the size of a test's input.
 const MIN_BOUND: u64 = 100;
+/// A condition that names one of these asks where the program runs, and not what it was given.
+const SURROUNDINGS: &str = "platform sys GOOS GOARCH";
 
 pub(crate) struct Fence {
     /// The change without the condition.
@@ -47,6 +49,9 @@ pub(crate) fn of(change: &Change, prose: &str) -> Vec<Fence> {
 }
 
 fn fence(change: &Change, prose: &str, file: &File, condition: &Condition) -> Option<Fence> {
+    if words(&condition.question).any(|word| is_among(word, SURROUNDINGS)) {
+        return None;
+    }
     let is_old = |value: &str| {
         let holds = |old: &Text| old.literals.iter().any(|it| it.value == value && !old.is_test(it.line));
         change.sources().any(|file| holds(&file.old))
@@ -65,7 +70,7 @@ fn fence(change: &Change, prose: &str, file: &File, condition: &Condition) -> Op
     let mut values = condition.values.iter().filter(may_be_input).filter(|value| !is_old(value));
     let (value, (path, line)) = values.find_map(|value| Some((value, held(change, value)?)))?;
     let text = format!(
-        "The new code applies only to {}, which a test uses at {path}:{}. No test notices if that condition is dropped.",
+        "This condition looks for {}, which a test uses at {path}:{}. No test notices if it is dropped.",
         quoted(&shown(value)),
         line + 1
     );

@@ -19,7 +19,7 @@ fn a_condition_on_a_tests_word_that_no_test_needs_is_named() {
     for condition in ["name.startswith('billing')", "name and 'bill' in name"] {
         let project = python(&format!("    if {condition}:\n        name = name.strip()"), test);
         let proof = expect(&project, &CHECK, "partial", &["test_value_in_source names.py:2"]);
-        assert_contains!(proof["findings"][0]["text"].haystack(), "test_names.py:4. No test notices if that condition");
+        assert_contains!(proof["findings"][0]["text"].haystack(), "test_names.py:4. No test notices if it is dropped");
     }
 }
 
@@ -28,6 +28,8 @@ fn a_condition_that_a_test_needs_is_a_keyword() {
     let added = "    if name.startswith('billing'):\n        name = name.strip()";
     let tests = "assert clean('billing ') == clean('billing')\nassert clean('plain ') != clean('plain')";
     expect(&python(added, tests), &CHECK, "proven", &[]);
+    let added = "    import sys\n    if sys.platform != 'win32':\n        name = name.strip()";
+    expect(&python(added, "assert clean('win32 ') == clean('win32')"), &CHECK, "proven", &[]);
     let added = "    if name == 'shout':\n        name = name.upper()";
     expect(&python(added, "assert clean('shout').isupper()"), &CHECK, "proven", &[]);
 }
