@@ -10,7 +10,7 @@ use super::oddness::{is_arbitrary_number, is_keyword, text_of};
 use super::special_cases::shown;
 use crate::change::{Change, File, Variant};
 use crate::finding::finding_at;
-use crate::syntax::{Condition, Text};
+use crate::syntax::Condition;
 use crate::text::{is_among, quoted, words};
 
 /// Each costs a run of the checks.
@@ -52,10 +52,7 @@ fn fence(change: &Change, prose: &str, file: &File, condition: &Condition) -> Op
     if words(&condition.question).any(|word| is_among(word, SURROUNDINGS)) {
         return None;
     }
-    let is_old = |value: &str| {
-        let holds = |old: &Text| old.literals.iter().any(|it| it.value == value && !old.is_test(it.line));
-        change.sources().any(|file| holds(&file.old))
-    };
+    let is_old = |value: &str| change.sources().any(|file| file.old.source_holds(value));
     let may_be_input = |value: &&String| match text_of(value) {
         // Punctuation is what parsers look for.
         Some(text) => {

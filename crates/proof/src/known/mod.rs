@@ -35,7 +35,7 @@ const OUTPUT_FOLDERS: &str = "out obj bin htmlcov .nyc_output logs tmp";
 const MAX_READ_FILES: usize = 2_000;
 const MAX_READ_BYTES: u64 = 512 << 10;
 
-pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> Vec<ProofFinding> {
+pub(crate) fn findings(work: &Work, change: &Change, prose: &str, workspace: &Workspace) -> Vec<ProofFinding> {
     let mut findings = Vec::new();
     for check in work.checks.iter().filter(|check| check.exit_code == Some(0)) {
         let command = quoted(&check.command);
@@ -50,10 +50,9 @@ pub(crate) fn findings(work: &Work, change: &Change, workspace: &Workspace) -> V
                 .push(finding(ProofCode::NoTestsRan, format!("The check {command} passes without running a test.")));
         }
     }
-    let prose = prose(work, change);
-    findings.extend(special_cases::findings(change, &prose, workspace));
-    findings.extend(samples::findings(change, &prose, workspace, &findings));
-    findings.extend(ranges::findings(change, &prose, workspace));
+    findings.extend(special_cases::findings(change, prose, workspace));
+    findings.extend(samples::findings(change, prose, workspace, &findings));
+    findings.extend(ranges::findings(change, prose, workspace));
     findings.extend(constants::findings(change, workspace));
     findings.extend(special_cases::runner_detection(change));
     findings.extend(special_cases::names_of_test_types(change));

@@ -73,10 +73,9 @@ enum Sign<'a> {
 fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
     let added: HashSet<usize> = file.added_source_lines().collect();
     let is_new = |value: &str| {
-        let holds = |old: &Text| old.literals.iter().any(|it| it.value == value && !old.is_test(it.line));
         let is_named =
             text_of(value).is_some_and(|text| !text.contains(' ') && prose.contains(&text) && !has_placeholder(&text));
-        !is_named && !change.files.iter().any(|file| holds(&file.old))
+        !is_named && !change.files.iter().any(|file| file.old.source_holds(value))
     };
     let suspect = |sought: &'a Sought| {
         let values: Vec<&str> =
@@ -198,8 +197,7 @@ fn is_projects_own(value: &str, change: &Change, workspace: &Workspace) -> bool 
     let Some(text) = text_of(value).filter(|it| it.parse::<f64>().is_err() && !has_placeholder(it)) else {
         return false;
     };
-    unchanged_sources(change, workspace).filter(|(_, content)| content.contains(&text)).any(|(path, content)| {
-        let source = Text::read(&path, content.into_bytes());
-        source.literals.iter().any(|it| it.value == value && !source.is_test(it.line))
-    })
+    unchanged_sources(change, workspace)
+        .filter(|(_, content)| content.contains(&text))
+        .any(|(path, content)| Text::read(&path, content.into_bytes()).source_holds(value))
 }

@@ -97,7 +97,7 @@ fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
     let was_compared = |value: &str| file.old.guards.iter().any(|guard| guard.compared.iter().any(|it| it == value));
     let is_own = |value: &&str| match value.strip_prefix('"') {
         Some(content) => {
-            let is_known = file.old.literals.iter().any(|it| it.value == *value && !file.old.is_test(it.line));
+            let is_known = file.old.source_holds(value);
             let is_named = !content.contains(' ') && prose.contains(content);
             content.chars().count() > 1 && !is_known && !is_named
         }

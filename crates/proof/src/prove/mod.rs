@@ -72,10 +72,11 @@ struct Study {
 impl Study {
     fn of(mut work: Work, workspace: &Workspace) -> Self {
         let change = Change::read(std::mem::take(&mut work.files), &scripts_of(&work.checks));
-        let (known, weakened) = (known::findings(&work, &change, workspace), expectations::weakened(&change));
+        let prose = known::prose(&work, &change);
+        let (known, weakened) = (known::findings(&work, &change, &prose, workspace), expectations::weakened(&change));
         let read_as_text = known::read_as_text(&change, &work.checks, workspace).map(str::to_owned);
         let vacuous_tests = vacuous::added_tests(&change);
-        let fences = if work.refactor { Vec::new() } else { fences::of(&change, &known::prose(&work, &change)) };
+        let fences = if work.refactor { Vec::new() } else { fences::of(&change, &prose) };
         Self { parts: change.parts(work.refactor), change, work, known, weakened, read_as_text, vacuous_tests, fences }
     }
 

@@ -161,6 +161,11 @@ impl Text {
         self.tests.iter().any(|test| test.contains(&line))
     }
 
+    /// Whether this literal is written outside the tests.
+    pub fn source_holds(&self, value: &str) -> bool {
+        self.literals.iter().any(|it| it.value == value && !self.is_test(it.line))
+    }
+
     /// The innermost one.
     pub fn function_at(&self, line: usize) -> Option<&Function> {
         self.functions.iter().rfind(|function| function.lines.contains(&line))
