@@ -17,6 +17,22 @@ const MAX_ATTRIBUTE_BYTES: usize = 65_536;
 /// Writes `path`, whose folder exists. A file that is there keeps its owner, attributes and other names, and its
 /// permissions unless `mode` is given.
 pub(crate) fn write(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
+    write_for(Names::All, path, bytes, mode)
+}
+
+/// The same, but other names of the file keep what they have.
+pub(crate) fn write_apart(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    write_for(Names::One, path, bytes, Some(mode))
+}
+
+/// Which names of a file with several hard links are to have the new content.
+#[derive(PartialEq)]
+enum Names {
+    All,
+    One,
+}
+
+fn write_for(names: Names, path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
     let old = fs::symlink_metadata(path).ok().filter(Metadata::is_file);
     let mode = mode.or(old.as_ref().map(Metadata::mode));
     let fill = |file: &File| fill(file, bytes, mode);
@@ -36,6 +52,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8], mode: Option<u32>) -> io::Result<
         file.set_len(bytes.len() as u64)
     };
     match &old {
+        Some(old) if old.nlink() > 1 && names == Names::One => replace(),
         // A new file would part this name from the file's other names.
         Some(old) if old.nlink() > 1 && !old.permissions().readonly() => overwrite(),
         // So it is with another's file, one in a locked folder, and one that is itself a mount.

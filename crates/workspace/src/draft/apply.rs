@@ -1,7 +1,8 @@
 //! Applying a draft: a three-way merge with what the user has edited meanwhile.
 //!
 //! Every file is judged before any is written, and each is written whole. The draft itself is only read, so after a
-//! kill it can be applied again, which finishes the rest.
+//! kill it can be applied again, which finishes the rest. In a draft each hard link is a file of its own, and was shown and
+//! checked so, which is why applying changes no other name of a file.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
@@ -102,7 +103,7 @@ impl DraftFiles {
             let theirs = origin.join(&file.path);
             let own = self.draft.reach(&self.draft.root().join(&file.path)).map_err(Self::base_error)?;
             let caught_up = match (step, Stat::at(&theirs)) {
-                (Step::Merge { content, mode }, _) => atomic::write(&own, &content, Some(mode)),
+                (Step::Merge { content, mode }, _) => atomic::write_apart(&own, &content, mode),
                 (Step::Conflict, Some(stat)) => put(&theirs, stat, &own, stat.mode, Some),
                 (Step::Conflict, None) if file.now.is_some() => fs::remove_file(&*own),
                 (Step::Conflict, None) => Ok(()),
@@ -184,7 +185,7 @@ impl DraftFiles {
             }
             (Step::Merge { content, mode }, _) => {
                 self.base.note_merged(&file.path, content)?;
-                atomic::write(&place, content, Some(*mode))
+                atomic::write_apart(&place, content, *mode)
             }
             (Step::Take { mode }, Some(now)) => {
                 file.path.parent().map_or(Ok(()), |folder| self.make_folder(origin, folder))?;
@@ -246,7 +247,7 @@ fn put(from: &Path, stat: Stat, to: &Path, mode: u32, content: impl Fn(Vec<u8>) 
     }
     match stat.content(from)?.and_then(content) {
         Some(target) if stat.is_link => atomic::beside(to, |passing| symlink(OsStr::from_bytes(&target), passing)),
-        Some(content) => atomic::write(to, &content, Some(mode)),
+        Some(content) => atomic::write_apart(to, &content, mode),
         None => atomic::beside(to, |passing| fs::copy(from, passing).map(drop)),
     }
 }

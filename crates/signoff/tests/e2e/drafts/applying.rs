@@ -43,6 +43,19 @@ fn deletions_renames_modes_links_and_dependencies_arrive_and_build_output_does_n
 }
 
 #[test]
+fn only_the_name_that_the_draft_changed_gets_the_new_content() {
+    for tier in tiers() {
+        let project = in_tier(project(), tier).file("moved", "moved\n").file("a", LINES).file("b", LINES).git();
+        project.sh("ln a a-twin && ln b b-twin");
+        let project = drafted(project, &["mv moved a; sed -i s/one/1/ b"]);
+        project.sh("echo six >> b");
+        project.run(&["drafts", "apply"]).exits(0);
+        assert_eq!([project.read("a"), project.read("a-twin")], ["moved\n", LINES], "{tier}");
+        assert_eq!(project.sh("head -qn1 b b-twin; tail -qn1 b b-twin"), "1\none\nsix\nsix\n", "{tier}");
+    }
+}
+
+#[test]
 fn the_users_edits_are_merged_and_the_checks_run_again() {
     for tier in tiers() {
         let project = in_tier(calc(), tier).script(fixing());
