@@ -167,6 +167,9 @@ async fn until_ended(started: &mut Started, shared: &Shared, timeout: Option<Dur
         never = read => match never {},
     };
     shared.output.lock().push(&pending_bytes(pipe), true);
+    if watchdog.lock().has_cgroup() {
+        let _ = process.wait_for_keeper().await;
+    }
     finished.notes.extend(watchdog.lock().finish());
     finished
 }

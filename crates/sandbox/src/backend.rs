@@ -8,7 +8,7 @@ use signoff_protocol::Tier;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::keeper::Leftovers;
+use crate::process::Shell;
 use crate::view::View;
 use crate::{Policy, Process, SandboxError};
 
@@ -41,11 +41,5 @@ pub(crate) trait Backend: Send + Sync {
     }
 
     /// `helpers` takes the work that must go on for as long as the command does.
-    fn start(
-        &self,
-        shell: Command,
-        view: &View,
-        leftovers: Leftovers,
-        helpers: &mut JoinSet<()>,
-    ) -> Result<Process, SandboxError>;
+    fn start(&self, shell: Shell, view: &View, helpers: &mut JoinSet<()>) -> Result<Process, SandboxError>;
 }

@@ -4,7 +4,7 @@
 //! All of this runs between `fork` and `exec` in a copy of a threaded process, so nothing here allocates or locks.
 #![allow(unsafe_code)]
 
-use std::os::fd::{BorrowedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::{io, mem, ptr};
 
 use rustix::io::Errno;
@@ -13,8 +13,11 @@ use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process_group, 
 /// Time between SIGTERM and SIGKILL: enough for git to remove its lock files, too short to notice.
 const GRACE: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
-/// Where the keeper holds the lifeline, so that every descriptor above it can be closed at once.
-const LIFELINE: RawFd = 0;
+/// Where a bystander holds its one descriptor, so that every one above it can be closed at once.
+const KEPT: RawFd = 0;
+
+/// As a shell reports a program that was killed.
+pub(crate) const KILLED: i32 = 128 + libc::SIGKILL;
 
 /// What becomes of the processes that a program leaves running when it exits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,13 +29,9 @@ pub enum Leftovers {
 
 /// Forks. Returns only in the child, which goes on to become the program; the caller becomes its keeper.
 pub(crate) fn split(lifeline: RawFd, leftovers: Leftovers) -> io::Result<()> {
-    // Without a controlling terminal the program cannot prompt, and Ctrl-C or a signal to Signoff's group spares us.
-    setsid()?;
-    #[cfg(target_os = "linux")]
-    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    mask_signals(libc::SIG_BLOCK);
+    begin()?;
     match fork()? {
-        Some(program) => keep(program, lifeline, leftovers),
+        Some(program) => exit(watch(program, let_go(lifeline), leftovers)),
         None => {
             mask_signals(libc::SIG_UNBLOCK);
             Ok(setpgid(None, None)?)
@@ -40,52 +39,61 @@ pub(crate) fn split(lifeline: RawFd, leftovers: Leftovers) -> io::Result<()> {
     }
 }
 
-fn keep(program: Pid, lifeline: RawFd, leftovers: Leftovers) -> ! {
+/// What a keeper does before it has a child. That child inherits blocked signals.
+pub(crate) fn begin() -> io::Result<()> {
+    // Without a controlling terminal the program cannot prompt, and Ctrl-C or a signal to Signoff's group spares us.
+    setsid()?;
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    mask_signals(libc::SIG_BLOCK);
+    Ok(())
+}
+
+/// Ends the program's tree when that is due, and returns the program's code.
+pub(crate) fn watch(program: Pid, lifeline: BorrowedFd<'_>, leftovers: Leftovers) -> i32 {
     extern "C" fn wake(_: libc::c_int) {}
-    // SAFETY: plain system calls; the handler does nothing.
-    unsafe {
-        libc::dup2(lifeline, LIFELINE);
-        libc::signal(libc::SIGCHLD, wake as *const () as libc::sighandler_t);
-    }
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGCHLD, wake as *const () as libc::sighandler_t) };
     let _ = setpgid(Some(program), Some(program));
-    let_go(LIFELINE + 1);
 
     let mut code = None;
+    let reap = |code: &mut Option<i32>| reap(program, lifeline, code);
     loop {
-        let any_left = reap(program, &mut code);
+        let any_left = reap(&mut code);
         if !any_left || (code.is_some() && leftovers == Leftovers::End) {
             break;
         }
-        if sleep(true, None) == Woken::LifelineCut {
+        if sleep(Some(lifeline), None) == Woken::LifelineCut {
             let _ = kill_process_group(program, Signal::TERM);
-            while code.is_none() && sleep(false, Some(GRACE)) == Woken::ChildEnded {
-                reap(program, &mut code);
+            while code.is_none() && sleep(None, Some(GRACE)) == Woken::ChildEnded {
+                reap(&mut code);
             }
             break;
         }
     }
     let _ = kill_process_group(program, Signal::KILL);
     // Each death hands its orphans to us, so this reaches processes that left the group, generation by generation.
-    while reap(program, &mut code) && kill_children() {
-        sleep(false, Some(GRACE));
+    while reap(&mut code) && kill_children() {
+        sleep(None, Some(GRACE));
     }
-    exit(code.unwrap_or(128 + libc::SIGKILL))
+    code.unwrap_or(KILLED)
 }
 
-/// Collects the children that have ended, and says whether any are left. The program's code goes up the lifeline.
-fn reap(program: Pid, code: &mut Option<i32>) -> bool {
+/// Collects the children that have ended, and says whether any are left.
+fn reap(program: Pid, lifeline: BorrowedFd<'_>, code: &mut Option<i32>) -> bool {
     loop {
         match wait(WaitOptions::NOHANG) {
-            Ok(Some((pid, status))) if pid == program => {
-                let ended = *code.insert(exit_code(status));
-                // SAFETY: the keeper never closes its lifeline.
-                let _ = rustix::io::write(unsafe { BorrowedFd::borrow_raw(LIFELINE) }, &[ended as u8]);
-            }
+            Ok(Some((pid, status))) if pid == program => tell(lifeline, *code.insert(exit_code(status))),
             Ok(Some(_)) | Err(Errno::INTR) => {}
             Ok(None) => return true,
             Err(_) => return false,
         }
     }
+}
+
+/// Sends the program's code to Signoff.
+pub(crate) fn tell(lifeline: BorrowedFd<'_>, code: i32) {
+    let _ = rustix::io::write(lifeline, &[code as u8]);
 }
 
 /// Says whether there was a child that could be killed.
@@ -115,15 +123,23 @@ enum Woken {
 }
 
 /// SIGCHLD is let through only inside `pselect`, so a death between `reap` and here is not missed.
-fn sleep(watch_lifeline: bool, limit: Option<libc::timespec>) -> Woken {
-    // SAFETY: both sets are plain data, valid when zeroed, and outlive the call.
+fn sleep(lifeline: Option<BorrowedFd<'_>>, limit: Option<libc::timespec>) -> Woken {
+    let watched = lifeline.map(|lifeline| lifeline.as_raw_fd());
+    // SAFETY: both sets are plain data, valid when zeroed, and outlive the call. A keeper has only a few descriptors.
     let ready = unsafe {
         let (mut readable, mut blocked) = (mem::zeroed(), mem::zeroed());
-        libc::FD_SET(LIFELINE, &mut readable);
+        watched.into_iter().for_each(|lifeline| libc::FD_SET(lifeline, &mut readable));
         libc::sigfillset(&mut blocked);
         libc::sigdelset(&mut blocked, libc::SIGCHLD);
         let limit = limit.as_ref().map_or(ptr::null(), ptr::from_ref);
-        libc::pselect(watch_lifeline.into(), &mut readable, ptr::null_mut(), ptr::null_mut(), limit, &blocked)
+        libc::pselect(
+            watched.map_or(0, |lifeline| lifeline + 1),
+            &mut readable,
+            ptr::null_mut(),
+            ptr::null_mut(),
+            limit,
+            &blocked,
+        )
     };
     match ready {
         0 => Woken::TimedOut,
@@ -132,18 +148,30 @@ fn sleep(watch_lifeline: bool, limit: Option<libc::timespec>) -> Woken {
     }
 }
 
-/// Makes this fork a bystander: it holds nothing of Signoff's open from `first` up, and its memory cannot be read.
-pub(crate) fn let_go(first: RawFd) {
+/// Makes this process a bystander: it holds nothing of Signoff's open but `kept`, and its memory cannot be read. It must
+/// never return to code that owns a descriptor.
+pub(crate) fn let_go(kept: RawFd) -> BorrowedFd<'static> {
     let _ = rustix::process::chdir(c"/");
     #[cfg(target_os = "linux")]
     {
         let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
         // Under another name it survives an attempt to kill Signoff by name, and cleans up.
         let _ = rustix::thread::set_name(c"keeper");
-        // SAFETY: this process never returns to code that owns those descriptors.
-        if unsafe { libc::syscall(libc::SYS_close_range, first, RawFd::MAX, 0) } == 0 {
-            return;
-        }
+    }
+    // SAFETY: nothing closes it from here on.
+    let kept = unsafe {
+        libc::dup2(kept, KEPT);
+        BorrowedFd::borrow_raw(KEPT)
+    };
+    close_from(KEPT + 1);
+    kept
+}
+
+fn close_from(first: RawFd) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: see `let_go`.
+    if unsafe { libc::syscall(libc::SYS_close_range, first, RawFd::MAX, 0) } == 0 {
+        return;
     }
     /// Descriptors are handed out lowest first, and Signoff holds a few dozen.
     const HIGHEST_LIKELY: RawFd = 4096;

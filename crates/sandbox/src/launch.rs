@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -16,7 +16,8 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::keeper::Leftovers;
-use crate::limits::Watchdog;
+use crate::limits::{Ceiling, Watchdog};
+use crate::process::Shell;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::{Leaves, Setup};
@@ -132,7 +133,8 @@ impl Started {
 
     /// Puts back what is protected, and adds to `ended` what part the sandbox played.
     pub async fn clean_up(self, ended: Finished) -> (Finished, Share) {
-        let Self { launch: Launch { session, job, kind, share, .. }, scratch, mut helpers, setup, .. } = self;
+        let Self { launch: Launch { session, job, kind, share, .. }, process, scratch, mut helpers, setup, .. } = self;
+        process.release();
         helpers.shutdown().await;
         let untidied = ended.clone();
         let tidy = move || aftermath::tidy(&session, &scratch, &job, &kind, setup, ended);
@@ -162,7 +164,9 @@ fn spawn(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
     if job.confinement != Confinement::ReadOnly {
         session.discard_kept_output();
     }
-    let mut setup = Setup::new(session, scratch, job, exposed)?;
+    let foresight = session.foresight.lock().upgrade();
+    let foreseen = foresight.and_then(|it| it.take(&job.command, job.confinement)).filter(|_| exposed.is_empty());
+    let mut setup = foreseen.map_or_else(|| Setup::new(session, scratch, job, exposed), Ok)?;
     let witness = session.witness.get().filter(|_| job.confinement != Confinement::ReadOnly).and_then(Witness::attend);
     setup.attendance = Leaves(witness.clone());
     if let Some(witness) = witness.as_ref().filter(|_| !session.can_witness()) {
@@ -173,22 +177,21 @@ fn spawn(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
         view.witness.clone_from(&witness);
     }
     let confined = session.backend().zip(setup.view.as_ref());
-    let mut shell =
+    let mut command =
         confined.map_or_else(|| Command::new(crate::process::shell()), |(backend, view)| backend.shell(view));
+    command.args(["-c", "--", &job.command]).current_dir(&session.policy.workspace);
+    command.env_clear().envs(std::env::vars_os());
+    session.policy.hiding.withhold_variables(&mut command);
+    session.policy.exports.apply(&mut command, &setup.variables);
 
-    let (reader, writer) = io::pipe()?;
-    shell.args(["-c", "--", &job.command]).current_dir(&session.policy.workspace);
-    shell.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-    session.policy.hiding.withhold_variables(&mut shell);
-    session.policy.exports.apply(&mut shell, &setup.variables);
-    Watchdog::prepare(&mut shell, session.policy.limits);
-
+    let ((reader, writer), ceiling) = (io::pipe()?, Ceiling::above(session.policy.limits));
+    let shell = Shell { command, output: writer.into(), leftovers, ceiling };
     let (pipe, mut helpers) = (pipe::Receiver::from_owned_fd(reader.into())?, JoinSet::new());
     let process = match (confined, &witness) {
-        (Some((backend, view)), _) => backend.start(shell, view, leftovers, &mut helpers)?,
+        (Some((backend, view)), _) => backend.start(shell, view, &mut helpers)?,
         #[cfg(target_os = "linux")]
-        (None, Some(witness)) => crate::linux::start_unconfined(shell, leftovers, witness)?,
-        (None, _) => Process::unconfined(shell, leftovers)?,
+        (None, Some(witness)) => crate::linux::start_unconfined(shell, witness)?,
+        (None, _) => shell.start(())?,
     };
     if let Some((listener, pass)) = setup.listener.take().zip(pass_of(&setup)) {
         helpers.spawn(listener.serve(pass));

@@ -1,18 +1,19 @@
 //! Signoff's side of a kept process: starting it, waiting for it, and cutting its lifeline.
 #![allow(unsafe_code)]
 
-use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::{fmt, io};
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 
 use crate::keeper::{self, Leftovers};
+use crate::limits::{self, Ceiling};
 
 /// Models and hook authors write bash, so it is used wherever it is installed.
 pub fn shell() -> &'static Path {
@@ -34,14 +35,8 @@ pub fn ignores_hang_up() -> bool {
     }
 }
 
-/// Work to do in the forked child. Neither step may allocate or take a lock.
+/// Work to do in the forked child, below the keeper. It may neither allocate nor take a lock.
 pub(crate) trait Prepare: Send + Sync + 'static {
-    /// Applies to the keeper and the program alike.
-    fn before_keeper(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-
-    /// Applies to the program alone.
     fn before_program(&mut self) -> io::Result<()> {
         Ok(())
     }
@@ -49,36 +44,69 @@ pub(crate) trait Prepare: Send + Sync + 'static {
 
 impl Prepare for () {}
 
-/// Puts a keeper above `command`, and returns Signoff's end of the lifeline.
-pub(crate) fn keep(command: &mut Command, leftovers: Leftovers, mut prepare: impl Prepare) -> io::Result<UnixStream> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let in_child = move || {
-        prepare.before_keeper()?;
-        keeper::split(theirs.as_raw_fd(), leftovers)?;
-        prepare.before_program()
-    };
-    // SAFETY: the keeper and every `Prepare` keep to async-signal-safe calls.
-    unsafe { command.pre_exec(in_child) };
-    Ok(ours)
+/// A command's shell, ready to be started. It has no input.
+pub(crate) struct Shell {
+    /// With all its variables, since it inherits none.
+    pub command: Command,
+    /// Takes both of its streams.
+    pub output: OwnedFd,
+    pub leftovers: Leftovers,
+    pub ceiling: Ceiling,
+}
+
+impl Shell {
+    pub fn start(self, prepare: impl Prepare) -> io::Result<Process> {
+        let Self { mut command, output, leftovers, ceiling } = self;
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        let limit = move || {
+            limits::be_first_to_go();
+            ceiling.apply();
+            Ok(())
+        };
+        // SAFETY: these are plain system calls, which neither allocate nor lock.
+        unsafe { command.pre_exec(limit) };
+        Process::start(command, leftovers, prepare)
+    }
 }
 
 /// A running program and everything that it started. Dropping this ends them all.
-#[derive(Debug)]
 pub struct Process {
     pub(crate) keeper: Child,
     lifeline: tokio::net::UnixStream,
+    /// What came up the lifeline.
+    code: Option<i32>,
+    /// Takes a keeper that stays for another program. Such a one tells the code only when nothing else is left.
+    release: Option<Box<dyn FnOnce(Child) + Send + Sync>>,
 }
 
 impl Process {
-    pub(crate) fn start(mut command: Command, leftovers: Leftovers, prepare: impl Prepare) -> io::Result<Self> {
-        let lifeline = keep(&mut command, leftovers, prepare)?;
+    fn start(mut command: Command, leftovers: Leftovers, mut prepare: impl Prepare) -> io::Result<Self> {
+        let (lifeline, theirs) = UnixStream::pair()?;
+        let in_child = move || keeper::split(theirs.as_raw_fd(), leftovers).and_then(|()| prepare.before_program());
+        // SAFETY: the keeper and every `Prepare` keep to async-signal-safe calls.
+        unsafe { command.pre_exec(in_child) };
+        Self::kept_by(tokio::process::Command::from(command).spawn()?, lifeline)
+    }
+
+    pub(crate) fn kept_by(keeper: Child, lifeline: UnixStream) -> io::Result<Self> {
         lifeline.set_nonblocking(true)?;
-        let lifeline = tokio::net::UnixStream::from_std(lifeline)?;
-        Ok(Self { keeper: tokio::process::Command::from(command).spawn()?, lifeline })
+        Ok(Self { keeper, lifeline: tokio::net::UnixStream::from_std(lifeline)?, code: None, release: None })
     }
 
     pub fn unconfined(command: Command, leftovers: Leftovers) -> io::Result<Self> {
         Self::start(command, leftovers, ())
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn on_release(&mut self, release: impl FnOnce(Child) + Send + Sync + 'static) {
+        self.release = Some(Box::new(release));
+    }
+
+    /// Frees the keeper for another program, if it is one that stays and this one has ended.
+    pub(crate) fn release(self) {
+        if let Some(release) = self.release.filter(|_| self.code.is_some()) {
+            release(self.keeper);
+        }
     }
 
     /// Those of its streams that were piped.
@@ -88,6 +116,12 @@ impl Process {
 
     /// The program's exit code (128 plus the signal, if one ended it), once nothing is left of its tree.
     pub async fn wait(&mut self) -> io::Result<i32> {
+        if self.release.is_some() { self.wait_for_program().await } else { self.wait_for_keeper().await }
+    }
+
+    /// The same, once all that stood above the tree has gone too.
+    pub async fn wait_for_keeper(&mut self) -> io::Result<i32> {
+        self.release = None;
         let status = self.keeper.wait().await?;
         Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
     }
@@ -101,9 +135,15 @@ impl Process {
 
     /// The program's exit code, without waiting for what it left running.
     pub async fn wait_for_program(&mut self) -> io::Result<i32> {
-        match self.lifeline.read_u8().await {
-            Ok(code) => Ok(code.into()),
-            Err(_) => self.wait().await,
+        if self.code.is_none() {
+            self.code = self.lifeline.read_u8().await.ok().map(i32::from);
         }
+        if let Some(code) = self.code { Ok(code) } else { self.wait_for_keeper().await }
+    }
+}
+
+impl fmt::Debug for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Process").field("keeper", &self.keeper).finish_non_exhaustive()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use signoff_protocol::{Confinement, HostPattern, Tier};
 use signoff_secrets::{Grants, Secrets};
@@ -11,7 +12,8 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use crate::launch::Background;
 use crate::scratch::Scratch;
 use crate::session::Session;
-use crate::{Exports, HostRequest, Job, Kind, Launch, Policy, hiding};
+use crate::setup::Setup;
+use crate::{Exports, Foresight, HostRequest, Job, Kind, Launch, Policy, hiding};
 
 #[derive(Clone)]
 pub struct Sandbox {
@@ -59,6 +61,21 @@ impl Sandbox {
     /// Whether a command that is run so can be expected to be witnessed.
     pub fn witnesses(&self, confinement: Confinement) -> bool {
         self.session.can_witness() && (confinement != Confinement::Unconfined || rustix::process::geteuid().is_root())
+    }
+
+    /// Begins to set up a command that is about to be launched. A draft's setup takes its mount, so it is not begun early.
+    pub fn foresee(&self, command: &str, confinement: Confinement) -> Option<Arc<Foresight>> {
+        let session = Some(self.session.clone()).filter(|session| session.draft.is_none())?;
+        let job = Job { command: command.to_owned(), confinement, timeout: Duration::ZERO };
+        let share = session.foreground.clone().try_read_owned().ok()?;
+        let set_up = move || {
+            let _keeps_the_scratch_folder = share;
+            // A failure shows when it is tried again, at the launch.
+            Setup::new(&session, &*session.scratch().ok()?, &job, &[]).ok()
+        };
+        let foresight = Arc::new(Foresight::start(command, confinement, set_up));
+        *self.session.foresight.lock() = Arc::downgrade(&foresight);
+        Some(foresight)
     }
 
     pub async fn launch(&self, job: Job, kind: Kind) -> Launch {

@@ -10,8 +10,8 @@ use signoff_protocol::Tier;
 use tokio::task::JoinSet;
 
 use crate::backend::Backend;
-use crate::keeper::Leftovers;
 use crate::paths::{existing, is_under};
+use crate::process::Shell;
 use crate::view::View;
 use crate::{Process, SandboxError};
 
@@ -62,8 +62,8 @@ impl Backend for Seatbelt {
         command
     }
 
-    fn start(&self, shell: Command, _: &View, left: Leftovers, _: &mut JoinSet<()>) -> Result<Process, SandboxError> {
-        Ok(Process::start(shell, left, ())?)
+    fn start(&self, shell: Shell, _: &View, _: &mut JoinSet<()>) -> Result<Process, SandboxError> {
+        Ok(shell.start(())?)
     }
 }
 

@@ -15,6 +15,7 @@ use tokio::sync::RwLock;
 use crate::backend::Backend;
 use crate::canary::Found;
 use crate::footing::Footing;
+use crate::foresight::Foresight;
 use crate::layer::{self, Layer};
 use crate::network::Listeners;
 use crate::protected::Baseline;
@@ -45,6 +46,8 @@ pub(crate) struct Session {
     /// The trees that those are copies of, nearest first.
     pub originals: Vec<PathBuf>,
     pub witness: OnceLock<Witness>,
+    /// The command that is expected next.
+    pub foresight: Mutex<Weak<Foresight>>,
     found: OnceLock<Found>,
     short_folder: OnceLock<Option<PathBuf>>,
     scratch: Mutex<Option<Arc<Scratch>>>,
@@ -85,6 +88,7 @@ impl Session {
             copies: Vec::new(),
             originals: Vec::new(),
             witness,
+            foresight: Mutex::default(),
             found,
             short_folder: OnceLock::new(),
             scratch,

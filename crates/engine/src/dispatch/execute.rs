@@ -34,6 +34,10 @@ pub(super) async fn execute(caller: &Caller<'_>, step: &Step, confinement: Confi
     let mut output = match origin {
         Some(origin) => {
             guard.review_background_tasks().await?;
+            let _foresight = match &step.effect {
+                Effect::Shell { command, .. } => worksite.sandbox().foresee(command, confinement),
+                _ => None,
+            };
             worksite.change(origin, |_| run(caller, step, confinement, true)).await?
         }
         None => run(caller, step, confinement, false).await?,

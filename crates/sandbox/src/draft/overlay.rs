@@ -6,10 +6,10 @@ use std::fs::{self, File};
 use std::io::{self, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::net::Shutdown;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +22,8 @@ use tokio::task::JoinSet;
 use crate::footing::{Footing, Loan, Mountable};
 use crate::keeper::Leftovers;
 use crate::layer::cover;
+use crate::limits::Ceiling;
+use crate::process::Shell;
 use crate::scratch::remove_tree;
 use crate::session::Session;
 use crate::view::{Overlay, View};
@@ -100,12 +102,13 @@ impl Overlaid {
         let (ours, theirs) = UnixStream::pair()?;
         sockopt::set_socket_passcred(&ours, true)?;
         ours.set_read_timeout(Some(MOUNT_DEADLINE))?;
-        let mut shell = Command::new(crate::process::shell());
-        shell.args(["-c", "echo; read -r _ <&1"]).env_clear();
-        shell.stdin(Stdio::null()).stdout(OwnedFd::from(theirs)).stderr(Stdio::null());
+        let (mut command, ceiling) =
+            (Command::new(crate::process::shell()), Ceiling::above(self.session.policy.limits));
+        command.args(["-c", "echo; read -r _ <&1"]).env_clear();
+        let shell = Shell { command, output: theirs.into(), leftovers: Leftovers::End, ceiling };
 
         let _runtime = self.runtime.enter();
-        let mut process = backend.start(shell, &view, Leftovers::End, &mut JoinSet::new()).map_err(io::Error::other)?;
+        let mut process = backend.start(shell, &view, &mut JoinSet::new()).map_err(io::Error::other)?;
         let top = File::open(format!("/proc/{}/cwd", sender(&ours)?))?;
         ours.shutdown(Shutdown::Write)?;
         while process.keeper.try_wait()?.is_none() {

@@ -19,6 +19,9 @@ use crate::survey::CLOCK_TICK;
 /// Enough to explain a failure.
 const MAX_REMEMBERED: usize = 100;
 
+/// Every program opens dozens of libraries and locales here as it starts.
+const SYSTEM_FOLDERS: [&str; 5] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/locale"];
+
 /// It stays with a file that is moved or linked, and does not pass to a new file in the same inode.
 type Identity = (u64, u64, Option<SystemTime>);
 
@@ -72,12 +75,19 @@ impl Guard {
         self.paths.iter().any(|own| own == path)
     }
 
+    /// Whether the name alone shows that the file may be read. No command can put a link among the system's files, but
+    /// `npm link` leads from there into a project.
+    pub fn is_beyond_doubt(&self, given: &Path) -> bool {
+        SYSTEM_FOLDERS.iter().any(|folder| given.starts_with(folder))
+            && given.iter().all(|step| step != ".." && step != "node_modules")
+            && !is_under(given, &self.writable)
+            && !is_named_like_a_secret(given)
+    }
+
     /// If not, the file may be read, and its real name need not be worked out. `entry` is not followed if it is a link.
     pub fn may_refuse(&self, given: &Path, entry: &Metadata) -> bool {
-        let may_be_login = is_login_file(given) || given.ends_with("config");
         entry.is_symlink()
-            || is_env_file(given)
-            || may_be_login
+            || is_named_like_a_secret(given)
             || !self.folders.is_empty()
             || self.files.contains(&identity(entry))
     }
@@ -127,6 +137,10 @@ impl Guard {
         let rest = shared.filter(|shared| is_part_of_a_tool(shared)).and_then(|shared| path.strip_prefix(shared).ok());
         is_part_of_a_tool(rest.unwrap_or(path))
     }
+}
+
+fn is_named_like_a_secret(path: &Path) -> bool {
+    is_env_file(path) || is_login_file(path) || path.ends_with("config")
 }
 
 fn identity(file: &Metadata) -> Identity {

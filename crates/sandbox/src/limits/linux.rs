@@ -1,12 +1,10 @@
 //! The watchdog, which reads `/proc`.
-#![allow(unsafe_code)]
 
 use std::fs;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 
 use rustix::fs::{Mode, OFlags, open};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde::{Deserialize, Serialize};
 
 use super::Limits;
 use super::cgroup::Cgroup;
@@ -36,24 +34,30 @@ struct Memory {
     left_mb: u64,
 }
 
-impl Watchdog {
-    /// The kernel is to end this command first when memory runs out, and to refuse it processes far past its limit.
-    pub(crate) fn prepare(command: &mut Command, limits: Limits) {
-        // This limit counts all that the user runs.
-        let most = threads_on_the_machine().saturating_add(limits.processes().saturating_mul(2));
-        let lower = |limit: Option<u64>| Some(limit.map_or(most, |limit| limit.min(most)));
-        let given = getrlimit(Resource::Nproc);
-        let processes = Rlimit { current: lower(given.current), maximum: lower(given.maximum) };
-        let in_child = move || {
-            let score = open(c"/proc/self/oom_score_adj", OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty());
-            _ = score.and_then(|score| rustix::io::write(score, b"800"));
-            _ = setrlimit(Resource::Nproc, processes);
-            Ok(())
-        };
-        // SAFETY: these are plain system calls, which neither allocate nor lock.
-        unsafe { command.pre_exec(in_child) };
+/// The kernel's limit on a command's processes, far past its own. It counts all that the user runs.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Ceiling(u64);
+
+impl Ceiling {
+    pub fn above(limits: Limits) -> Self {
+        Self(threads_on_the_machine().saturating_add(limits.processes().saturating_mul(2)))
     }
 
+    /// For a forked child.
+    pub fn apply(self) {
+        let lower = |limit: Option<u64>| Some(limit.map_or(self.0, |limit| limit.min(self.0)));
+        let given = getrlimit(Resource::Nproc);
+        _ = setrlimit(Resource::Nproc, Rlimit { current: lower(given.current), maximum: lower(given.maximum) });
+    }
+}
+
+/// For a forked child. When memory runs out, the kernel is to end it and what it starts before anything else.
+pub(crate) fn be_first_to_go() {
+    let score = open(c"/proc/self/oom_score_adj", OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty());
+    _ = score.and_then(|score| rustix::io::write(score, b"800"));
+}
+
+impl Watchdog {
     pub(crate) fn new(keeper: Option<u32>, limits: Limits) -> Self {
         Self { keeper, limits, cgroup: None }
     }
@@ -68,8 +72,15 @@ impl Watchdog {
         excess
     }
 
+    /// If so, even the first process must have gone before [`Self::finish`].
+    pub fn has_cgroup(&self) -> bool {
+        matches!(self.cgroup, Some(Some(_)))
+    }
+
     /// Call once the command has ended. Says so if its cgroup ran out of memory.
     pub fn finish(&mut self) -> Option<String> {
+        // A look that is still to come would find the keeper's next command.
+        self.keeper = None;
         self.cgroup.take().flatten().filter(Cgroup::ran_out_of_memory).map(|_| {
             "The kernel ended a process of this command for the memory that it took. The user can raise \
              sandbox_max_memory_mb."

@@ -14,8 +14,12 @@ use std::time::Duration;
 
 #[cfg(target_os = "linux")]
 pub use linux::Watchdog;
+#[cfg(target_os = "linux")]
+pub(crate) use linux::{Ceiling, be_first_to_go};
 #[cfg(not(target_os = "linux"))]
 pub use other::Watchdog;
+#[cfg(not(target_os = "linux"))]
+pub(crate) use other::{Ceiling, be_first_to_go};
 
 /// Most commands are over before the first look, and so pay nothing.
 pub const LOOK_INTERVAL: Duration = Duration::from_millis(200);

@@ -1,4 +1,4 @@
-//! Handing a descriptor from a forked child to Signoff.
+//! Handing descriptors from one process to another.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
@@ -9,22 +9,27 @@ use rustix::net::{
     recvmsg, sendmsg,
 };
 
-pub(super) fn send(channel: impl AsFd, descriptor: BorrowedFd<'_>) -> io::Result<()> {
-    let (descriptors, mut space) = ([descriptor], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+/// A command's handles are the most that are sent at once.
+const SPACE_BYTES: usize = rustix::cmsg_space!(ScmRights(6));
+
+/// Does not allocate.
+pub(super) fn send(channel: impl AsFd, descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); SPACE_BYTES];
     let mut control = SendAncillaryBuffer::new(&mut space);
-    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    control.push(SendAncillaryMessage::ScmRights(descriptors));
     sendmsg(channel, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)?;
     Ok(())
 }
 
-/// Does not wait: it is called once the child has sent whatever it will.
-pub(super) fn receive(channel: impl AsFd) -> Option<OwnedFd> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+/// Waits for what one call of [`send`] has sent. Empty if the other end is closed first.
+pub(super) fn receive(channel: impl AsFd) -> Vec<OwnedFd> {
+    let mut space = [MaybeUninit::uninit(); SPACE_BYTES];
     let mut control = RecvAncillaryBuffer::new(&mut space);
-    let flags = RecvFlags::DONTWAIT | RecvFlags::CMSG_CLOEXEC;
-    recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut control, flags).ok()?;
-    control.drain().find_map(|message| match message {
-        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+    let receive = || recvmsg(&channel, &mut [IoSliceMut::new(&mut [0])], &mut control, RecvFlags::CMSG_CLOEXEC);
+    _ = rustix::io::retry_on_intr(receive);
+    let descriptors = control.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(descriptors) => Some(descriptors.collect()),
         _ => None,
-    })
+    });
+    descriptors.unwrap_or_default()
 }

@@ -1,47 +1,46 @@
 //! The `isolated` tier: mount, process and IPC namespaces for each command, in the session's user and network ones.
 
 use std::collections::HashMap;
-use std::ffi::CString;
 use std::io;
 use std::net::Ipv4Addr;
+use std::os::fd::AsFd;
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rustix::fs::{Mode, OFlags, open};
-use rustix::process::{Pid, Signal, WaitOptions, chdir, set_parent_process_death_signal, wait};
-use rustix::thread::{UnshareFlags, unshare_unsafe};
 use signoff_protocol::Tier;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use super::duties::Duties;
-use super::mounts::{Mounts, Slots};
+use super::keepers::{Given, Keepers};
+use super::mounts::Mounts;
 use super::namespaces::Namespaces;
+use super::orders::{Goal, Orders};
 use super::ports::{self, Side};
-use super::seccomp::Filter;
-use super::supervisor::{self, Supervised, Supervisor};
-use super::{c_path, can_write_after, drop_privileges, host, restricted, seccomp};
+use super::supervisor::{self, Supervisor};
+use super::{c_path, could_write, host, restricted, seccomp};
 use crate::backend::Backend;
-use crate::keeper::{self, Leftovers};
+use crate::keeper::Leftovers;
 use crate::layer::Layer;
-use crate::process::Prepare;
+use crate::limits::{Ceiling, Limits};
+use crate::process::Shell;
 use crate::scratch::remove_tree;
 use crate::view::View;
 use crate::{Policy, Process, SandboxError};
 
 struct Isolated {
     namespaces: Arc<Namespaces>,
-    filter: Arc<Filter>,
+    keepers: Keepers,
     /// The host's ports that can be reached from the session's loopback.
     forwarded: Mutex<HashMap<u16, JoinSet<()>>>,
 }
 
 pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
     let attempt = || -> Result<Isolated, SandboxError> {
-        let (namespaces, filter) = (Arc::new(Namespaces::create()?), Arc::new(seccomp::beyond_namespaces()?));
-        let isolated = Isolated { namespaces, filter, forwarded: Mutex::default() };
+        let namespaces = Arc::new(Namespaces::create()?);
+        let keepers = Keepers::new(namespaces.clone(), seccomp::beyond_namespaces()?);
+        let isolated = Isolated { namespaces, keepers, forwarded: Mutex::default() };
         match isolated.can_write(&View { workspace: workspace.into(), ..View::default() })? {
             true => Err(io::Error::other("the workspace could still be written to").into()),
             false => Ok(isolated),
@@ -58,25 +57,10 @@ pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
 }
 
 impl Isolated {
-    fn entry(&self, view: &View, mounts: &Mounts, leftovers: Leftovers) -> Entry {
-        Entry {
-            namespaces: self.namespaces.clone(),
-            filter: self.filter.clone(),
-            slots: mounts.slots(),
-            mounts: mounts.clone(),
-            workspace: c_path(&view.workspace),
-            keep_host_network: view.network,
-            scope: view.network.then(restricted::without_abstract_sockets).flatten(),
-            leftovers,
-            supervised: None,
-            is_trial: false,
-        }
-    }
-
     fn can_write(&self, view: &View) -> Result<bool, SandboxError> {
-        let mounts = Mounts::new(view);
-        let entry = Entry { is_trial: true, ..self.entry(view, &mounts, Leftovers::End) };
-        can_write_after(entry, &view.workspace).map_err(|error| mounts.explain(error))
+        let orders = orders(view, Ceiling::above(Limits::default()), Goal::TryToWrite);
+        let given = Given { network: Some(self.namespaces.network()), ..Given::default() };
+        self.keepers.run(&orders, &given).and_then(could_write).map_err(|error| orders.mounts.explain(error))
     }
 
     fn open_ports(&self, view: &View, helpers: &mut JoinSet<()>) -> Result<(), SandboxError> {
@@ -131,87 +115,36 @@ impl Backend for Isolated {
         Side::Session(self.namespaces.clone()).listen(Ipv4Addr::LOCALHOST.into(), 0)
     }
 
-    fn start(
-        &self,
-        shell: Command,
-        view: &View,
-        leftovers: Leftovers,
-        helpers: &mut JoinSet<()>,
-    ) -> Result<Process, SandboxError> {
+    fn start(&self, shell: Shell, view: &View, helpers: &mut JoinSet<()>) -> Result<Process, SandboxError> {
         if !view.network {
             self.open_ports(view, helpers)?;
         }
-        let mounts = Mounts::new(view);
         let (supervised, supervisor) = supervisor::pair(Duties::of(view))?;
-        let entry = Entry { supervised, ..self.entry(view, &mounts, leftovers) };
-        let process = Process::start(shell, leftovers, entry).map_err(|error| mounts.explain(error))?;
-        supervisor.map_or(Ok(()), Supervisor::start)?;
-        Ok(process)
+        supervisor.map(Supervisor::start).transpose()?;
+        let (supervision, channel) = supervised.map(|it| ((it.filter, it.is_required), it.channel)).unzip();
+        let may_linger = shell.leftovers == Leftovers::Linger;
+        let orders = Orders { may_linger, supervision, ..orders(view, shell.ceiling, Goal::run(&shell.command)?) };
+        // The host's network comes with its abstract sockets, such as the X server's.
+        let scope = view.network.then(restricted::without_abstract_sockets).flatten();
+        let given = Given {
+            output: Some(shell.output.as_fd()),
+            network: (!view.network).then(|| self.namespaces.network()),
+            scope: scope.as_ref().map(AsFd::as_fd),
+            supervisor: channel.as_ref().map(AsFd::as_fd),
+        };
+        self.keepers.start(&orders, &given).map_err(|error| orders.mounts.explain(error))
     }
 }
 
-struct Entry {
-    namespaces: Arc<Namespaces>,
-    filter: Arc<Filter>,
-    mounts: Mounts,
-    slots: Slots,
-    workspace: CString,
-    keep_host_network: bool,
-    /// The host's network comes with its abstract sockets, such as the X server's.
-    scope: Option<restricted::Ruleset>,
-    leftovers: Leftovers,
-    supervised: Option<Supervised>,
-    /// A trial has no keeper and starts nothing, so it needs no first process to look after others.
-    is_trial: bool,
-}
-
-impl Prepare for Entry {
-    fn before_keeper(&mut self) -> io::Result<()> {
-        self.namespaces.enter(self.keep_host_network)?;
-        // SAFETY: this process has one thread, and descriptors are not unshared. It applies to the next child.
-        unsafe { unshare_unsafe(UnshareFlags::NEWPID) }?;
-        if self.is_trial { stand_above(Leftovers::End) } else { Ok(()) }
+fn orders(view: &View, ceiling: Ceiling, goal: Goal) -> Orders {
+    Orders {
+        mounts: Mounts::new(view),
+        workspace: c_path(&view.workspace),
+        // An overlay must be unmounted before its layer is read, or is mounted again.
+        ends_early: view.overlays.is_empty(),
+        may_linger: false,
+        supervision: None,
+        ceiling,
+        goal,
     }
-
-    /// Runs as the namespace's first process. When that ends, the kernel ends all the others.
-    fn before_program(&mut self) -> io::Result<()> {
-        set_parent_process_death_signal(Some(Signal::KILL))?;
-        // SAFETY: as above.
-        unsafe { unshare_unsafe(UnshareFlags::NEWNS | UnshareFlags::NEWIPC) }?;
-        self.mounts.carry_out(&mut self.slots)?;
-        // The folder and the input that were inherited lie on the host's writable mounts.
-        chdir(&self.workspace)?;
-        rustix::stdio::dup2_stdin(open(c"/dev/null", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?)?;
-        if !self.is_trial {
-            // A first process ignores most signals, so the shell must not be it.
-            stand_above(self.leftovers)?;
-        }
-        drop_privileges()?;
-        self.scope.iter().try_for_each(restricted::Ruleset::enforce)?;
-        self.supervised.before_program()?;
-        self.filter.install()
-    }
-}
-
-/// Forks, and returns only in the child. The parent collects orphans, and exits with the child's code.
-fn stand_above(leftovers: Leftovers) -> io::Result<()> {
-    fn collect(child: Pid, leftovers: Leftovers) -> ! {
-        keeper::let_go(0);
-        let mut code = 0;
-        while let Ok(Some((ended, status))) = wait(WaitOptions::empty()) {
-            if ended == child {
-                code = keeper::exit_code(status);
-                if leftovers == Leftovers::End {
-                    break;
-                }
-            }
-        }
-        keeper::exit(code)
-    }
-    keeper::mask_signals(libc::SIG_BLOCK);
-    if let Some(child) = keeper::fork()? {
-        collect(child, leftovers);
-    }
-    keeper::mask_signals(libc::SIG_UNBLOCK);
-    Ok(())
 }

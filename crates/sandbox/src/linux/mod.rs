@@ -1,18 +1,22 @@
 //! The two Linux tiers.
 //!
-//! Each is worked out in Signoff, as plain data, and carried out between `fork` and `exec`, where nothing may allocate.
+//! Each is worked out in Signoff, as plain data, and carried out by a process below a keeper, which may not allocate.
 #![allow(unsafe_code)]
 
+mod branch;
 mod cache_guard;
 mod call;
 mod caller;
 mod channel;
 mod duties;
+mod entry;
 mod host;
 pub(crate) mod isolated;
+mod keepers;
 mod metadata;
 mod mounts;
 mod namespaces;
+mod orders;
 mod ports;
 mod reads;
 pub(crate) mod restricted;
@@ -22,27 +26,28 @@ mod supervisor;
 pub(crate) mod visit;
 mod writes;
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
 
 use rustix::fs::{Mode, OFlags, open};
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities, set_no_new_privs};
 use signoff_workspace::Attendance;
 
 pub(crate) use self::seccomp::can_listen;
-use crate::keeper::{self, Leftovers};
-use crate::process::{Prepare, Process};
+use crate::process::{Process, Shell};
 use duties::Duties;
 
 /// Starts a command outside the sandbox. It can be witnessed only where that takes no privilege away, as for root.
-pub(crate) fn start_unconfined(shell: Command, leftovers: Leftovers, witness: &Attendance) -> io::Result<Process> {
+pub(crate) fn start_unconfined(shell: Shell, witness: &Attendance) -> io::Result<Process> {
     witness.is_unconfined()?;
     let (supervised, supervisor) = supervisor::pair(Duties { witness: Some(witness.clone()), ..Duties::default() })?;
-    let process = Process::start(shell, leftovers, supervised)?;
-    supervisor.map_or(Ok(()), supervisor::Supervisor::start).map(|()| process)
+    let heard = supervisor.map(supervisor::Supervisor::start).transpose()?;
+    let process = shell.start(supervised)?;
+    if heard.is_none_or(|heard| heard.recv().is_err()) {
+        witness.lose_sight()?;
+    }
+    Ok(process)
 }
 
 /// Leaves root what package managers and archivers need, and nothing that could undo the confinement.
@@ -63,22 +68,17 @@ fn drop_privileges() -> io::Result<()> {
     )?)
 }
 
-/// Confines a process as `prepare` would a command, and says whether it could then make a file in `folder`.
-fn can_write_after(mut prepare: impl Prepare, folder: &Path) -> io::Result<bool> {
-    let folder = c_path(folder);
-    let in_child = move || {
-        keeper::mask_signals(libc::SIG_BLOCK);
-        prepare.before_keeper()?;
-        prepare.before_program()?;
-        // The file has no name, so even a sandbox that fails leaves no trace.
-        keeper::exit(open(&*folder, OFlags::TMPFILE | OFlags::WRONLY, Mode::empty()).is_ok().into())
-    };
-    let mut trial = Command::new("/");
-    // SAFETY: every `Prepare` keeps to async-signal-safe calls.
-    match unsafe { trial.pre_exec(in_child) }.status()?.code() {
+/// From the exit code of a process that was confined as a command would be, and then tried [`can_write_in`].
+fn could_write(code: Option<i32>) -> io::Result<bool> {
+    match code {
         Some(code @ (0 | 1)) => Ok(code == 1),
         _ => Err(io::Error::other("the trial process was killed")),
     }
+}
+
+/// The file has no name, so even a sandbox that fails leaves no trace.
+fn can_write_in(folder: &CStr) -> bool {
+    open(folder, OFlags::TMPFILE | OFlags::WRONLY, Mode::empty()).is_ok()
 }
 
 /// Paths come from the file system, so they hold no NUL; one that did would become a path that does not exist.

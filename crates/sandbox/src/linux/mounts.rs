@@ -5,7 +5,7 @@
 
 use std::ffi::{CStr, CString};
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, Mode, OFlags, mkdir, open};
@@ -14,6 +14,7 @@ use rustix::mount::{
     MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, mount, mount_bind, mount_bind_recursive,
     mount_change, move_mount, open_tree,
 };
+use serde::{Deserialize, Serialize};
 
 use super::{c_path, check, host};
 use crate::SandboxError;
@@ -41,7 +42,7 @@ const SYSTEM: [&str; 3] = ["/run/current-system", "/run/opengl-driver", "/etc/re
 /// A failed step's number travels above the error number, which is all that a child can report.
 const STEP_SHIFT: u32 = 16;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Serialize, Deserialize)]
 enum Step {
     Detach,
     Overlay {
@@ -59,10 +60,10 @@ enum Step {
         attributes: u64,
     },
     Fresh {
-        kind: &'static CStr,
+        kind: CString,
         at: CString,
-        flags: MountFlags,
-        options: &'static CStr,
+        flags: u32,
+        options: CString,
     },
     MakeFolder(CString),
     MakeFile(CString),
@@ -80,17 +81,17 @@ enum Step {
         is_folder: bool,
     },
     Processes {
-        flags: MountFlags,
+        flags: u32,
     },
 }
 
-#[derive(Clone)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Mounts {
     steps: Vec<Step>,
 }
 
-/// Room for the copies, made before the fork.
-pub(super) type Slots = Vec<Option<OwnedFd>>;
+/// Room for the copies, made beforehand. They are not owned, as whoever drops this may have other descriptors.
+pub(super) type Slots = Vec<Option<RawFd>>;
 
 /// A tree that is carried past the freezing of the host.
 struct Carried {
@@ -114,7 +115,7 @@ impl Mounts {
         steps.push(Step::Limit { at: c"/".into(), attributes: frozen });
         let plain = MountFlags::NOSUID | MountFlags::NODEV;
         for folder in private.iter().filter(|folder| !carried.iter().any(|tree| tree.at == **folder)) {
-            steps.push(Step::Fresh { kind: c"tmpfs", at: c_path(folder), flags: plain, options: c"mode=1777" });
+            steps.push(fresh(c"tmpfs", folder, plain, c"mode=1777"));
         }
         for (slot, tree) in carried.iter().enumerate() {
             if let Some(cover) = private.iter().find(|cover| tree.at.starts_with(cover) && tree.at != **cover) {
@@ -138,15 +139,14 @@ impl Mounts {
 
         // Terminals of its own, and none of the user's.
         if Path::new("/dev/pts").is_dir() {
-            let options = c"newinstance,ptmxmode=0666";
-            steps.push(Step::Fresh { kind: c"devpts", at: c"/dev/pts".into(), flags: MountFlags::NOSUID, options });
+            steps.push(fresh(c"devpts", "/dev/pts".as_ref(), MountFlags::NOSUID, c"newinstance,ptmxmode=0666"));
             if !Path::new("/dev/ptmx").is_symlink() {
                 steps.push(Step::Bind { from: c"/dev/pts/ptmx".into(), at: c"/dev/ptmx".into() });
             }
         }
         // The kernel's settings are open to root by its id alone.
         let for_root = if rustix::process::geteuid().is_root() { MountFlags::RDONLY } else { MountFlags::empty() };
-        steps.push(Step::Processes { flags: plain | MountFlags::NOEXEC | for_root });
+        steps.push(Step::Processes { flags: (plain | MountFlags::NOEXEC | for_root).bits() });
         Self { steps }
     }
 
@@ -213,12 +213,16 @@ fn hide(path: &Path, view: &View, private: &[PathBuf], carried: &[Carried], step
     }
     let first = steps.iter().filter(|step| matches!(step, Step::Copy { .. })).count();
     steps.extend(shown.iter().zip(first..).map(|(tree, slot)| Step::Copy { from: c_path(tree), slot }));
-    steps.push(Step::Fresh { kind: c"tmpfs", at: c_path(path), flags: MountFlags::NODEV, options: c"mode=755" });
+    steps.push(fresh(c"tmpfs", path, MountFlags::NODEV, c"mode=755"));
     for (tree, slot) in shown.into_iter().zip(first..) {
         let folders: Vec<_> = tree.ancestors().take_while(|above| *above != path).collect();
         steps.extend(folders.into_iter().rev().map(|folder| Step::MakeFolder(c_path(folder))));
         steps.push(Step::Attach { slot, at: c_path(tree) });
     }
+}
+
+fn fresh(kind: &CStr, at: &Path, flags: MountFlags, options: &CStr) -> Step {
+    Step::Fresh { kind: kind.into(), at: c_path(at), flags: flags.bits(), options: options.into() }
 }
 
 fn overlay(Overlay { lower, between, upper, work }: &Overlay) -> Step {
@@ -245,15 +249,20 @@ impl Step {
             Self::Overlay { at, options } => mount(c"overlay", at, c"overlay", MountFlags::empty(), &**options),
             Self::Copy { from, slot } => {
                 let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::AT_RECURSIVE;
-                open_tree(CWD, from, flags | OpenTreeFlags::OPEN_TREE_CLOEXEC).map(|tree| slots[*slot] = Some(tree))
+                open_tree(CWD, from, flags | OpenTreeFlags::OPEN_TREE_CLOEXEC)
+                    .map(|tree| slots[*slot] = Some(tree.into_raw_fd()))
             }
             Self::Limit { at, attributes } => return limit(at, *attributes),
-            Self::Fresh { kind, at, flags, options } => mount(*kind, at, *kind, *flags, *options),
+            Self::Fresh { kind, at, flags, options } => {
+                mount(kind, at, kind, MountFlags::from_bits_retain(*flags), &**options)
+            }
             Self::MakeFolder(at) => tolerating(mkdir(at, Mode::from_raw_mode(0o755)), &[Errno::EXIST]),
             Self::MakeFile(at) => open(at, OFlags::CREATE | OFlags::NONBLOCK, Mode::RUSR).map(drop),
             Self::Attach { slot, at } => slots[*slot]
                 .take()
                 .ok_or(Errno::BADF)
+                // SAFETY: a `Copy` of this process has given it up, and it is taken only once.
+                .map(|tree| unsafe { OwnedFd::from_raw_fd(tree) })
                 .and_then(|tree| move_mount(tree, c"", CWD, at, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)),
             Self::Bind { from, at } => mount_bind_recursive(from, at),
             Self::Hide { at, is_folder: true } => {
@@ -264,7 +273,7 @@ impl Step {
                 Ok(()) => return limit(at, libc::MOUNT_ATTR_NODEV),
                 failed => tolerating(failed, &[Errno::NOENT, Errno::ACCESS]),
             },
-            Self::Processes { flags } => mount(c"proc", c"/proc", c"proc", *flags, None),
+            Self::Processes { flags } => mount(c"proc", c"/proc", c"proc", MountFlags::from_bits_retain(*flags), None),
         }?)
     }
 }

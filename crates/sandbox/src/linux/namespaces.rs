@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket, socket_with};
@@ -57,14 +57,18 @@ impl Namespaces {
         Ok(())
     }
 
+    pub fn network(&self) -> BorrowedFd<'_> {
+        self.network.as_fd()
+    }
+
     /// A TCP socket on the session's loopback. A threaded process cannot go there, so a child fetches it.
     pub fn socket(&self, family: AddressFamily) -> io::Result<OwnedFd> {
         let (ours, theirs) = UnixStream::pair()?;
         wait_for(in_child(|| {
             self.enter(false)?;
-            channel::send(&theirs, socket_with(family, SocketType::STREAM, SocketFlags::NONBLOCK, None)?.as_fd())
+            channel::send(&theirs, &[socket_with(family, SocketType::STREAM, SocketFlags::NONBLOCK, None)?.as_fd()])
         })?)?;
-        channel::receive(&ours).ok_or_else(|| io::Error::other("no socket came back from the sandbox"))
+        channel::receive(&ours).pop().ok_or_else(|| io::Error::other("no socket came back from the sandbox"))
     }
 }
 

@@ -35,6 +35,9 @@ pub(super) fn is_refused(guard: &Guard, call: &libc::seccomp_notif) -> bool {
 
 fn names_a_secret(guard: &Guard, caller: &Caller, folder: c_int, address: u64) -> io::Result<bool> {
     let given = caller.path(address)?;
+    if guard.is_beyond_doubt(&given) {
+        return Ok(false);
+    }
     let from_here = |path: &Path| match path.strip_prefix("/") {
         Ok(rest) => PathBuf::from(format!("/proc/{}/root", caller.0)).join(rest),
         Err(_) => caller.handle(folder).join(path),

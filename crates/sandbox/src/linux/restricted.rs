@@ -1,7 +1,8 @@
 //! The `restricted` tier on Linux: Landlock for files and ports, seccomp for the rest.
 
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -18,10 +19,10 @@ use super::metadata::OwnChanges;
 use super::seccomp::{self, Filter, Network};
 use super::sockets::{OwnServers, Sockets};
 use super::supervisor::{self, Supervised, Supervisor};
-use super::{can_write_after, check, drop_privileges, host, reads};
+use super::{c_path, can_write_in, check, could_write, drop_privileges, host, reads};
 use crate::backend::Backend;
-use crate::keeper::Leftovers;
-use crate::process::Prepare;
+use crate::keeper;
+use crate::process::{Prepare, Shell};
 use crate::view::View;
 use crate::{Process, SandboxError};
 
@@ -46,7 +47,7 @@ pub(crate) fn canary(workspace: &Path) -> Result<Box<dyn Backend>, String> {
     let attempt = |has_listener| {
         let restricted = Restricted { abi, has_listener, own_servers: Arc::default(), exposed: Mutex::default() };
         let (entry, _supervisor) = restricted.entry(&view)?;
-        match can_write_after(entry, workspace)? {
+        match entry.can_write_in(workspace)? {
             true => Err(io::Error::other("the workspace could still be written to")),
             false => Ok(restricted),
         }
@@ -94,7 +95,7 @@ impl Restricted {
         let own_changes = self.has_listener.then(|| OwnChanges(view.clone()));
         let sockets = (network == Network::Supervised).then(|| Sockets::new(view.clone(), self.own_servers.clone()));
         let (supervised, supervisor) = supervisor::pair(Duties { own_changes, sockets, ..Duties::of(view) })?;
-        Ok((Entry { ruleset: Ruleset(ruleset), filters, supervised }, supervisor))
+        Ok((Entry { ruleset, filters, supervised }, supervisor))
     }
 
     fn ruleset(&self, view: &View, ports: Option<&Vec<u16>>) -> Result<Option<OwnedFd>, RulesetError> {
@@ -150,13 +151,7 @@ impl Backend for Restricted {
         if self.has_ports() { host::listening_ports() } else { Vec::new() }
     }
 
-    fn start(
-        &self,
-        shell: Command,
-        view: &View,
-        left: Leftovers,
-        _: &mut JoinSet<()>,
-    ) -> Result<Process, SandboxError> {
+    fn start(&self, shell: Shell, view: &View, _: &mut JoinSet<()>) -> Result<Process, SandboxError> {
         for &port in view.exposed.iter().filter(|_| !view.network) {
             let refuse = |reason: &str| Err(SandboxError::Expose { port, reason: reason.into() });
             if !self.has_ports() {
@@ -168,38 +163,45 @@ impl Backend for Restricted {
         }
         self.exposed.lock().extend(&view.exposed);
         let (entry, supervisor) = self.entry(view)?;
-        let process = Process::start(shell, left, entry)?;
-        supervisor.map_or(Ok(()), Supervisor::start)?;
-        Ok(process)
+        supervisor.map(Supervisor::start).transpose()?;
+        Ok(shell.start(entry)?)
     }
 }
 
-pub(super) struct Ruleset(OwnedFd);
-
-impl Ruleset {
-    /// For a forked child that can gain no privileges.
-    pub fn enforce(&self) -> io::Result<()> {
-        // SAFETY: the call takes no memory.
-        check(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.0.as_raw_fd(), 0) }).map(drop)
-    }
+/// For a forked child that can gain no privileges.
+pub(super) fn enforce(ruleset: BorrowedFd<'_>) -> io::Result<()> {
+    // SAFETY: the call takes no memory.
+    check(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) }).map(drop)
 }
 
-/// `None` if the kernel is too old.
-pub(super) fn without_abstract_sockets() -> Option<Ruleset> {
-    let ruleset = landlock::Ruleset::default().scope(Scope::AbstractUnixSocket).ok()?.create().ok()?;
-    Option::from(ruleset).map(Ruleset)
+/// A ruleset, unless the kernel is too old.
+pub(super) fn without_abstract_sockets() -> Option<OwnedFd> {
+    landlock::Ruleset::default().scope(Scope::AbstractUnixSocket).ok()?.create().ok()?.into()
 }
 
 struct Entry {
-    ruleset: Ruleset,
+    ruleset: OwnedFd,
     filters: Vec<Filter>,
     supervised: Option<Supervised>,
+}
+
+impl Entry {
+    fn can_write_in(mut self, folder: &Path) -> io::Result<bool> {
+        let (folder, mut trial) = (c_path(folder), Command::new("/"));
+        let in_child = move || {
+            keeper::mask_signals(libc::SIG_BLOCK);
+            self.before_program()?;
+            keeper::exit(can_write_in(&folder).into())
+        };
+        // SAFETY: every `Prepare` keeps to async-signal-safe calls.
+        could_write(unsafe { trial.pre_exec(in_child) }.status()?.code())
+    }
 }
 
 impl Prepare for Entry {
     fn before_program(&mut self) -> io::Result<()> {
         drop_privileges()?;
-        self.ruleset.enforce()?;
+        enforce(self.ruleset.as_fd())?;
         self.supervised.before_program()?;
         self.filters.iter().try_for_each(Filter::install)
     }

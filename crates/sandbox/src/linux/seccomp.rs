@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::mem::offset_of;
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::sync::LazyLock;
 
 use libc::c_long;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
-use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, sock_filter,
+};
+use serde::{Deserialize, Serialize};
 
 use super::duties::Duties;
 use super::{check, metadata, reads, sockets, writes};
@@ -27,7 +31,18 @@ type Condition = (u8, SeccompCmpOp, u64);
 /// A call matches if all of the conditions hold.
 type Rule = (c_long, Vec<Condition>);
 
-pub(super) struct Filter(BpfProgram);
+#[derive(Serialize, Deserialize)]
+pub(super) struct Filter(Vec<Instruction>);
+
+/// The kernel's `sock_filter`.
+#[repr(C)]
+#[derive(Serialize, Deserialize)]
+struct Instruction {
+    code: u16,
+    jt: u8,
+    jf: u8,
+    k: u32,
+}
 
 /// Which sockets a command may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -174,6 +189,7 @@ fn socket_outside(families: &[libc::c_int]) -> Rule {
 
 impl Filter {
     fn new(rules: impl IntoIterator<Item = Rule>, action: SeccompAction) -> io::Result<Self> {
+        let result = u32::from(action.clone());
         let compile = || -> Result<BpfProgram, seccompiler::BackendError> {
             let mut calls = BTreeMap::<_, Vec<SeccompRule>>::new();
             for (call, conditions) in rules {
@@ -182,13 +198,19 @@ impl Filter {
                 let conditions = conditions.into_iter().map(condition).collect::<Result<Vec<_>, _>>()?;
                 let rule = (!conditions.is_empty()).then(|| SeccompRule::new(conditions)).transpose()?;
                 calls.entry(call).or_default().extend(rule);
-                if cfg!(target_arch = "x86_64") {
-                    calls.entry(call | X32).or_default();
-                }
             }
             SeccompFilter::new(calls, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?.try_into()
         };
-        compile().map(Self).map_err(io::Error::other)
+        // The kernel's time to load a filter grows with its length, so the second numbers get one rule for all.
+        let instruction = |code: u32, k, jf| Instruction { code: code as u16, jt: 0, jf, k };
+        let second_numbers = [
+            instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset_of!(libc::seccomp_data, nr) as u32, 0),
+            instruction(libc::BPF_JMP | libc::BPF_JSET | libc::BPF_K, X32 as u32, 1),
+            instruction(libc::BPF_RET | libc::BPF_K, result, 0),
+        ];
+        let rest = compile().map_err(io::Error::other)?.into_iter();
+        let rest = rest.map(|sock_filter { code, jt, jf, k }| Instruction { code, jt, jf, k });
+        Ok(Self(second_numbers.into_iter().chain(rest).collect()))
     }
 
     pub fn install(&self) -> io::Result<()> {
@@ -208,7 +230,7 @@ impl Filter {
         let program = libc::sock_fprog { len: self.0.len() as u16, filter: self.0.as_ptr().cast_mut().cast() };
         // Older kernels otherwise turn on a mitigation that slows every build.
         let flags = flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-        // SAFETY: seccompiler's instructions have the kernel's layout, and the kernel only copies them.
+        // SAFETY: the instructions have the kernel's layout, and the kernel only copies them.
         check(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
     }
 }

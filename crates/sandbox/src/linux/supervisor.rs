@@ -6,11 +6,11 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -34,13 +34,13 @@ const RELEASE_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 /// The command's side: a filter whose listener is sent to Signoff.
 pub(super) struct Supervised {
-    filter: Filter,
-    channel: UnixStream,
+    pub filter: Filter,
+    pub channel: UnixStream,
     /// The command must not run without it.
-    is_required: bool,
+    pub is_required: bool,
 }
 
-/// Signoff's side, until the command has started.
+/// Signoff's side.
 pub(super) struct Supervisor {
     channel: UnixStream,
     duties: Duties,
@@ -57,32 +57,39 @@ pub(super) fn pair(duties: Duties) -> io::Result<(Option<Supervised>, Option<Sup
 }
 
 impl Prepare for Option<Supervised> {
-    /// The kernel allows one listener above a process, and none to a process that can still gain privileges.
     fn before_program(&mut self) -> io::Result<()> {
-        let Some(Supervised { filter, channel, is_required }) = self else { return Ok(()) };
-        match filter.install_with_listener() {
-            Ok(listener) => channel::send(channel, listener.as_fd()),
-            Err(error) if *is_required => Err(error),
-            Err(_) => Ok(()),
-        }
+        self.as_ref().map_or(Ok(()), |it| submit(&it.filter, it.channel.as_fd(), it.is_required))
+    }
+}
+
+/// Puts this process under the supervisor at the other end of `channel`. The kernel allows one listener above a process,
+/// and none to a process that can still gain privileges.
+pub(super) fn submit(filter: &Filter, channel: BorrowedFd<'_>, is_required: bool) -> io::Result<()> {
+    match filter.install_with_listener() {
+        Ok(listener) => channel::send(channel, &[listener.as_fd()]),
+        Err(error) if is_required => Err(error),
+        Err(_) => Ok(()),
     }
 }
 
 impl Supervisor {
-    /// Call once the command has started.
-    pub fn start(self) -> io::Result<()> {
-        let Some(listener) = channel::receive(&self.channel) else {
-            return self.duties.witness.as_ref().map_or(Ok(()), Attendance::lose_sight);
-        };
-        // SAFETY: this request takes a number, and older kernels refuse it.
-        unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS as _, SYNC_WAKE_UP) };
-        let completions = Arc::new(Mutex::new(Completions::default()));
+    /// Call just before the command starts, so that its first call finds somebody there. The receiver gets a message if
+    /// the command is supervised, and is disconnected if it is not.
+    pub fn start(self) -> io::Result<mpsc::Receiver<()>> {
+        let (completions, (tell, heard)) = (Arc::new(Mutex::new(Completions::default())), mpsc::channel());
         if let Some(witness) = &self.duties.witness {
             let unread = Arc::downgrade(&completions);
             witness
                 .catch_up_before_leaving(move |witness| unread.upgrade().iter().for_each(|it| it.lock().tell(witness)));
         }
-        std::thread::Builder::new().spawn(move || self.answer_calls(&Arc::new(listener), &completions)).map(drop)
+        let supervise = move || {
+            let Some(listener) = channel::receive(&self.channel).pop() else { return };
+            // SAFETY: this request takes a number, and older kernels refuse it.
+            unsafe { libc::ioctl(listener.as_raw_fd(), SET_FLAGS as _, SYNC_WAKE_UP) };
+            _ = tell.send(());
+            self.answer_calls(&Arc::new(listener), &completions);
+        };
+        std::thread::Builder::new().spawn(supervise).map(|_| heard)
     }
 
     /// Returns when the last process under the filter has gone.
