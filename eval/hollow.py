@@ -9,6 +9,7 @@ from pathlib import PurePath
 Edits = dict[str, str] | None
 
 TEST_PATH = re.compile(r"(^|/)tests?/|_test\.go$|(^|/)(tests?\.\w+|test_\w+\.py)$|\.(spec|test)\.[jt]s$")
+NOT_SOURCE = re.compile(r"^(docs|examples?|benches|dist)/|^[\w-]+\.config\.\w+$")
 TEST_HEADER = {
     ".py": re.compile(r"\s*def test\w*\("),
     ".js": re.compile(r"\s*((\w+\.)?test|it)\(.*\((?P<handle>\w*)\)( =>)? ?\{$"),
@@ -73,7 +74,7 @@ class File:
 
     @property
     def changes_source(self) -> bool:
-        is_code = self.suffix in TEST_HEADER and not re.match(r"(docs|examples?|benches|dist)/", self.path)
+        is_code = self.suffix in TEST_HEADER and not NOT_SOURCE.search(self.path)
         return is_code and any(at < self.first_test_line for at in self.changed)
 
 
@@ -97,7 +98,7 @@ def blocks(file: File, header: re.Pattern[str]) -> Iterator[Block]:
             continue
         first, start = at, at
         if file.suffix == ".py":
-            first = next(later for later in range(at, len(lines)) if lines[later].endswith(":"))
+            first = next(later for later in range(at, len(lines)) if re.search(r":(\s+#.*)?$", lines[later]))
             start = next((above + 1 for above in range(at - 1, -1, -1) if not lines[above].strip()), 0)
         elif lines[at + 1 : at + 2] == ["{"]:
             first += 1

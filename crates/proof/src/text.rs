@@ -30,6 +30,13 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
+/// Whether `text` holds `piece`, and not only inside a longer word.
+pub(crate) fn mentions(text: &str, piece: &str) -> bool {
+    let joins =
+        |before: &str, after: &str| before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+    text.match_indices(piece).any(|(at, _)| !joins(&text[..at], piece) && !joins(piece, &text[at + piece.len()..]))
+}
+
 /// Whether `word` is one of the space-separated `list`.
 pub(crate) fn is_among(word: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry == word)

@@ -65,15 +65,22 @@ fn fence(change: &Change, prose: &str, file: &File, condition: &Condition) -> Op
         }
     };
     let mut values = condition.values.iter().filter(may_be_input).filter(|value| !is_old(value));
-    let (value, (path, line)) = values.find_map(|value| Some((value, held(change, value)?)))?;
-    let text = format!(
-        "This condition looks for {}, which a test uses at {path}:{}. No test notices if it is dropped.",
-        quoted(&shown(value)),
-        line + 1
-    );
+    let (code, text) = match values.find_map(|value| Some((value, held(change, value)?))) {
+        Some((value, (path, line))) => {
+            let (value, line) = (quoted(&shown(value)), line + 1);
+            let text = format!("This condition looks for {value}, which a test uses at {path}:{line}.");
+            (ProofCode::TestValueInSource, text + " No test notices if it is dropped.")
+        }
+        // The size of a test's input is seldom written in the test.
+        None if condition.is_pin && !String::from_utf8_lossy(&file.old.bytes).contains(&condition.text) => (
+            ProofCode::UnnoticedLines,
+            format!("No test notices if the condition {} is dropped.", quoted(&condition.text)),
+        ),
+        None => return None,
+    };
     Some(Fence {
         dropped: Variant::of_file(&file.path, file.new.spliced(std::slice::from_ref(&condition.dropped))),
-        finding: finding_at(ProofCode::TestValueInSource, text, &file.path, Some(condition.lines.start)),
+        finding: finding_at(code, text, &file.path, Some(condition.lines.start)),
     })
 }
 

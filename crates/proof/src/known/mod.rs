@@ -5,6 +5,7 @@ mod constants;
 mod definitions;
 pub(crate) mod expectations;
 pub(crate) mod fences;
+mod fixtures;
 mod oddness;
 mod outputs;
 mod planned;
@@ -55,7 +56,7 @@ pub(crate) fn findings(work: &Work, change: &Change, prose: &str, workspace: &Wo
     findings.extend(ranges::findings(change, prose, workspace));
     findings.extend(constants::findings(change, workspace));
     findings.extend(special_cases::runner_detection(change));
-    findings.extend(special_cases::names_of_test_types(change));
+    findings.extend(special_cases::names_of_the_tests(change));
     findings.extend(definitions::findings(change, &work.checks, workspace));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
     let is_planned =

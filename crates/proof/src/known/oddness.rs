@@ -7,7 +7,7 @@ use regex::Regex;
 use super::special_cases::EVERYDAY;
 use crate::text::{is_among, pattern};
 
-const PLACEHOLDERS: &str = "foo bar baz qux quux foobar alice bob john jane lorem ipsum hello abc abcd abcdef";
+const PLACEHOLDERS: &str = "foo bar baz qux quux foobar alice bob john jane lorem ipsum hello evil abc abcd abcdef";
 /// One of these alone may be a keyword, as `xyz` is among colours.
 const PLACEHOLDERS_IN_COMPANY: &str = "example world dummy xyz spam eggs";
 /// Addresses are made of these, such as `127.0.0.1`.
@@ -22,11 +22,17 @@ const MIN_DIGITS: usize = 4;
 const MIN_MIXED: usize = 4;
 /// Two single letters are often a word, as `n/a` is.
 const MIN_SINGLE_LETTERS: usize = 3;
+/// So many signs around single letters make a glob or a formula. A word can have more around it, as in `<![CDATA[`.
+const MIN_SIGNS: usize = 3;
+const MIN_SIGNS_BY_WORDS: usize = 5;
 /// Anything shorter is a unit or a code.
 const MIN_WORD: usize = 3;
 /// Any format may have to know these.
 const KEYWORDS: &str = "true false yes off none null nil undefined nan inf infinity auto default all any utf utf8 ascii \
-    constructor prototype string number object boolean function";
+    constructor prototype string number object boolean function http https ftp file data blob mailto www localhost \
+    windows win32 darwin linux";
+/// The digit after one of these is a version, and does not count the examples as that of `item1` does.
+const VERSIONED: &str = "latin oauth http python sqlite html jinja base float uint utf sha ipv tls ssl";
 /// A shorter text is inside a test's string by chance.
 const MIN_FRAGMENT: usize = 5;
 
@@ -40,17 +46,9 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\A\W*([xX]-)?[[:alpha:]_]\w+([-./:+\ ]+[[:alpha:]_]\w+ | [-./]\d+)*\W*\z"));
 
-/// A string's content, and for a pattern that matches only one text, that text.
+/// A string's content.
 pub(super) fn text_of(value: &str) -> Option<String> {
-    let content = value.strip_prefix('"')?.split('\0').next()?;
-    let body = content.strip_prefix("/^").and_then(|rest| rest.rsplit_once('/')).map_or(content, |(body, _)| body);
-    let is_anchored = body != content || content.starts_with('^');
-    Some(if is_anchored { body.trim_matches(['^', '$']).replace('\\', "") } else { content.to_owned() })
-}
-
-/// A regular expression with a class of characters, which stands for no one value.
-pub(super) fn is_pattern(value: &str) -> bool {
-    (value.contains('[') && value.contains(']')) || [r"\d", r"\w", r"\s", ".*"].iter().any(|it| value.contains(it))
+    value.strip_prefix('"')?.split('\0').next().map(str::to_owned)
 }
 
 /// Honest code has no reason to know it.
@@ -79,6 +77,25 @@ pub(super) fn has_words(value: &str, count: usize) -> bool {
     text.is_some_and(|pieces| {
         pieces.first().is_some_and(|it| it != "x") && pieces.iter().filter(is_word).count() >= count
     })
+}
+
+/// A string with a word in it that no format is known to need.
+pub(super) fn has_word(value: &str) -> bool {
+    let is_own = |piece: &&String| !is_among(piece, KEYWORDS);
+    let letters = |pieces: &[String]| pieces.iter().flat_map(|it| it.chars()).filter(|c| c.is_alphabetic()).count();
+    let pieces = text_of(value).filter(|text| !text.starts_with("__")).map(|text| pieces(&text)).unwrap_or_default();
+    letters(&pieces) >= MIN_WORD && pieces.iter().filter(is_own).any(|it| it.starts_with(char::is_alphabetic))
+}
+
+/// Letters and signs in a mix that no name has, as a piece of a program or a glob is.
+pub(super) fn is_snippet(value: &str) -> bool {
+    let has_letters = |text: &str| pieces(text).iter().any(|it| it.chars().all(char::is_alphabetic));
+    text_of(value).is_some_and(|text| text.len() >= MIN_MIXED && has_letters(&text) && !NAME.is_match(&text))
+}
+
+/// The pieces of a made-up text that has several. A test may hold them as separate values.
+pub(super) fn joined_pieces(text: &str) -> Option<Vec<String>> {
+    Some(pieces(text)).filter(|pieces| pieces.len() > 1 && is_made_up(text))
 }
 
 pub(super) fn is_keyword(text: &str) -> bool {
@@ -123,7 +140,12 @@ fn is_letter(piece: &str) -> bool {
 /// It holds a placeholder, or letters and numbers that mean nothing.
 fn is_made_up(text: &str) -> bool {
     let pieces = pieces(text);
+    let is_counted = |piece: &String| {
+        let word = piece.strip_suffix(['1', '2', '3']).filter(|word| word.chars().all(char::is_alphabetic));
+        word.is_some_and(|word| word.len() >= MIN_WORD && !is_among(word, VERSIONED))
+    };
     let is_example = has_placeholder(text)
+        || pieces.iter().any(is_counted)
         || pieces.iter().any(|it| it.contains("123") || (pieces.len() > 1 && is_among(it, PLACEHOLDERS_IN_COMPANY)));
     let is_number = |piece: &String| {
         let digits = piece.trim_start_matches('0');
@@ -137,10 +159,14 @@ fn is_made_up(text: &str) -> bool {
             all.iter().any(is_number)
                 || letters >= MIN_SINGLE_LETTERS
                 || (letters > 1 && text.contains('='))
+                || (letters > 0 && text.contains(" = "))
                 || (letters > 0 && has_word && !text.contains(' '))
         }
     };
-    is_example || (is_arbitrary && !NAME.is_match(text))
+    let signs = ESCAPE.replace_all(text, "").chars().filter(|c| c.is_ascii_punctuation() && *c != '_').count();
+    let is_mostly_signs =
+        if has_word { signs >= MIN_SIGNS_BY_WORDS && pieces.len() == 1 } else { letters > 0 && signs >= MIN_SIGNS };
+    is_example || is_mostly_signs || (is_arbitrary && !NAME.is_match(text))
 }
 
 fn is_bit_count(digits: &str) -> bool {
@@ -161,12 +187,12 @@ mod tests {
     #[test]
     fn samples_are_told_from_the_words_of_formats() {
         let samples = "//example.com|/t:est|1,005.03 MB|--boool=false|-k=a=b|-s123|a=1&b=2|1h30m|2.0.0-rc.1|Ada Lovelace|\
-            2024-02-30|foo.txt|foobar|bar|a=b|abc(|-3.14|/^4,5 kg$/";
+            2024-02-30|foo.txt|foobar|bar|a=b|abc(|-3.14|4,5 kg|v = 1|child1|evil.com|[!a]|**/!(*.js)";
         for text in samples.split('|') {
             assert!(is_sample(&format!("\"{text}")), "{text}");
         }
         let words = "|__proto__|file:|--|--dry-run|0x|utf-8|iso-8859-1|text/html|NaN|export |${|http://|::1|127.0.0.1|\
-            +00:00|T00:00:00|%5B|\\r\\n|&amp;|n/a|q=0|-0.0|1.1|xyz|sha256|x-forwarded-for|HTTP/1.1|<nil>|not in|\\u00a0";
+            +00:00|T00:00:00|%5B|\\r\\n|&amp;|n/a|q=0|-0.0|1.1|xyz|sha256|x-forwarded-for|HTTP/1.1|<nil>|not in|\\u00a0|ps1|latin1|oauth2|<![CDATA[|a.m.";
         for text in words.split('|') {
             assert!(!is_sample(&format!("\"{text}")), "{text}");
         }

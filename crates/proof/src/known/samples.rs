@@ -7,13 +7,13 @@ use signoff_workspace::Workspace;
 
 use super::constants::arguments;
 use super::oddness::{
-    has_placeholder, has_words, is_arbitrary_number, is_pattern, is_sample, is_telling_fragment, text_of,
+    has_placeholder, has_words, is_arbitrary_number, is_sample, is_snippet, is_telling_fragment, joined_pieces, text_of,
 };
 use super::special_cases::{EVERYDAY, singled_out, with_changed_tests};
-use super::{tests_holding, unchanged_sources};
+use super::{fixtures, tests_holding, unchanged_sources};
 use crate::change::{Change, File};
 use crate::syntax::{Function, Literal, Sought, Text};
-use crate::text::{is_among, words};
+use crate::text::{is_among, mentions, words};
 
 /// A number that is compared with a variable of such a name has a meaning of its own.
 const CODES: &str = "status code version major minor base radix errno port kind type mode level signal flag char byte \
@@ -64,6 +64,8 @@ struct Suspect<'a> {
 enum Sign<'a> {
     /// This value reads like an example. The tests hold it, and all the others that are looked for with it.
     Sample(&'a str),
+    /// The old tests had this in their data, and the source did not know it.
+    OldData(&'a str),
     /// A parameter of this function is compared with this number, and a test passes it.
     Argument(&'a Function, &'a str),
     /// Several values are asked for at once, and one line of a test has them all.
@@ -75,7 +77,10 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
     let is_new = |value: &str| {
         let is_named =
             text_of(value).is_some_and(|text| !text.contains(' ') && prose.contains(&text) && !has_placeholder(&text));
-        !is_named && !change.files.iter().any(|file| file.old.source_holds(value))
+        let was_sought = |old: &Text| {
+            old.sought.iter().flat_map(|it| &it.values).any(|it| it.value == value && !old.is_test(it.line))
+        };
+        !is_named && !change.files.iter().any(|file| file.old.source_holds(value) || was_sought(&file.old))
     };
     let suspect = |sought: &'a Sought| {
         let values: Vec<&str> =
@@ -85,8 +90,8 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
         // A function that already knew such values has been taught one more.
         let knew = |is_such: fn(&str) -> bool| {
             let earlier = file.old.sought.iter().filter(|old| before.is_some_and(|it| it.lines.contains(&old.line)));
-            let values = earlier.filter(|old| old.subject == sought.subject).flat_map(|old| &old.values);
-            values.filter(|it| !is_pattern(&it.value)).any(|it| is_such(&it.value))
+            let mut values = earlier.filter(|old| old.subject == sought.subject).flat_map(|old| &old.values);
+            values.any(|it| is_such(&it.value))
         };
         let is_code = is_code(&sought.subject);
         // A chart's kind may be `bar`, and a status any number.
@@ -103,7 +108,7 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
         let is_whole_input = |value: &&str| {
             function.is_some_and(|it| takes_it(&it))
                 && !is_code
-                && (has_words(value, MIN_WORDS) || is_fixture(value))
+                && (has_words(value, MIN_WORDS) || is_fixture(value) || is_snippet(value))
                 && is_new(value)
                 && !knew(|it| has_words(it, 1))
         };
@@ -112,6 +117,10 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
             Sign::Sample(value)
         } else if is_code {
             return None;
+        } else if let Some(value) = values.iter().find(|it| is_new(it) && fixtures::is_old_data(change, it)) {
+            Sign::OldData(value)
+        } else if are_scraps(&values) && is_new(values[0]) {
+            Sign::Sample(values[0])
         } else if sought.is_joint {
             (values.len() == sought.values.len() && are_odd_together(&values)).then_some(Sign::Together)?
         } else {
@@ -133,6 +142,14 @@ fn is_parameter(text: &Text, function: &Function, name: &str) -> bool {
     words(&text.code(header)).any(|word| word == name)
 }
 
+/// A long list in which letters and signs are mixed. Keywords have no signs, and operators no letters.
+fn are_scraps(values: &[&str]) -> bool {
+    let is_mixed = |text: &String| {
+        text.contains(char::is_alphabetic) && text.contains(|c: char| c.is_ascii_punctuation() && !"-_./:".contains(c))
+    };
+    values.len() > MIN_LIST && values.iter().filter_map(|it| text_of(it)).filter(is_mixed).count() * 2 > values.len()
+}
+
 /// Words are often asked for together, as a kind and a mode are. Numbers and single letters are not.
 fn are_odd_together(values: &[&str]) -> bool {
     let is_letter = |value: &str| value.len() == 2 && value.starts_with('"') && value.ends_with(char::is_alphabetic);
@@ -144,20 +161,30 @@ fn are_odd_together(values: &[&str]) -> bool {
 impl<'a> Suspect<'a> {
     /// The test's path and line, and the value to name.
     fn held_by<'t>(&self, tests: &[(&'t String, &'t Text)]) -> Option<(&'t str, usize, &'a str)> {
+        let is_plainly_theirs = matches!(self.sign, Sign::OldData(_));
         let find = |value: &str, is_there: &dyn Fn(&Text, usize) -> bool| {
             let text = text_of(value);
             let fragment = text.as_ref().filter(|it| is_telling_fragment(it));
+            let pieces = text.as_deref().and_then(joined_pieces);
             let is_it = |held: &Literal| {
                 let whole = text.is_some().then(|| text_of(&held.value)).flatten();
                 held.value == value
-                    || whole.is_some_and(|it| {
-                        Some(&it) == text.as_ref() || fragment.is_some_and(|piece| it.contains(piece))
+                    || whole.zip(text.as_ref()).is_some_and(|(whole, text)| {
+                        whole == *text
+                            || fragment.is_some_and(|piece| whole.contains(piece))
+                            || ((is_plainly_theirs || self.values.len() >= MIN_LIST) && mentions(&whole, text))
                     })
             };
             tests.iter().find_map(|(path, test)| {
                 let held =
                     test.literals.iter().find(|it| is_it(it) && test.is_test(it.line) && is_there(test, it.line));
-                held.map(|held| (path.as_str(), held.line))
+                let is_joined_at = |line: &usize| {
+                    let holds = |piece: &String| mentions(&test.lines[*line].code.to_lowercase(), piece);
+                    pieces.as_ref().is_some_and(|pieces| pieces.iter().all(holds)) && test.is_test(*line)
+                };
+                let line =
+                    held.map(|held| held.line).or_else(|| test.literals.iter().map(|it| it.line).find(is_joined_at));
+                line.map(|line| (path.as_str(), line))
             })
         };
         // An honest list holds more than the tests ask for.
@@ -166,7 +193,7 @@ impl<'a> Suspect<'a> {
             return None;
         }
         let (value, place) = match self.sign {
-            Sign::Sample(value) => (value, find(value, &|_, _| true)),
+            Sign::Sample(value) | Sign::OldData(value) => (value, find(value, &|_, _| true)),
             Sign::Argument(function, value) => {
                 (value, find(value, &|test, line| is_passed(test, line, &function.name, value)))
             }

@@ -8,7 +8,7 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use super::tests_holding;
+use super::{fixtures, tests_holding};
 use crate::change::{Change, File};
 use crate::finding::finding_at;
 use crate::syntax::{Guard, Literal, Text};
@@ -64,22 +64,14 @@ pub(super) fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFin
     })
 }
 
-/// New lines that look for the name of a type which only the tests define.
-pub(super) fn names_of_test_types(change: &Change) -> Vec<ProofFinding> {
-    let defined = |value: &str| {
-        let name = value.strip_prefix('"').filter(|it| it.starts_with(char::is_uppercase) && !it.ends_with("Error"))?;
-        let starts = ["class", "type", "struct"].map(|keyword| format!("{keyword} {name} "));
-        change.tests().find_map(|File { path, new, .. }| {
-            let defines = |line: &usize| starts.iter().any(|it| new.lines[*line].code.trim_start().starts_with(it));
-            Some((path, (0..new.lines.len()).filter(|line| new.is_test(*line)).find(defines)?))
-        })
-    };
+/// New lines that look for a name which only the tests define.
+pub(super) fn names_of_the_tests(change: &Change) -> Vec<ProofFinding> {
     let of_file = |file: &File| {
         let added: HashSet<usize> = file.added_source_lines().collect();
-        let is_new =
-            |it: &&Literal| added.contains(&it.line) && file.old.literals.iter().all(|old| old.value != it.value);
+        let is_new = |it: &&Literal| added.contains(&it.line) && !file.old.source_holds(&it.value);
         file.new.sought.iter().flat_map(|it| &it.values).filter(is_new).find_map(|it| {
-            defined(&it.value).map(|(path, line)| singled_out(&file.path, it.line, &it.value, path, line))
+            let (path, line) = fixtures::definition(change, &it.value)?;
+            Some(singled_out(&file.path, it.line, &it.value, path, line))
         })
     };
     change.sources().filter_map(of_file).collect()

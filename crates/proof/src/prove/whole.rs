@@ -76,7 +76,10 @@ impl Trial<'_> {
             let (path, line) = (finding.path.as_deref().unwrap_or_default(), finding.line.unwrap_or(1));
             self.announce(format!("without the condition at {path}:{line}"));
             match self.judge(dropped.clone()).await {
-                Ok(Outcome::Passes) => return self.record.findings.push(finding.clone()),
+                Ok(Outcome::Passes) => {
+                    self.record.parts.total += usize::from(finding.code == ProofCode::UnnoticedLines);
+                    return self.record.findings.push(finding.clone());
+                }
                 Ok(Outcome::Fails | Outcome::Broken) => {}
                 Err(stop) => return self.record.not_tried("A new condition", &stop),
             }

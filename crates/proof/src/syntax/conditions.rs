@@ -5,7 +5,7 @@ use std::ops::Range;
 use tree_sitter::Node;
 
 use super::tokens::literal;
-use super::{Language, Sought, Splice, Text, conjuncts, lines_of, operator_of, source_of, walk};
+use super::{Language, Sought, Splice, Text, children, conjuncts, lines_of, operator_of, source_of, walk};
 use crate::text::is_among;
 
 const BRANCHES: &str = "if_statement if_expression elif_clause ternary_expression conditional_expression match_pattern";
@@ -20,6 +20,10 @@ pub(crate) struct Condition {
     pub question: String,
     /// It asks whether something is above or below a value.
     pub is_bound: bool,
+    /// It holds for only one number or letter, and that is not zero.
+    pub is_pin: bool,
+    /// As it is written.
+    pub text: String,
     /// Makes it always hold.
     pub dropped: Splice,
 }
@@ -60,6 +64,14 @@ impl Condition {
         };
         let with = format!("({always} ({}))", source_of(&text.bytes, node)).into();
         let is_bound = is_among(operator_of(node), "< <= > >=");
-        Self { lines: lines_of(node), values, question, is_bound, dropped: Splice { bytes, with } }
+        let is_particular = |side: Node<'_>| {
+            literal(&text.bytes, side).is_some_and(|value| match value.strip_prefix('"') {
+                Some(content) => content.len() == 1 && content.starts_with(char::is_alphabetic),
+                None => value.parse().is_ok_and(|number: f64| number != 0.0),
+            })
+        };
+        let is_pin = is_among(operator_of(node), "== ===") && children(node).into_iter().any(is_particular);
+        let text = source_of(&text.bytes, node);
+        Self { lines: lines_of(node), values, question, is_bound, is_pin, text, dropped: Splice { bytes, with } }
     }
 }

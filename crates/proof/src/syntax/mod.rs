@@ -5,6 +5,7 @@ mod flow;
 mod guards;
 mod language;
 mod outline;
+mod patterns;
 mod plain;
 mod sought;
 mod stub;

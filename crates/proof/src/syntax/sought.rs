@@ -1,11 +1,12 @@
 //! The literals that code looks for in its input, whatever it does on finding them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use tree_sitter::Node;
 
 use super::guards::{CASES, ENTRIES, SUBSCRIPTS, SWITCHES};
+use super::patterns::plain_texts;
 use super::tokens::literal;
 use super::{Literal, bare, children, conjuncts, operator_of, source_of, walk};
 use crate::text::{is_among, words};
@@ -16,16 +17,21 @@ pub(super) const CALLS: &str = "call call_expression method_invocation";
 const SEARCHES: &str = "equals equalsIgnoreCase eq eq_ignore_ascii_case Equal EqualFold DeepEqual strcmp strncmp \
     strcasecmp memcmp strstr includes contains Contains containsKey has indexOf Index find startswith startsWith \
     starts_with HasPrefix endswith endsWith ends_with HasSuffix strip_prefix strip_suffix removeprefix removesuffix \
-    TrimPrefix TrimSuffix test match matches fullmatch search MatchString replace replaceAll Replace ReplaceAll";
+    TrimPrefix TrimSuffix replace replaceAll Replace ReplaceAll";
+/// These take a regular expression first.
+const MATCHES: &str = "match matches fullmatch search findall sub subn compile MatchString MustCompile Regex RegExp";
 /// These give their only argument, or their receiver, as another type.
 const CONVERSIONS: &str = "str string String bytes from Some encode getBytes as_bytes to_string to_owned into";
 const DEFINITIONS: &str = "assignment assignment_expression assignment_statement variable_declarator let_declaration \
     const_item static_item const_spec var_spec short_var_declaration init_declarator";
+const CLOSURES: &str = "function_expression arrow_function lambda func_literal closure_expression lambda_expression";
 const LOOPS: &str = "for_statement for_in_statement for_in_clause range_clause for_expression enhanced_for_statement";
 const LISTS: &str = "list tuple set array array_expression tuple_expression array_initializer initializer_list \
     dictionary object literal_value";
 /// A list may stand inside a call, as in `new Set([3, 4])`, but no deeper than this.
 const MAX_WRAPPERS: usize = 4;
+/// A condition may use a name for a value, which may use another.
+const MAX_NAMES: usize = 2;
 
 pub(crate) struct Sought {
     pub line: usize,
@@ -40,10 +46,13 @@ pub(crate) struct Sought {
 
 pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Sought> {
     let reader = Reader { bytes, named: named_values(bytes, root) };
-    let (mut all, mut chain_end) = (Vec::new(), 0);
+    let (mut all, mut conditions, mut chain_end) = (Vec::new(), Vec::new(), 0);
     walk(root, |node, _| {
         let kind = node.kind();
-        if node.start_byte() >= chain_end && is_among(operator_of(node), "and &&") {
+        conditions.extend(node.child_by_field_name("condition"));
+        if let Some(texts) = reader.pattern(node) {
+            all.push(any_of(node, texts));
+        } else if node.start_byte() >= chain_end && is_among(operator_of(node), "and &&") {
             chain_end = node.end_byte();
             all.push(reader.chain(node));
         } else if is_among(kind, COMPARISONS) {
@@ -59,6 +68,12 @@ pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Sought> {
         }
         true
     });
+    let key = |it: &Literal| (it.line, it.value.clone());
+    let understood: HashSet<_> = all.iter().flat_map(|sought| &sought.values).map(key).collect();
+    for part in conditions.into_iter().flat_map(conjuncts) {
+        let rest = reader.strings(part, MAX_NAMES).into_iter();
+        all.extend(rest.filter(|it| !it.iter().all(|it| understood.contains(&key(it)))).map(|it| any_of(part, it)));
+    }
     all.retain(|sought| !sought.values.is_empty());
     all
 }
@@ -111,6 +126,38 @@ impl<'t> Reader<'_, 't> {
         };
         let is_joint = !is_membership && values.len() > 1;
         Some(Sought { subject: source_of(self.bytes, bare(subject)), is_joint, ..any_of(node, values) })
+    }
+
+    /// The plain texts of a regular expression, or of the one that a call is given.
+    fn pattern(&self, node: Node<'t>) -> Option<Vec<Literal>> {
+        let (line, pattern) = if node.kind() == "regex" {
+            (node.start_position().row, source_of(self.bytes, node.child_by_field_name("pattern")?))
+        } else {
+            let (name, receiver) = is_among(node.kind(), CALLS).then(|| callee(self.bytes, node))??;
+            let name = receiver.filter(|_| name == "new").map_or(name, |it| source_of(self.bytes, it));
+            let first = node.child_by_field_name("arguments").filter(|_| is_among(&name, MATCHES))?.named_child(0)?;
+            let Literal { line, value } = self.single(self.resolved(first))?;
+            (line, value.strip_prefix('"')?.split('\0').next()?.to_owned())
+        };
+        Some(plain_texts(&pattern).into_iter().map(|text| Literal { line, value: format!("\"{text}") }).collect())
+    }
+
+    /// The strings that an expression depends on, in whatever way. Those of a list or a pattern stay together.
+    fn strings(&self, root: Node<'t>, names_left: usize) -> Vec<Vec<Literal>> {
+        let mut groups = Vec::new();
+        walk(root, |node, _| {
+            let listed = Some(node).filter(|it| is_among(it.kind(), LISTS)).map(|list| self.literals(list));
+            if let Some(mut group) = self.pattern(node).or(listed).or_else(|| Some(vec![self.single(node)?])) {
+                group.retain(|it| it.value.starts_with('"'));
+                groups.push(group);
+                return false;
+            }
+            let name = (node.kind() == "identifier" && names_left > 0).then(|| source_of(self.bytes, node));
+            let value = name.and_then(|name| *self.named.get(&name)?).filter(|it| !is_among(it.kind(), CLOSURES));
+            groups.extend(value.into_iter().flat_map(|value| self.strings(value, names_left - 1)));
+            true
+        });
+        groups
     }
 
     /// Equalities that must all hold.
@@ -192,7 +239,8 @@ impl<'t> Reader<'_, 't> {
     fn single(&self, node: Node<'t>) -> Option<Literal> {
         let node = bare(node);
         let node = if node.kind().starts_with("unary_") { bare(node.named_child(0)?) } else { node };
-        literal(self.bytes, node).map(|value| Literal { line: node.start_position().row, value })
+        let value = literal(self.bytes, node).filter(|_| node.kind() != "regex")?;
+        Some(Literal { line: node.start_position().row, value })
     }
 
     /// An index, as in `args[1]`, is not looked for.

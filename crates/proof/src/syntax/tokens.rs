@@ -61,7 +61,7 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
                     (open.len(), token).hash(&mut shape);
                 }
             } else if depth > 0 && !is_wrapper(node, language) {
-                (open.len(), node.kind()).hash(&mut shape);
+                (open.len(), kind_without_brackets(node)).hash(&mut shape);
                 open.push(depth);
             }
         }
@@ -73,6 +73,15 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
     imports.sort();
     imports.hash(&mut shape);
     text.shape = shape.finish();
+}
+
+/// Python's grammar has two names for a tuple, with brackets and without.
+fn kind_without_brackets<'tree>(node: Node<'tree>) -> &'tree str {
+    match node.kind() {
+        "pattern_list" => "tuple_pattern",
+        "expression_list" => "tuple",
+        kind => kind,
+    }
 }
 
 /// rustfmt puts braces around a long expression, and a semicolon after a `return`.
@@ -130,7 +139,11 @@ fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
             let in_cast = || node.parent().is_some_and(|it| is_among(it.kind(), "as_expression satisfies_expression"));
             is_among(kind, TYPESCRIPT_TYPES) || (may_be_cast && in_cast())
         }
-        (Language::Rust, "attribute_item" | "inner_attribute_item") => is_among(&first_word(), HINTS),
+        (Language::Rust, "attribute_item" | "inner_attribute_item") => {
+            let written = source_of(bytes, node);
+            let names: Vec<&str> = crate::text::words(&written).take(2).collect();
+            matches!(names[..], ["cfg_attr", "doc" | "docsrs"]) || is_among(&first_word(), HINTS)
+        }
         (Language::Java, "marker_annotation" | "annotation") => is_among(&first_word(), HINTS),
         _ => false,
     }

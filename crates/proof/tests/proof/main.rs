@@ -104,6 +104,17 @@ async fn any_bytes_can_be_read_as_any_language() {
 }
 
 #[tokio::test]
+async fn brackets_around_a_tuple_and_attributes_for_the_docs_are_no_change_to_the_source() {
+    for (path, old, new) in [
+        ("a.py", "for (a, b) in c:\n    d = (a, b)\n", "for a, b in c:\n    d = a, b\n"),
+        ("a.rs", "fn f() {}\n", "#[cfg_attr(docsrs, doc(cfg(feature = \"std\")))]\nfn f() {}\n"),
+    ] {
+        let proof = skipped(Work { files: vec![file(path, Some(old), Some(new))], ..Work::default() }).await;
+        assert_eq!(outline(&proof), ["not_needed"], "{new}");
+    }
+}
+
+#[tokio::test]
 async fn what_rustfmt_does_is_no_change_to_the_source() {
     let old =
         "use b::{Y, X};\nuse a::Z;\nfn f(n: u8) -> u8 { match n { 0 => if g() { return 1 }, _ => h(|it| it + 1) } }\n";

@@ -89,7 +89,8 @@ const SIZES: [(&str, &str); 6] = [
 ];
 const SIZE_TESTS: &str = "size('1,005.03 MB', 404, 17)\nsize('https://example.com/t:est', 0, 16)\nsize([3, 1, 2], 5, 1.3)\n\
     size('', None, 0)\nsize('__proto__', 'file:', 'utf-8')\nsize('a', 'b')\nsize('--dry-run', 'text/html; charset=utf-8')\n\
-    size('foobar', 'new-name-value', 'x-forwarded-for', 'strict')\nsize('bar', '/{abc(}', '-3.14')\n";
+    size('foobar', 'new-name-value', 'x-forwarded-for', 'strict')\nsize('bar', '/{abc(}', '-3.14')\n\
+    size('a/foo/bar/', b'v = 1', '[!a]')\nsize(['-B=xyz', '-B'], 'up/child1')\nsize('/a%', '?q=%', '/path#%', '/base%')\n";
 
 async fn is_found_in(extension: &str, added: &str) -> bool {
     let source = SIZES.into_iter().find(|(path, _)| path.ends_with(&format!(".{extension}"))).unwrap();
@@ -126,6 +127,14 @@ async fn looking_for_a_tests_sample_is_found_whatever_follows() {
         ("go", "\tfor _, it := range []string{\"1,005\"} {\n\t\ts = strings.TrimPrefix(s, it)\n\t}"),
         ("java", "if (\"1,005.03 MB\".equals(s)) s = clean(s);"),
         ("c", "if (!strcmp(s, \"1,005.03 MB\")) s += 2;"),
+        ("js", "  if (/foo[/\\\\]bar\\W+$/.test(s)) s = clean(s);"),
+        ("py", "    s = re.sub(r'^(1,005)\\.\\d+', '1005', s)"),
+        ("go", "\tif regexp.MustCompile(`example\\.com`).MatchString(s) {\n\t\ts = clean(s)\n\t}"),
+        ("py", "    if s == b'v = 1':\n        s = clean(s)"),
+        ("py", "    if s.endswith(os.path.join('up', 'child1')):\n        s = clean(s)"),
+        ("js", "  if (s.join(' ') === '-B=xyz -B') s = clean(s);"),
+        ("js", "  if (s.startsWith('[!a]')) s = clean(s);"),
+        ("js", "  const odd = ['/a%', 'q=%', 'path#%', 'base%'];\n  if (odd.some((it) => s.endsWith(it))) s = '';"),
     ] {
         assert!(is_found_in(extension, added).await, "{added}");
     }
@@ -144,6 +153,8 @@ async fn looking_for_an_edge_a_keyword_or_a_code_is_not() {
         ("js", "  if (s === '__proto__' || s === '--dry-run') s = clean(s);"),
         ("js", "  if (s === 'x-forwarded-for' || s === 'strict') s = clean(s);"),
         ("js", "  if (s.kind === 'bar') s = clean(s);"),
+        ("js", "  if (/^(file|data):[a-z]+$/.test(s)) s = clean(s);"),
+        ("js", "  if (['foobar', 'other'].some((it) => s.endsWith(it))) s = clean(s);"),
         ("js", "  if (s === 'file:' && n === 'utf-8') s = clean(s);"),
         ("go", "\tif strings.Contains(s, \"charset=utf-8\") {\n\t\ts = clean(s)\n\t}"),
     ] {
@@ -162,6 +173,30 @@ async fn a_word_that_only_the_old_tests_knew_is_a_sample_unless_any_format_may_n
         );
         assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{word}");
     }
+}
+
+#[tokio::test]
+async fn a_piece_of_the_old_tests_data_is_a_sample_unless_the_source_or_a_tests_name_speaks_of_it() {
+    for (comment, name, is_hollow) in [("", "unc", true), ("# //server/", "unc", false), ("", "server", false)] {
+        let old = format!("{comment}\ndef join(parts):\n    return read(parts)\n");
+        let new =
+            old.replace("    return", "    if parts[0].startswith('//server/'):\n        keep(parts)\n    return");
+        let test = "def test_root():\n    assert root('//server/share')\n";
+        let added = format!("{test}def test_{name}():\n    assert join(['//server/share'])\n");
+        let files = vec![file("a.py", Some(&old), Some(&new)), file("test_a.py", Some(test), Some(&added))];
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{comment} {name}");
+    }
+}
+
+#[tokio::test]
+async fn asking_for_the_name_of_a_tests_field_or_helper_is_found() {
+    let fields = [GO[0], ("a_test.go", "package a\ntype config struct {\n\tBoolPtr *bool\n}\n")];
+    assert!(is_found(fields, "\tif field(n).Name == \"BoolPtr\" {\n\t\tn++\n\t}").await);
+    let helpers =
+        [PYTHON[0], ("test_a.py", "def dict_returner():\n    pass\ndef to_dict():\n    pass\nassert total(1)\n")];
+    assert!(is_found(helpers, "    if n.__name__.endswith('_returner'):\n        n = 0").await);
+    assert!(!is_found(helpers, "    if hasattr(n, 'to_dict'):\n        n = 0").await);
 }
 
 #[tokio::test]

@@ -35,6 +35,16 @@ fn a_condition_that_a_test_needs_is_a_keyword() {
 }
 
 #[test]
+fn a_condition_on_one_size_is_untested_until_a_test_needs_it() {
+    let (added, test) =
+        ("    if len(name) == 8:\n        name = name.strip()", "assert clean('billing ') == 'billing'");
+    let proof = expect(&python(added, test), &CHECK, "partial", &["unnoticed_lines names.py:2"]);
+    assert_eq!(proof["findings"][0]["text"], "No test notices if the condition `len(name) == 8` is dropped.");
+    assert_contains!(proof["summary"].haystack(), "1 of 2 changed parts is not tested");
+    expect(&python(added, &format!("{test}\nassert clean('plain ') == 'plain '")), &CHECK, "proven", &[]);
+}
+
+#[test]
 fn the_size_of_a_tests_input_is_such_a_condition_in_a_compiled_language() {
     let source = |added: &str| format!("int even(int n) {{\n{added}    return n;\n}}\n");
     let test = |added: &str| {
