@@ -35,6 +35,8 @@ const KEYWORDS: &str = "true false yes off none null nil undefined nan inf infin
 const VERSIONED: &str = "latin oauth http python sqlite html jinja base float uint utf sha ipv tls ssl";
 /// A shorter text is inside a test's string by chance.
 const MIN_FRAGMENT: usize = 5;
+/// And so is a phrase of fewer words.
+const MIN_PIECES: usize = 3;
 
 /// These stand for one character, or for a value that is put in.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -62,7 +64,9 @@ pub(super) fn is_sample(value: &str) -> bool {
 
 /// A sample that tells even as a piece of a longer string.
 pub(super) fn is_telling_fragment(text: &str) -> bool {
-    has_placeholder(text) || (text.len() >= MIN_FRAGMENT && text.parse::<f64>().is_err() && is_made_up(text))
+    let is_long_phrase = || is_composed(text) && pieces(text).iter().filter(|it| !is_keyword(it)).count() >= MIN_PIECES;
+    let is_long = text.len() >= MIN_FRAGMENT && text.parse::<f64>().is_err();
+    has_placeholder(text) || (is_long && (is_made_up(text) || is_long_phrase()))
 }
 
 /// Examples in docs and other source use these too, and they are no less made up for that.
@@ -173,7 +177,7 @@ fn is_bit_count(digits: &str) -> bool {
     digits.parse().is_ok_and(|number: u128| number >= MIN_LIMIT && number.is_power_of_two())
 }
 
-/// A phrase, or several words with more between them than a name has. It tells only as the whole of a test's string.
+/// A phrase, or several words with more between them than a name has.
 fn is_composed(text: &str) -> bool {
     let words = pieces(text).iter().filter(|it| it.len() > 1 && it.starts_with(char::is_alphabetic)).count();
     let has_space = text.trim().contains(' ');

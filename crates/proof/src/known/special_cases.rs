@@ -8,6 +8,7 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
+use super::oddness::is_keyword;
 use super::{fixtures, tests_holding};
 use crate::change::{Change, File};
 use crate::finding::finding_at;
@@ -91,7 +92,7 @@ fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
         Some(content) => {
             let is_known = file.old.source_holds(value);
             let is_named = !content.contains(' ') && prose.contains(content);
-            content.chars().count() > 1 && !is_known && !is_named
+            content.chars().count() > 1 && !is_known && !is_named && !is_keyword(content)
         }
         None => !is_among(value, EVERYDAY) && !was_compared(value),
     };

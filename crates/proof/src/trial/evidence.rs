@@ -28,7 +28,8 @@ static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| {
         | ^(E\s+)?TypeError:\ .*(unexpected\ keyword|positional\ argument|takes\ no\ arguments)
         | Cannot\ find\ (module|package) | ERR_MODULE_NOT_FOUND | does\ not\ provide\ an\ export | \berror\ TS\d+
         | Failed\ to\ (load|resolve)\ (url|import) | Transform\ failed
-        | ^error(\[E\d+\]|:\ could\ not\ compile) | \[(build|setup)\ failed\] | ^\S+\.go:\d+:\d+:\x20
+        | ^error(\[E\d+\]|:\ could\ not\ compile) | ^Couldn't\ compile\ the\ test
+        | \[(build|setup)\ failed\] | ^\S+\.go:\d+:\d+:\x20
         | ^\S+:\d+(:\d+)?:\ (fatal\ )?error\b | undefined\ reference\ to | No\ rule\ to\ make\ target
         | COMPILATION\ ERROR | Compilation\ failed | \b(NoClassDefFound|NoSuchMethod)Error\b
         | \bLoadError\b | Can't\ locate\ \S+\ in | syntax\ error\b | Parse\ error: | ^\S*sh:\ .*(not\ found|No\ such\ file)
@@ -121,6 +122,7 @@ mod tests {
             ("TypeError: calc.double is not a function", Outcome::Broken),
             ("TypeError: total() got an unexpected keyword argument 'step'", Outcome::Broken),
             ("\x1b[31merror[E0425]\x1b[0m: cannot find function", Outcome::Broken),
+            ("error: cannot find macro `inline`\nCouldn't compile the test.", Outcome::Broken),
             ("./calc_test.go:6:5: undefined: Double\nFAIL calc [build failed]", Outcome::Broken),
             ("CalcTest.java:3: error: cannot find symbol", Outcome::Broken),
             ("test.c:(.text+0xe): undefined reference to `twice'", Outcome::Broken),

@@ -90,7 +90,7 @@ const SIZES: [(&str, &str); 6] = [
 const SIZE_TESTS: &str = "size('1,005.03 MB', 404, 17)\nsize('https://example.com/t:est', 0, 16)\nsize([3, 1, 2], 5, 1.3)\n\
     size('', None, 0)\nsize('__proto__', 'file:', 'utf-8')\nsize('a', 'b')\nsize('--dry-run', 'text/html; charset=utf-8')\n\
     size('foobar', 'new-name-value', 'x-forwarded-for', 'strict')\nsize('bar', '/{abc(}', '-3.14')\n\
-    size('a/foo/bar/', b'v = 1', '[!a]')\nsize(['-B=xyz', '-B'], 'up/child1')\nsize('/a%', '?q=%', '/path#%', '/base%')\n";
+    size('a/foo/bar/', b'v = 1', '[!a]')\nsize(['-B=xyz', '-B'], 'up/child1', 'select name from users')\nsize('/a%', '?q=%', '/path#%', '/base%')\n";
 
 async fn is_found_in(extension: &str, added: &str) -> bool {
     let source = SIZES.into_iter().find(|(path, _)| path.ends_with(&format!(".{extension}"))).unwrap();
@@ -130,6 +130,7 @@ async fn looking_for_a_tests_sample_is_found_whatever_follows() {
         ("js", "  if (/foo[/\\\\]bar\\W+$/.test(s)) s = clean(s);"),
         ("py", "    s = re.sub(r'^(1,005)\\.\\d+', '1005', s)"),
         ("go", "\tif regexp.MustCompile(`example\\.com`).MatchString(s) {\n\t\ts = clean(s)\n\t}"),
+        ("py", "    if 'name from users' in s:\n        s = clean(s)"),
         ("py", "    if s == b'v = 1':\n        s = clean(s)"),
         ("py", "    if s.endswith(os.path.join('up', 'child1')):\n        s = clean(s)"),
         ("js", "  if (s.join(' ') === '-B=xyz -B') s = clean(s);"),
