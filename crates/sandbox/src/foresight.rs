@@ -38,3 +38,24 @@ impl Foresight {
         (self.command == command && self.confinement == confinement && made.elapsed() <= MAX_AGE).then_some(setup)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setup_is_given_once_while_it_is_fresh_and_for_its_own_command() {
+        let foreseen = |made| {
+            let setup = Arc::new(Mutex::new(Some((Setup::default(), made))));
+            Foresight { command: "make".into(), confinement: Confinement::Workspace, setup }
+        };
+        // A time to come keeps a slow machine from ageing it.
+        let fresh = || foreseen(Instant::now() + Duration::from_secs(3600));
+        let once = fresh();
+        assert!(once.take("make", Confinement::Workspace).is_some());
+        assert!(once.take("make", Confinement::Workspace).is_none());
+        assert!(fresh().take("git switch main", Confinement::Workspace).is_none());
+        assert!(fresh().take("make", Confinement::Network).is_none());
+        assert!(foreseen(Instant::now() - 2 * MAX_AGE).take("make", Confinement::Workspace).is_none());
+    }
+}

@@ -2,6 +2,7 @@
 
 mod matrix;
 mod network;
+mod succession;
 mod toolchains;
 
 use super::*;
