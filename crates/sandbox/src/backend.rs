@@ -6,6 +6,7 @@ use std::process::Command;
 
 use signoff_protocol::Tier;
 use tokio::net::TcpListener;
+use tokio::process::Child;
 use tokio::task::JoinSet;
 
 use crate::process::Shell;
@@ -38,6 +39,11 @@ pub(crate) trait Backend: Send + Sync {
     /// The shell, not yet given its arguments.
     fn shell(&self, _: &View) -> Command {
         Command::new(crate::process::shell())
+    }
+
+    /// Has the process that waits for the next command exit, if there is one.
+    fn dismiss_keeper(&self) -> Option<Child> {
+        None
     }
 
     /// `helpers` takes the work that must go on for as long as the command does.

@@ -21,7 +21,7 @@ use crate::process::Shell;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::{Leaves, Setup};
-use crate::{Finished, Job, Kind, Process, Redactor, SandboxError, aftermath, denial};
+use crate::{Finished, Foresight, Job, Kind, Process, Redactor, SandboxError, aftermath, denial};
 
 /// Linux takes no longer argument.
 const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
@@ -52,6 +52,7 @@ pub struct Launch {
     kind: Kind,
     stop: CancellationToken,
     share: Share,
+    foresight: Option<Arc<Foresight>>,
 }
 
 /// A command that runs. [`Self::clean_up`] must follow its end.
@@ -82,17 +83,24 @@ impl Egress {
 }
 
 impl Launch {
-    pub(crate) async fn new(session: Arc<Session>, background: &Background, job: Job, kind: Kind) -> Self {
+    pub(crate) async fn new(
+        session: Arc<Session>,
+        background: &Background,
+        job: Job,
+        kind: Kind,
+        foresight: Option<Arc<Foresight>>,
+    ) -> Self {
         let (commands, stop) = match kind {
             Kind::Foreground => (&session.foreground, CancellationToken::new()),
             Kind::Task { .. } => (&background.shares, background.stop.lock().child_token()),
         };
         let share = commands.clone().read_owned().await;
-        Self { session, job, kind, stop, share }
+        Self { session, job, kind, stop, share, foresight }
     }
 
     /// Blocks.
-    pub fn start(self) -> Result<Started, SandboxError> {
+    pub fn start(mut self) -> Result<Started, SandboxError> {
+        let foreseen = self.foresight.take().and_then(|it| it.take(&self.job.command, self.job.confinement));
         let Self { session, job, kind, .. } = &self;
         if job.command.len() > MAX_COMMAND_BYTES {
             return Err(SandboxError::TooLong { bytes: job.command.len(), limit: MAX_COMMAND_BYTES });
@@ -101,10 +109,10 @@ impl Launch {
             return Err(SandboxError::Nul);
         }
         let scratch = session.scratch()?;
-        let Spawned { process, pipe, helpers, setup } = match spawn(session, &scratch, job, kind) {
+        let Spawned { process, pipe, helpers, setup } = match spawn(session, &scratch, job, kind, foreseen) {
             Err(SandboxError::Overlay(_)) => {
                 session.lacks_overlay.store(true, Ordering::Relaxed);
-                spawn(session, &scratch, job, kind)
+                spawn(session, &scratch, job, kind, None)
             }
             spawned => spawned,
         }?;
@@ -153,7 +161,13 @@ fn pass_of(setup: &Setup) -> Option<Arc<Pass>> {
     Some(setup.view.as_ref()?.exit.as_ref()?.pass.clone())
 }
 
-fn spawn(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result<Spawned, SandboxError> {
+fn spawn(
+    session: &Session,
+    scratch: &Scratch,
+    job: &Job,
+    kind: &Kind,
+    foreseen: Option<Setup>,
+) -> Result<Spawned, SandboxError> {
     let (leftovers, exposed) = match kind {
         Kind::Foreground => (Leftovers::End, &[][..]),
         Kind::Task { expose } => (Leftovers::Linger, &expose[..]),
@@ -164,8 +178,7 @@ fn spawn(session: &Session, scratch: &Scratch, job: &Job, kind: &Kind) -> Result
     if job.confinement != Confinement::ReadOnly {
         session.discard_kept_output();
     }
-    let foresight = session.foresight.lock().upgrade();
-    let foreseen = foresight.and_then(|it| it.take(&job.command, job.confinement)).filter(|_| exposed.is_empty());
+    let foreseen = foreseen.filter(|_| exposed.is_empty());
     let mut setup = foreseen.map_or_else(|| Setup::new(session, scratch, job, exposed), Ok)?;
     let witness = session.witness.get().filter(|_| job.confinement != Confinement::ReadOnly).and_then(Witness::attend);
     setup.attendance = Leaves(witness.clone());

@@ -52,7 +52,7 @@ pub use keeper::Leftovers;
 pub use launch::{Egress, Launch, Share, Started};
 pub use limits::{LOOK_INTERVAL, Limits, Watchdog};
 pub use policy::{Hiding, Job, Kind, PathRule, Policy, Preference};
-pub use process::{Process, ignores_hang_up, shell};
+pub use process::{Process, ignores_hang_up, keep_exit_codes, shell};
 pub use redact::Redactor;
 pub use sandbox::Sandbox;
 pub use signoff_proxy::HostRequest;

@@ -35,6 +35,12 @@ pub fn ignores_hang_up() -> bool {
     }
 }
 
+/// Call first of all. Some supervisors start a program with SIGCHLD ignored, and the kernel then keeps no exit code for it.
+pub fn keep_exit_codes() {
+    // SAFETY: the default action runs no code of ours.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
 /// Work to do in the forked child, below the keeper. It may neither allocate nor take a lock.
 pub(crate) trait Prepare: Send + Sync + 'static {
     fn before_program(&mut self) -> io::Result<()> {

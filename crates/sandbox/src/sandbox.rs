@@ -1,24 +1,31 @@
 //! One session's sandbox, as the engine sees it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use signoff_protocol::{Confinement, HostPattern, Tier};
 use signoff_secrets::{Grants, Secrets};
 use signoff_workspace::Witness;
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use crate::backend::Backend;
 use crate::launch::Background;
 use crate::scratch::Scratch;
 use crate::session::Session;
 use crate::setup::Setup;
 use crate::{Exports, Foresight, HostRequest, Job, Kind, Launch, Policy, hiding};
 
+/// An idle keeper exits at once, unless somebody has stopped it.
+const KEEPERS_EXIT: Duration = Duration::from_secs(1);
+
 #[derive(Clone)]
 pub struct Sandbox {
     pub(crate) session: Arc<Session>,
     background: Arc<Background>,
+    /// Of the command that is expected next.
+    foresight: Arc<Mutex<Weak<Foresight>>>,
 }
 
 impl Sandbox {
@@ -27,7 +34,7 @@ impl Sandbox {
     }
 
     pub(crate) fn of(session: Session) -> Self {
-        Self { session: Arc::new(session), background: Arc::default() }
+        Self { session: Arc::new(session), background: Arc::default(), foresight: Arc::default() }
     }
 
     pub fn secrets(&self) -> &Secrets {
@@ -74,12 +81,13 @@ impl Sandbox {
             Setup::new(&session, &*session.scratch().ok()?, &job, &[]).ok()
         };
         let foresight = Arc::new(Foresight::start(command, confinement, set_up));
-        *self.session.foresight.lock() = Arc::downgrade(&foresight);
+        *self.foresight.lock() = Arc::downgrade(&foresight);
         Some(foresight)
     }
 
     pub async fn launch(&self, job: Job, kind: Kind) -> Launch {
-        Launch::new(self.session.clone(), &self.background, job, kind).await
+        let foresight = self.foresight.lock().upgrade();
+        Launch::new(self.session.clone(), &self.background, job, kind, foresight).await
     }
 
     /// For a file outside what its commands can write to. It applies from the next command on.
@@ -131,6 +139,10 @@ impl Sandbox {
     pub async fn shut_down(&self) {
         self.background.end().await;
         self.settle().await;
+        if let Some(mut keeper) = self.session.backend_in_use().and_then(Backend::dismiss_keeper) {
+            // A container's first process may never collect it.
+            let _ = tokio::time::timeout(KEEPERS_EXIT, keeper.wait()).await;
+        }
         let session = self.session.clone();
         let _ = tokio::task::spawn_blocking(move || session.clear()).await;
     }

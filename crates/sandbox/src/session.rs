@@ -15,7 +15,6 @@ use tokio::sync::RwLock;
 use crate::backend::Backend;
 use crate::canary::Found;
 use crate::footing::Footing;
-use crate::foresight::Foresight;
 use crate::layer::{self, Layer};
 use crate::network::Listeners;
 use crate::protected::Baseline;
@@ -46,8 +45,6 @@ pub(crate) struct Session {
     /// The trees that those are copies of, nearest first.
     pub originals: Vec<PathBuf>,
     pub witness: OnceLock<Witness>,
-    /// The command that is expected next.
-    pub foresight: Mutex<Weak<Foresight>>,
     found: OnceLock<Found>,
     short_folder: OnceLock<Option<PathBuf>>,
     scratch: Mutex<Option<Arc<Scratch>>>,
@@ -88,7 +85,6 @@ impl Session {
             copies: Vec::new(),
             originals: Vec::new(),
             witness,
-            foresight: Mutex::default(),
             found,
             short_folder: OnceLock::new(),
             scratch,
@@ -103,6 +99,11 @@ impl Session {
 
     pub fn backend(&self) -> Option<&dyn Backend> {
         self.found().backend.as_deref()
+    }
+
+    /// `None` too if no command has made it look for one.
+    pub fn backend_in_use(&self) -> Option<&dyn Backend> {
+        self.found.get()?.backend.as_deref()
     }
 
     pub fn tier(&self) -> Tier {

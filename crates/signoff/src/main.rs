@@ -21,6 +21,7 @@ use crate::flags::Flags;
 use crate::launch::Launch;
 
 fn main() -> ExitCode {
+    signoff_sandbox::keep_exit_codes();
     let cli = Cli::parse();
     // One turn needs one thread. Front ends that serve people must stay responsive beside it.
     let mut builder = match cli.command {

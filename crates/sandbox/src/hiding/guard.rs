@@ -19,8 +19,9 @@ use crate::survey::CLOCK_TICK;
 /// Enough to explain a failure.
 const MAX_REMEMBERED: usize = 100;
 
-/// Every program opens dozens of libraries and locales here as it starts.
-const SYSTEM_FOLDERS: [&str; 5] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/locale"];
+/// Every program opens dozens of files in these as it starts.
+const LIBRARIES: [&str; 4] = ["/lib", "/lib64", "/usr/lib", "/usr/lib64"];
+const LOCALES: &str = "/usr/lib/locale";
 
 /// It stays with a file that is moved or linked, and does not pass to a new file in the same inode.
 type Identity = (u64, u64, Option<SystemTime>);
@@ -75,11 +76,13 @@ impl Guard {
         self.paths.iter().any(|own| own == path)
     }
 
-    /// Whether the name alone shows that the file may be read. No command can put a link among the system's files, but
-    /// `npm link` leads from there into a project.
+    /// Whether the name alone shows that the file may be read: it is a library or a locale of the system's.
     pub fn is_beyond_doubt(&self, given: &Path) -> bool {
-        SYSTEM_FOLDERS.iter().any(|folder| given.starts_with(folder))
-            && given.iter().all(|step| step != ".." && step != "node_modules")
+        let name = given.file_name().unwrap_or_default().to_string_lossy();
+        let is_library = name.starts_with("lib") && (name.ends_with(".so") || name.contains(".so."));
+        let is_inside = |folders: &[&str]| folders.iter().any(|folder| given.starts_with(folder));
+        ((is_library && is_inside(&LIBRARIES)) || (name.starts_with("LC_") && is_inside(&[LOCALES])))
+            && given.iter().all(|step| step != "..")
             && !is_under(given, &self.writable)
             && !is_named_like_a_secret(given)
     }
@@ -145,4 +148,29 @@ fn is_named_like_a_secret(path: &Path) -> bool {
 
 fn identity(file: &Metadata) -> Identity {
     (file.dev(), file.ino(), file.created().ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_systems_libraries_and_locales_are_passed_by_their_names() {
+        let (workspace, none) = (PathBuf::from("/usr/lib/app"), Vec::new);
+        let writable = vec![workspace.clone()];
+        let orders =
+            Orders { workspace, writable, allowed: none(), is_workspace_searched: true, temp: none(), paths: none() };
+        let guard = Guard::new(&Hiding::default(), orders);
+        for (path, is_passed) in [
+            ("/lib/x86_64-linux-gnu/libc.so.6", true),
+            ("/usr/lib/locale/C.utf8/LC_TIME", true),
+            ("/usr/lib/other/settings", false),
+            ("/usr/lib/other/lib.so.env", false),
+            ("/usr/lib/app/libc.so", false),
+            ("/usr/lib/../../srv/libc.so", false),
+            ("/srv/libc.so", false),
+        ] {
+            assert_eq!(guard.is_beyond_doubt(path.as_ref()), is_passed, "{path}");
+        }
+    }
 }

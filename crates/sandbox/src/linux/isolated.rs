@@ -10,6 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use signoff_protocol::Tier;
 use tokio::net::TcpListener;
+use tokio::process::Child;
 use tokio::task::JoinSet;
 
 use super::duties::Duties;
@@ -113,6 +114,10 @@ impl Backend for Isolated {
 
     fn listen_for_commands(&self) -> io::Result<TcpListener> {
         Side::Session(self.namespaces.clone()).listen(Ipv4Addr::LOCALHOST.into(), 0)
+    }
+
+    fn dismiss_keeper(&self) -> Option<Child> {
+        self.keepers.dismiss()
     }
 
     fn start(&self, shell: Shell, view: &View, helpers: &mut JoinSet<()>) -> Result<Process, SandboxError> {
