@@ -6,6 +6,7 @@ mod case;
 mod config;
 mod gate;
 mod judge;
+mod lists;
 mod places;
 mod planned_command;
 mod proposal;

@@ -6,7 +6,7 @@ use signoff_protocol::Place;
 pub(crate) use signoff_secrets::is_env_file;
 use signoff_secrets::{Granted, Grants, Secrets};
 
-use crate::shell::is_among;
+use crate::lists::is_among;
 use crate::{Config, Resolve};
 
 /// Within a git folder, what can make git run a program.

@@ -2,8 +2,9 @@
 
 use signoff_protocol::Access;
 
+use crate::lists::is_among;
 use crate::rule::CommandPattern;
-use crate::shell::{Word, git, is_among};
+use crate::shell::{Word, git};
 
 /// Package managers, each with its subcommands that download.
 const DOWNLOADS: &[(&str, &str)] = &[

@@ -8,6 +8,7 @@ mod draft;
 mod error;
 pub mod git;
 mod lens;
+mod links;
 mod mismatch;
 mod nearest;
 mod reach;

@@ -5,8 +5,8 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::links::real_path;
 use crate::walk::{self, Kind, Walked};
-use crate::workspace::real_path;
 use crate::{Error, Lens, Opening, Result, Workspace};
 
 /// A path to hand to the kernel.

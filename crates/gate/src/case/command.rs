@@ -6,9 +6,10 @@ use signoff_protocol::{Access, Confinement, Decision, Mode, Source};
 
 use super::{Case, allowed_by};
 use crate::Verdict;
+use crate::lists::is_among;
 use crate::places::{Places, Touch, Use};
 use crate::rule::{Filter, Rule, Tools};
-use crate::shell::{self, Part, Redirect, Script, ShellError, Sight, files, is_among, readers};
+use crate::shell::{self, Part, Redirect, Script, ShellError, Sight, files, readers};
 
 const STREAMS: &str = "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/fd/1 /dev/fd/2 /dev/fd/63";
 

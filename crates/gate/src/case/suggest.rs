@@ -6,9 +6,10 @@ use signoff_protocol::{Access, Effect};
 
 use super::Case;
 use super::command::Command;
+use crate::lists::is_among;
 use crate::places::{Touch, Use};
 use crate::rule::quote;
-use crate::shell::{Part, is_among};
+use crate::shell::Part;
 
 /// Programs whose first argument says what they do.
 const WITH_SUBCOMMANDS: &str = "apt-get brew bun bundle cargo cmake composer deno docker dotnet gem gh git go gradle \

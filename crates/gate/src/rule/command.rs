@@ -2,7 +2,8 @@
 
 use super::Problem;
 use super::wildcard::Wildcard;
-use crate::shell::{Part, Script, Word, git, is_among, is_harmless_assignment, readers};
+use crate::lists::is_among;
+use crate::shell::{Part, Script, Word, git, is_harmless_assignment, readers};
 
 /// Redirects that neither read nor write a file, and so are no part of a parsed command.
 const IDLE_REDIRECTS: &str = "2>&1 1>&2 >&2 >/dev/null 2>/dev/null &>/dev/null </dev/null";

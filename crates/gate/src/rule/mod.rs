@@ -10,8 +10,8 @@ use serde_json::Value;
 use signoff_protocol::{Access, Decision, Effect, RuleOrigin, first_line, tool_named};
 
 use crate::Proposal;
+use crate::lists::is_among;
 use crate::places::{Places, Touch, Use};
-use crate::shell::is_among;
 pub(crate) use command::{CommandPattern, quote};
 use path::PathRule;
 use wildcard::Wildcard;

@@ -1,6 +1,7 @@
 //! Which of a command's arguments name files, and what it does with them.
 
-use super::{Part, Word, git, is_among, readers};
+use super::{Part, Word, git, readers};
+use crate::lists::is_among;
 use crate::places::Use;
 
 const PATHLESS: &str = ": basename command date dirname echo exit export false id printf pwd seq set sleep tr true \

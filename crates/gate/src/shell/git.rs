@@ -1,6 +1,7 @@
 //! Which git commands only read, which destroy work, and which need the host.
 
-use super::{Word, is_among};
+use super::Word;
+use crate::lists::is_among;
 
 const READERS: &str = "blame cat-file check-ignore count-objects describe diff diff-tree for-each-ref grep log \
     ls-files ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status version";

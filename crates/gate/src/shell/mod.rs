@@ -11,6 +11,7 @@ mod walk;
 mod word;
 mod wrappers;
 
+use crate::lists::is_among;
 use std::path::{Path, PathBuf};
 
 pub use limits::{MAX_COMMAND_BYTES, MAX_NESTING};
@@ -169,11 +170,6 @@ impl Part {
 
 pub(crate) fn is_harmless_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| is_among(name.trim_end_matches('+'), HARMLESS_VARIABLES))
-}
-
-/// Whether `word` is one of the space-separated `list`.
-pub(crate) fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// `path` as seen from `folder`. The home folder is spelt `~` in the result.

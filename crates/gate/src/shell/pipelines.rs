@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use brush_parser::{ParserOptions, Token};
 
-use super::{ShellError, analyse, is_among};
+use super::{ShellError, analyse};
+use crate::lists::is_among;
 
 /// Two or more commands joined by `|`.
 #[derive(Debug, Default, PartialEq, Eq)]

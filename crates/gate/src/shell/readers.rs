@@ -1,6 +1,7 @@
 //! Known readers: commands that change nothing and run nothing else, whatever the files hold.
 
-use super::{Part, Word, git, is_among};
+use super::{Part, Word, git};
+use crate::lists::is_among;
 
 /// These take no path, so any argument is safe.
 const PRINTERS: &str = ": basename dirname echo exit false id nproc pwd seq sleep tr true type uname which whoami";

@@ -6,7 +6,8 @@ use brush_parser::ast::{
     Pipeline, SeparatorOperator, SimpleCommand,
 };
 
-use super::{analyse, is_among, limits};
+use super::{analyse, limits};
+use crate::lists::is_among;
 
 /// These succeed whatever the work is like.
 const ALWAYS_SUCCEED: &str = "true : echo printf sleep pwd date cd export set unset wait sync whoami uname clear";

@@ -1,7 +1,8 @@
 //! Commands that run other commands: `timeout`, `env`, `sudo`, `xargs`, `find -exec`, `sh -c`, `eval`.
 
 use super::walk::Walker;
-use super::{MAX_NESTING, Part, ShellError, Sight, Word, is_among};
+use super::{MAX_NESTING, Part, ShellError, Sight, Word};
+use crate::lists::is_among;
 
 struct Wrapper {
     name: &'static str,

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use super::run::Git;
 use super::{Repository, fields, path_of};
-use crate::workspace::real_path;
+use crate::links::real_path;
 
 /// In a plan's command, it stands for any arguments.
 const ANYTHING: &str = "*";

@@ -14,8 +14,8 @@ use super::ledger::Ledger;
 use super::name::{self, Name};
 use super::scan::Sighting;
 use super::version::{Identity, Kind, Status, UNSETTLED, Version, is_folder, same};
+use crate::links::real_path;
 use crate::text::is_binary;
-use crate::workspace::real_path;
 
 /// How compiled programs start: ELF, and Mach-O for one and for several processors.
 const PROGRAM_STARTS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];

@@ -14,7 +14,7 @@ use super::reversal::{Reversal, Sources, Step};
 use super::scan::Extent;
 use super::version::{Identity, Kind, Status, Version, is_folder, same};
 use crate::atomic;
-use crate::workspace::real_path;
+use crate::links::real_path;
 use crate::write::make_parent;
 
 /// What the owner needs in order to work in a folder.

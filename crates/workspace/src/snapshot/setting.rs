@@ -10,7 +10,7 @@ use super::fault::Fault;
 use super::limits::{LIMITS, Limits};
 use super::name::{self, Name};
 use crate::git::{Position, Stamp};
-use crate::workspace::real_path;
+use crate::links::real_path;
 use crate::{Error, Workspace};
 
 #[derive(Debug, Clone)]
