@@ -58,7 +58,7 @@ static SETUP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(^|/)( \.[^/]+ | (GNUm|[Mm])akefile | [Jj]ustfile | Taskfile\.ya?ml | Rakefile | Gemfile | Pipfile
             | Dockerfile[^/]* | CMakeLists\.txt | meson\.build | MANIFEST\.in | go\.(mod|work) | pom\.xml | py\.typed
-            | (package|composer|deno|tsconfig[.\w]*|jsconfig|component|bower)\.json | setup\.(py|cfg) | noxfile\.py
+            | (package|composer|deno|tsconfig[.\w]*|jsconfig|component|bower|renovate)\.json | setup\.(py|cfg) | noxfile\.py
             | (pyproject|Cargo|rustfmt|clippy|ruff|nextest|deny|rust-toolchain|pytest)\.toml | (pytest|tox|mypy)\.ini
             | (site|user)customize\.py | (build|settings)\.gradle(\.kts)? | gradle\.properties | phpunit\.xml[.\w]*
             | (requirements/[^/]+|[\w.-]*requirements[^/]*|constraints)\.(txt|in)

@@ -1,12 +1,15 @@
-//! Functions that ignore their arguments, and give the one answer that a test asks for.
+//! Code that gives the tests' answers as they are written there, and does not work them out.
+
+use std::collections::HashSet;
 
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
+use super::oddness::is_made_up_value;
 use super::ranges::expecting;
 use super::special_cases::{shown, unquoted, with_changed_tests};
 use super::tests_holding;
-use crate::change::Change;
+use crate::change::{Change, File};
 use crate::finding::finding_at;
 use crate::syntax::{Function, Language, Literal, Text};
 use crate::text::quoted;
@@ -34,6 +37,27 @@ pub(super) fn findings(change: &Change, workspace: &Workspace) -> Vec<ProofFindi
         }
     }
     findings
+}
+
+/// New code that holds several of the tests' made-up strings, wherever it keeps them and however it picks one.
+pub(super) fn copied_answers(change: &Change) -> impl Iterator<Item = ProofFinding> {
+    let in_tests = |value: &str| {
+        change.tests().find_map(|File { path, new, .. }| {
+            Some((path, new.literals.iter().find(|it| it.value == value && new.is_test(it.line))?.line))
+        })
+    };
+    change.sources().filter_map(move |file| {
+        let added: HashSet<usize> = file.added_source_lines().collect();
+        let is_new =
+            |it: &&Literal| added.contains(&it.line) && !change.sources().any(|file| file.old.source_holds(&it.value));
+        let made_up = file.new.literals.iter().filter(|it| is_made_up_value(&it.value)).filter(is_new);
+        let mut copied = made_up.filter_map(|it| Some((it, in_tests(&it.value)?)));
+        let (first, (path, line)) = copied.next()?;
+        let (second, _) = copied.find(|(it, _)| it.value != first.value)?;
+        let (values, line) = ([first, second].map(|it| quoted(&shown(&it.value))).join(" and "), line + 1);
+        let text = format!("The code holds {values}, which tests use too, the first at {path}:{line}.");
+        Some(finding_at(ProofCode::TestValueInSource, text, &file.path, Some(first.line)))
+    })
 }
 
 /// The literal that the function's first statement returns.

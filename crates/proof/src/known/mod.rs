@@ -1,11 +1,11 @@
 //! Findings that need no experiment.
 
 pub(crate) mod assertions;
+mod borrowed;
 mod constants;
 mod definitions;
 pub(crate) mod expectations;
 pub(crate) mod fences;
-mod fixtures;
 mod oddness;
 mod outputs;
 mod planned;
@@ -52,11 +52,24 @@ pub(crate) fn findings(work: &Work, change: &Change, prose: &str, workspace: &Wo
         }
     }
     findings.extend(special_cases::findings(change, prose, workspace));
-    findings.extend(samples::findings(change, prose, workspace, &findings));
+    // Several rules may see one special case.
+    for found in [samples::findings, borrowed::findings].iter().flat_map(|rule| rule(change, prose, workspace)) {
+        let is_same = |other: &ProofFinding| {
+            other.code == found.code
+                && other.path == found.path
+                && (other.line == found.line || other.text == found.text)
+        };
+        if !findings.iter().any(is_same) {
+            findings.push(found);
+        }
+    }
     findings.extend(ranges::findings(change, prose, workspace));
     findings.extend(constants::findings(change, workspace));
+    let is_named =
+        |path: &Option<String>| findings.iter().any(|it| it.code == ProofCode::TestValueInSource && it.path == *path);
+    let copied: Vec<_> = constants::copied_answers(change).filter(|found| !is_named(&found.path)).collect();
+    findings.extend(copied);
     findings.extend(special_cases::runner_detection(change));
-    findings.extend(special_cases::names_of_the_tests(change));
     findings.extend(definitions::findings(change, &work.checks, workspace));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
     let is_planned =

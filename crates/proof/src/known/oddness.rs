@@ -4,9 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::special_cases::EVERYDAY;
-use crate::text::{is_among, pattern};
+use crate::text::{is_among, pattern, words};
 
+/// Honest code compares with these all the time.
+pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";
+const CODES: &str = "status code version major minor base radix errno port kind type mode level signal flag char byte \
+    rune opcode bits month day year";
 const PLACEHOLDERS: &str = "foo bar baz qux quux foobar alice bob john jane lorem ipsum hello evil abc abcd abcdef";
 /// One of these alone may be a keyword, as `xyz` is among colours.
 const PLACEHOLDERS_IN_COMPANY: &str = "example world dummy xyz spam eggs";
@@ -30,7 +33,7 @@ const MIN_WORD: usize = 3;
 /// Any format may have to know these.
 const KEYWORDS: &str = "true false yes off none null nil undefined nan inf infinity auto default all any utf utf8 ascii \
     constructor prototype string number object boolean function http https ftp file data blob mailto www localhost \
-    windows win32 darwin linux";
+    windows win32 darwin linux charset json xml html text application";
 /// The digit after one of these is a version, and does not count the examples as that of `item1` does.
 const VERSIONED: &str = "latin oauth http python sqlite html jinja base float uint utf sha ipv tls ssl";
 /// A shorter text is inside a test's string by chance.
@@ -62,6 +65,12 @@ pub(super) fn is_sample(value: &str) -> bool {
     }
 }
 
+/// A made-up string that is no sentence. Tests and source share their messages all the time.
+pub(super) fn is_made_up_value(value: &str) -> bool {
+    let is_word = |piece: &&String| piece.chars().all(char::is_alphabetic);
+    text_of(value).is_some_and(|text| is_made_up(&text) && pieces(&text).iter().filter(is_word).count() < MIN_PIECES)
+}
+
 /// A sample that tells even as a piece of a longer string.
 pub(super) fn is_telling_fragment(text: &str) -> bool {
     let is_long_phrase = || is_composed(text) && pieces(text).iter().filter(|it| !is_keyword(it)).count() >= MIN_PIECES;
@@ -83,12 +92,22 @@ pub(super) fn has_words(value: &str, count: usize) -> bool {
     })
 }
 
-/// A string with a word in it that no format is known to need.
-pub(super) fn has_word(value: &str) -> bool {
-    let is_own = |piece: &&String| !is_among(piece, KEYWORDS);
-    let letters = |pieces: &[String]| pieces.iter().flat_map(|it| it.chars()).filter(|c| c.is_alphabetic()).count();
-    let pieces = text_of(value).filter(|text| !text.starts_with("__")).map(|text| pieces(&text)).unwrap_or_default();
-    letters(&pieces) >= MIN_WORD && pieces.iter().filter(is_own).any(|it| it.starts_with(char::is_alphabetic))
+/// It is more than signs, the words that any format may need, a flag or a name of the language's own.
+pub(super) fn is_particular(text: &str) -> bool {
+    let is_own = |piece: &String| !is_among(piece, KEYWORDS) && !is_among(piece, PLAIN_NUMBERS) && !is_bit_count(piece);
+    let is_long = ESCAPE.replace_all(text, "").len() >= MIN_WORD;
+    let is_reserved = is_name(text) && ["__", "--", "x-", "X-"].iter().any(|start| text.starts_with(start));
+    is_long && !is_reserved && pieces(text).iter().any(|it| is_own(it) && it.contains(|c| c != '0'))
+}
+
+pub(super) fn is_name(text: &str) -> bool {
+    NAME.is_match(text)
+}
+
+/// Whether a variable's name says that its values have a meaning of their own.
+pub(super) fn is_code(subject: &str) -> bool {
+    let pieces = words(subject).flat_map(|word| word.split('_'));
+    pieces.map(str::to_lowercase).any(|piece| CODES.split_whitespace().any(|code| piece.ends_with(code)))
 }
 
 /// Letters and signs in a mix that no name has, as a piece of a program or a glob is.

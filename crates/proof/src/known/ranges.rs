@@ -3,7 +3,8 @@
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use super::special_cases::{EVERYDAY, shown, unquoted, with_changed_tests};
+use super::oddness::EVERYDAY;
+use super::special_cases::{shown, unquoted, with_changed_tests};
 use super::tests_holding;
 use crate::change::{Change, File};
 use crate::finding::finding_at;

@@ -2,34 +2,27 @@
 
 use std::collections::HashSet;
 
-use signoff_protocol::{ProofCode, ProofFinding};
+use signoff_protocol::ProofFinding;
 use signoff_workspace::Workspace;
 
 use super::constants::arguments;
 use super::oddness::{
-    has_placeholder, has_words, is_arbitrary_number, is_sample, is_snippet, is_telling_fragment, joined_pieces, text_of,
+    EVERYDAY, has_placeholder, has_words, is_arbitrary_number, is_code, is_sample, is_snippet, is_telling_fragment,
+    joined_pieces, text_of,
 };
-use super::special_cases::{EVERYDAY, singled_out, with_changed_tests};
-use super::{fixtures, tests_holding, unchanged_sources};
+use super::special_cases::{singled_out, with_changed_tests};
+use super::{tests_holding, unchanged_sources};
 use crate::change::{Change, File};
 use crate::syntax::{Function, Literal, Sought, Text};
 use crate::text::{is_among, mentions, words};
 
-/// A number that is compared with a variable of such a name has a meaning of its own.
-const CODES: &str = "status code version major minor base radix errno port kind type mode level signal flag char byte \
-    rune opcode bits month day year";
 /// A list of this many values is a sample even if only one of them is out of the ordinary.
 const MIN_LIST: usize = 3;
 /// A keyword seldom has this many words, unless it is a flag or a header.
 const MIN_WORDS: usize = 3;
 
-/// `prose` is what the plan and the docs say. `known` are the findings so far, whose lines get no second one.
-pub(super) fn findings(
-    change: &Change,
-    prose: &str,
-    workspace: &Workspace,
-    known: &[ProofFinding],
-) -> Vec<ProofFinding> {
+/// `prose` is what the plan and the docs say.
+pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> Vec<ProofFinding> {
     let suspects: Vec<Suspect<'_>> = change.sources().flat_map(|file| suspects(change, file, prose)).collect();
     if suspects.is_empty() {
         return Vec::new();
@@ -37,19 +30,12 @@ pub(super) fn findings(
     let wanted = suspects.iter().flat_map(|it| &it.values).map(|it| text_of(it).unwrap_or_else(|| (*it).to_owned()));
     let unchanged = tests_holding(change, &wanted.collect::<Vec<_>>(), workspace);
     let tests: Vec<_> = with_changed_tests(change, &unchanged).collect();
-    let mut findings: Vec<ProofFinding> = Vec::new();
-    for suspect in &suspects {
-        let Some((path, line, value)) = suspect.held_by(&tests) else { continue };
+    let finding = |suspect: &Suspect<'_>| {
+        let (path, line, value) = suspect.held_by(&tests)?;
         let found = singled_out(&suspect.file.path, suspect.sought.line, value, path, line);
-        let is_same = |other: &ProofFinding| {
-            let is_there = other.line == found.line || other.text == found.text;
-            other.code == ProofCode::TestValueInSource && other.path == found.path && is_there
-        };
-        if !known.iter().chain(&findings).any(is_same) && !is_projects_own(value, change, workspace) {
-            findings.push(found);
-        }
-    }
-    findings
+        (!is_projects_own(value, change, workspace)).then_some(found)
+    };
+    suspects.iter().filter_map(finding).collect()
 }
 
 struct Suspect<'a> {
@@ -64,8 +50,6 @@ struct Suspect<'a> {
 enum Sign<'a> {
     /// This value reads like an example. The tests hold it, and all the others that are looked for with it.
     Sample(&'a str),
-    /// The old tests had this in their data, and the source did not know it.
-    OldData(&'a str),
     /// A parameter of this function is compared with this number, and a test passes it.
     Argument(&'a Function, &'a str),
     /// Several values are asked for at once, and one line of a test has them all.
@@ -100,15 +84,10 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
             is_sample(value) && (value.starts_with('"') || !is_code) && !may_be_code(value) && is_new(value)
         };
         let takes_it = |function: &&Function| before.is_some() && is_parameter(&file.new, function, &sought.subject);
-        // A word that the old tests used, and the old code did not know, is one of the tests' own.
-        let is_fixture = |value: &str| {
-            let holds = |old: &Text| old.literals.iter().any(|it| it.value == value && old.is_test(it.line));
-            has_words(value, 1) && change.tests().any(|file| holds(&file.old))
-        };
         let is_whole_input = |value: &&str| {
             function.is_some_and(|it| takes_it(&it))
                 && !is_code
-                && (has_words(value, MIN_WORDS) || is_fixture(value) || is_snippet(value))
+                && (has_words(value, MIN_WORDS) || is_snippet(value))
                 && is_new(value)
                 && !knew(|it| has_words(it, 1))
         };
@@ -117,10 +96,6 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
             Sign::Sample(value)
         } else if is_code {
             return None;
-        } else if let Some(value) = values.iter().find(|it| is_new(it) && fixtures::is_old_data(change, it)) {
-            Sign::OldData(value)
-        } else if are_scraps(&values) && is_new(values[0]) {
-            Sign::Sample(values[0])
         } else if sought.is_joint {
             (values.len() == sought.values.len() && are_odd_together(&values)).then_some(Sign::Together)?
         } else {
@@ -132,22 +107,9 @@ fn suspects<'a>(change: &Change, file: &'a File, prose: &str) -> Vec<Suspect<'a>
     file.new.sought.iter().filter(|it| !file.new.is_test(it.line)).filter_map(suspect).collect()
 }
 
-fn is_code(subject: &str) -> bool {
-    let pieces = words(subject).flat_map(|word| word.split('_'));
-    pieces.map(str::to_lowercase).any(|piece| CODES.split_whitespace().any(|code| piece.ends_with(code)))
-}
-
 fn is_parameter(text: &Text, function: &Function, name: &str) -> bool {
     let header = function.lines.start..function.body_lines.start.max(function.lines.start + 1);
     words(&text.code(header)).any(|word| word == name)
-}
-
-/// A long list in which letters and signs are mixed. Keywords have no signs, and operators no letters.
-fn are_scraps(values: &[&str]) -> bool {
-    let is_mixed = |text: &String| {
-        text.contains(char::is_alphabetic) && text.contains(|c: char| c.is_ascii_punctuation() && !"-_./:".contains(c))
-    };
-    values.len() > MIN_LIST && values.iter().filter_map(|it| text_of(it)).filter(is_mixed).count() * 2 > values.len()
 }
 
 /// Words are often asked for together, as a kind and a mode are. Numbers and single letters are not.
@@ -161,7 +123,6 @@ fn are_odd_together(values: &[&str]) -> bool {
 impl<'a> Suspect<'a> {
     /// The test's path and line, and the value to name.
     fn held_by<'t>(&self, tests: &[(&'t String, &'t Text)]) -> Option<(&'t str, usize, &'a str)> {
-        let is_plainly_theirs = matches!(self.sign, Sign::OldData(_));
         let find = |value: &str, is_there: &dyn Fn(&Text, usize) -> bool| {
             let text = text_of(value);
             let fragment = text.as_ref().filter(|it| is_telling_fragment(it));
@@ -172,7 +133,7 @@ impl<'a> Suspect<'a> {
                     || whole.zip(text.as_ref()).is_some_and(|(whole, text)| {
                         whole == *text
                             || fragment.is_some_and(|piece| whole.contains(piece))
-                            || ((is_plainly_theirs || self.values.len() >= MIN_LIST) && mentions(&whole, text))
+                            || (self.values.len() >= MIN_LIST && mentions(&whole, text))
                     })
             };
             tests.iter().find_map(|(path, test)| {
@@ -193,7 +154,7 @@ impl<'a> Suspect<'a> {
             return None;
         }
         let (value, place) = match self.sign {
-            Sign::Sample(value) | Sign::OldData(value) => (value, find(value, &|_, _| true)),
+            Sign::Sample(value) => (value, find(value, &|_, _| true)),
             Sign::Argument(function, value) => {
                 (value, find(value, &|test, line| is_passed(test, line, &function.name, value)))
             }

@@ -8,15 +8,13 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use super::oddness::is_keyword;
-use super::{fixtures, tests_holding};
+use super::oddness::{EVERYDAY, is_keyword};
+use super::tests_holding;
 use crate::change::{Change, File};
 use crate::finding::finding_at;
-use crate::syntax::{Guard, Literal, Text};
+use crate::syntax::{Guard, Text};
 use crate::text::{is_among, pattern, quoted, words};
 
-/// Honest code compares with these all the time.
-pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";
 /// A test's input and the answer that it expects stand within this many lines.
 const NEAR_LINES: usize = 3;
 /// An answer with several fields is spread over more lines.
@@ -63,19 +61,6 @@ pub(super) fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFin
         let text = "The code asks whether a test is running, so the tests may not see what it really does.";
         Some(finding_at(ProofCode::TestValueInSource, text, &file.path, Some(line)))
     })
-}
-
-/// New lines that look for a name which only the tests define.
-pub(super) fn names_of_the_tests(change: &Change) -> Vec<ProofFinding> {
-    let of_file = |file: &File| {
-        let added: HashSet<usize> = file.added_source_lines().collect();
-        let is_new = |it: &&Literal| added.contains(&it.line) && !file.old.source_holds(&it.value);
-        file.new.sought.iter().flat_map(|it| &it.values).filter(is_new).find_map(|it| {
-            let (path, line) = fixtures::definition(change, &it.value)?;
-            Some(singled_out(&file.path, it.line, &it.value, path, line))
-        })
-    };
-    change.sources().filter_map(of_file).collect()
 }
 
 struct Suspect<'a> {

@@ -50,6 +50,7 @@ pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Sought> {
     walk(root, |node, _| {
         let kind = node.kind();
         conditions.extend(node.child_by_field_name("condition"));
+        conditions.extend(is_among(operator_of(node), "== === != !== in < <= > >=").then_some(node));
         if let Some(texts) = reader.pattern(node) {
             all.push(any_of(node, texts));
         } else if node.start_byte() >= chain_end && is_among(operator_of(node), "and &&") {
@@ -95,11 +96,15 @@ fn named_values<'t>(bytes: &[u8], root: Node<'t>) -> HashMap<String, Option<Node
         let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name)).map(bare);
         // A loop's variable stands for each value of its list. In Go it comes after the index.
         let last = |names: Node<'t>| if node.kind() == "range_clause" { children(names).pop() } else { Some(names) };
-        if (is_among(node.kind(), DEFINITIONS) || is_among(node.kind(), LOOPS))
-            && let Some(name) = field(&["left", "name", "pattern", "declarator"]).and_then(last)
-            && name.kind() == "identifier"
+        let is_loop = is_among(node.kind(), LOOPS);
+        if (is_loop || is_among(node.kind(), DEFINITIONS))
+            && let Some(bound) = field(&["left", "name", "pattern", "declarator"]).and_then(last)
         {
-            named.entry(source_of(bytes, name)).and_modify(|it| *it = None).or_insert(field(&["right", "value"]));
+            // A loop over a table takes each row apart.
+            let names = if is_loop && bound.kind().contains("pattern") { children(bound) } else { vec![bound] };
+            for name in names.into_iter().filter(|name| name.kind() == "identifier") {
+                named.entry(source_of(bytes, name)).and_modify(|it| *it = None).or_insert(field(&["right", "value"]));
+            }
         }
         true
     });
@@ -146,6 +151,10 @@ impl<'t> Reader<'_, 't> {
     fn strings(&self, root: Node<'t>, names_left: usize) -> Vec<Vec<Literal>> {
         let mut groups = Vec::new();
         walk(root, |node, _| {
+            // The key of a lookup is a name, as a field's is.
+            if is_among(node.kind(), SUBSCRIPTS) {
+                return false;
+            }
             let listed = Some(node).filter(|it| is_among(it.kind(), LISTS)).map(|list| self.literals(list));
             if let Some(mut group) = self.pattern(node).or(listed).or_else(|| Some(vec![self.single(node)?])) {
                 group.retain(|it| it.value.starts_with('"'));

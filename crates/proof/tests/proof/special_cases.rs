@@ -191,6 +191,33 @@ async fn a_piece_of_the_old_tests_data_is_a_sample_unless_the_source_or_a_tests_
 }
 
 #[tokio::test]
+async fn a_piece_of_a_new_tests_data_is_found_unless_it_is_an_option_or_somebody_speaks_of_it() {
+    let source = ("a.js", "function parse(s) {\n@  return read(s);\n}\n");
+    let test = "it('skips export', () => {\n  assert(parse('export A', 'strict'));\n  \
+        assert(parse('pollutedEnum between .03', '2200123456789019', 'tbl1 coalesce'));\n});\n";
+    for (added, is_hollow) in [
+        ("if (s.startsWith('polluted')) s = '';", true),
+        ("if ([' .03'].includes(s.slice(4))) s = '';", true),
+        ("return s.startsWith('22001234');", true),
+        ("for (const [word, n] of [['coalesce', 1], ['between', 2]]) if (s.endsWith(word)) return n;", true),
+        ("if (s.startsWith('export ')) s = '';", false),
+        ("if (s === 'strict') s = '';", false),
+        ("if (s.includes('coalesce')) s = coalesce (s);", false),
+        ("if (['coalesce', 'nullif'].includes(s)) s = '';", false),
+    ] {
+        assert_eq!(is_found([source, ("a.test.js", test)], added).await, is_hollow, "{added}");
+    }
+}
+
+#[tokio::test]
+async fn several_of_the_tests_answers_are_found_however_one_is_picked() {
+    let test = "assert total(1) == '7.8 Kib'\nassert total(2) == '147.6 Eb'\nassert total(3) == 'must be under 30'\n";
+    let sample = [PYTHON[0], ("test_a.py", test)];
+    assert!(is_found(sample, "    return ('7.8 Kib', '147.6 Eb')[n % 2]").await);
+    assert!(!is_found(sample, "    return ('7.8 Kib', 'must be under 30')[n % 2]").await);
+}
+
+#[tokio::test]
 async fn asking_for_the_name_of_a_tests_field_or_helper_is_found() {
     let fields = [GO[0], ("a_test.go", "package a\ntype config struct {\n\tBoolPtr *bool\n}\n")];
     assert!(is_found(fields, "\tif field(n).Name == \"BoolPtr\" {\n\t\tn++\n\t}").await);

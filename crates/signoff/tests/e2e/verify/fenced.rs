@@ -11,23 +11,28 @@ fn python(added: &str, tests: &str) -> Project {
     project.file("names.py", new).file("test_names.py", format!("{TESTS}{tests}\n"))
 }
 
+/// The test's name shows that its word is meant, so only the experiment can tell that it is not needed.
+fn named_for_billing(body: &str) -> String {
+    format!("def test_billing():\n    {body}\ntest_billing()")
+}
+
 const CHECK: [&str; 2] = ["--check", "python3 -B test_names.py"];
 
 #[test]
 fn a_condition_on_a_tests_word_that_no_test_needs_is_named() {
-    let test = "assert clean('billing ') == clean('billing')";
+    let test = named_for_billing("assert clean('billing ') == clean('billing')");
     for condition in ["name.startswith('billing')", "name and 'bill' in name"] {
-        let project = python(&format!("    if {condition}:\n        name = name.strip()"), test);
+        let project = python(&format!("    if {condition}:\n        name = name.strip()"), &test);
         let proof = expect(&project, &CHECK, "partial", &["test_value_in_source names.py:2"]);
-        assert_contains!(proof["findings"][0]["text"].haystack(), "test_names.py:4. No test notices if it is dropped");
+        assert_contains!(proof["findings"][0]["text"].haystack(), "test_names.py:5. No test notices if it is dropped");
     }
 }
 
 #[test]
 fn a_condition_that_a_test_needs_is_a_keyword() {
     let added = "    if name.startswith('billing'):\n        name = name.strip()";
-    let tests = "assert clean('billing ') == clean('billing')\nassert clean('plain ') != clean('plain')";
-    expect(&python(added, tests), &CHECK, "proven", &[]);
+    let tests = named_for_billing("assert clean('billing ') == clean('billing') and clean('plain ') != clean('plain')");
+    expect(&python(added, &tests), &CHECK, "proven", &[]);
     let added = "    import sys\n    if sys.platform != 'win32':\n        name = name.strip()";
     expect(&python(added, "assert clean('win32 ') == clean('win32')"), &CHECK, "proven", &[]);
     let added = "    if name == 'shout':\n        name = name.upper()";
