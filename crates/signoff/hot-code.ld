@@ -4,18 +4,17 @@ SECTIONS {
     *(.text.unlikely.*)
     *(
       .text._R*
-      .text._ZN100_$LT$$*
       .text._ZN100_$LT$c*
       .text._ZN100_$LT$hyper..p*
       .text._ZN100_$LT$hyper_*
       .text._ZN100_$LT$i*
       .text._ZN100_$LT$s*
+      .text._ZN101_$LT$i*
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4n*
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8*
       .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9*
       .text._ZN104_$LT$core..iter..a*
       .text._ZN104_$LT$h*
-      .text._ZN104_$LT$ru*
       .text._ZN104_$LT$t*
       .text._ZN105_$LT$h*
       .text._ZN105_$LT$signoff_c*
@@ -84,6 +83,7 @@ SECTIONS {
       .text._ZN118_$LT$a*
       .text._ZN118_$LT$c*
       .text._ZN118_$LT$h*
+      .text._ZN119*
       .text._ZN11co*
       .text._ZN11encoding_rs5*
       .text._ZN11encoding_rs8*
@@ -105,13 +105,11 @@ SECTIONS {
       .text._ZN126_$LT$c*
       .text._ZN127*
       .text._ZN128_$LT$c*
-      .text._ZN129_$LT$$*
       .text._ZN12at*
       .text._ZN12clap_builder4*
       .text._ZN12clap_builder6output5usage5Usage2*
       .text._ZN12clap_builder6parser1*
-      .text._ZN12clap_builder6parser6parser6Parser1*
-      .text._ZN12clap_builder6parser6parser6Parser5*
+      .text._ZN12clap_builder6parser6*
       .text._ZN12clap_builder6parser7*
       .text._ZN12clap_builder6parser9*
       .text._ZN12clap_builder7builder1*
@@ -138,9 +136,7 @@ SECTIONS {
       .text._ZN131*
       .text._ZN132_$LT$a*
       .text._ZN134_$LT$a*
-      .text._ZN135_$LT$a*
-      .text._ZN135_$LT$c*
-      .text._ZN138_$LT$s*
+      .text._ZN135*
       .text._ZN139*
       .text._ZN13a*
       .text._ZN13signoff_hooks5Hooks3h*
@@ -273,7 +269,6 @@ SECTIONS {
       .text._ZN16signoff_protocol7message7*
       .text._ZN16signoff_protocol7v*
       .text._ZN16signoff_provider1*
-      .text._ZN16signoff_provider4j*
       .text._ZN16signoff_provider5d*
       .text._ZN16signoff_provider5f*
       .text._ZN16signoff_provider5k*
@@ -284,15 +279,14 @@ SECTIONS {
       .text._ZN16signoff_provider5r*
       .text._ZN16signoff_provider6*
       .text._ZN16signoff_provider7c*
-      .text._ZN16signoff_provider7dialect1*
       .text._ZN16signoff_provider7dialect6s*
       .text._ZN16signoff_provider7dialect7*
       .text._ZN16signoff_provider7dialect8*
-      .text._ZN16signoff_provider7dialect9*
+      .text._ZN16signoff_provider7dialect9a*
       .text._ZN16signoff_provider7p*
       .text._ZN16signoff_provider8endpoint10*
       .text._ZN16signoff_provider8endpoint11credentials1*
-      .text._ZN16signoff_provider8endpoint11credentials6*
+      .text._ZN16signoff_provider8endpoint11credentials6s*
       .text._ZN16signoff_provider8endpoint11credentials7*
       .text._ZN16signoff_provider8endpoint15*
       .text._ZN16signoff_provider8endpoint4*
@@ -325,6 +319,7 @@ SECTIONS {
       .text._ZN191*
       .text._ZN193_$LT$signoff_t*
       .text._ZN199*
+      .text._ZN19serde_path_to_error2de94_$LT$impl$u20$serde_core..de..Visitor$u20$for$u20$serde_path_to_error..wrap..Wrap$LT$X$GT$$GT$18*
       .text._ZN19serde_path_to_error2de94_$LT$impl$u20$serde_core..de..Visitor$u20$for$u20$serde_path_to_error..wrap..Wrap$LT$X$GT$$GT$9*
       .text._ZN200*
       .text._ZN20s*
@@ -365,20 +360,17 @@ SECTIONS {
       .text._ZN4core3ptr101*
       .text._ZN4core3ptr102drop_in_place$LT$$*
       .text._ZN4core3ptr102drop_in_place$LT$a*
-      .text._ZN4core3ptr102drop_in_place$LT$c*
       .text._ZN4core3ptr102drop_in_place$LT$h*
       .text._ZN4core3ptr102drop_in_place$LT$s*
       .text._ZN4core3ptr103*
       .text._ZN4core3ptr104*
       .text._ZN4core3ptr105*
       .text._ZN4core3ptr106*
-      .text._ZN4core3ptr107drop_in_place$LT$$*
-      .text._ZN4core3ptr107drop_in_place$LT$c*
+      .text._ZN4core3ptr107d*
       .text._ZN4core3ptr108drop_in_place$LT$$*
       .text._ZN4core3ptr108drop_in_place$LT$c*
       .text._ZN4core3ptr108drop_in_place$LT$se*
       .text._ZN4core3ptr108drop_in_place$LT$signoff_e*
-      .text._ZN4core3ptr108drop_in_place$LT$st*
       .text._ZN4core3ptr109*
       .text._ZN4core3ptr110*
       .text._ZN4core3ptr111*
@@ -407,7 +399,6 @@ SECTIONS {
       .text._ZN4core3ptr133*
       .text._ZN4core3ptr134*
       .text._ZN4core3ptr135*
-      .text._ZN4core3ptr136*
       .text._ZN4core3ptr137*
       .text._ZN4core3ptr138*
       .text._ZN4core3ptr139*
@@ -427,7 +418,6 @@ SECTIONS {
       .text._ZN4core3ptr155*
       .text._ZN4core3ptr156*
       .text._ZN4core3ptr157*
-      .text._ZN4core3ptr158*
       .text._ZN4core3ptr159*
       .text._ZN4core3ptr160*
       .text._ZN4core3ptr161*
@@ -457,6 +447,7 @@ SECTIONS {
       .text._ZN4core3ptr196*
       .text._ZN4core3ptr197*
       .text._ZN4core3ptr198*
+      .text._ZN4core3ptr200*
       .text._ZN4core3ptr201*
       .text._ZN4core3ptr202*
       .text._ZN4core3ptr204*
@@ -484,7 +475,6 @@ SECTIONS {
       .text._ZN4core3ptr234*
       .text._ZN4core3ptr235*
       .text._ZN4core3ptr236*
-      .text._ZN4core3ptr238*
       .text._ZN4core3ptr246*
       .text._ZN4core3ptr249*
       .text._ZN4core3ptr250*
@@ -547,9 +537,7 @@ SECTIONS {
       .text._ZN4core3ptr42drop_in_place$LT$h*
       .text._ZN4core3ptr42drop_in_place$LT$s*
       .text._ZN4core3ptr438*
-      .text._ZN4core3ptr43drop_in_place$LT$r*
-      .text._ZN4core3ptr43drop_in_place$LT$s*
-      .text._ZN4core3ptr43drop_in_place$LT$t*
+      .text._ZN4core3ptr43d*
       .text._ZN4core3ptr44d*
       .text._ZN4core3ptr45d*
       .text._ZN4core3ptr461*
@@ -569,7 +557,6 @@ SECTIONS {
       .text._ZN4core3ptr48drop_in_place$LT$j*
       .text._ZN4core3ptr48drop_in_place$LT$r*
       .text._ZN4core3ptr48drop_in_place$LT$s*
-      .text._ZN4core3ptr490*
       .text._ZN4core3ptr49drop_in_place$LT$$*
       .text._ZN4core3ptr49drop_in_place$LT$h*
       .text._ZN4core3ptr49drop_in_place$LT$s*
@@ -587,14 +574,12 @@ SECTIONS {
       .text._ZN4core3ptr51drop_in_place$LT$signoff.*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_c*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_e*
-      .text._ZN4core3ptr51drop_in_place$LT$signoff_g*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_h*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_protocol..e*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_protocol..q*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_prov*
       .text._ZN4core3ptr51drop_in_place$LT$signoff_w*
       .text._ZN4core3ptr51drop_in_place$LT$t*
-      .text._ZN4core3ptr52drop_in_place$LT$$*
       .text._ZN4core3ptr52drop_in_place$LT$a*
       .text._ZN4core3ptr52drop_in_place$LT$c*
       .text._ZN4core3ptr52drop_in_place$LT$h*
@@ -628,9 +613,8 @@ SECTIONS {
       .text._ZN4core3ptr56drop_in_place$LT$signoff_e*
       .text._ZN4core3ptr56drop_in_place$LT$signoff_p*
       .text._ZN4core3ptr56drop_in_place$LT$t*
-      .text._ZN4core3ptr57drop_in_place$LT$$*
       .text._ZN4core3ptr57drop_in_place$LT$c*
-      .text._ZN4core3ptr57drop_in_place$LT$re*
+      .text._ZN4core3ptr57drop_in_place$LT$r*
       .text._ZN4core3ptr57drop_in_place$LT$s*
       .text._ZN4core3ptr58drop_in_place$LT$$*
       .text._ZN4core3ptr58drop_in_place$LT$s*
@@ -648,7 +632,6 @@ SECTIONS {
       .text._ZN4core3ptr60drop_in_place$LT$t*
       .text._ZN4core3ptr61drop_in_place$LT$$*
       .text._ZN4core3ptr61drop_in_place$LT$a*
-      .text._ZN4core3ptr61drop_in_place$LT$h*
       .text._ZN4core3ptr61drop_in_place$LT$s*
       .text._ZN4core3ptr62drop_in_place$LT$$*
       .text._ZN4core3ptr62drop_in_place$LT$a*
@@ -699,18 +682,21 @@ SECTIONS {
       .text._ZN4core3ptr72drop_in_place$LT$s*
       .text._ZN4core3ptr72drop_in_place$LT$t*
       .text._ZN4core3ptr73*
-      .text._ZN4core3ptr74d*
+      .text._ZN4core3ptr74*
       .text._ZN4core3ptr75drop_in_place$LT$a*
       .text._ZN4core3ptr75drop_in_place$LT$c*
       .text._ZN4core3ptr75drop_in_place$LT$r*
       .text._ZN4core3ptr75drop_in_place$LT$s*
       .text._ZN4core3ptr75drop_in_place$LT$t*
       .text._ZN4core3ptr76drop_in_place$LT$$*
-      .text._ZN4core3ptr76drop_in_place$LT$al*
+      .text._ZN4core3ptr76drop_in_place$LT$a*
       .text._ZN4core3ptr76drop_in_place$LT$c*
       .text._ZN4core3ptr76drop_in_place$LT$t*
       .text._ZN4core3ptr77*
-      .text._ZN4core3ptr78d*
+      .text._ZN4core3ptr78drop_in_place$LT$a*
+      .text._ZN4core3ptr78drop_in_place$LT$c*
+      .text._ZN4core3ptr78drop_in_place$LT$s*
+      .text._ZN4core3ptr78drop_in_place$LT$t*
       .text._ZN4core3ptr791*
       .text._ZN4core3ptr79drop_in_place$LT$a*
       .text._ZN4core3ptr79drop_in_place$LT$c*
@@ -719,7 +705,6 @@ SECTIONS {
       .text._ZN4core3ptr80drop_in_place$LT$a*
       .text._ZN4core3ptr80drop_in_place$LT$c*
       .text._ZN4core3ptr80drop_in_place$LT$s*
-      .text._ZN4core3ptr81drop_in_place$LT$$*
       .text._ZN4core3ptr81drop_in_place$LT$a*
       .text._ZN4core3ptr81drop_in_place$LT$c*
       .text._ZN4core3ptr81drop_in_place$LT$s*
@@ -748,7 +733,6 @@ SECTIONS {
       .text._ZN4core3ptr86drop_in_place$LT$s*
       .text._ZN4core3ptr87drop_in_place$LT$$*
       .text._ZN4core3ptr87drop_in_place$LT$a*
-      .text._ZN4core3ptr87drop_in_place$LT$c*
       .text._ZN4core3ptr87drop_in_place$LT$s*
       .text._ZN4core3ptr88drop_in_place$LT$$*
       .text._ZN4core3ptr88drop_in_place$LT$a*
@@ -832,15 +816,20 @@ SECTIONS {
       .text._ZN4http3*
       .text._ZN4http6header3map14*
       .text._ZN4http6header3map15*
-      .text._ZN4http6header3map18*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$1*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$2*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$3*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$4*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$5*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$6*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$7*
+      .text._ZN4http6header3map18HeaderMap$LT$T$GT$8*
       .text._ZN4http6header3map19*
       .text._ZN4http6header3map2*
       .text._ZN4http6header4*
       .text._ZN4http6header5*
       .text._ZN4http6s*
-      .text._ZN4http7request1*
-      .text._ZN4http7request5*
-      .text._ZN4http7request7Builder8*
+      .text._ZN4http7*
       .text._ZN4http8*
       .text._ZN4i*
       .text._ZN4jiff2tz6*
@@ -866,12 +855,17 @@ SECTIONS {
       .text._ZN59_$LT$h*
       .text._ZN59_$LT$s*
       .text._ZN5alloc11collections5btree3f*
-      .text._ZN5alloc11collections5btree3map2*
+      .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$2*
+      .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3*
+      .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5*
+      .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6*
+      .text._ZN5alloc11collections5btree3map25I*
       .text._ZN5alloc11collections5btree3map5*
       .text._ZN5alloc11collections5btree3me*
       .text._ZN5alloc11collections5btree3s*
       .text._ZN5alloc11collections5btree4node1*
       .text._ZN5alloc11collections5btree4node21*
+      .text._ZN5alloc11collections5btree4node29BalancingContext$LT$K$C$V$GT$15*
       .text._ZN5alloc11collections5btree6*
       .text._ZN5alloc11collections5btree8*
       .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$1*
@@ -893,7 +887,6 @@ SECTIONS {
       .text._ZN5alloc5slice2*
       .text._ZN5alloc6*
       .text._ZN5alloc7*
-      .text._ZN5bytes3*
       .text._ZN5bytes5*
       .text._ZN5bytes9*
       .text._ZN5hyper2*
@@ -906,7 +899,6 @@ SECTIONS {
       .text._ZN5hyper5proto2h14role13w*
       .text._ZN5hyper5proto2h14role18*
       .text._ZN5hyper5proto2h14role2*
-      .text._ZN5hyper5proto2h16encode7Encoder14*
       .text._ZN5hyper5proto2h18*
       .text._ZN5hyper6*
       .text._ZN5hyper7*
@@ -982,14 +974,14 @@ SECTIONS {
       .text._ZN69_$LT$h*
       .text._ZN69_$LT$signoff_c*
       .text._ZN69_$LT$signoff_e*
-      .text._ZN69_$LT$signoff_protocol..e*
-      .text._ZN69_$LT$signoff_protocol..t*
+      .text._ZN69_$LT$signoff_p*
       .text._ZN69_$LT$sm*
       .text._ZN6bl*
       .text._ZN6memchr4arch6x86_644*
       .text._ZN6memchr4arch6x86_646memchr1*
       .text._ZN6memchr4arch6x86_646memchr9*
-      .text._ZN6memchr6*
+      .text._ZN6memchr6memmem1*
+      .text._ZN6memchr6memmem8*
       .text._ZN6rustix6*
       .text._ZN6rustix7*
       .text._ZN6rustls4msgs5*
@@ -1001,8 +993,7 @@ SECTIONS {
       .text._ZN70_$LT$a*
       .text._ZN70_$LT$c*
       .text._ZN70_$LT$h*
-      .text._ZN70_$LT$se*
-      .text._ZN70_$LT$si*
+      .text._ZN70_$LT$s*
       .text._ZN71_$LT$b*
       .text._ZN71_$LT$c*
       .text._ZN71_$LT$h*
@@ -1029,8 +1020,7 @@ SECTIONS {
       .text._ZN75_$LT$c*
       .text._ZN75_$LT$signoff.*
       .text._ZN76_$LT$h*
-      .text._ZN76_$LT$si*
-      .text._ZN77_$LT$$*
+      .text._ZN76_$LT$s*
       .text._ZN77_$LT$a*
       .text._ZN77_$LT$c*
       .text._ZN77_$LT$h*
@@ -1040,7 +1030,6 @@ SECTIONS {
       .text._ZN77_$LT$signoff_engine..s*
       .text._ZN77_$LT$t*
       .text._ZN77_$LT$u*
-      .text._ZN78_$LT$h*
       .text._ZN78_$LT$p*
       .text._ZN78_$LT$s*
       .text._ZN78_$LT$t*
@@ -1052,9 +1041,9 @@ SECTIONS {
       .text._ZN7an*
       .text._ZN7reqwest10async_impl4*
       .text._ZN7reqwest10async_impl6*
+      .text._ZN7reqwest10async_impl7request14RequestBuilder1*
       .text._ZN7reqwest10async_impl7request14RequestBuilder3*
       .text._ZN7reqwest10async_impl7request14RequestBuilder4b*
-      .text._ZN7reqwest10async_impl7request14RequestBuilder6*
       .text._ZN7reqwest10async_impl8response8Response5*
       .text._ZN7reqwest3*
       .text._ZN7reqwest7connect12*
@@ -1088,7 +1077,6 @@ SECTIONS {
       .text._ZN83_$LT$hy*
       .text._ZN83_$LT$i*
       .text._ZN83_$LT$t*
-      .text._ZN84_$LT$a*
       .text._ZN84_$LT$h*
       .text._ZN84_$LT$serde_*
       .text._ZN84_$LT$si*
@@ -1134,7 +1122,6 @@ SECTIONS {
       .text._ZN91_$LT$c*
       .text._ZN91_$LT$h*
       .text._ZN91_$LT$sc*
-      .text._ZN91_$LT$se*
       .text._ZN91_$LT$si*
       .text._ZN91_$LT$to*
       .text._ZN92_$LT$a*
@@ -1158,10 +1145,12 @@ SECTIONS {
       .text._ZN95_$LT$t*
       .text._ZN96_$LT$a*
       .text._ZN96_$LT$h*
-      .text._ZN96_$LT$tok*
+      .text._ZN96_$LT$tokio.*
+      .text._ZN96_$LT$tokio_*
       .text._ZN97_$LT$c*
       .text._ZN97_$LT$f*
       .text._ZN97_$LT$h*
+      .text._ZN97_$LT$i*
       .text._ZN97_$LT$serde_p*
       .text._ZN97_$LT$tok*
       .text._ZN97_$LT$toml..de..deserializer..value..ValueDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15*
@@ -1174,10 +1163,10 @@ SECTIONS {
       .text._ZN98_$LT$s*
       .text._ZN99_$LT$al*
       .text._ZN99_$LT$c*
-      .text._ZN99_$LT$h*
       .text._ZN99_$LT$r*
       .text._ZN99_$LT$sc*
       .text._ZN99_$LT$serde..private..de..content..M*
+      .text._ZN9hashbrown3map1*
       .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6*
       .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$7*
       .text._ZN9hashbrown3raw1*
