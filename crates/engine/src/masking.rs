@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 
+use foldhash::quality::RandomState;
 use parking_lot::Mutex;
 use signoff_protocol::{Event, Message, ToolSpec};
 use signoff_provider::{Failure, Model, Request};
@@ -27,6 +28,7 @@ pub(crate) fn learn_keys(model: &Model, secrets: &Secrets) {
 /// the provider has that text already.
 #[derive(Default)]
 pub(crate) struct Outbox {
+    /// The whole history goes through it for each request.
     hasher: RandomState,
     /// By a text's hash: what was sent in its place, if it held a secret.
     sent: Mutex<HashMap<u64, Option<String>>>,

@@ -23,8 +23,10 @@ pub(crate) async fn model(settings: &Settings, name: Option<&str>) -> Result<(En
     let is_local = is_free || provider.dialect == Dialect::Ollama;
     let known = if is_local { None } else { Catalogue::open(&settings.dirs).find(provider, &id) };
     // At a vendor's own address the catalogue holds what the server would say, and saves a round trip at each launch.
+    // A gateway in front of the vendor may have another window, unless the settings give that.
+    let is_window_known = !provider.base_url_set || provider.num_ctx.is_some();
     let is_settled = (provider.num_ctx.is_some() && provider.max_output_tokens.is_some())
-        || (is_hosted(provider) && !provider.base_url_set && known.is_some_and(|known| known.tariff.is_some()));
+        || (is_hosted(provider) && is_window_known && known.is_some_and(|known| known.tariff.is_some()));
     // The clouds' lists say nothing of limits.
     let is_settled = is_settled || provider.cloud.is_some();
     // A server that fails here fails the first request too, which says why.

@@ -90,10 +90,13 @@ impl Workspace {
 
     /// `absolute` with every link followed, as this workspace sees the links.
     pub(crate) fn real_path(&self, absolute: &Path) -> PathBuf {
+        if self.lens.is_none() {
+            return links::real_path(absolute);
+        }
         let read_link = |path: &Path| {
             let target = fs::read_link(&*self.reach(path).ok()?).ok()?;
             // A copy stands in for a large ignored file or folder with a link to the real one.
-            (self.lens.is_none() || target != path).then(|| self.by_real_name(target))
+            (target != path).then(|| self.by_real_name(target))
         };
         links::follow(absolute, &read_link)
     }

@@ -49,13 +49,14 @@ impl Prefixes {
         let offer = self.mcp.offer(mcp_bytes, |tool| is_worth_offering(&self.worksite, tool)).await;
         self.mcp.problems().into_iter().try_for_each(|problem| self.journal.warn(problem))?;
 
-        let git = self.project.git_state().await;
-        let system = self.project.system_prompt(is_lean, (!is_lean).then_some(git.as_str()), &offer.guide)?;
         let search = Vec::from_iter(tools::search_on_offer(model, &self.worksite).filter(|_| !is_lean));
         let tools = match builds_directly(&self.settings, model) {
             true => Vec::new(),
             false => [tools::for_main(model, is_lean, !self.mcp.is_empty()), search, offer.tools].concat(),
         };
+        // Last, since git has been running meanwhile.
+        let git = self.project.git_state().await;
+        let system = self.project.system_prompt(is_lean, (!is_lean).then_some(git.as_str()), &offer.guide)?;
         let prefix = Prefix::new(system.clone(), tools.clone(), model.name().to_owned());
         self.journal.record(Event::ContextStarted { system, tools, instructions })?;
         if is_lean && !prefix.tools.is_empty() {
