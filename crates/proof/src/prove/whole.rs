@@ -3,7 +3,7 @@
 use signoff_protocol::ProofCode;
 
 use super::Trial;
-use crate::change::{Strength, Variant};
+use crate::change::{File, Strength, Variant};
 use crate::finding::{finding, finding_at};
 use crate::known::fences::Fence;
 use crate::known::{self, expectations};
@@ -44,15 +44,16 @@ impl Trial<'_> {
         let change = &self.study.change;
         self.announce("the tests on the old source".into());
         self.open().await?;
-        // What was compiled from a file may outlive the file, and stand in for it.
-        let may_linger = change.sources().any(|file| !file.existed && file.new.language == Some(Language::Java));
+        // A new file takes the tests inside it along when it goes, and what Java compiled from it may stay in its place.
+        let misleads = |file: &File| !file.new.tests.is_empty() || file.new.language == Some(Language::Java);
+        let may_pass_anyway = change.sources().any(|file| !file.existed && misleads(file));
         self.look_ahead(0);
         match self.judge(change.old_source()).await? {
             Outcome::Fails => {
                 self.record.shown = Shown::FailsWithout;
                 self.bench.deadline = Some(self.deadline);
             }
-            Outcome::Passes if !may_linger => self.passes_without().await?,
+            Outcome::Passes if !may_pass_anyway => self.passes_without().await?,
             // The parts decide, so the first of them is still the first experiment.
             Outcome::Passes | Outcome::Broken => {}
         }

@@ -19,6 +19,7 @@ const WRAPPERS: &str = "parenthesized_expression typed_parameter typed_default_p
     variable_declaration lexical_declaration line_continuation";
 const TYPESCRIPT_TYPES: &str = "type_annotation type_parameters type_arguments interface_declaration \
     type_alias_declaration accessibility_modifier function_signature ambient_declaration type_predicate_annotation";
+const PYTHON_METADATA: &str = "__all__ __version__ __author__ __credits__ __copyright__ __license__";
 /// Attributes and annotations that speak to the compiler or the reader, and change no result.
 const HINTS: &str = "inline cold must_use doc allow warn deny expect deprecated track_caller rustfmt \
     Override Deprecated SuppressWarnings";
@@ -126,7 +127,7 @@ fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
     match (language, node.kind()) {
         (Language::Python, "type" | "type_parameter" | "->" | "future_import_statement") => true,
         (Language::Python, ":") => node.next_sibling().is_some_and(|next| next.kind() == "type"),
-        (Language::Python, "expression_statement") => is_among(&first_word(), "__all__ __version__ __author__"),
+        (Language::Python, "expression_statement") => is_among(&first_word(), PYTHON_METADATA),
         (Language::Python, "if_statement") => node
             .child_by_field_name("condition")
             .is_some_and(|it| source_of(bytes, it).ends_with("TYPE_CHECKING") && it.kind() != "not_operator"),

@@ -104,9 +104,10 @@ async fn any_bytes_can_be_read_as_any_language() {
 }
 
 #[tokio::test]
-async fn brackets_around_a_tuple_and_attributes_for_the_docs_are_no_change_to_the_source() {
+async fn brackets_around_a_tuple_credits_and_attributes_for_the_docs_are_no_change_to_the_source() {
     for (path, old, new) in [
         ("a.py", "for (a, b) in c:\n    d = (a, b)\n", "for a, b in c:\n    d = a, b\n"),
+        ("a.py", "__credits__ = ['A']\n", "__credits__ = ['A', 'B']\n"),
         ("a.rs", "fn f() {}\n", "#[cfg_attr(docsrs, doc(cfg(feature = \"std\")))]\nfn f() {}\n"),
     ] {
         let proof = skipped(Work { files: vec![file(path, Some(old), Some(new))], ..Work::default() }).await;

@@ -39,6 +39,18 @@ fn rust_with_its_tests_inside_the_source() {
 }
 
 #[test]
+fn a_new_rust_module_is_judged_by_the_tests_inside_it() {
+    let old = "#[test]\nfn runs() {}\n";
+    let module =
+        |test: &str| format!("pub fn twice(n: u32) -> u32 {{\n    n * 2\n}}\n#[test]\nfn doubles() {{\n{test}}}\n");
+    let project = project().file("lib.rs", old).git().file("lib.rs", format!("pub mod sums;\n{old}"));
+    let project = project.file("sums.rs", module("    assert_eq!(twice(4), 8);\n"));
+    expect(&project, &["--check", &rust_check()], "proven", &[]);
+    let project = project.file("sums.rs", module(""));
+    expect(&project, &["--check", &rust_check()], "unproven", &["passes_without_change", "unnoticed_lines"]);
+}
+
+#[test]
 fn rust_with_a_doc_comment_between_changed_lines_builds_as_it_was() {
     let old = "/// Sums.\npub fn total(n: u32) -> u32\n{\n    (0..n).sum()\n}\n";
     let new = "fn end(n: u32) -> u32 { n }\n/// Sums.\npub fn total(m: u32) -> u32\n{\n    (0..end(m)).sum()\n}\n";
