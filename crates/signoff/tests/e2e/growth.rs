@@ -145,8 +145,8 @@ fn a_removed_worktree_leaves_its_log_and_no_snapshots() {
 fn a_pipe_under_a_well_known_name_holds_nothing_up() {
     let pipes =
         ".gitignore .gitattributes .ignore .env .npmrc package.json Cargo.toml lib/.gitignore .git/info/exclude";
-    let calls = call("grep", json!({"pattern": "def total"})).and(call("list_files", json!({})));
-    let script = [calls, propose(calc_plan()), fix_calc(), shell("touch lib/stray"), say("Done.")];
+    let (grep, list) = (call("grep", json!({"pattern": "def total"})), call("list_files", json!({})));
+    let script = [grep, list, propose(calc_plan()), fix_calc(), shell("touch lib/stray"), say("Done.")];
     let project = calc().file("lib/a.py", "").git().config("proof_seconds = 600").script(script);
     project.sh(&format!("mkdir -p .git/info ~/.config/git; rm -f {pipes}; mkfifo {pipes} ~/.config/git/ignore"));
     let run = run(&project, &["--approve", "Go"]).exits(3);
