@@ -69,6 +69,14 @@ pub(crate) fn write_new(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> 
     publish(path, |file| fill(file, bytes, Some(mode)))
 }
 
+/// Puts a copy of the file `from` at `path`, without waiting for the disk.
+pub(crate) fn copy(from: &Path, path: &Path, mode: u32) -> io::Result<()> {
+    publish(path, |mut file| {
+        file.set_permissions(Permissions::from_mode(mode))?;
+        io::copy(&mut File::open(from)?, &mut file).map(drop)
+    })
+}
+
 /// Has `make` create an entry next to `path`, which then takes that name.
 pub(crate) fn beside(path: &Path, make: impl FnMut(&Path) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;

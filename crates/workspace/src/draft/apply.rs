@@ -248,7 +248,7 @@ fn put(from: &Path, stat: Stat, to: &Path, mode: u32, content: impl Fn(Vec<u8>) 
     match stat.content(from)?.and_then(content) {
         Some(target) if stat.is_link => atomic::beside(to, |passing| symlink(OsStr::from_bytes(&target), passing)),
         Some(content) => atomic::write_apart(to, &content, mode),
-        None => atomic::beside(to, |passing| fs::copy(from, passing).map(drop)),
+        None => atomic::copy(from, to, mode),
     }
 }
 
