@@ -106,7 +106,7 @@ fn inherit(file: &File, path: &Path, old: &Metadata) -> io::Result<()> {
 }
 
 /// Has `fill` write a new file, which then takes the name `path`.
-fn publish(path: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<()> {
+pub(crate) fn publish(path: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
 
     #[cfg(target_os = "linux")]
@@ -151,5 +151,25 @@ mod unnamed {
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
         let own_name = format!("/proc/self/fd/{}", file.as_raw_fd());
         Ok(rustix::fs::linkat(CWD, own_name, CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_has_no_name_until_it_is_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, names) = (folder.path().join("large"), || fs::read_dir(folder.path()).unwrap().count());
+        for (names_before, content) in ["first", "second"].into_iter().enumerate() {
+            let written = publish(&path, |mut file| {
+                file.write_all(content.as_bytes())?;
+                assert_eq!(names(), names_before);
+                Ok(())
+            });
+            written.unwrap();
+            assert_eq!((names(), &*fs::read_to_string(&path).unwrap()), (1, content));
+        }
     }
 }

@@ -4,7 +4,7 @@
 //! another one, what Signoff itself moves aside stays near the workspace.
 
 use std::collections::HashSet;
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use super::name;
 use super::setting::Setting;
 use super::version::{Identity, Kind, Status, Version, nanos};
+use crate::atomic;
 
 /// The last resort, at the top of a workspace without git.
 pub(super) const IN_WORKSPACE: &str = ".signoff-kept";
@@ -56,8 +57,7 @@ impl Kept {
 
     /// For a file that is about to be written to.
     pub fn copy(&self, file: &Path, version: &Version) -> io::Result<()> {
-        let place = make_place(&self.folders[0], version)?;
-        crate::atomic::beside(&place, |new| copy_whole(file, new, version))
+        copy_whole(file, &make_place(&self.folders[0], version)?, version)
     }
 
     pub fn move_in(&self, file: &Path, version: &Version) -> io::Result<PathBuf> {
@@ -125,14 +125,12 @@ fn make_place(folder: &Path, version: &Version) -> io::Result<PathBuf> {
 /// The copy gets the time of `version`, by which it is known again.
 pub(super) fn copy_whole(from: &Path, to: &Path, version: &Version) -> io::Result<()> {
     if version.kind == Kind::Link {
-        return symlink(fs::read_link(from)?, to);
+        return atomic::beside(to, |passing| symlink(fs::read_link(from)?, passing));
     }
-    let mut copy = File::create_new(to)?;
-    let mut fill = || {
+    atomic::publish(to, |mut copy| {
         let mut original = crate::read::open_plain(from)?;
         copy.set_permissions(original.metadata()?.permissions())?;
         io::copy(&mut original, &mut copy)?;
         copy.set_modified(UNIX_EPOCH + Duration::from_nanos(version.modified.max(0) as u64))
-    };
-    fill().inspect_err(|_| _ = fs::remove_file(to))
+    })
 }

@@ -186,7 +186,7 @@ impl Work<'_> {
         make_parent(place)?;
         let is_moved = kept.is_some() && *takers == 0 && fs::rename(&source, place).is_ok();
         if !is_moved {
-            atomic::beside(place, |new| copy_whole(&source, new, version))?;
+            copy_whole(&source, place, version)?;
         }
         if *takers == 0 {
             self.sources.kept.release(version);
