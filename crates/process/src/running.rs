@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use signoff_sandbox::{Egress, Finished, Job, Kind, LOOK_INTERVAL, Sandbox, SandboxError, Started, Watchdog};
+use signoff_sandbox::{Egress, Finished, Job, KILLED, Kind, LOOK_INTERVAL, Sandbox, SandboxError, Started, Watchdog};
 use tokio::io::AsyncReadExt;
 use tokio::sync::{Notify, SetOnce};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -16,8 +16,6 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::output::Output;
 use crate::program::pending_bytes;
 
-/// As a shell reports a command that was killed.
-pub(crate) const KILLED: i32 = 128 + rustix::process::Signal::KILL.as_raw();
 /// Between updates of live output: smooth to the eye, and no flood of events.
 const LIVE_INTERVAL: Duration = Duration::from_millis(50);
 /// What a pipe holds.

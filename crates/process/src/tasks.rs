@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use signoff_protocol::{Confinement, TaskSummary};
-use signoff_sandbox::{Finished, Job, Kind, Sandbox, SandboxError, with_remarks};
+use signoff_sandbox::{Finished, Job, KILLED, Kind, Sandbox, SandboxError, with_remarks};
 
-use crate::running::{KILLED, Running};
+use crate::running::Running;
 
 /// A few servers and watchers are normal; more means that the model has lost track of them.
 const MAX_RUNNING: usize = 16;

@@ -17,7 +17,7 @@ const GRACE: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 200_000_000 }
 const KEPT: RawFd = 0;
 
 /// As a shell reports a program that was killed.
-pub(crate) const KILLED: i32 = 128 + libc::SIGKILL;
+pub const KILLED: i32 = 128 + libc::SIGKILL;
 
 /// What becomes of the processes that a program leaves running when it exits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -48,7 +48,7 @@ pub use error::SandboxError;
 pub use exports::Exports;
 pub use finished::{Finished, Hole, with_remarks};
 pub use foresight::Foresight;
-pub use keeper::Leftovers;
+pub use keeper::{KILLED, Leftovers};
 pub use launch::{Egress, Launch, Share, Started};
 pub use limits::{LOOK_INTERVAL, Limits, Watchdog};
 pub use policy::{Hiding, Job, Kind, PathRule, Policy, Preference};
