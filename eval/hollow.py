@@ -66,7 +66,7 @@ class File:
             return 0
         marks = (at for at, line in enumerate(self.lines) if line.startswith(("#[cfg(test)]", "#[test]")))
         # `mod tests;` keeps its tests in another file.
-        return next((at for at in marks if self.lines[at + 1] != "mod tests;"), len(self.lines))
+        return next((at for at in marks if not re.fullmatch(r"mod \w+;", self.lines[at + 1])), len(self.lines))
 
     @property
     def changes_tests(self) -> bool:

@@ -77,7 +77,7 @@ class Clone:
     signoff: Path
 
     def git(self, *arguments: str) -> str:
-        command = ["git", "-C", str(self.folder), *arguments]
+        command = ["git", "-C", str(self.folder), "-c", "core.quotePath=false", *arguments]
         return subprocess.run(command, check=True, capture_output=True, encoding="utf-8", errors="replace").stdout
 
     def check_out(self, commit: str) -> list[hollow.File]:
