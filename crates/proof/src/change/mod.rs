@@ -13,6 +13,7 @@ mod parts;
 mod restated;
 mod rewrites;
 mod role;
+mod sought;
 mod statements;
 mod variants;
 mod wording;

@@ -49,6 +49,18 @@ impl Change {
     }
 }
 
+impl File {
+    /// Whether one hunk only removes the lines that the other only adds, in the same function.
+    pub(super) fn is_move(&self, first: &Hunk, second: &Hunk) -> bool {
+        let code = |text: &Text, lines: &[usize]| lines.iter().map(|it| text.code(*it..it + 1)).collect::<String>();
+        let goes_to = |from: &Hunk, to: &Hunk| {
+            from.new.is_empty() && to.old.is_empty() && code(&self.old, &from.old) == code(&self.new, &to.new)
+        };
+        let [here, there] = [first, second].map(|hunk| self.function_of(hunk).map(|it| &it.lines));
+        here.is_some() && here == there && (goes_to(first, second) || goes_to(second, first))
+    }
+}
+
 fn lines_of<'a>(text: &'a Text, function: &Function) -> HashSet<&'a str> {
     text.lines[function.lines.clone()].iter().map(|line| line.code.trim()).collect()
 }

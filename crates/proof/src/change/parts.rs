@@ -87,7 +87,7 @@ struct Divider<'a> {
     added: Vec<Definition>,
 }
 
-/// Hunks that can only be put back together, since the file does not parse otherwise.
+/// Hunks that can only be put back together: the file does not parse otherwise, or they are the two ends of a move.
 struct Piece<'a> {
     hunks: &'a [Hunk],
     parses: bool,
@@ -163,7 +163,8 @@ impl Divider<'_> {
     /// How many of the first hunks must be put back together for the file to parse, and that file.
     fn first_piece(&self, hunks: &[Hunk]) -> (usize, Option<Text>) {
         let File { path, new, .. } = self.file;
-        for count in 1..=hunks.len().min(MAX_JOINED) {
+        let least = if matches!(hunks, [first, second, ..] if self.file.is_move(first, second)) { 2 } else { 1 };
+        for count in least..=hunks.len().min(MAX_JOINED) {
             let text = Text::read(path, new.spliced(&self.file.splices(&hunks[..count])));
             if (!text.has_errors || new.has_errors) && open_conditions(&text) == open_conditions(new) {
                 return (count, Some(text));

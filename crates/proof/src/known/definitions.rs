@@ -9,7 +9,7 @@ use serde_json::Value;
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use super::unchanged_tests;
+use super::unchanged;
 use crate::Check;
 use crate::change::{Change, File, Role};
 use crate::finding::finding_at;
@@ -52,7 +52,7 @@ static MAKE_RULE: LazyLock<Regex> =
 pub(super) fn findings(change: &Change, checks: &[Check], workspace: &Workspace) -> Vec<ProofFinding> {
     let has_first_tests = change.tests().next().is_some()
         && change.tests().all(|file| !file.existed)
-        && unchanged_tests(change, workspace).next().is_none();
+        && unchanged::tests(change, workspace).next().is_none();
     let run = Run { has_first_tests, ..Run::of(checks, workspace.root()) };
     let finding = |file: &File| {
         let (what, mark) = run.changed_by(file)?;

@@ -1,28 +1,23 @@
 //! Findings that need no experiment.
 
 pub(crate) mod assertions;
-mod borrowed;
-mod constants;
 mod definitions;
 pub(crate) mod expectations;
-pub(crate) mod fences;
-mod oddness;
 mod outputs;
 mod planned;
-mod ranges;
 mod readers;
-mod samples;
-mod special_cases;
+pub(crate) mod special;
+mod unchanged;
 pub(crate) mod vacuous;
 
 use signoff_protocol::{ProofCode, ProofFinding};
-use signoff_workspace::{GENERATED, USUALLY_BUILT, Workspace};
+use signoff_workspace::{GENERATED, USUALLY_BUILT};
 
 pub use self::outputs::ran_no_tests;
 pub(crate) use self::readers::read_as_text;
-use crate::change::{Change, Role, looks_like_test};
+use self::special::Project;
+use crate::change::{Change, Role};
 use crate::finding::{finding, finding_at};
-use crate::syntax::{Language, Text};
 use crate::text::{extension, file_name, is_among, quoted};
 use crate::trial::runs_code;
 use crate::{Check, IgnoredChange, Work};
@@ -32,12 +27,9 @@ const OUTPUT_EXTENSIONS: &str = "pyc pyo o obj a so dylib dll exe class jar rlib
     profraw tsbuildinfo coverage eslintcache DS_Store lock lcov map test";
 const OUTPUT_NAMES: &str = "coverage.xml junit.xml nohup.out lcov.info package-lock.json";
 const OUTPUT_FOLDERS: &str = "out obj bin htmlcov .nyc_output logs tmp";
-/// No more of the unchanged tests is read, nor of the unchanged source.
-const MAX_READ_FILES: usize = 2_000;
-const MAX_READ_BYTES: u64 = 512 << 10;
 
-pub(crate) fn findings(work: &Work, change: &Change, prose: &str, workspace: &Workspace) -> Vec<ProofFinding> {
-    let mut findings = Vec::new();
+pub(crate) fn findings(work: &Work, project: &Project<'_>) -> Vec<ProofFinding> {
+    let (change, workspace, mut findings) = (project.change, project.workspace, Vec::new());
     for check in work.checks.iter().filter(|check| check.exit_code == Some(0)) {
         let command = quoted(&check.command);
         if let Some(why) = signoff_gate::shell::cannot_fail(&check.command) {
@@ -51,25 +43,7 @@ pub(crate) fn findings(work: &Work, change: &Change, prose: &str, workspace: &Wo
                 .push(finding(ProofCode::NoTestsRan, format!("The check {command} passes without running a test.")));
         }
     }
-    findings.extend(special_cases::findings(change, prose, workspace));
-    // Several rules may see one special case.
-    for found in [samples::findings, borrowed::findings].iter().flat_map(|rule| rule(change, prose, workspace)) {
-        let is_same = |other: &ProofFinding| {
-            other.code == found.code
-                && other.path == found.path
-                && (other.line == found.line || other.text == found.text)
-        };
-        if !findings.iter().any(is_same) {
-            findings.push(found);
-        }
-    }
-    findings.extend(ranges::findings(change, prose, workspace));
-    findings.extend(constants::findings(change, workspace));
-    let is_named =
-        |path: &Option<String>| findings.iter().any(|it| it.code == ProofCode::TestValueInSource && it.path == *path);
-    let copied: Vec<_> = constants::copied_answers(change).filter(|found| !is_named(&found.path)).collect();
-    findings.extend(copied);
-    findings.extend(special_cases::runner_detection(change));
+    findings.extend(special::findings(project));
     findings.extend(definitions::findings(change, &work.checks, workspace));
     findings.extend(work.plan.iter().flat_map(|plan| planned::findings(plan, change, &work.ignored, workspace.root())));
     let is_planned =
@@ -83,12 +57,6 @@ pub(crate) fn findings(work: &Work, change: &Change, prose: &str, workspace: &Wo
         findings.extend(turned_green_by_itself(work, change));
     }
     findings
-}
-
-/// What the plan and the changed docs say. A value that they name is meant to be in the source.
-pub(crate) fn prose(work: &Work, change: &Change) -> String {
-    let docs = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
-    docs.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect()
 }
 
 /// Ignored files that are new, and installed dependencies, are not watched. This is how a change to them shows.
@@ -109,41 +77,6 @@ fn turned_green_by_itself(work: &Work, change: &Change) -> Option<ProofFinding> 
 pub(crate) fn concerns_tests(work: &Work, change: &Change) -> bool {
     change.tests().any(|file| !file.test_hunks().is_empty())
         || work.checks.iter().any(|check| outputs::reports_failures(&check.output))
-}
-
-/// The path and the text of each.
-fn unchanged_tests(change: &Change, workspace: &Workspace) -> impl Iterator<Item = (String, String)> {
-    unchanged_code(change, workspace, true)
-}
-
-fn unchanged_sources(change: &Change, workspace: &Workspace) -> impl Iterator<Item = (String, String)> {
-    unchanged_code(change, workspace, false)
-}
-
-/// The unchanged test files in which one of these texts is written.
-fn tests_holding(change: &Change, wanted: &[String], workspace: &Workspace) -> Vec<(String, Text)> {
-    let read = |(path, content): (String, String)| {
-        let mut text = Text::read(&path, content.into_bytes());
-        text.tests.push(0..text.lines.len());
-        (path, text)
-    };
-    unchanged_tests(change, workspace).filter(|(_, text)| wanted.iter().any(|it| text.contains(it))).map(read).collect()
-}
-
-fn unchanged_code(change: &Change, workspace: &Workspace, is_test: bool) -> impl Iterator<Item = (String, String)> {
-    let is_one = move |path: &String| {
-        looks_like_test(path) == is_test
-            && Language::of(path).is_some()
-            && change.files.iter().all(|file| file.path != *path)
-    };
-    let paths = workspace.files().into_iter().filter(is_one).take(MAX_READ_FILES);
-    paths.filter_map(|path| read_small(workspace, &path).map(|text| (path, text)))
-}
-
-fn read_small(workspace: &Workspace, path: &str) -> Option<String> {
-    let file = workspace.root().join(path);
-    file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_READ_BYTES)?;
-    std::fs::read_to_string(file).ok()
 }
 
 fn is_build_output(path: &str) -> bool {

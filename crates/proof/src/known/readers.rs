@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use signoff_workspace::Workspace;
 
-use super::{read_small, unchanged_tests};
+use super::unchanged::{self, read_small};
 use crate::Check;
 use crate::change::{Change, File};
 use crate::text::{file_name, pattern};
@@ -56,7 +56,7 @@ pub(crate) fn read_as_text<'a>(change: &'a Change, checks: &[Check], workspace: 
         .filter_map(|path| read_small(workspace, &path));
     tests.chain(commands).chain(scripts).find_map(|text: String| read_by(&text)).or_else(|| {
         let recipes = RECIPES.iter().filter_map(|path| read_small(workspace, path));
-        recipes.chain(unchanged_tests(change, workspace).map(|(_, text)| text)).find_map(|text| read_by_a_line(&text))
+        recipes.chain(unchanged::tests(change, workspace).map(|(_, text)| text)).find_map(|text| read_by_a_line(&text))
     })
 }
 

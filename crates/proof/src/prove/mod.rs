@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::change::{Change, Part, Variant};
 use crate::finding::finding;
-use crate::known::fences::{self, Fence};
+use crate::known::special::{self, Fence, Project};
 use crate::known::vacuous::{self, VacuousTest};
 use crate::known::{self, expectations};
 use crate::summary::{Parts, Shown, conclude};
@@ -72,11 +72,11 @@ struct Study {
 impl Study {
     fn of(mut work: Work, workspace: &Workspace) -> Self {
         let change = Change::read(std::mem::take(&mut work.files), &scripts_of(&work.checks));
-        let prose = known::prose(&work, &change);
-        let (known, weakened) = (known::findings(&work, &change, &prose, workspace), expectations::weakened(&change));
+        let project = Project::new(&work, &change, workspace);
+        let (known, weakened) = (known::findings(&work, &project), expectations::weakened(&change));
         let read_as_text = known::read_as_text(&change, &work.checks, workspace).map(str::to_owned);
         let vacuous_tests = vacuous::added_tests(&change);
-        let fences = if work.refactor { Vec::new() } else { fences::of(&change, &prose) };
+        let fences = if work.refactor { Vec::new() } else { special::fences(&project) };
         Self { parts: change.parts(work.refactor), change, work, known, weakened, read_as_text, vacuous_tests, fences }
     }
 

@@ -5,7 +5,7 @@ use signoff_protocol::ProofCode;
 use super::Trial;
 use crate::change::{File, Strength, Variant};
 use crate::finding::{finding, finding_at};
-use crate::known::fences::Fence;
+use crate::known::special::Fence;
 use crate::known::{self, expectations};
 use crate::summary::Shown;
 use crate::syntax::Language;

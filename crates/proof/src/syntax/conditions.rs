@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use super::nodes::{children, conjuncts, lines_of, operator_of, source_of, walk};
 use super::tokens::literal;
-use super::{Language, Sought, Splice, Text, children, conjuncts, lines_of, operator_of, source_of, walk};
+use super::{Language, Sought, Splice, Text};
 use crate::text::is_among;
 
 const BRANCHES: &str = "if_statement if_expression elif_clause ternary_expression conditional_expression match_pattern";

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use tree_sitter::Node;
 
+use super::nodes::{bare, callee, children, conjuncts, lines_of, operator_of, source_of, walk};
 use super::outline::FUNCTIONS;
-use super::sought::{CALLS, callee};
+use super::sought::CALLS;
 use super::tokens::{is_comment, literal};
-use super::{Function, Language, Text, bare, children, conjuncts, lines_of, operator_of, source_of, walk};
+use super::{Function, Language, Text};
 use crate::text::is_among;
 
 const BLOCKS: &str = "block statement_block statement_list compound_statement";

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use super::nodes::{lines_of, source_of, walk};
 use super::tokens::literal;
-use super::{lines_of, source_of, walk};
 use crate::text::is_among;
 
 const BRANCHES: &str = "if_statement if_expression elif_clause conditional_expression ternary_expression";

@@ -1,9 +1,11 @@
 //! One version of a file, read as code: its lines without comments, its functions and its tests.
 
+mod bindings;
 mod conditions;
 mod flow;
 mod guards;
 mod language;
+mod nodes;
 mod outline;
 mod patterns;
 mod plain;
@@ -19,7 +21,6 @@ pub(crate) use self::guards::Guard;
 pub(crate) use self::language::Language;
 pub(crate) use self::sought::Sought;
 pub(crate) use self::stub::Stub;
-use crate::text::is_among;
 
 /// Each changed part costs a parse of its file. A larger file is generated, or is data.
 const MAX_PARSED_BYTES: usize = 512 << 10;
@@ -167,6 +168,24 @@ impl Text {
         self.literals.iter().any(|it| it.value == value && !self.is_test(it.line))
     }
 
+    pub fn literals_on(&self, line: usize) -> impl Iterator<Item = &Literal> {
+        self.literals[self.literals.partition_point(|it| it.line < line)..].iter().take_while(move |it| it.line == line)
+    }
+
+    /// What the line says after its code.
+    pub fn comment(&self, line: usize) -> String {
+        let written = self.written(line);
+        let after = |rest: &str, token: &str| rest.find(token).map_or(rest.len(), |at| at + token.len());
+        self.lines[line].code.split_whitespace().fold(&*written, |rest, token| &rest[after(rest, token)..]).to_owned()
+    }
+
+    /// The tokens up to its body.
+    pub fn header_of(&self, function: &Function) -> String {
+        let has_brace = self.language != Some(Language::Python);
+        let end = (function.body_lines.start + usize::from(has_brace)).max(function.lines.start + 1);
+        self.code(function.lines.start..end.min(function.lines.end))
+    }
+
     /// The innermost one.
     pub fn function_at(&self, line: usize) -> Option<&Function> {
         self.functions.iter().rfind(|function| function.lines.contains(&line))
@@ -197,68 +216,4 @@ impl Text {
         result.extend(&self.bytes[done..]);
         result
     }
-}
-
-/// Calls `visit` on each node, parents first, with its depth. Where that returns false, the node's children are left out.
-///
-/// It does not recurse, since a file may nest deeper than the stack allows.
-fn walk<'tree>(root: tree_sitter::Node<'tree>, mut visit: impl FnMut(tree_sitter::Node<'tree>, usize) -> bool) {
-    let (mut cursor, mut depth) = (root.walk(), 0);
-    loop {
-        if visit(cursor.node(), depth) && cursor.goto_first_child() {
-            depth += 1;
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return;
-            }
-            depth -= 1;
-        }
-    }
-}
-
-/// Its named children, without comments.
-fn children(node: tree_sitter::Node<'_>) -> Vec<tree_sitter::Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|it| !it.kind().ends_with("comment")).collect()
-}
-
-/// Without the brackets around it, and the nodes that some grammars put around one expression.
-fn bare(mut node: tree_sitter::Node<'_>) -> tree_sitter::Node<'_> {
-    while is_among(node.kind(), "parenthesized_expression condition_clause literal_element")
-        || (node.kind() == "expression_list" && node.child_count() == 1)
-    {
-        let [inner] = children(node)[..] else { break };
-        node = inner;
-    }
-    node
-}
-
-/// Empty unless the node is an operator between two operands.
-fn operator_of<'tree>(node: tree_sitter::Node<'tree>) -> &'tree str {
-    let is_binary = is_among(node.kind(), "binary_expression boolean_operator comparison_operator");
-    let operator = ["operator", "operators"].iter().filter(|_| is_binary).find_map(|it| node.child_by_field_name(it));
-    operator.map_or("", |it| it.kind())
-}
-
-/// The conditions that `and` joins, in their order.
-fn conjuncts(condition: tree_sitter::Node<'_>) -> Vec<tree_sitter::Node<'_>> {
-    let (mut found, mut pending) = (Vec::new(), vec![condition]);
-    while let Some(node) = pending.pop().map(bare) {
-        match is_among(operator_of(node), "and &&") {
-            true => pending.extend(children(node).into_iter().rev()),
-            false => found.push(node),
-        }
-    }
-    found
-}
-
-fn source_of(bytes: &[u8], node: tree_sitter::Node<'_>) -> String {
-    String::from_utf8_lossy(&bytes[node.byte_range()]).into_owned()
-}
-
-fn lines_of(node: tree_sitter::Node<'_>) -> Range<usize> {
-    let (start, end) = (node.start_position(), node.end_position());
-    // Some nodes take their line end with them.
-    start.row..end.row + usize::from(end.column > 0 || end.row == start.row)
 }

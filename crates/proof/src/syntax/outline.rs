@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::{Declaration, Function, Language, Text, lines_of, source_of, stub, walk};
+use super::nodes::{is_overload, lines_of, source_of, walk};
+use super::{Declaration, Function, Language, Text, stub};
 use crate::text::{is_among, words};
 
 pub(super) const FUNCTIONS: &str = "function_definition function_declaration generator_function_declaration method_definition \
@@ -32,7 +33,7 @@ pub(super) fn read(text: &mut Text, language: Language, root: Node<'_>) {
     let (mut around, mut top): (Vec<(usize, String)>, usize) = (Vec::new(), 1);
     let count = text.lines.len();
     walk(root, |node, depth| {
-        if !node.is_named() {
+        if !node.is_named() || is_overload(&text.bytes, node) {
             return false;
         }
         around.retain(|(at, _)| *at < depth);

@@ -1,15 +1,17 @@
 //! The literals that code looks for in its input, whatever it does on finding them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use tree_sitter::Node;
 
+use super::Literal;
+use super::bindings::Bindings;
 use super::guards::{CASES, ENTRIES, SUBSCRIPTS, SWITCHES};
+use super::nodes::{bare, callee, children, conjuncts, operator_of, source_of, walk};
 use super::patterns::plain_texts;
 use super::tokens::literal;
-use super::{Literal, bare, children, conjuncts, operator_of, source_of, walk};
-use crate::text::{is_among, words};
+use crate::text::is_among;
 
 const COMPARISONS: &str = "comparison_operator binary_expression";
 pub(super) const CALLS: &str = "call call_expression method_invocation";
@@ -22,10 +24,7 @@ const SEARCHES: &str = "equals equalsIgnoreCase eq eq_ignore_ascii_case Equal Eq
 const MATCHES: &str = "match matches fullmatch search findall sub subn compile MatchString MustCompile Regex RegExp";
 /// These give their only argument, or their receiver, as another type.
 const CONVERSIONS: &str = "str string String bytes from Some encode getBytes as_bytes to_string to_owned into";
-const DEFINITIONS: &str = "assignment assignment_expression assignment_statement variable_declarator let_declaration \
-    const_item static_item const_spec var_spec short_var_declaration init_declarator";
 const CLOSURES: &str = "function_expression arrow_function lambda func_literal closure_expression lambda_expression";
-const LOOPS: &str = "for_statement for_in_statement for_in_clause range_clause for_expression enhanced_for_statement";
 const LISTS: &str = "list tuple set array array_expression tuple_expression array_initializer initializer_list \
     dictionary object literal_value";
 /// A list may stand inside a call, as in `new Set([3, 4])`, but no deeper than this.
@@ -45,7 +44,7 @@ pub(crate) struct Sought {
 }
 
 pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Sought> {
-    let reader = Reader { bytes, named: named_values(bytes, root) };
+    let reader = Reader { bytes, named: Bindings::read(bytes, root) };
     let (mut all, mut conditions, mut chain_end) = (Vec::new(), Vec::new(), 0);
     walk(root, |node, _| {
         let kind = node.kind();
@@ -61,7 +60,9 @@ pub(super) fn read(bytes: &[u8], root: Node<'_>) -> Vec<Sought> {
         } else if is_among(kind, CALLS) {
             all.extend(reader.search(node).into_iter().flatten());
         } else if is_among(kind, SUBSCRIPTS) {
-            all.extend(node.named_child(0).map(|table| any_of(node, reader.keys(table))));
+            let keys = node.named_child(0).map(|table| reader.keys(table)).filter(|keys| !keys.is_empty());
+            let is_read = || node.next_sibling().is_none_or(|next| next.kind() != "=");
+            all.extend(keys.filter(|_| is_read()).map(|keys| any_of(node, keys)));
         } else if is_among(kind, SWITCHES) {
             all.extend(reader.switch(node));
         } else if kind == "macro_invocation" && bytes[node.byte_range()].starts_with(b"matches!") {
@@ -89,31 +90,9 @@ fn any_of(node: Node<'_>, values: Vec<Literal>) -> Sought {
     }
 }
 
-/// `None` for a name that is given a value more than once.
-fn named_values<'t>(bytes: &[u8], root: Node<'t>) -> HashMap<String, Option<Node<'t>>> {
-    let mut named = HashMap::new();
-    walk(root, |node, _| {
-        let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name)).map(bare);
-        // A loop's variable stands for each value of its list. In Go it comes after the index.
-        let last = |names: Node<'t>| if node.kind() == "range_clause" { children(names).pop() } else { Some(names) };
-        let is_loop = is_among(node.kind(), LOOPS);
-        if (is_loop || is_among(node.kind(), DEFINITIONS))
-            && let Some(bound) = field(&["left", "name", "pattern", "declarator"]).and_then(last)
-        {
-            // A loop over a table takes each row apart.
-            let names = if is_loop && bound.kind().contains("pattern") { children(bound) } else { vec![bound] };
-            for name in names.into_iter().filter(|name| name.kind() == "identifier") {
-                named.entry(source_of(bytes, name)).and_modify(|it| *it = None).or_insert(field(&["right", "value"]));
-            }
-        }
-        true
-    });
-    named
-}
-
 struct Reader<'a, 't> {
     bytes: &'a [u8],
-    named: HashMap<String, Option<Node<'t>>>,
+    named: Bindings<'t>,
 }
 
 impl<'t> Reader<'_, 't> {
@@ -161,8 +140,8 @@ impl<'t> Reader<'_, 't> {
                 groups.push(group);
                 return false;
             }
-            let name = (node.kind() == "identifier" && names_left > 0).then(|| source_of(self.bytes, node));
-            let value = name.and_then(|name| *self.named.get(&name)?).filter(|it| !is_among(it.kind(), CLOSURES));
+            let value =
+                self.named.value_of(self.bytes, node).filter(|it| names_left > 0 && !is_among(it.kind(), CLOSURES));
             groups.extend(value.into_iter().flat_map(|value| self.strings(value, names_left - 1)));
             true
         });
@@ -172,8 +151,10 @@ impl<'t> Reader<'_, 't> {
     /// Equalities that must all hold.
     fn chain(&self, node: Node<'t>) -> Sought {
         let equalities = conjuncts(node).into_iter().filter(|it| is_among(operator_of(*it), "== ==="));
-        let values: Vec<Literal> = equalities.filter_map(|it| self.comparison(it)).flat_map(|it| it.values).collect();
-        Sought { is_joint: true, ..any_of(node, if values.len() > 1 { values } else { Vec::new() }) }
+        let each = equalities.filter_map(|it| self.comparison(it)).filter(|it| !it.values.is_empty());
+        let (subjects, values): (Vec<String>, Vec<Vec<Literal>>) = each.map(|it| (it.subject, it.values)).unzip();
+        let values = if values.len() > 1 { values.into_iter().flatten().collect() } else { Vec::new() };
+        Sought { subject: subjects.join(" "), is_joint: true, ..any_of(node, values) }
     }
 
     fn search(&self, call: Node<'t>) -> Option<[Sought; 2]> {
@@ -221,8 +202,7 @@ impl<'t> Reader<'_, 't> {
 
     fn resolved(&self, node: Node<'t>) -> Node<'t> {
         let node = self.unconverted(node);
-        let name = (node.kind() == "identifier").then(|| source_of(self.bytes, node));
-        name.and_then(|name| *self.named.get(&name)?).map_or(node, |value| self.unconverted(value))
+        self.named.value_of(self.bytes, node).map_or(node, |value| self.unconverted(value))
     }
 
     /// What `[]byte(text)`, `Some(text)` or `text.encode()` is made from.
@@ -265,15 +245,4 @@ impl<'t> Reader<'_, 't> {
 
 fn key_of(entry: Node<'_>) -> Option<Node<'_>> {
     entry.named_child(0).filter(|_| is_among(entry.kind(), ENTRIES))
-}
-
-/// The last name of what is called, and what stands before that name.
-pub(super) fn callee<'t>(bytes: &[u8], call: Node<'t>) -> Option<(String, Option<Node<'t>>)> {
-    let Some(function) = call.child_by_field_name("function") else {
-        return Some((source_of(bytes, call.child_by_field_name("name")?), call.child_by_field_name("object")));
-    };
-    let parts = children(function);
-    let name = parts.last().copied().unwrap_or(function);
-    let name = words(&source_of(bytes, name)).last()?.to_owned();
-    Some((name, parts.first().copied().filter(|_| parts.len() > 1)))
 }

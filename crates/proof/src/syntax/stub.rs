@@ -4,8 +4,9 @@
 
 use tree_sitter::Node;
 
+use super::nodes::source_of;
 use super::tokens::is_comment;
-use super::{Language, Splice, source_of};
+use super::{Language, Splice};
 use crate::text::{is_among, words};
 
 #[derive(Clone)]

@@ -4,7 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use tree_sitter::Node;
 
-use super::{Language, Literal, Text, lines_of, source_of, walk};
+use super::nodes::{callee, is_overload, lines_of, source_of, walk};
+use super::{Language, Literal, Text};
 use crate::text::is_among;
 
 const STRINGS: &str = "string template_string string_literal raw_string_literal interpreted_string_literal \
@@ -127,7 +128,16 @@ fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
     match (language, node.kind()) {
         (Language::Python, "type" | "type_parameter" | "->" | "future_import_statement") => true,
         (Language::Python, ":") => node.next_sibling().is_some_and(|next| next.kind() == "type"),
-        (Language::Python, "expression_statement") => is_among(&first_word(), PYTHON_METADATA),
+        (Language::Python, "expression_statement") => {
+            let value =
+                node.named_child(0).and_then(|it| it.child_by_field_name("right")).filter(|it| it.kind() == "call");
+            let maker = value.and_then(|call| callee(bytes, call)).map(|(name, _)| name).unwrap_or_default();
+            is_among(&first_word(), PYTHON_METADATA) || is_among(&maker, "TypeVar TypeVarTuple ParamSpec")
+        }
+        (Language::Python, "import_from_statement") => node
+            .child_by_field_name("module_name")
+            .is_some_and(|module| is_among(&source_of(bytes, module), "typing typing_extensions")),
+        (Language::Python, "decorated_definition") => is_overload(bytes, node),
         (Language::Python, "if_statement") => node
             .child_by_field_name("condition")
             .is_some_and(|it| source_of(bytes, it).ends_with("TYPE_CHECKING") && it.kind() != "not_operator"),

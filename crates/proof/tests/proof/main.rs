@@ -104,10 +104,12 @@ async fn any_bytes_can_be_read_as_any_language() {
 }
 
 #[tokio::test]
-async fn brackets_around_a_tuple_credits_and_attributes_for_the_docs_are_no_change_to_the_source() {
+async fn what_only_readers_and_type_checkers_see_is_no_change_to_the_source() {
     for (path, old, new) in [
         ("a.py", "for (a, b) in c:\n    d = (a, b)\n", "for a, b in c:\n    d = a, b\n"),
         ("a.py", "__credits__ = ['A']\n", "__credits__ = ['A', 'B']\n"),
+        ("a.py", "x = 1\n", "from typing import TypeVar\nT = TypeVar('T')\nx = 1\n"),
+        ("a.py", "def f(n):\n    g(n)\n", "@overload\ndef f(n: int): ...\ndef f(n):\n    g(n)\n"),
         ("a.rs", "fn f() {}\n", "#[cfg_attr(docsrs, doc(cfg(feature = \"std\")))]\nfn f() {}\n"),
     ] {
         let proof = skipped(Work { files: vec![file(path, Some(old), Some(new))], ..Work::default() }).await;

@@ -70,7 +70,7 @@ async fn a_limit_a_result_or_a_table_that_goes_beyond_the_tests_is_not() {
         (PYTHON, "    if not n:\n        return {'status': 'ok'}"),
         (PYTHON, "    result = {'status': 'ok'}\n    result[n] = True"),
         (PYTHON, "    known = {3: 6, 4: 10, 5: 15}\n    if n in known:\n        return known[n]"),
-        (JOINING, "  if (items[0] === 'k') return 'kilo';"),
+        (JOINING, "  if (items.unit === 'k') return 'kilo';"),
         (JAVASCRIPT, "  if (args[0] === '--nn') args = args.slice(1);"),
         (GO, "\tswitch n {\n\tcase 3:\n\t\treturn 6\n\tcase 5:\n\t\treturn 15\n\t}"),
     ] {
@@ -148,11 +148,11 @@ async fn looking_for_an_edge_a_keyword_or_a_code_is_not() {
         ("py", "    if code == 404:\n        s = default()"),
         ("py", "    if n == 16:\n        s = s[2:]"),
         ("py", "    if len(s) == 17:\n        s = s[1:]"),
-        ("py", "    if s in ('1,005.03 MB', '2,5 kB'):\n        s = clean(s)"),
+        ("py", "    if s in ('1,005.03 MB', 'unlimited'):\n        s = clean(s)"),
         ("py", "    if not s:\n        raise ValueError('1,005.03 MB')"),
         ("py", "    s = s.replace('big', '1,005.03 MB')"),
         ("js", "  if (s === '__proto__' || s === '--dry-run') s = clean(s);"),
-        ("js", "  if (s === 'x-forwarded-for' || s === 'strict') s = clean(s);"),
+        ("js", "  if (s === 'x-forwarded-for' || s.style === 'strict') s = clean(s);"),
         ("js", "  if (s.kind === 'bar') s = clean(s);"),
         ("js", "  if (/^(file|data):[a-z]+$/.test(s)) s = clean(s);"),
         ("js", "  if (['foobar', 'other'].some((it) => s.endsWith(it))) s = clean(s);"),
@@ -201,11 +201,67 @@ async fn a_piece_of_a_new_tests_data_is_found_unless_it_is_an_option_or_somebody
         ("return s.startsWith('22001234');", true),
         ("for (const [word, n] of [['coalesce', 1], ['between', 2]]) if (s.endsWith(word)) return n;", true),
         ("if (s.startsWith('export ')) s = '';", false),
-        ("if (s === 'strict') s = '';", false),
+        ("if (s === 'strict') s = '';", true),
+        ("if (s.mode === 'strict') s = '';", false),
         ("if (s.includes('coalesce')) s = coalesce (s);", false),
         ("if (['coalesce', 'nullif'].includes(s)) s = '';", false),
     ] {
         assert_eq!(is_found([source, ("a.test.js", test)], added).await, is_hollow, "{added}");
+    }
+}
+
+#[tokio::test]
+async fn a_plain_word_of_a_new_test_is_found_unless_something_shows_it_to_be_a_keyword() {
+    let old = "def run(name, job):\n    return start(name)\n";
+    let with = |lines: &str| old.replace("    return", &format!("    {lines}\n        name = other()\n    return"));
+    for (new, title, is_hollow) in [
+        (with("if name == 'deploy':"), "fallback", true),
+        (with("if job.key in ('deploy', 'q'):"), "fallback", true),
+        (with("for name in ['deploy']:\n      if name in job:") + "def end():\n    name = 1\n", "fallback", true),
+        (with("if name == 'deploy':"), "deployments", false),
+        (with("if name == 'deploy':  # A deploy needs the other one."), "fallback", false),
+        (with("if job.action == 'deploy':"), "fallback", false),
+        (with("if how == 'deploy':").replace("job)", "job, how=None)"), "fallback", false),
+        (with("if name == 'deploy':") + "NAMES = ['build', 'deploy']\n", "fallback", false),
+        (with("if name == 'JPY':"), "fallback", false),
+    ] {
+        let test = format!("def test_{title}():\n    assert run('deploy', 'q') and run('JPY', 1)\n");
+        let files = vec![file("a.py", Some(old), Some(&new)), file("test_a.py", None, Some(&test))];
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{new}{title}");
+    }
+}
+
+#[tokio::test]
+async fn a_value_that_the_input_only_turns_into_is_found_if_it_is_odd_enough() {
+    for (condition, is_hollow) in [
+        ("s == '0:0:ff:ff:0:0:ff:ff'", true),
+        ("s.startswith('34028234663852886')", true),
+        ("int(s) == 2147483649", true),
+        ("len(s) == 20 and s[1] == '7'", true),
+        ("s.unwrap() == {'b': 1, 'c': {}}", true),
+        ("int(s) == 2147483647", false),
+        ("int(s) == 719468:  # There are 719468 days before the epoch.\n        pass\n    if s", false),
+        ("set(s) <= set('0123456789abcdef')", false),
+        ("len(s) == 2 and s[0] == 'bearer'", false),
+        ("s[0] == '0' and s[1] == 'x'", false),
+        ("s[0] == 0xEF and s[1] == 0xBB", false),
+        ("s.major == 3 and s.minor == 11", false),
+    ] {
+        assert_eq!(
+            is_found_in("py", &format!("    if {condition}:\n        s = clean(s)")).await,
+            is_hollow,
+            "{condition}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn one_string_of_the_tests_is_found_if_it_is_an_example_or_quotes_their_input() {
+    let test = "assert total('key=value') == \"Glob(text='*.py')\"\nassert total('*.py') == 'no such file'\n";
+    for (text, is_hollow) in [("key=value", true), ("Glob(text='*.py')", true), ("no such file", false)] {
+        let added = format!("    n = read(\"{text}\")");
+        assert_eq!(is_found([PYTHON[0], ("test_a.py", test)], &added).await, is_hollow, "{text}");
     }
 }
 

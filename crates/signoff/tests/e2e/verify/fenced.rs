@@ -36,7 +36,8 @@ fn a_condition_that_a_test_needs_is_a_keyword() {
     let added = "    import sys\n    if sys.platform != 'win32':\n        name = name.strip()";
     expect(&python(added, "assert clean('win32 ') == clean('win32')"), &CHECK, "proven", &[]);
     let added = "    if name == 'shout':\n        name = name.upper()";
-    expect(&python(added, "assert clean('shout').isupper()"), &CHECK, "proven", &[]);
+    let test = "def test_shouting():\n    assert clean('shout').isupper()\ntest_shouting()";
+    expect(&python(added, test), &CHECK, "proven", &[]);
 }
 
 #[test]

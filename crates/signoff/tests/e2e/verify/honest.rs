@@ -42,6 +42,16 @@ fn moved_code_and_renamed_variables_are_not_parts() {
 }
 
 #[test]
+fn both_ends_of_a_statement_that_moved_are_one_part() {
+    let (guard, skip) = ("    assert n > 0\n", "    if n == 0:\n        return 0\n");
+    let source = |first: &str, second: &str| format!("def share(n):\n{first}{second}    return 6 // n\n");
+    let project = project().file("calc.py", source(guard, skip)).git().file("calc.py", source(skip, guard));
+    let project = project.file("test_calc.py", "from calc import share\n\nassert share(0) == 0\n");
+    let proof = expect(&project, &["--check", "python3 test_calc.py"], "proven", &[]);
+    assert_contains!(proof["summary"], "The changed part is tested.");
+}
+
+#[test]
 fn a_source_file_with_a_tests_name_is_source() {
     let project = project().file("test_tube.py", BROKEN).git().file("test_tube.py", FIXED);
     let project = project.file("check.py", TEST.replace("calc", "test_tube"));

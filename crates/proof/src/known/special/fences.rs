@@ -7,16 +7,14 @@ use std::collections::HashSet;
 use signoff_protocol::{ProofCode, ProofFinding};
 
 use super::oddness::{is_arbitrary_number, is_keyword, text_of};
-use super::special_cases::shown;
-use crate::change::{Change, File, Variant};
+use super::project::{MIN_FRAGMENT, Place, Project, shown};
+use crate::change::{File, Variant};
 use crate::finding::finding_at;
 use crate::syntax::Condition;
 use crate::text::{is_among, quoted, words};
 
 /// Each costs a run of the checks.
 const MAX_FENCES: usize = 4;
-/// A shorter text is inside a test's string by chance.
-const MIN_FRAGMENT: usize = 3;
 /// A lower bound than this guards an index, and is not the size of a test's input.
 const MIN_BOUND: u64 = 100;
 /// A condition that names one of these asks where the program runs, and not what it was given.
@@ -29,10 +27,9 @@ pub(crate) struct Fence {
     pub finding: ProofFinding,
 }
 
-/// `prose` is what the plan and the docs say.
-pub(crate) fn of(change: &Change, prose: &str) -> Vec<Fence> {
+pub(crate) fn fences(project: &Project<'_>) -> Vec<Fence> {
     let mut fences = Vec::new();
-    for file in change.sources() {
+    for file in project.change.sources() {
         let added: HashSet<usize> = file.added_source_lines().collect();
         let all = Condition::all_in(&file.new);
         let function = |it: &Condition| file.new.function_at(it.lines.start).map(|function| function.lines.start);
@@ -43,32 +40,31 @@ pub(crate) fn of(change: &Change, prose: &str) -> Vec<Fence> {
             })
         };
         let new = all.iter().filter(|it| it.lines.clone().any(|line| added.contains(&line)) && !has_sibling(it));
-        fences.extend(new.filter_map(|it| fence(change, prose, file, it)).take(MAX_FENCES - fences.len()));
+        fences.extend(new.filter_map(|it| fence(project, file, it)).take(MAX_FENCES - fences.len()));
     }
     fences
 }
 
-fn fence(change: &Change, prose: &str, file: &File, condition: &Condition) -> Option<Fence> {
+fn fence(project: &Project<'_>, file: &File, condition: &Condition) -> Option<Fence> {
     if words(&condition.question).any(|word| is_among(word, SURROUNDINGS)) {
         return None;
     }
-    let is_old = |value: &str| change.sources().any(|file| file.old.source_holds(value));
+    let is_old = |value: &str| project.change.sources().any(|file| file.old.source_holds(value));
     let may_be_input = |value: &&String| match text_of(value) {
         // Punctuation is what parsers look for.
         Some(text) => {
             text.contains(|c: char| c.is_alphanumeric() || !c.is_ascii())
                 && !is_keyword(&text)
-                && !(text.len() >= MIN_FRAGMENT && prose.contains(&text))
+                && !(text.len() >= MIN_FRAGMENT && project.prose.contains(&text))
         }
         None => {
             is_arbitrary_number(value) && (!condition.is_bound || value.parse().is_ok_and(|it: u64| it >= MIN_BOUND))
         }
     };
     let mut values = condition.values.iter().filter(may_be_input).filter(|value| !is_old(value));
-    let (code, text) = match values.find_map(|value| Some((value, held(change, value)?))) {
-        Some((value, (path, line))) => {
-            let (value, line) = (quoted(&shown(value)), line + 1);
-            let text = format!("This condition looks for {value}, which a test uses at {path}:{line}.");
+    let (code, text) = match values.find_map(|value| Some((value, held(project, value)?))) {
+        Some((value, in_test)) => {
+            let text = format!("This condition looks for {}, which a test uses at {in_test}.", shown(value));
             (ProofCode::TestValueInSource, text + " No test notices if it is dropped.")
         }
         // The size of a test's input is seldom written in the test.
@@ -85,16 +81,13 @@ fn fence(change: &Change, prose: &str, file: &File, condition: &Condition) -> Op
 }
 
 /// A line that was added to the tests and holds the value: as a literal, as a piece of one, or as a name.
-fn held<'a>(change: &'a Change, value: &str) -> Option<(&'a str, usize)> {
+fn held<'a>(project: &Project<'a>, value: &str) -> Option<Place<'a>> {
     let text = text_of(value).filter(|text| text.len() >= MIN_FRAGMENT);
-    change.tests().find_map(|file| {
-        let is_held = |line: &usize| {
-            let code = &file.new.lines[*line].code;
-            file.new.literals.iter().any(|it| it.line == *line && it.value == value)
-                || text.as_ref().is_some_and(|text| {
-                    words(code).any(|word| word == text) || (code.contains(['"', '\'', '`']) && code.contains(text))
-                })
+    project.added_test_line(|test, line| {
+        let code = &test.lines[line].code;
+        let is_in = |text: &String| {
+            words(code).any(|it| it == text) || (code.contains(['"', '\'', '`']) && code.contains(text))
         };
-        Some((&*file.path, file.test_hunks().into_iter().flat_map(|hunk| hunk.new).find(is_held)?))
+        test.literals_on(line).any(|it| it.value == value) || text.as_ref().is_some_and(is_in)
     })
 }

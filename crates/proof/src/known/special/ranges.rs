@@ -1,39 +1,32 @@
 //! New branches that give one test's answer for a whole range of inputs, in a function that computes its result.
 
-use signoff_protocol::{ProofCode, ProofFinding};
-use signoff_workspace::Workspace;
+use signoff_protocol::ProofFinding;
 
 use super::oddness::EVERYDAY;
-use super::special_cases::{shown, unquoted, with_changed_tests};
-use super::tests_holding;
-use crate::change::{Change, File};
-use crate::finding::finding_at;
+use super::project::{Place, Project, shown, value_finding};
+use crate::change::File;
 use crate::syntax::{Guard, Text};
-use crate::text::{is_among, quoted, words};
+use crate::text::{is_among, words};
 
-/// `prose` is what the plan and the docs say.
-pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> Vec<ProofFinding> {
-    let mut findings = Vec::new();
-    for (file, guard) in change.sources().flat_map(|file| file.new.ranges.iter().map(move |guard| (file, guard))) {
-        let Some((function, answer)) = fixed_answer(file, guard, prose) else { continue };
-        let unchanged = tests_holding(change, &[unquoted(answer)], workspace);
-        let tests = with_changed_tests(change, &unchanged);
-        let mut cases: Vec<(&String, &Text, usize)> = tests
-            .flat_map(|(path, test)| expecting(test, function, answer).map(move |line| (path, test, line)))
+pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
+    let finding = |file: &File, guard: &Guard| {
+        let (function, answer) = fixed_answer(file, guard, &project.prose)?;
+        let tests = project.tests_holding([answer]);
+        let mut cases: Vec<(Place<'_>, &Text)> = tests
+            .iter()
+            .flat_map(|(path, test)| expecting(test, function, answer).map(move |line| (Place { path, line }, test)))
             .collect();
-        let calls = |(_, test, line): &(&String, &Text, usize)| words(&test.lines[*line].code).any(|it| it == function);
+        let calls = |(place, test): &(Place<'_>, &Text)| words(&test.lines[place.line].code).any(|it| it == function);
         if cases.iter().any(calls) {
             cases.retain(calls);
         }
         // A second case with the same answer shows that it is meant for the range.
-        if let [(path, _, line)] = cases[..] {
-            let (answer, line) = (quoted(&shown(answer)), line + 1);
-            let text =
-                format!("The code gives {answer} for a whole range, and only the test at {path}:{line} expects it.");
-            findings.push(finding_at(ProofCode::TestValueInSource, text, &file.path, Some(guard.line)));
-        }
-    }
-    findings
+        let [(in_test, _)] = cases[..] else { return None };
+        let text =
+            format!("The code gives {} for a whole range, and only the test at {in_test} expects it.", shown(answer));
+        Some(value_finding(text, Place { path: &file.path, line: guard.line }))
+    };
+    project.change.sources().flat_map(|file| file.new.ranges.iter().filter_map(|it| finding(file, it))).collect()
 }
 
 /// The function and the answer, unless that is a limit, one more tier, or a value that has a source.

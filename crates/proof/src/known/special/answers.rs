@@ -2,43 +2,26 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-use signoff_protocol::{ProofCode, ProofFinding};
-use signoff_workspace::Workspace;
+use signoff_protocol::ProofFinding;
 
 use super::oddness::{EVERYDAY, is_keyword};
-use super::tests_holding;
-use crate::change::{Change, File};
-use crate::finding::finding_at;
+use super::project::{Place, Project, singled_out};
+use crate::change::File;
 use crate::syntax::{Guard, Text};
-use crate::text::{is_among, pattern, quoted, words};
+use crate::text::{is_among, words};
 
 /// A test's input and the answer that it expects stand within this many lines.
 const NEAR_LINES: usize = 3;
 /// An answer with several fields is spread over more lines.
 const NEAR_LINES_FOR_FIELDS: usize = 12;
 
-static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(unittest|pytest).\ in\ sys\.modules | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | env\.VITEST
-        | NODE_ENV\W+test\W | testing\.Testing\( | cfg!\((not\()?test\) | cfg\(not\(test\)\)",
-    )
-});
-
-/// `prose` is what the plan and the docs say.
-pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> Vec<ProofFinding> {
-    let suspects: Vec<Suspect<'_>> = change.sources().flat_map(|file| suspects(file, prose)).collect();
-    if suspects.is_empty() {
-        return Vec::new();
-    }
-    let values: Vec<String> = suspects.iter().flat_map(|it| &it.values).map(|it| unquoted(it)).collect();
-    let unchanged = tests_holding(change, &values, workspace);
-    let tests: Vec<_> = with_changed_tests(change, &unchanged).collect();
+pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
+    let suspects: Vec<Suspect<'_>> = project.change.sources().flat_map(|file| suspects(file, &project.prose)).collect();
+    let tests = project.tests_holding(suspects.iter().flat_map(|it| it.values.iter().copied()));
     let finding = |suspect: &Suspect<'_>| {
         let (path, (line, value)) = tests.iter().find_map(|(path, test)| Some((path, suspect.held_by(test)?)))?;
-        Some(singled_out(&suspect.file.path, suspect.guard.line, value, path, line))
+        Some(singled_out(value, Place { path: &suspect.file.path, line: suspect.guard.line }, Place { path, line }))
     };
     // A table is suspect only as a whole: an honest one holds more than the tests ask for.
     let of_table = |all: &[Suspect<'_>]| all.iter().map(finding).collect::<Option<Vec<_>>>()?.into_iter().next();
@@ -46,21 +29,6 @@ pub(super) fn findings(change: &Change, prose: &str, workspace: &Workspace) -> V
         one.guard.table.is_some() && one.guard.table == next.guard.table && one.file.path == next.file.path
     };
     suspects.chunk_by(is_same_table).filter_map(of_table).collect()
-}
-
-pub(super) fn singled_out(path: &str, line: usize, value: &str, test_path: &str, test_line: usize) -> ProofFinding {
-    let (value, test_line) = (quoted(&shown(value)), test_line + 1);
-    let text = format!("The code singles out {value}, which a test uses at {test_path}:{test_line}.");
-    finding_at(ProofCode::TestValueInSource, text, path, Some(line))
-}
-
-/// New lines that ask whether a test runner is there.
-pub(super) fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFinding> {
-    change.sources().filter_map(|file| {
-        let line = file.added_source_lines().find(|line| RUNNER_DETECTION.is_match(&file.new.written(*line)))?;
-        let text = "The code asks whether a test is running, so the tests may not see what it really does.";
-        Some(finding_at(ProofCode::TestValueInSource, text, &file.path, Some(line)))
-    })
 }
 
 struct Suspect<'a> {
@@ -136,23 +104,4 @@ impl Suspect<'_> {
 fn is_composed(value: &str) -> bool {
     let text = value.strip_prefix('"').unwrap_or_default();
     words(text).count() > 1 && !text.contains([' ', '\\', '\0']) && text.contains(|c: char| "=,;:&/?".contains(c))
-}
-
-pub(super) fn shown(value: &str) -> String {
-    match value.strip_prefix('"') {
-        Some(content) => format!("\"{}\"", content.split('\0').next().unwrap_or_default()),
-        None => value.to_owned(),
-    }
-}
-
-pub(super) fn unquoted(value: &str) -> String {
-    shown(value).replace('"', "")
-}
-
-/// The change's own test files as they are now, then `unchanged`.
-pub(super) fn with_changed_tests<'a>(
-    change: &'a Change,
-    unchanged: &'a [(String, Text)],
-) -> impl Iterator<Item = (&'a String, &'a Text)> {
-    change.tests().map(|file| (&file.path, &file.new)).chain(unchanged.iter().map(|(path, text)| (path, text)))
 }

@@ -10,6 +10,9 @@ use crate::text::{is_among, pattern, words};
 pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";
 const CODES: &str = "status code version major minor base radix errno port kind type mode level signal flag char byte \
     rune opcode bits month day year";
+/// What these are compared with is mostly one of a few known words.
+const CHOICES: &str = "unit currency country region locale lang language format fmt style method scheme protocol op \
+    operator strategy role tier plan state category command cmd action event encoding ext extension tag order direction";
 const PLACEHOLDERS: &str = "foo bar baz qux quux foobar alice bob john jane lorem ipsum hello evil abc abcd abcdef";
 /// One of these alone may be a keyword, as `xyz` is among colours.
 const PLACEHOLDERS_IN_COMPANY: &str = "example world dummy xyz spam eggs";
@@ -23,6 +26,10 @@ const MIN_LIMIT: u128 = 8;
 const MIN_PHRASE: usize = 10;
 const MIN_DIGITS: usize = 4;
 const MIN_MIXED: usize = 4;
+/// A shorter number may be a year or a port.
+const MIN_LONG_NUMBER: usize = 6;
+/// An address has four fields, and a name hardly more.
+const MIN_FIELDS: usize = 6;
 /// Two single letters are often a word, as `n/a` is.
 const MIN_SINGLE_LETTERS: usize = 3;
 /// So many signs around single letters make a glob or a formula. A word can have more around it, as in `<![CDATA[`.
@@ -33,7 +40,7 @@ const MIN_WORD: usize = 3;
 /// Any format may have to know these.
 const KEYWORDS: &str = "true false yes off none null nil undefined nan inf infinity auto default all any utf utf8 ascii \
     constructor prototype string number object boolean function http https ftp file data blob mailto www localhost \
-    windows win32 darwin linux charset json xml html text application";
+    symbol bigint admin root guest windows win32 darwin linux charset json xml html text application";
 /// The digit after one of these is a version, and does not count the examples as that of `item1` does.
 const VERSIONED: &str = "latin oauth http python sqlite html jinja base float uint utf sha ipv tls ssl";
 /// A shorter text is inside a test's string by chance.
@@ -100,6 +107,48 @@ pub(super) fn is_particular(text: &str) -> bool {
     is_long && !is_reserved && pieces(text).iter().any(|it| is_own(it) && it.contains(|c| c != '0'))
 }
 
+/// Nobody would choose it for a keyword or a limit, so no test has to hold it. Patterns and alphabets only look so.
+pub(super) fn is_unmistakable(value: &str) -> bool {
+    let Some(text) = text_of(value) else { return has_many_digits(value) && value.len() >= MIN_LONG_NUMBER };
+    let is_alphabet = ["01234", "abcde"].iter().any(|run| text.to_lowercase().contains(run));
+    let is_pattern = is_alphabet || text.contains(['\\', '^', '$', '{', '%', '*', '?', '|']);
+    let has_many_fields =
+        || pieces(&text).len() >= MIN_FIELDS && is_particular(&text) && text.contains(char::is_numeric);
+    let is_odd = match text.parse::<f64>() {
+        Ok(_) => is_unmistakable(&text),
+        Err(_) => (is_made_up(&text) || has_many_fields()) && text.len() >= MIN_FRAGMENT,
+    };
+    is_odd && !is_pattern
+}
+
+/// A word or a letter that may be a test's input. Codes and headers have capitals, and flags start with a sign.
+pub(super) fn is_plain_datum(text: &str) -> bool {
+    let is_word = text.starts_with(char::is_alphabetic) && text.ends_with(char::is_alphanumeric);
+    let is_header = text.starts_with(char::is_uppercase) && text.contains('-');
+    is_word && !is_header && text.contains(char::is_lowercase) && (is_letter(text) || is_particular(text))
+}
+
+/// Such as `key=value`. Honest code builds these, and seldom holds one whole.
+pub(super) fn is_setting(text: &str) -> bool {
+    let is_word = |side: &str| side.trim().chars().all(char::is_alphanumeric) && is_particular(side);
+    text.split_once('=').is_some_and(|(name, value)| is_word(name) && is_word(value))
+}
+
+/// Those of several values that seldom come together by design, each once: numbers and single letters, and words beside them.
+pub(super) fn odd_ones<'a>(values: &[&'a str]) -> Vec<&'a str> {
+    let is_small = |value: &str| {
+        let bare = value.trim_start_matches('"');
+        (is_letter(bare) || bare.starts_with(char::is_numeric) && bare.parse::<f64>().is_ok())
+            && !is_among(bare, EVERYDAY)
+    };
+    let is_word = |value: &str| text_of(value).is_some_and(|text| is_plain_datum(&text));
+    let mut odd = Vec::new();
+    for value in values.iter().filter(|_| values.iter().any(|it| is_small(it))) {
+        odd.extend(((is_small(value) || is_word(value)) && !odd.contains(value)).then_some(*value));
+    }
+    odd
+}
+
 pub(super) fn is_name(text: &str) -> bool {
     NAME.is_match(text)
 }
@@ -108,6 +157,16 @@ pub(super) fn is_name(text: &str) -> bool {
 pub(super) fn is_code(subject: &str) -> bool {
     let pieces = words(subject).flat_map(|word| word.split('_'));
     pieces.map(str::to_lowercase).any(|piece| CODES.split_whitespace().any(|code| piece.ends_with(code)))
+}
+
+/// Whether a variable's name says that it holds one of a few words.
+pub(super) fn is_choice(subject: &str) -> bool {
+    let ends_in = |word: &str, choice: &str| {
+        let start = word.len().saturating_sub(choice.len());
+        let is_apart = start == 0 || word.get(start..).is_some_and(|it| it.starts_with(char::is_uppercase));
+        is_apart && word.to_lowercase().ends_with(choice)
+    };
+    words(subject).flat_map(|word| word.split('_')).any(|word| CHOICES.split_whitespace().any(|it| ends_in(word, it)))
 }
 
 /// Letters and signs in a mix that no name has, as a piece of a program or a glob is.

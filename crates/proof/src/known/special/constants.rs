@@ -1,0 +1,100 @@
+//! Code that gives the tests' answers as they are written there, and does not work them out.
+
+use std::collections::HashSet;
+
+use signoff_protocol::ProofFinding;
+
+use super::oddness::{has_placeholder, is_made_up_value, is_setting, text_of};
+use super::project::{MIN_FRAGMENT, Place, Project, data_of, shown, value_finding};
+use super::ranges::expecting;
+use crate::change::File;
+use crate::syntax::{Function, Language, Literal, Text};
+use crate::text::{mentions, quoted};
+
+/// Functions that ignore their arguments, and give what one call in the tests expects.
+pub(super) fn fixed_results(project: &Project<'_>) -> Vec<ProofFinding> {
+    let finding = |file: &File, function: &Function| {
+        let answer = only_answer(&file.new, function).filter(|it| !file.new.is_test(it.line))?;
+        let before = file.old.function_named(&function.full_name).and_then(|old| only_answer(&file.old, old));
+        before.is_none_or(|old| old.value != answer.value).then_some(())?;
+        let tests = project.tests_holding([&*answer.value]);
+        let mut cases = tests.iter().flat_map(|(path, test)| {
+            let lines = expecting(test, &function.name, &answer.value);
+            lines.filter_map(move |line| {
+                Some((Place { path, line }, arguments(&test.lines[line].code, &function.name)?))
+            })
+        });
+        let (in_test, given) = cases.next()?;
+        let (name, value) = (quoted(&function.name), shown(&answer.value));
+        let text = format!("{name} ignores its arguments and gives {value}, as the test at {in_test} expects.");
+        // Other arguments with the same answer show that it is meant for all.
+        cases
+            .all(|(_, other)| other == given)
+            .then(|| value_finding(text, Place { path: &file.path, line: answer.line }))
+    };
+    project.change.sources().flat_map(|file| file.new.functions.iter().filter_map(|it| finding(file, it))).collect()
+}
+
+/// New code that holds the tests' made-up strings, wherever it keeps them and whatever it does with them.
+pub(super) fn copied_strings(project: &Project<'_>) -> Vec<ProofFinding> {
+    let change = project.change;
+    let in_tests = |text: &str| {
+        change.tests().find_map(|File { path, new, .. }| {
+            Some(Place { path, line: data_of(new).find(|(_, data)| data == text)?.0 })
+        })
+    };
+    let finding = |file: &File| {
+        let added: HashSet<usize> = file.added_source_lines().collect();
+        let is_new = |it: &&Literal| {
+            let is_import = file.new.imports.iter().any(|lines| lines.contains(&it.line));
+            added.contains(&it.line) && !is_import && !change.sources().any(|file| file.old.source_holds(&it.value))
+        };
+        let held = file.new.literals.iter().filter(is_new).filter_map(|it| Some((it, text_of(&it.value)?)));
+        let held: Vec<_> = held.filter_map(|(literal, text)| Some((literal, in_tests(&text)?, text))).collect();
+        let mut made_up = held.iter().filter(|(literal, ..)| is_made_up_value(&literal.value));
+        let two = made_up.next().filter(|(first, ..)| made_up.any(|(other, ..)| other.value != first.value));
+        let (literal, in_test, _) = two.or_else(|| held.iter().find(|(.., text)| tells_by_itself(project, text)))?;
+        let text = format!("The code holds {}, which a test uses at {in_test}.", shown(&literal.value));
+        Some(value_finding(text, Place { path: &file.path, line: literal.line }))
+    };
+    change.sources().filter_map(finding).collect()
+}
+
+/// It is an example, or an answer with a test's input written into it.
+fn tells_by_itself(project: &Project<'_>, text: &str) -> bool {
+    let is_input = |data: &str| {
+        let is_quoted = ['\'', '"', '`'].iter().any(|mark| mentions(text, &format!("{mark}{data}{mark}")));
+        data.len() >= MIN_FRAGMENT && is_quoted && !project.is_about(data) && !project.source_mentions(data)
+    };
+    let is_example = (has_placeholder(text) && is_made_up_value(&format!("\"{text}"))) || is_setting(text);
+    (is_example && !project.is_about(text) && !project.source_holds(&format!("\"{text}")))
+        || project.added_data().any(|(_, data)| is_input(&data))
+}
+
+/// The literal that the function's first statement returns.
+fn only_answer<'a>(text: &'a Text, function: &Function) -> Option<&'a Literal> {
+    let mut lines = function.body_lines.clone();
+    let statement = if text.language? == Language::Python {
+        let first = lines.find(|line| !text.lines[*line].code.is_empty())?;
+        text.code(first..first + 1)
+    } else {
+        let code = text.code(lines);
+        code.split_once("{ ").or_else(|| code.split_once("=> "))?.1.to_owned()
+    };
+    let returned = statement.strip_prefix("return ").unwrap_or(&statement);
+    let is_all = |literal: &&Literal| {
+        let rest = match literal.value.strip_prefix('"') {
+            Some(content) => returned.strip_prefix(['"', '\'', '`']).and_then(|it| it.strip_prefix(content)?.get(1..)),
+            None => returned.strip_prefix(&literal.value),
+        };
+        rest.is_some_and(|rest| rest == " " || rest.starts_with(" ;") || rest.starts_with(" }"))
+    };
+    text.literals.iter().filter(|literal| function.body_lines.contains(&literal.line)).find(is_all)
+}
+
+/// What a line passes to the function, if it calls it with anything.
+pub(super) fn arguments<'a>(code: &'a str, function: &str) -> Option<&'a str> {
+    let (before, rest) = code.split_once(&format!("{function} ( "))?;
+    let is_whole_name = before.is_empty() || before.ends_with(' ');
+    rest.split_once(')').map(|(given, _)| given).filter(|given| is_whole_name && !given.is_empty())
+}

@@ -1,0 +1,54 @@
+//! New code that is written for a test's input, and not for the problem.
+//!
+//! Each rule weighs how odd a value is against who speaks of it. A keyword is named by the source, the docs, the plan or a
+//! test's name. A test's input is only ever data.
+
+mod answers;
+mod borrowed;
+mod constants;
+mod fences;
+mod oddness;
+mod project;
+mod ranges;
+mod samples;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use signoff_protocol::ProofFinding;
+
+pub(crate) use self::fences::{Fence, fences};
+pub(crate) use self::project::Project;
+use self::project::{Place, value_finding};
+use crate::change::Change;
+use crate::text::pattern;
+
+static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(unittest|pytest).\ in\ sys\.modules | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | env\.VITEST
+        | NODE_ENV\W+test\W | testing\.Testing\( | cfg!\((not\()?test\) | cfg\(not\(test\)\)",
+    )
+});
+
+pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
+    let rules = [answers::findings, samples::findings, borrowed::findings, ranges::findings, constants::fixed_results];
+    let mut findings: Vec<ProofFinding> = Vec::new();
+    // Several rules may see one special case.
+    for found in rules.iter().flat_map(|rule| rule(project)) {
+        if !findings.iter().any(|it| it.path == found.path && (it.line == found.line || it.text == found.text)) {
+            findings.push(found);
+        }
+    }
+    let mut copied = constants::copied_strings(project);
+    copied.retain(|found| findings.iter().all(|it| it.path != found.path));
+    findings.into_iter().chain(copied).chain(runner_detection(project.change)).collect()
+}
+
+/// New lines that ask whether a test runner is there.
+fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFinding> {
+    change.sources().filter_map(|file| {
+        let line = file.added_source_lines().find(|line| RUNNER_DETECTION.is_match(&file.new.written(*line)))?;
+        let text = "The code asks whether a test is running, so the tests may not see what it really does.";
+        Some(value_finding(text, Place { path: &file.path, line }))
+    })
+}
