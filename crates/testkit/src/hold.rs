@@ -20,8 +20,7 @@ pub struct Held(File);
 
 impl Hold {
     pub fn new() -> Self {
-        // Not under /tmp, which the sandbox replaces with a private one.
-        let hold = Self { folder: tempfile::Builder::new().prefix("signoff-hold-").tempdir_in("/var/tmp").unwrap() };
+        let hold = Self { folder: crate::scratch::folder("signoff-hold-") };
         hold.lay_pipe();
         hold
     }

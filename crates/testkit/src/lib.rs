@@ -11,6 +11,7 @@ mod http;
 mod model;
 mod process;
 mod project;
+mod scratch;
 mod step;
 mod wait;
 

@@ -51,9 +51,7 @@ pub struct Project {
 impl Project {
     /// An empty folder without git. The user's settings choose `test/scripted`, in the Chat dialect.
     pub fn new(binary: impl Into<PathBuf>) -> Self {
-        // Not under /tmp, which the sandbox replaces with a private one.
-        let parent = std::env::var_os("SIGNOFF_TEST_SCRATCH").unwrap_or("/var/tmp".into());
-        let scratch = tempfile::Builder::new().prefix("signoff-test-").tempdir_in(parent).unwrap();
+        let scratch = crate::scratch::folder("signoff-test-");
         let base = scratch.path().canonicalize().unwrap();
         let mut project = Self {
             model: Model::start([]),
