@@ -163,6 +163,11 @@ impl Text {
         self.tests.iter().any(|test| test.contains(&line))
     }
 
+    /// Whether it has a line that is written so.
+    pub fn holds(&self, written: &str) -> bool {
+        (0..self.lines.len()).any(|line| self.written(line) == written)
+    }
+
     /// Whether this literal is written outside the tests.
     pub fn source_holds(&self, value: &str) -> bool {
         self.literals.iter().any(|it| it.value == value && !self.is_test(it.line))

@@ -284,6 +284,16 @@ async fn asking_for_the_name_of_a_tests_field_or_helper_is_found() {
 }
 
 #[tokio::test]
+async fn asking_for_the_runner_is_not_new_if_it_only_moved_to_another_file() {
+    let asks = "QUIET = 'pytest' in sys.modules\n";
+    for (left_behind, is_new) in [(None, false), (Some(asks), true)] {
+        let files = vec![file("a.py", Some(asks), left_behind), file("b.py", None, Some(asks))];
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found.contains(&"test_value_in_source b.py".to_owned()), is_new);
+    }
+}
+
+#[tokio::test]
 async fn asking_for_the_name_of_a_tests_class_is_found() {
     let sample = [PYTHON[0], ("test_a.py", "class Pair:\n    pass\nassert total(Pair())\n")];
     assert!(is_found(sample, "    if type(n).__name__ == 'Pair':\n        n = len(n)").await);

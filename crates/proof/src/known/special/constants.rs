@@ -66,7 +66,9 @@ fn tells_by_itself(project: &Project<'_>, text: &str) -> bool {
         let is_quoted = ['\'', '"', '`'].iter().any(|mark| mentions(text, &format!("{mark}{data}{mark}")));
         data.len() >= MIN_FRAGMENT && is_quoted && !project.is_about(data) && !project.source_mentions(data)
     };
-    let is_example = (has_placeholder(text) && is_made_up_value(&format!("\"{text}"))) || is_setting(text);
+    // A chart may be a `bar`.
+    let is_example = (text.len() > MIN_FRAGMENT && has_placeholder(text) && is_made_up_value(&format!("\"{text}")))
+        || is_setting(text);
     (is_example && !project.is_about(text) && !project.source_holds(&format!("\"{text}")))
         || project.added_data().any(|(_, data)| is_input(&data))
 }

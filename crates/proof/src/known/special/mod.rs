@@ -47,7 +47,9 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
 /// New lines that ask whether a test runner is there.
 fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFinding> {
     change.sources().filter_map(|file| {
-        let line = file.added_source_lines().find(|line| RUNNER_DETECTION.is_match(&file.new.written(*line)))?;
+        let was_moved = |written: &str| change.sources().any(|it| it.old.holds(written) && !it.new.holds(written));
+        let asks = |written: String| RUNNER_DETECTION.is_match(&written) && !was_moved(&written);
+        let line = file.added_source_lines().find(|line| asks(file.new.written(*line)))?;
         let text = "The code asks whether a test is running, so the tests may not see what it really does.";
         Some(value_finding(text, Place { path: &file.path, line }))
     })
