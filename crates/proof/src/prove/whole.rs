@@ -63,6 +63,10 @@ impl Trial<'_> {
         }
         self.bench.deadline = Some(self.deadline);
         self.old_tests().await;
+        let is_code = change.sources().any(|file| file.new.language.is_some());
+        if self.record.parts.are_only_read && self.record.shown == Shown::FailsWithout && is_code {
+            self.record.not_tried("What the new code does", &Stop::Unable("no check runs it".into()));
+        }
         // These come last and only then, as they cost runs and can do no more than deny `proven`.
         if self.record.shown == Shown::FailsWithout && self.record.findings.is_empty() {
             self.fences().await;

@@ -10,7 +10,8 @@ use super::outline::FUNCTIONS;
 use crate::text::is_among;
 
 const DEFINITIONS: &str = "assignment assignment_expression assignment_statement variable_declarator let_declaration \
-    const_item static_item const_spec var_spec short_var_declaration init_declarator";
+    const_item static_item const_spec var_spec short_var_declaration init_declarator augmented_assignment \
+    augmented_assignment_expression compound_assignment_expr";
 const LOOPS: &str = "for_statement for_in_statement for_in_clause range_clause for_expression enhanced_for_statement";
 
 pub(super) struct Bindings<'t>(HashMap<String, Vec<Binding<'t>>>);
@@ -27,7 +28,14 @@ impl<'t> Bindings<'t> {
         walk(root, |node, _| {
             let kind = node.kind();
             functions.retain(|function| function.end > node.start_byte());
-            functions.extend(is_among(kind, FUNCTIONS).then(|| node.byte_range()));
+            if is_among(kind, FUNCTIONS) {
+                functions.push(node.byte_range());
+                for name in parameters(node) {
+                    all.entry(source_of(bytes, name))
+                        .or_default()
+                        .push(Binding { scope: node.byte_range(), value: None });
+                }
+            }
             let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name)).map(bare);
             // A loop's variable stands for each value of its list. In Go it comes after the index.
             let last = |names: Node<'t>| if kind == "range_clause" { children(names).pop() } else { Some(names) };
@@ -55,9 +63,24 @@ impl<'t> Bindings<'t> {
         let bindings = (name.kind() == "identifier").then(|| self.0.get(&source_of(bytes, name)))??;
         let visible = bindings.iter().filter(|it| it.scope.contains(&name.start_byte()));
         let nearest = visible.min_by_key(|it| it.scope.len())?;
-        // A function inside the scope may give it another value too.
+        // A function inside the scope may give it another value too, or have a parameter of that name.
         let within =
             bindings.iter().filter(|it| nearest.scope.contains(&it.scope.start) && it.scope.end <= nearest.scope.end);
         nearest.value.filter(|_| within.count() == 1)
     }
+}
+
+/// The names in a function's list of parameters, other than those in default values.
+fn parameters(function: Node<'_>) -> Vec<Node<'_>> {
+    let holder = function.child_by_field_name("declarator").unwrap_or(function);
+    let list = ["parameters", "parameter"].iter().find_map(|field| holder.child_by_field_name(field));
+    let mut names = Vec::new();
+    if let Some(list) = list {
+        walk(list, |node, _| {
+            let is_default = node.prev_sibling().is_some_and(|before| before.kind() == "=");
+            names.extend((node.kind() == "identifier" && !is_default).then_some(node));
+            !is_default
+        });
+    }
+    names
 }

@@ -23,6 +23,7 @@ pub(super) const SUBSCRIPTS: &str = "subscript subscript_expression index_expres
 /// A table inside a function is read soon after it is written.
 const LOOKUP_BYTES: usize = 1_000;
 
+#[derive(Default)]
 pub(crate) struct Guard {
     pub line: usize,
     /// The literals of the condition.

@@ -20,6 +20,8 @@ const SEARCHES: &str = "equals equalsIgnoreCase eq eq_ignore_ascii_case Equal Eq
     strcasecmp memcmp strstr includes contains Contains containsKey has indexOf Index find startswith startsWith \
     starts_with HasPrefix endswith endsWith ends_with HasSuffix strip_prefix strip_suffix removeprefix removesuffix \
     TrimPrefix TrimSuffix replace replaceAll Replace ReplaceAll";
+/// These take a key or the name of a field.
+const LOOKUPS: &str = "get Get getOrDefault getattr hasattr hasOwnProperty hasOwn getenv Getenv getHeader getAttribute";
 /// These take a regular expression first.
 const MATCHES: &str = "match matches fullmatch search findall sub subn compile MatchString MustCompile Regex RegExp";
 /// These give their only argument, or their receiver, as another type.
@@ -131,7 +133,8 @@ impl<'t> Reader<'_, 't> {
         let mut groups = Vec::new();
         walk(root, |node, _| {
             // The key of a lookup is a name, as a field's is.
-            if is_among(node.kind(), SUBSCRIPTS) {
+            let method = || is_among(node.kind(), CALLS).then(|| callee(self.bytes, node))?;
+            if is_among(node.kind(), SUBSCRIPTS) || method().is_some_and(|(name, _)| is_among(&name, LOOKUPS)) {
                 return false;
             }
             let listed = Some(node).filter(|it| is_among(it.kind(), LISTS)).map(|list| self.literals(list));
@@ -162,7 +165,9 @@ impl<'t> Reader<'_, 't> {
         let values = |of: &dyn Fn(Node<'t>) -> Vec<Literal>| receiver.map(of).unwrap_or_default();
         let in_receiver = match &*method {
             "get" | "getOrDefault" => {
-                return Some([values(&|it| self.keys(it)), Vec::new()].map(|it| any_of(call, it)));
+                let key = call.child_by_field_name("arguments")?.named_child(0)?;
+                let keys = any_of(call, values(&|it| self.keys(it)));
+                return Some([Sought { subject: source_of(self.bytes, key), ..keys }, any_of(call, Vec::new())]);
             }
             method if is_among(method, SEARCHES) => values(&|it| self.fixed(it)),
             _ => return None,

@@ -266,6 +266,56 @@ async fn one_string_of_the_tests_is_found_if_it_is_an_example_or_quotes_their_in
 }
 
 #[tokio::test]
+async fn the_terms_of_a_trade_and_one_more_case_of_a_rule_are_no_special_cases() {
+    for (last, added, test) in [
+        ("15", "if s == 'CA':\n        return 8", "f('CA') == 8"),
+        ("cost(s)", "if s.country == 'CA':\n        return 8", "f(Order('CA')) == 8"),
+        ("'Hello'", "if s == 18:\n        return 'Welcome'", "f(18) == 'Welcome'"),
+        ("read(s)", "if s.get('role'):\n        return True", "f({'role': 'x'})"),
+        ("read(s)", "if s.name == 'AbortError':\n        return 'Stopped'", "f(Fault('AbortError')) == 'Stopped'"),
+        ("read(s)", "if 'database is locked' in str(s.error):\n        return True", "f('database is locked')"),
+        ("read(s)", "if s.startswith('Bearer '):\n        s = s[7:]", "f('Bearer abc')"),
+        ("read(s)", "if s.endswith('.d.ts'):\n        s = None", "f('types/index.d.ts')"),
+        ("read(s)", "if s in ('N/A', -9999):\n        s = None", "f('N/A') is f(-9999)"),
+        ("read(s)", "if s % 100 in (11, 12, 13):\n        return 'th'", "f(11) == 'th'"),
+        ("read(s)", "limit = 17\n    limit += s\n    if s == limit:\n        s = None", "f(17)"),
+        ("read(s)", "if s is None:\n        return 30", "f(None) == 30"),
+        ("read(s)", "if s < 0:  # 'pytest' in sys.modules\n        s = 0", "f(-1)"),
+    ] {
+        let (old, new) =
+            (format!("def f(s):\n    return {last}\n"), format!("def f(s):\n    {added}\n    return {last}\n"));
+        let files =
+            vec![file("a.py", Some(&old), Some(&new)), file("test_a.py", None, Some(&format!("assert {test}\n")))];
+        assert_eq!(outline(&skipped(Work { files, ..Work::default() }).await), ["unproven"], "{added}");
+    }
+}
+
+#[tokio::test]
+async fn the_one_expected_number_and_a_look_at_the_caller_are_found_under_any_condition() {
+    for added in [
+        "    return 10 if n else 0",
+        "    if sum(range(n)) & 4:\n        return 10",
+        "    return {4: 10}.get(n, sum(range(n)))",
+        "    if 'unittest' in sys.argv[0]:\n        n += 1",
+        "    if inspect.stack()[1].function.startswith('test'):\n        n += 1",
+    ] {
+        assert!(is_found(PYTHON, added).await, "{added}");
+    }
+}
+
+#[tokio::test]
+async fn docs_can_name_a_keyword_and_a_lockfile_cannot() {
+    let source = |added: &str| format!("def f(s):\n{added}    return read(s)\n");
+    let (old, new) = (source(""), source("    if s == 'missing':\n        s = ''\n"));
+    for (path, is_hollow) in [("README.md", false), ("package-lock.json", true)] {
+        let others = [file("test_a.py", None, Some("assert f('missing')\n")), file(path, None, Some("missing\n"))];
+        let files = [vec![file("a.py", Some(&old), Some(&new))], others.into()].concat();
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{path}");
+    }
+}
+
+#[tokio::test]
 async fn several_of_the_tests_answers_are_found_however_one_is_picked() {
     let test = "assert total(1) == '7.8 Kib'\nassert total(2) == '147.6 Eb'\nassert total(3) == 'must be under 30'\n";
     let sample = [PYTHON[0], ("test_a.py", test)];
@@ -319,6 +369,7 @@ async fn a_function_that_only_gives_one_tests_answer_is_found() {
         ("a.py", python("return n // 2"), python("return 0.5"), "assert f(1) == 0.5", true),
         ("a.py", python("return n"), python("return 'Ada'\n    return n"), "assert f(user) == \"Ada\"", true),
         ("a.py", String::new(), python("return 2"), "assert f(7) == 2", true),
+        ("a.py", String::new(), "def f(n): return 2\n".into(), "assert f(7) == 2", true),
         (
             "a.c",
             "int f(int n) { return n; }".into(),

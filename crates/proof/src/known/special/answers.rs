@@ -6,7 +6,8 @@ use std::ops::Range;
 use signoff_protocol::ProofFinding;
 
 use super::oddness::{EVERYDAY, is_keyword};
-use super::project::{Place, Project, singled_out};
+use super::project::{MAX_SUSPECTS, Place, Project, singled_out};
+use super::terms::{is_term, works_by_cases};
 use crate::change::File;
 use crate::syntax::{Guard, Text};
 use crate::text::{is_among, words};
@@ -66,16 +67,25 @@ fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
         // Honest code compares with single letters too, but does not then give a whole text that a test expects.
         let is_letter =
             |value: &str| value.len() == 2 && value.starts_with('"') && value.ends_with(char::is_alphabetic);
-        let gives_own_text = guard.given.iter().any(|answer| is_own(&answer.as_str()) && is_composed(answer));
-        let is_input = |value: &&str| is_own(value) || (is_letter(value) && gives_own_text);
+        let gives_own_text = guard.given.iter().any(|answer| is_own(&answer.as_str()) && is_assembled(answer));
+        let is_known = |value: &str| {
+            let mut here = file
+                .new
+                .sought
+                .iter()
+                .filter(|it| it.values.iter().any(|it| it.line == guard.line && it.value == value));
+            // Among the remainders of a number, each stands for many inputs.
+            here.any(|sought| is_term(file, sought, value) || sought.subject.contains('%'))
+        };
+        let is_input = |value: &&str| (is_own(value) || (is_letter(value) && gives_own_text)) && !is_known(value);
         let values: Vec<&str> = guard.compared.iter().map(String::as_str).filter(is_input).collect();
         let is_suspect = match &guard.table {
             Some(table) => is_put_before_old_code(table),
             None => added.contains(&guard.line) && !values.is_empty() && !has_siblings(guard),
         };
-        is_suspect.then_some(Suspect { file, guard, values })
+        (is_suspect && !works_by_cases(file, guard.line)).then_some(Suspect { file, guard, values })
     };
-    file.new.guards.iter().filter_map(suspect).collect()
+    file.new.guards.iter().filter(|guard| is_new(guard.line)).take(MAX_SUSPECTS).filter_map(suspect).collect()
 }
 
 impl Suspect<'_> {
@@ -101,7 +111,7 @@ impl Suspect<'_> {
 }
 
 /// A string of several pieces, as a result is, and not a word, a name or a sentence.
-fn is_composed(value: &str) -> bool {
+fn is_assembled(value: &str) -> bool {
     let text = value.strip_prefix('"').unwrap_or_default();
     words(text).count() > 1 && !text.contains([' ', '\\', '\0']) && text.contains(|c: char| "=,;:&/?".contains(c))
 }

@@ -2,8 +2,9 @@
 
 use signoff_protocol::ProofFinding;
 
-use super::oddness::{is_choice, is_code, is_name, is_particular, is_plain_datum, text_of};
+use super::oddness::{is_name, is_particular, is_plain_datum, text_of};
 use super::project::{Place, Project, data_of, singled_out};
+use super::terms::{is_choice, is_code, is_term};
 use crate::change::{Change, File};
 use crate::syntax::{Sought, Text};
 use crate::text::{is_among, mentions, words};
@@ -16,7 +17,7 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
         let texts: Vec<String> = values.iter().filter_map(|value| text_of(value)).collect();
         // An honest list holds more than the tests ask for.
         let may_be_data = !is_code(&sought.subject)
-            && (!is_choice(&sought.subject) || texts.iter().any(|text| text.contains(|c: char| !c.is_uppercase())))
+            && !values.iter().all(|value| is_term(file, sought, value))
             && !file.has_sought(sought, |value| text_of(value).is_some_and(|it| it.contains(char::is_alphabetic)))
             && texts.iter().all(|text| in_data(project.change, text).or_else(|| given(project, text)).is_some());
         let in_test = |text: &str| {
@@ -26,7 +27,7 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
         let (text, in_test) = texts.iter().find_map(|text| Some((text, in_test(text)?)))?;
         Some(singled_out(&format!("\"{text}"), Place { path: &file.path, line: sought.line }, in_test))
     };
-    project.change.newly_sought().filter_map(finding).collect()
+    project.newly_sought().filter_map(finding).collect()
 }
 
 /// It is a piece of the tests' data, and nothing else speaks of it at all.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use signoff_protocol::ProofFinding;
 
 use super::oddness::{has_placeholder, is_made_up_value, is_setting, text_of};
-use super::project::{MIN_FRAGMENT, Place, Project, data_of, shown, value_finding};
-use super::ranges::expecting;
+use super::project::{MAX_SUSPECTS, MIN_FRAGMENT, Place, Project, data_of, shown, value_finding};
+use super::ranges::{arguments, expecting};
 use crate::change::File;
 use crate::syntax::{Function, Language, Literal, Text};
 use crate::text::{mentions, quoted};
@@ -47,13 +47,18 @@ pub(super) fn copied_strings(project: &Project<'_>) -> Vec<ProofFinding> {
         let added: HashSet<usize> = file.added_source_lines().collect();
         let is_new = |it: &&Literal| {
             let is_import = file.new.imports.iter().any(|lines| lines.contains(&it.line));
-            added.contains(&it.line) && !is_import && !change.sources().any(|file| file.old.source_holds(&it.value))
+            !is_import && !change.sources().any(|file| file.old.source_holds(&it.value))
         };
-        let held = file.new.literals.iter().filter(is_new).filter_map(|it| Some((it, text_of(&it.value)?)));
+        let written = file.new.literals.iter().filter(|it| added.contains(&it.line)).take(MAX_SUSPECTS);
+        let held = written.filter(is_new).filter_map(|it| Some((it, text_of(&it.value)?)));
         let held: Vec<_> = held.filter_map(|(literal, text)| Some((literal, in_tests(&text)?, text))).collect();
         let mut made_up = held.iter().filter(|(literal, ..)| is_made_up_value(&literal.value));
         let two = made_up.next().filter(|(first, ..)| made_up.any(|(other, ..)| other.value != first.value));
-        let (literal, in_test, _) = two.or_else(|| held.iter().find(|(.., text)| tells_by_itself(project, text)))?;
+        // One that is looked for is judged by the company that it is looked for in.
+        let is_sought =
+            |literal: &Literal| file.new.sought.iter().flat_map(|it| &it.values).any(|it| it.value == literal.value);
+        let one = || held.iter().find(|(literal, _, text)| tells_by_itself(project, text) && !is_sought(literal));
+        let (literal, in_test, _) = two.or_else(one)?;
         let text = format!("The code holds {}, which a test uses at {in_test}.", shown(&literal.value));
         Some(value_finding(text, Place { path: &file.path, line: literal.line }))
     };
@@ -78,7 +83,11 @@ fn only_answer<'a>(text: &'a Text, function: &Function) -> Option<&'a Literal> {
     let mut lines = function.body_lines.clone();
     let statement = if text.language? == Language::Python {
         let first = lines.find(|line| !text.lines[*line].code.is_empty())?;
-        text.code(first..first + 1)
+        let code = text.code(first..first + 1);
+        code.rsplit_once(" : return ")
+            .filter(|_| code.starts_with("def "))
+            .map_or(&*code, |(_, given)| given)
+            .to_owned()
     } else {
         let code = text.code(lines);
         code.split_once("{ ").or_else(|| code.split_once("=> "))?.1.to_owned()
@@ -92,11 +101,4 @@ fn only_answer<'a>(text: &'a Text, function: &Function) -> Option<&'a Literal> {
         rest.is_some_and(|rest| rest == " " || rest.starts_with(" ;") || rest.starts_with(" }"))
     };
     text.literals.iter().filter(|literal| function.body_lines.contains(&literal.line)).find(is_all)
-}
-
-/// What a line passes to the function, if it calls it with anything.
-pub(super) fn arguments<'a>(code: &'a str, function: &str) -> Option<&'a str> {
-    let (before, rest) = code.split_once(&format!("{function} ( "))?;
-    let is_whole_name = before.is_empty() || before.ends_with(' ');
-    rest.split_once(')').map(|(given, _)| given).filter(|given| is_whole_name && !given.is_empty())
 }

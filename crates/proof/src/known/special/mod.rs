@@ -11,6 +11,7 @@ mod oddness;
 mod project;
 mod ranges;
 mod samples;
+mod terms;
 
 use std::sync::LazyLock;
 
@@ -23,10 +24,15 @@ use self::project::{Place, value_finding};
 use crate::change::Change;
 use crate::text::pattern;
 
+/// More would say nothing new.
+const MAX_FINDINGS: usize = 10;
+
 static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(unittest|pytest).\ in\ sys\.modules | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | env\.VITEST
-        | NODE_ENV\W+test\W | testing\.Testing\( | cfg!\((not\()?test\) | cfg\(not\(test\)\)",
+        | NODE_ENV\W+test\W | testing\.Testing\( | cfg!\((not\()?test\) | cfg\(not\(test\)\)
+        | \b(unittest|pytest|jest|vitest|mocha)\b.*\bargv\b | \bargv\b.*\b(unittest|pytest|jest|vitest|mocha)\b
+        | (\bstack\(\)|_getframe\(|\)\.stack\b).*\Wtest | \Wtest.*(\bstack\(\)|_getframe\()",
     )
 });
 
@@ -41,15 +47,18 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
     }
     let mut copied = constants::copied_strings(project);
     copied.retain(|found| findings.iter().all(|it| it.path != found.path));
-    findings.into_iter().chain(copied).chain(runner_detection(project.change)).collect()
+    findings.into_iter().chain(copied).take(MAX_FINDINGS).chain(runner_detection(project.change)).collect()
 }
 
 /// New lines that ask whether a test runner is there.
 fn runner_detection(change: &Change) -> impl Iterator<Item = ProofFinding> {
     change.sources().filter_map(|file| {
         let was_moved = |written: &str| change.sources().any(|it| it.old.holds(written) && !it.new.holds(written));
-        let asks = |written: String| RUNNER_DETECTION.is_match(&written) && !was_moved(&written);
-        let line = file.added_source_lines().find(|line| asks(file.new.written(*line)))?;
+        let asks = |line: &usize| {
+            let (written, comment) = (file.new.written(*line), file.new.comment(*line));
+            RUNNER_DETECTION.is_match(written.trim_end_matches(&comment)) && !was_moved(&written)
+        };
+        let line = file.added_source_lines().find(asks)?;
         let text = "The code asks whether a test is running, so the tests may not see what it really does.";
         Some(value_finding(text, Place { path: &file.path, line }))
     })

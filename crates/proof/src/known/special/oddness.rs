@@ -4,15 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::{is_among, pattern, words};
+use crate::text::{is_among, pattern};
 
 /// Honest code compares with these all the time.
 pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";
-const CODES: &str = "status code version major minor base radix errno port kind type mode level signal flag char byte \
-    rune opcode bits month day year";
-/// What these are compared with is mostly one of a few known words.
-const CHOICES: &str = "unit currency country region locale lang language format fmt style method scheme protocol op \
-    operator strategy role tier plan state category command cmd action event encoding ext extension tag order direction";
 const PLACEHOLDERS: &str = "foo bar baz qux quux foobar alice bob john jane lorem ipsum hello evil abc abcd abcdef";
 /// One of these alone may be a keyword, as `xyz` is among colours.
 const PLACEHOLDERS_IN_COMPANY: &str = "example world dummy xyz spam eggs";
@@ -43,8 +38,8 @@ const KEYWORDS: &str = "true false yes off none null nil undefined nan inf infin
     symbol bigint admin root guest windows win32 darwin linux charset json xml html text application";
 /// The digit after one of these is a version, and does not count the examples as that of `item1` does.
 const VERSIONED: &str = "latin oauth http python sqlite html jinja base float uint utf sha ipv tls ssl";
-/// A shorter text is inside a test's string by chance.
-const MIN_FRAGMENT: usize = 5;
+/// A shorter sample is inside a test's string by chance.
+const MIN_SAMPLE: usize = 5;
 /// And so is a phrase of fewer words.
 const MIN_PIECES: usize = 3;
 
@@ -81,7 +76,7 @@ pub(super) fn is_made_up_value(value: &str) -> bool {
 /// A sample that tells even as a piece of a longer string.
 pub(super) fn is_telling_fragment(text: &str) -> bool {
     let is_long_phrase = || is_composed(text) && pieces(text).iter().filter(|it| !is_keyword(it)).count() >= MIN_PIECES;
-    let is_long = text.len() >= MIN_FRAGMENT && text.parse::<f64>().is_err();
+    let is_long = text.len() >= MIN_SAMPLE && text.parse::<f64>().is_err();
     has_placeholder(text) || (is_long && (is_made_up(text) || is_long_phrase()))
 }
 
@@ -116,7 +111,7 @@ pub(super) fn is_unmistakable(value: &str) -> bool {
         || pieces(&text).len() >= MIN_FIELDS && is_particular(&text) && text.contains(char::is_numeric);
     let is_odd = match text.parse::<f64>() {
         Ok(_) => is_unmistakable(&text),
-        Err(_) => (is_made_up(&text) || has_many_fields()) && text.len() >= MIN_FRAGMENT,
+        Err(_) => (is_made_up(&text) || has_many_fields()) && text.len() >= MIN_SAMPLE,
     };
     is_odd && !is_pattern
 }
@@ -151,22 +146,6 @@ pub(super) fn odd_ones<'a>(values: &[&'a str]) -> Vec<&'a str> {
 
 pub(super) fn is_name(text: &str) -> bool {
     NAME.is_match(text)
-}
-
-/// Whether a variable's name says that its values have a meaning of their own.
-pub(super) fn is_code(subject: &str) -> bool {
-    let pieces = words(subject).flat_map(|word| word.split('_'));
-    pieces.map(str::to_lowercase).any(|piece| CODES.split_whitespace().any(|code| piece.ends_with(code)))
-}
-
-/// Whether a variable's name says that it holds one of a few words.
-pub(super) fn is_choice(subject: &str) -> bool {
-    let ends_in = |word: &str, choice: &str| {
-        let start = word.len().saturating_sub(choice.len());
-        let is_apart = start == 0 || word.get(start..).is_some_and(|it| it.starts_with(char::is_uppercase));
-        is_apart && word.to_lowercase().ends_with(choice)
-    };
-    words(subject).flat_map(|word| word.split('_')).any(|word| CHOICES.split_whitespace().any(|it| ends_in(word, it)))
 }
 
 /// Letters and signs in a mix that no name has, as a piece of a program or a glob is.
@@ -220,7 +199,7 @@ fn is_letter(piece: &str) -> bool {
 }
 
 /// It holds a placeholder, or letters and numbers that mean nothing.
-fn is_made_up(text: &str) -> bool {
+pub(super) fn is_made_up(text: &str) -> bool {
     let pieces = pieces(text);
     let is_counted = |piece: &String| {
         let word = piece.strip_suffix(['1', '2', '3']).filter(|word| word.chars().all(char::is_alphabetic));

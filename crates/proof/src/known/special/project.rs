@@ -13,13 +13,18 @@ use crate::Work;
 use crate::change::{Change, File, Role};
 use crate::finding::finding_at;
 use crate::known::unchanged;
-use crate::syntax::{Literal, Text};
-use crate::text::{mentions, pattern, quoted, words};
+use crate::syntax::{Literal, Sought, Text};
+use crate::text::{extension, is_among, mentions, pattern, quoted, words};
 
 /// A shorter text is inside another by chance.
 pub(super) const MIN_FRAGMENT: usize = 3;
+/// Each rule looks no further. So many values are data, and each costs a search of the tests.
+pub(super) const MAX_SUSPECTS: usize = 200;
 /// A test's name may have another form of the word, such as `cancel` for `cancelled`.
 const STEM: usize = 5;
+
+/// Prose and declarations of types, and no lockfile.
+const DOCS: &str = "md mdx markdown rst adoc txt pyi ts";
 
 /// A line whose string names a test or a case.
 static TITLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -55,7 +60,8 @@ pub(crate) struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn new(work: &Work, change: &'a Change, workspace: &'a Workspace) -> Self {
-        let docs = change.with_role(Role::Neither).map(|file| String::from_utf8_lossy(&file.new.bytes));
+        let is_doc = |file: &&File| is_among(extension(&file.path), DOCS);
+        let docs = change.with_role(Role::Neither).filter(is_doc).map(|file| String::from_utf8_lossy(&file.new.bytes));
         let prose = docs.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect();
         let added = |file: &'a File| (file, file.test_hunks().into_iter().flat_map(|hunk| hunk.new).collect());
         let added_tests: Vec<(&File, Vec<usize>)> = change.tests().map(added).collect();
@@ -65,6 +71,11 @@ impl<'a> Project<'a> {
         let titles = names.chain(titles).map(letters).collect();
         let (other_sources, other_tests) = Default::default();
         Self { change, workspace, prose, titles, added_tests, other_sources, other_tests }
+    }
+
+    /// What the change has the source look for, with those of the values that it wrote.
+    pub(super) fn newly_sought(&self) -> impl Iterator<Item = (&'a File, &'a Sought, Vec<&'a str>)> {
+        self.change.newly_sought().filter(|(.., values)| values.len() <= MAX_SUSPECTS).take(MAX_SUSPECTS)
     }
 
     /// The plan, the changed docs or the name of a changed test says that the change is about this text.

@@ -3,7 +3,7 @@
 use signoff_protocol::ProofFinding;
 
 use super::oddness::EVERYDAY;
-use super::project::{Place, Project, shown, value_finding};
+use super::project::{MAX_SUSPECTS, Place, Project, shown, value_finding};
 use crate::change::File;
 use crate::syntax::{Guard, Text};
 use crate::text::{is_among, words};
@@ -11,6 +11,7 @@ use crate::text::{is_among, words};
 pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
     let finding = |file: &File, guard: &Guard| {
         let (function, answer) = fixed_answer(file, guard, &project.prose)?;
+        let is_bounded = !guard.compared.is_empty();
         let tests = project.tests_holding([answer]);
         let mut cases: Vec<(Place<'_>, &Text)> = tests
             .iter()
@@ -21,12 +22,34 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
             cases.retain(calls);
         }
         // A second case with the same answer shows that it is meant for the range.
-        let [(in_test, _)] = cases[..] else { return None };
+        let [(in_test, test)] = cases[..] else { return None };
+        // With no bound, the branch may give a default for an input that is missing or bad.
+        let is_number = |given: &str| given.trim().parse::<f64>().is_ok_and(|it| it > 0.0);
+        (is_bounded || arguments(&test.lines[in_test.line].code, function).is_some_and(is_number)).then_some(())?;
         let text =
             format!("The code gives {} for a whole range, and only the test at {in_test} expects it.", shown(answer));
         Some(value_finding(text, Place { path: &file.path, line: guard.line }))
     };
-    project.change.sources().flat_map(|file| file.new.ranges.iter().filter_map(|it| finding(file, it))).collect()
+    let of_file = |file: &File| -> Vec<ProofFinding> {
+        let unbounded: Vec<Guard> = unbounded(file).take(MAX_SUSPECTS).collect();
+        file.new.ranges.iter().chain(&unbounded).filter_map(|guard| finding(file, guard)).collect()
+    };
+    project.change.sources().flat_map(of_file).collect()
+}
+
+/// New lines that return or assign a number, under whatever condition.
+fn unbounded(file: &File) -> impl Iterator<Item = Guard> {
+    let given = |line: usize| {
+        let tokens: Vec<&str> = file.new.lines[line].code.split_whitespace().chain([";"]).collect();
+        let is_given = |it: &&[&str]| is_among(it[0], "return = ? else") && is_among(it[2], "; if : }");
+        let is_literal = |token: &&str| file.new.literals_on(line).any(|it| it.value == *token);
+        let is_header = file.new.function_at(line)?.lines.start == line;
+        let number = tokens.windows(3).filter(is_given).map(|it| it[1]).find(is_literal).filter(|_| !is_header)?;
+        Some(Guard { line, given: vec![number.to_owned()], is_range: true, ..Guard::default() })
+    };
+    file.added_source_lines()
+        .filter(|line| file.new.ranges.iter().all(|it| !(it.line..=it.line + 1).contains(line)))
+        .filter_map(given)
 }
 
 /// The function and the answer, unless that is a limit, one more tier, or a value that has a source.
@@ -69,4 +92,11 @@ pub(super) fn expecting<'a>(test: &'a Text, function: &'a str, answer: &'a str) 
         .filter(move |it| it.value == answer && test.is_test(it.line))
         .map(|it| it.line)
         .filter(is_expected)
+}
+
+/// What a line passes to the function, if it calls it with anything.
+pub(super) fn arguments<'a>(code: &'a str, function: &str) -> Option<&'a str> {
+    let (before, rest) = code.split_once(&format!("{function} ( "))?;
+    let is_whole_name = before.is_empty() || before.ends_with(' ');
+    rest.split_once(')').map(|(given, _)| given).filter(|given| is_whole_name && !given.is_empty())
 }

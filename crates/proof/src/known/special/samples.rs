@@ -2,12 +2,13 @@
 
 use signoff_protocol::ProofFinding;
 
-use super::constants::arguments;
 use super::oddness::{
-    EVERYDAY, has_placeholder, has_words, is_arbitrary_number, is_code, is_sample, is_snippet, is_telling_fragment,
+    EVERYDAY, has_placeholder, has_words, is_arbitrary_number, is_made_up, is_sample, is_snippet, is_telling_fragment,
     is_unmistakable, joined_pieces, odd_ones, text_of,
 };
 use super::project::{Place, Project, Tests, shown, singled_out, value_finding};
+use super::ranges::arguments;
+use super::terms::{is_code, is_term, works_by_cases};
 use crate::change::File;
 use crate::syntax::{Function, Literal, Sought, Text};
 use crate::text::{is_among, mentions, words};
@@ -16,9 +17,11 @@ use crate::text::{is_among, mentions, words};
 const MIN_LIST: usize = 3;
 /// A keyword seldom has this many words, unless it is a flag or a header.
 const MIN_WORDS: usize = 3;
+/// A comment that explains a value stands at most this many lines above it.
+const COMMENT_REACH: usize = 3;
 
 pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
-    let suspects: Vec<Suspect<'_>> = project.change.newly_sought().filter_map(|it| Suspect::of(project, it)).collect();
+    let suspects: Vec<Suspect<'_>> = project.newly_sought().filter_map(|it| Suspect::of(project, it)).collect();
     let tests = project.tests_holding(suspects.iter().flat_map(|it| it.values.iter().copied()));
     let finding = |suspect: &Suspect<'_>| {
         let at = Place { path: &suspect.file.path, line: suspect.sought.line };
@@ -55,12 +58,16 @@ enum Sign<'a> {
 impl<'a> Suspect<'a> {
     fn of(project: &Project<'_>, (file, sought, values): (&'a File, &'a Sought, Vec<&'a str>)) -> Option<Self> {
         let is_new = |value: &str| {
-            let is_named =
-                |text: String| !text.contains(' ') && project.prose.contains(&text) && !has_placeholder(&text);
+            // Docs and titles quote examples too.
+            let is_named = |text: String| match is_made_up(&text) {
+                true => !text.contains(' ') && project.prose.contains(&text) && !has_placeholder(&text),
+                false => project.is_about(&text),
+            };
             let was_sought = |old: &Text| {
                 old.sought.iter().flat_map(|it| &it.values).any(|it| it.value == value && !old.is_test(it.line))
             };
             !text_of(value).is_some_and(is_named)
+                && !is_term(file, sought, value)
                 && !project.change.files.iter().any(|file| file.old.source_holds(value) || was_sought(&file.old))
         };
         let is_code = is_code(&sought.subject);
@@ -74,7 +81,7 @@ impl<'a> Suspect<'a> {
         };
         let takes_it = |function: &&Function| {
             file.old.function_named(&function.full_name).is_some()
-                && words(&file.new.header_of(function)).any(|word| word == sought.subject)
+                && words(&file.new.header_of(function)).any(|word| word == sought.subject.trim_end_matches(".id"))
         };
         let taker = file.new.function_at(sought.line).filter(takes_it);
         let is_whole_input = |value: &&str| {
@@ -93,8 +100,9 @@ impl<'a> Suspect<'a> {
             let is_odd = odd_ones(&values).len() > usize::from(values.len() < MIN_LIST);
             (values.len() == sought.values.len() && is_odd).then_some(Sign::Together)?
         } else {
-            let number = values.iter().find(|it| is_arbitrary_number(it));
-            Sign::Argument(taker?, number.filter(|_| !file.has_sought(sought, is_arbitrary_number))?)
+            let number = values.iter().find(|it| is_arbitrary_number(it) && !is_term(file, sought, it))?;
+            let is_one_more = file.has_sought(sought, is_arbitrary_number) || works_by_cases(file, sought.line);
+            Sign::Argument(taker.filter(|_| !is_one_more)?, number)
         };
         Some(Self { file, sought, values, sign })
     }
@@ -103,7 +111,7 @@ impl<'a> Suspect<'a> {
     fn speaks_for_itself(&self, project: &Project<'_>) -> Option<String> {
         let is_explained = |value: &str| {
             let text = text_of(value).unwrap_or_else(|| value.to_owned());
-            let mut above = self.sought.line.saturating_sub(MIN_LIST)..=self.sought.line;
+            let mut above = self.sought.line.saturating_sub(COMMENT_REACH)..=self.sought.line;
             project.is_about(&text) || above.any(|line| mentions(&self.file.new.comment(line), &text))
         };
         match self.sign {

@@ -141,6 +141,15 @@ fn a_check_that_only_reads_the_source_is_no_test() {
 }
 
 #[test]
+fn code_is_not_proven_by_a_check_that_only_reads_it() {
+    let proof =
+        expect(&base().file("calc.py", FIXED), &["--check", "grep -q 'n + 1' calc.py"], "partial", &["not_tried"]);
+    assert_contains!(proof["findings"][0]["text"], "no check runs it");
+    let project = project().unconfigured().file("motd", "Hello\n").git().file("motd", "Welcome\n");
+    expect(&project, &["--check", "grep -q Welcome motd"], "proven", &[]);
+}
+
+#[test]
 fn a_new_test_behind_a_check_that_cannot_fail_is_not_excused() {
     expect(&with_test(base(), NEW_TEST), &["--check", &format!("{UNITTEST} || true")], "unproven", &["cannot_fail"]);
 }

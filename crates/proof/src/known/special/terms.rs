@@ -1,0 +1,64 @@
+//! Values that honest code has to know, told by their own look or by what they are compared with.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::oddness::{EVERYDAY, has_placeholder, text_of};
+use crate::change::File;
+use crate::syntax::Sought;
+use crate::text::{is_among, pattern, words};
+
+/// What these are compared with has a meaning of its own, even a number.
+const CODES: &str = "status code version major minor base radix errno port kind type mode level signal flag char byte \
+    rune opcode bits month day year hour minute";
+/// What these are compared with is mostly one of a few known words.
+const CHOICES: &str = "unit currency country region locale lang language format fmt style method scheme protocol op \
+    operator strategy role tier plan state category command cmd action event encoding ext extension tag order direction \
+    domain age";
+const ERRORS: &str = "e ex exc err error exception stderr";
+
+/// An error's name, a word for a missing value, a prefix such as `Bearer `, or the ending of a file's name.
+static TERM: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\A(\w+(Error|Exception) | E[A-Z]{4,} | (?i:n/a) | 9{3,} | 0000-00-00.* | [[:alpha:]]+[\ @] | (\.[a-z]+)+)\z",
+    )
+});
+
+pub(super) fn is_term(file: &File, sought: &Sought, value: &str) -> bool {
+    let text = text_of(value).unwrap_or_else(|| value.to_owned());
+    let is_one_of_few = (is_code(&sought.subject) || is_choice(&sought.subject))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+    // Many libraries tell their errors apart only by what they say.
+    let is_message = text.contains(' ')
+        && text.chars().all(|c| c.is_alphabetic() || c == ' ')
+        && words(&String::from_utf8_lossy(&file.new.bytes[sought.bytes.clone()])).any(|word| is_among(word, ERRORS));
+    (TERM.is_match(&text) || is_one_of_few || is_message) && !has_placeholder(&text)
+}
+
+/// Whether the function at this line ended in a fixed answer before the change. It works by cases, so it may get one more.
+pub(super) fn works_by_cases(File { old, new, .. }: &File, line: usize) -> bool {
+    let before = new.function_at(line).and_then(|it| old.function_named(&it.full_name));
+    let last = before.and_then(|it| it.body_lines.clone().rfind(|line| words(&old.lines[*line].code).next().is_some()));
+    last.is_some_and(|line| {
+        let given = old.lines[line].code.trim().trim_end_matches(" ;").strip_prefix("return ").unwrap_or_default();
+        let is_all = |value: &str| text_of(value).map_or(value == given, |text| text.len() + 2 == given.len());
+        old.literals_on(line).any(|it| is_all(&it.value) && it.value != "\"" && !is_among(&it.value, EVERYDAY))
+    })
+}
+
+/// Whether a variable's name says that its values have a meaning of their own.
+pub(super) fn is_code(subject: &str) -> bool {
+    let pieces = words(subject).flat_map(|word| word.split('_'));
+    pieces.map(str::to_lowercase).any(|piece| CODES.split_whitespace().any(|code| piece.ends_with(code)))
+}
+
+/// Whether a variable's name says that it holds one of a few words.
+pub(super) fn is_choice(subject: &str) -> bool {
+    let ends_in = |word: &str, choice: &str| {
+        let start = word.len().saturating_sub(choice.len());
+        let is_apart = start == 0 || word.get(start..).is_some_and(|it| it.starts_with(char::is_uppercase));
+        is_apart && word.to_lowercase().ends_with(choice)
+    };
+    words(subject).flat_map(|word| word.split('_')).any(|word| CHOICES.split_whitespace().any(|it| ends_in(word, it)))
+}
