@@ -235,7 +235,8 @@ async fn a_plain_word_of_a_new_test_is_found_unless_something_shows_it_to_be_a_k
 #[tokio::test]
 async fn a_value_that_the_input_only_turns_into_is_found_if_it_is_odd_enough() {
     for (condition, is_hollow) in [
-        ("s == '0:0:ff:ff:0:0:ff:ff'", true),
+        ("s in ('0:0:ff:ff:0:0:ff:ff', '0:0:1:0:0:1:0:0')", true),
+        ("s == '0:0:0:0:0:0:0:1'", false),
         ("s.startswith('34028234663852886')", true),
         ("int(s) == 2147483649", true),
         ("len(s) == 20 and s[1] == '7'", true),

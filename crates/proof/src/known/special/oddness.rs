@@ -107,8 +107,12 @@ pub(super) fn is_unmistakable(value: &str) -> bool {
     let Some(text) = text_of(value) else { return has_many_digits(value) && value.len() >= MIN_LONG_NUMBER };
     let is_alphabet = ["01234", "abcde"].iter().any(|run| text.to_lowercase().contains(run));
     let is_pattern = is_alphabet || text.contains(['\\', '^', '$', '{', '%', '*', '?', '|']);
-    let has_many_fields =
-        || pieces(&text).len() >= MIN_FIELDS && is_particular(&text) && text.contains(char::is_numeric);
+    let has_many_fields = || {
+        let fields = pieces(&text);
+        fields.len() >= MIN_FIELDS
+            && fields.iter().filter(|it| *it != "0").count() > 1
+            && text.contains(char::is_numeric)
+    };
     let is_odd = match text.parse::<f64>() {
         Ok(_) => is_unmistakable(&text),
         Err(_) => (is_made_up(&text) || has_many_fields()) && text.len() >= MIN_SAMPLE,

@@ -18,10 +18,11 @@ const CHOICES: &str = "unit currency country region locale lang language format 
     domain age";
 const ERRORS: &str = "e ex exc err error exception stderr";
 
-/// An error's name, a word for a missing value, a prefix such as `Bearer `, or the ending of a file's name.
+/// An error's name, a missing value, a prefix such as `Bearer `, a file's ending, a pattern or an operator.
 static TERM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\A(\w+(Error|Exception) | E[A-Z]{4,} | (?i:n/a) | 9{3,} | 0000-00-00.* | [[:alpha:]]+[\ @] | (\.[a-z]+)+)\z",
+        r"\A(\w+(Error|Exception) | E[A-Z]{4,} | (?i:n/a) | 9{3,5} | 0000-00-00.* | [[:alpha:]]+[\ @] | (\.[a-z]+)+
+        | \^.*\$ | \(\?.* | \W\W)\z",
     )
 });
 
@@ -32,7 +33,8 @@ pub(super) fn is_term(file: &File, sought: &Sought, value: &str) -> bool {
     // Many libraries tell their errors apart only by what they say.
     let is_message = text.contains(' ')
         && text.chars().all(|c| c.is_alphabetic() || c == ' ')
-        && words(&String::from_utf8_lossy(&file.new.bytes[sought.bytes.clone()])).any(|word| is_among(word, ERRORS));
+        && words(&String::from_utf8_lossy(&file.new.bytes[sought.bytes.clone()]).replace(&text, ""))
+            .any(|word| is_among(word, ERRORS));
     (TERM.is_match(&text) || is_one_of_few || is_message) && !has_placeholder(&text)
 }
 
