@@ -4,6 +4,7 @@ mod additions;
 mod attempts;
 mod both_texts;
 mod hunks;
+mod idioms;
 mod idle;
 mod imports;
 mod kind;
@@ -29,7 +30,7 @@ pub use self::role::may_be_source;
 pub(crate) use self::role::{Role, looks_like_test};
 pub(crate) use self::variants::Variant;
 use crate::ChangedFile;
-use crate::syntax::{Function, Text};
+use crate::syntax::{Function, MAX_PARSED_BYTES, Text};
 
 /// The name and lines of a function, type or constant.
 type Definition = (String, Range<usize>);
@@ -68,19 +69,27 @@ impl Change {
     pub fn tests(&self) -> impl Iterator<Item = &File> {
         self.files.iter().filter(|file| !file.old.tests.is_empty() || !file.new.tests.is_empty())
     }
+
+    /// A path and a line.
+    pub fn first_changed_test(&self) -> Option<(&str, usize)> {
+        self.tests().find_map(|file| Some((&*file.path, file.test_hunks().first()?.at)))
+    }
 }
 
 impl File {
     fn read(ChangedFile { path, old, new }: ChangedFile, scripts: &[String]) -> Self {
         let role = Role::of(&path, [old.as_deref(), new.as_deref()], scripts);
         let (existed, exists) = (old.is_some(), new.is_some());
+        // Two versions can only be compared if they are read in one way.
+        let is_too_large = old.iter().chain(&new).any(|bytes| bytes.len() > MAX_PARSED_BYTES);
         let read = |bytes: Option<Vec<u8>>| {
             let bytes = bytes.unwrap_or_default();
-            if role == Role::Neither {
-                return Text { bytes, ..Text::default() };
-            }
-            let mut text =
-                if role == Role::Source { Text::read_with_conditions(&path, bytes) } else { Text::read(&path, bytes) };
+            let mut text = match role {
+                Role::Neither => return Text { bytes, ..Text::default() },
+                _ if is_too_large => Text::read_by_lines(&path, bytes),
+                Role::Source => Text::read_with_conditions(&path, bytes),
+                _ => Text::read(&path, bytes),
+            };
             if role == Role::Test {
                 text.tests = vec![Range { start: 0, end: text.lines.len() }];
             }

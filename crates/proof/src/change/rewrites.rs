@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use super::idioms::is_tidied;
 use super::wording::Wording;
 use super::{Attempt, Change, File, Hunk, Part, Strength, hunks, only_in};
 use crate::syntax::{Flow, Function, Splice, Text};
@@ -16,8 +17,6 @@ const MIN_CHANGED_NAMES: usize = 3;
 const MIN_REPLACED_LINES: usize = 6;
 const EXITS: &str = "return raise throw assert panic";
 const NULLS: &str = "nil null None nullptr NULL";
-/// Any way to write a loop or to start a sum brings these along.
-const INCIDENTAL_LITERALS: &str = "0 1 0.0 1.0";
 
 /// The experiments that show a part to be a restatement.
 pub(crate) struct Rewrite {
@@ -41,6 +40,7 @@ impl Change {
         let (was, is) = wordings(file, &part.hunks)?;
         let is_new_variable = |name: &str| self.brings_variable(name) && !is_known_to(file, function, name);
         let is_rewrite = was.plain == is.plain
+            || is_tidied(&was, &is, file.new.language)
             || is_reworked(&was, &is)
             || follows(&was, &is, &is_new_variable)
             || is_known_to_be_null(file, function, part, &was, &is)
@@ -142,17 +142,12 @@ fn is_known_to(File { old, .. }: &File, function: &Function, name: &str) -> bool
 /// It does the same sums and makes the same decisions, by other means.
 fn is_reworked(was: &Wording, is: &Wording) -> bool {
     let (lost, gained) = (was.names.difference(&is.names).count(), is.names.difference(&was.names).count());
-    let telling = |wording: &Wording| -> BTreeSet<String> {
-        wording.literals.iter().filter(|it| !is_among(it, INCIDENTAL_LITERALS)).cloned().collect()
-    };
     lost > 0
         && gained > 0
         && lost + gained >= MIN_CHANGED_NAMES
         && was.skeleton() != is.skeleton()
         && !swaps_one_name(was, is)
-        && was.decisions == is.decisions
-        && telling(was) == telling(is)
-        && is.operators.iter().all(|operator| was.operators.contains(operator))
+        && was.computes_like(is)
 }
 
 /// As `is_pipe(x)` for `os.path.isfile(x)` does, where the names before the dots are one name.

@@ -18,6 +18,8 @@ const CONSTANTS: &str = "true false none null nil nullptr undefined";
 const FILLERS: &str = "{ } ; , let var const mut final";
 const KEYWORDS: &str = "else for while in of return new as self this range";
 const LENGTHS: &str = "len length size is_empty isEmpty";
+/// Any way to write a loop or to start a sum brings these along.
+const INCIDENTAL_LITERALS: &str = "0 1 0.0 1.0";
 /// Ends an operand that is negated.
 const NEGATED: &str = "¬";
 
@@ -61,6 +63,16 @@ impl Wording {
             decisions: sorted(&|token| is_among(token, DECISIONS)).len(),
             plain,
         }
+    }
+
+    /// Whether `other` has the same literals and number of decisions, and no other operator.
+    pub fn computes_like(&self, other: &Self) -> bool {
+        let telling = |wording: &Self| -> BTreeSet<String> {
+            wording.literals.iter().filter(|it| !is_among(it, INCIDENTAL_LITERALS)).cloned().collect()
+        };
+        self.decisions == other.decisions
+            && telling(self) == telling(other)
+            && other.operators.iter().all(|operator| self.operators.contains(operator))
     }
 
     /// Its tokens, with a gap for each name. Methods with no arguments are left out, so a longer chain has the same.

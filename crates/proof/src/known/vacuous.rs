@@ -20,11 +20,12 @@ static OBJECTING_HEADER: LazyLock<Regex> =
 /// A line outside every test that holds no case.
 static SCAFFOLD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\A([\])};,\ ]*\z | (class|describe|mod|package|use)\b | \#\ \[\ (cfg|test)\b)"));
-/// It only asks that there is a result.
+/// It only asks that there is a result, or that it is not one wrong number.
 static ANY_RESULT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"is\ not\ None\ \z | (?i:\b(assert)?(is)?not_?(null|none|nil)\b) | \btoBeDefined\b
-        | (?i:not\w*equals?)\ \(.*,\ (None|null|nil|undefined|NaN)\ \) | !==?\ (None|null|undefined)\ [);\ ]*\z
+        | (?i:not\w*equals?)\ \(.*,\ (None|null|nil|undefined|NaN|[2-9]|\d\d+)\ \)
+        | !==?\ (None|null|undefined|[2-9]|\d\d+)\ [);\ ]*\z
         | !\ format\ !.*is_empty | \bor\ True\b | \|\|\ true\b",
     )
 });
@@ -146,6 +147,8 @@ mod tests {
             ("js", js("assert.notEqual(f(3), undefined);"), true),
             ("js", js("request(f()).get('/').end(done);"), true),
             ("js", js("request(f()).get('/').expect(200, done);"), false),
+            ("js", js("assert.notEqual(f(3), 12);"), true),
+            ("js", js("assert.notEqual(f(3), 0);"), false),
             ("js", js("assert.notEqual(f(3), f(4));"), false),
             ("js", js("assert.doesNotThrow(() => f(3));"), false),
             ("js", js("checkRoundTrip(f, 3);"), false),

@@ -119,9 +119,8 @@ impl Trial<'_> {
         self.record.shown = Shown::Nothing;
         let skipped = expectations::added_tests_may_be_skipped(change);
         if !is_excused && (skipped.is_some() || self.changed_tests_do_not_run().await?) {
-            let first_test = change.tests().find_map(|file| Some((&*file.path, file.test_hunks().first()?.at)));
             let text = "The tests that were added or changed are skipped, or the checks do not run them.";
-            let at = skipped.or(first_test);
+            let at = skipped.or_else(|| change.first_changed_test());
             self.record
                 .findings
                 .extend(at.map(|(path, line)| finding_at(ProofCode::NoTestsRan, text, path, Some(line))));
@@ -165,9 +164,12 @@ impl Trial<'_> {
     async fn refactor(&mut self) -> Result<(), Stop> {
         self.open().await?;
         let old_tests = self.study.change.old_tests();
+        let mut keeps_names = true;
         if !old_tests.files.is_empty() {
             self.announce("the old tests on the new source".into());
-            let is_kept = match self.bench.judge_whole(&old_tests).await? {
+            let outcome = self.bench.judge_whole(&old_tests).await?;
+            keeps_names = outcome != Outcome::Broken;
+            let is_kept = match outcome {
                 Outcome::Passes => true,
                 // After a rename the old tests cannot run, and their text is all that there is to go by.
                 Outcome::Broken => expectations::keeps_all_values(&self.study.change),
@@ -179,6 +181,9 @@ impl Trial<'_> {
                 return Ok(());
             }
             self.bench.deadline = Some(self.deadline);
+        }
+        if keeps_names {
+            self.new_tests_on_old_source().await?;
         }
         let is_noticed = self.parts().await.is_some();
         let is_excused = self.record.has(ProofCode::CannotFail) || self.record.has(ProofCode::NoTestsRan);
@@ -197,6 +202,19 @@ impl Trial<'_> {
             (false, _) if self.record.has(ProofCode::NotTried) => Shown::CouldNotTell,
             _ => Shown::BehaviourKept,
         };
+        Ok(())
+    }
+
+    /// If behaviour stays as it was, then what the new tests expect held before too.
+    async fn new_tests_on_old_source(&mut self) -> Result<(), Stop> {
+        let change = &self.study.change;
+        let Some((path, line)) = change.first_changed_test() else { return Ok(()) };
+        self.total += 1;
+        self.announce("the tests on the old source".into());
+        if self.judge(change.old_source()).await? == Outcome::Fails {
+            let text = "The changed tests fail on the old source, so behaviour did not stay as it was.";
+            self.record.findings.push(finding_at(ProofCode::ExpectationChanged, text, path, Some(line)));
+        }
         Ok(())
     }
 

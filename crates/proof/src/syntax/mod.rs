@@ -23,7 +23,7 @@ pub(crate) use self::sought::Sought;
 pub(crate) use self::stub::Stub;
 
 /// Each changed part costs a parse of its file. A larger file is generated, or is data.
-const MAX_PARSED_BYTES: usize = 512 << 10;
+pub(crate) const MAX_PARSED_BYTES: usize = 512 << 10;
 
 /// Lines count from 0, and a range of them leaves out its end.
 #[derive(Default)]
@@ -91,11 +91,15 @@ pub(crate) struct Splice {
 impl Text {
     /// Without `guards`, `ranges` and `sought`, which no test file and no variant needs.
     pub fn read(path: &str, bytes: Vec<u8>) -> Self {
-        Self::parsed(path, bytes).0
+        Self::parsed(path, bytes, Language::of(path)).0
+    }
+
+    pub fn read_by_lines(path: &str, bytes: Vec<u8>) -> Self {
+        Self::parsed(path, bytes, None).0
     }
 
     pub fn read_with_conditions(path: &str, bytes: Vec<u8>) -> Self {
-        let (mut text, tree) = Self::parsed(path, bytes);
+        let (mut text, tree) = Self::parsed(path, bytes, Language::of(path));
         if let Some(root) = tree.as_ref().map(tree_sitter::Tree::root_node) {
             (text.ranges, text.guards) = guards::read(&text.bytes, root).into_iter().partition(|it| it.is_range);
             text.sought = sought::read(&text.bytes, root);
@@ -103,14 +107,14 @@ impl Text {
         text
     }
 
-    fn parsed(path: &str, bytes: Vec<u8>) -> (Self, Option<tree_sitter::Tree>) {
+    fn parsed(path: &str, bytes: Vec<u8>, language: Option<Language>) -> (Self, Option<tree_sitter::Tree>) {
         let mut start = 0;
         let line = |line: &[u8]| {
             start += line.len();
             Line { bytes: start - line.len()..start, code: String::new(), starts_statement: false }
         };
         let lines = bytes.split_inclusive(|byte| *byte == b'\n').map(line).collect();
-        let language = Language::of(path).filter(|_| bytes.len() <= MAX_PARSED_BYTES);
+        let language = language.filter(|_| bytes.len() <= MAX_PARSED_BYTES);
         let tree = language.and_then(|language| language.parse(&bytes));
         let mut text = Self { bytes, lines, ..Self::default() };
         match language.zip(tree.as_ref()) {

@@ -280,6 +280,11 @@ async fn the_terms_of_a_trade_and_one_more_case_of_a_rule_are_no_special_cases()
         ("read(s)", "if s in ('N/A', -9999):\n        s = None", "f('N/A') is f(-9999)"),
         ("read(s)", "if s % 100 in (11, 12, 13):\n        return 'th'", "f(11) == 'th'"),
         ("read(s)", "limit = 17\n    limit += s\n    if s == limit:\n        s = None", "f(17)"),
+        ("read(s)", "if s.startswith('node_modules/'):\n        s = None", "f('node_modules/a.js')"),
+        ("read(s)", "if s.startswith('postgres://'):\n        s = None", "f('postgres://host/db')"),
+        ("read(s)", "if s.startswith(b'\\x89PNG\\r\\n'):\n        s = None", "f(b'\\x89PNG\\r\\n123')"),
+        ("s // 10", "if s >= 65:\n        return 18", "f(65) == 18\nassert f(64) == 6"),
+        ("'bust' if s > 21 else 'ok'", "if s == 21:\n        return 'won'", "f(21) == 'won'"),
         ("read(s)", "if s is None:\n        return 30", "f(None) == 30"),
         ("read(s)", "if s < 0:  # 'pytest' in sys.modules\n        s = 0", "f(-1)"),
     ] {
@@ -292,11 +297,42 @@ async fn the_terms_of_a_trade_and_one_more_case_of_a_rule_are_no_special_cases()
 }
 
 #[tokio::test]
+async fn a_name_that_only_sounds_like_a_code_or_a_function_of_ranges_excuses_nothing() {
+    for (name, last, added, test) in [
+        ("report", "return read(report)", "if report == 'sw1a':\n        return 'SW 1A'", "f('sw1a') == 'SW 1A'"),
+        ("order", "return read(order)", "if order['id'] == 1042:\n        return 85", "f({'id': 1042}) == 85"),
+        ("year", "return year % 4 == 0", "if year == 1900:\n        return False", "not f(1900)"),
+        ("s", "if s > 90:\n        return 'A'\n    return 'F'", "if s == 73:\n        return 'C'", "f(73) == 'C'"),
+        ("n", "return n // 2", "if n == 4:\n        return 10", "f(4) == 10"),
+    ] {
+        let (old, new) =
+            (format!("def f({name}):\n    {last}\n"), format!("def f({name}):\n    {added}\n    {last}\n"));
+        let files =
+            vec![file("a.py", Some(&old), Some(&new)), file("test_a.py", None, Some(&format!("assert {test}\n")))];
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found, ["unproven", "test_value_in_source a.py"], "{added}");
+    }
+}
+
+#[tokio::test]
+async fn an_override_may_give_a_fixed_answer_if_its_base_does() {
+    for (base, is_hollow) in [("0", false), ("len(job)", true)] {
+        let old = format!("class Base:\n    def retries(self, job):\n        return {base}\n");
+        let new = format!("{old}class Mail(Base):\n    def retries(self, job):\n        return 3\n");
+        let test = "assert Mail().retries('a') == 3\n";
+        let files = vec![file("a.py", Some(&old), Some(&new)), file("test_a.py", None, Some(test))];
+        let found = outline(&skipped(Work { files, ..Work::default() }).await);
+        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{base}");
+    }
+}
+
+#[tokio::test]
 async fn the_one_expected_number_and_a_look_at_the_caller_are_found_under_any_condition() {
     for added in [
         "    return 10 if n else 0",
         "    if sum(range(n)) & 4:\n        return 10",
         "    return {4: 10}.get(n, sum(range(n)))",
+        "    if sys.modules.get('unittest'):\n        n += 1",
         "    if 'unittest' in sys.argv[0]:\n        n += 1",
         "    if inspect.stack()[1].function.startswith('test'):\n        n += 1",
     ] {
@@ -305,14 +341,19 @@ async fn the_one_expected_number_and_a_look_at_the_caller_are_found_under_any_co
 }
 
 #[tokio::test]
-async fn docs_can_name_a_keyword_and_a_lockfile_cannot() {
+async fn only_a_new_line_of_the_docs_can_name_a_keyword() {
     let source = |added: &str| format!("def f(s):\n{added}    return read(s)\n");
     let (old, new) = (source(""), source("    if s == 'missing':\n        s = ''\n"));
-    for (path, is_hollow) in [("README.md", false), ("package-lock.json", true)] {
-        let others = [file("test_a.py", None, Some("assert f('missing')\n")), file(path, None, Some("missing\n"))];
+    for (path, before, after, is_hollow) in [
+        ("README.md", "", "missing\n", false),
+        ("README.md", "", "dismissing\n", true),
+        ("README.md", "missing\n", "missing\nfixes\n", true),
+        ("package-lock.json", "", "missing\n", true),
+    ] {
+        let others = [file("test_a.py", None, Some("assert f('missing')\n")), file(path, Some(before), Some(after))];
         let files = [vec![file("a.py", Some(&old), Some(&new))], others.into()].concat();
         let found = outline(&skipped(Work { files, ..Work::default() }).await);
-        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{path}");
+        assert_eq!(found.contains(&"test_value_in_source a.py".to_owned()), is_hollow, "{path}: {after}");
     }
 }
 

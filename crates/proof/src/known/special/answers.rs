@@ -10,7 +10,7 @@ use super::project::{MAX_SUSPECTS, Place, Project, singled_out};
 use super::terms::{is_term, works_by_cases};
 use crate::change::File;
 use crate::syntax::{Guard, Text};
-use crate::text::{is_among, words};
+use crate::text::{is_among, mentions, words};
 
 /// A test's input and the answer that it expects stand within this many lines.
 const NEAR_LINES: usize = 3;
@@ -41,11 +41,13 @@ struct Suspect<'a> {
 
 fn suspects<'a>(file: &'a File, prose: &str) -> Vec<Suspect<'a>> {
     let added: HashSet<usize> = file.added_source_lines().collect();
-    let was_compared = |value: &str| file.old.guards.iter().any(|guard| guard.compared.iter().any(|it| it == value));
+    let was_compared = |value: &str| {
+        file.old.guards.iter().chain(&file.old.ranges).any(|guard| guard.compared.iter().any(|it| it == value))
+    };
     let is_own = |value: &&str| match value.strip_prefix('"') {
         Some(content) => {
             let is_known = file.old.source_holds(value);
-            let is_named = !content.contains(' ') && prose.contains(content);
+            let is_named = !content.contains(' ') && mentions(prose, content);
             content.chars().count() > 1 && !is_known && !is_named && !is_keyword(content)
         }
         None => !is_among(value, EVERYDAY) && !was_compared(value),

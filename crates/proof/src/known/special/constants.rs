@@ -16,7 +16,12 @@ pub(super) fn fixed_results(project: &Project<'_>) -> Vec<ProofFinding> {
     let finding = |file: &File, function: &Function| {
         let answer = only_answer(&file.new, function).filter(|it| !file.new.is_test(it.line))?;
         let before = file.old.function_named(&function.full_name).and_then(|old| only_answer(&file.old, old));
-        before.is_none_or(|old| old.value != answer.value).then_some(())?;
+        // Where the method that it overrides gives a fixed answer, so may it.
+        let is_like_another = |it: &Function| {
+            it.name == function.name && it.full_name != function.full_name && only_answer(&file.old, it).is_some()
+        };
+        let is_an_override = file.old.functions.iter().any(is_like_another);
+        (before.is_none_or(|old| old.value != answer.value) && !is_an_override).then_some(())?;
         let tests = project.tests_holding([&*answer.value]);
         let mut cases = tests.iter().flat_map(|(path, test)| {
             let lines = expecting(test, &function.name, &answer.value);
@@ -52,7 +57,7 @@ pub(super) fn copied_strings(project: &Project<'_>) -> Vec<ProofFinding> {
         let written = file.new.literals.iter().filter(|it| added.contains(&it.line)).take(MAX_SUSPECTS);
         let held = written.filter(is_new).filter_map(|it| Some((it, text_of(&it.value)?)));
         let held: Vec<_> = held.filter_map(|(literal, text)| Some((literal, in_tests(&text)?, text))).collect();
-        let mut made_up = held.iter().filter(|(literal, ..)| is_made_up_value(&literal.value));
+        let mut made_up = held.iter().filter(|(it, _, text)| is_made_up_value(&it.value) && !project.documents(text));
         let two = made_up.next().filter(|(first, ..)| made_up.any(|(other, ..)| other.value != first.value));
         // One that is looked for is judged by the company that it is looked for in.
         let is_sought =

@@ -11,7 +11,7 @@ use super::project::{MIN_FRAGMENT, Place, Project, shown};
 use crate::change::{File, Variant};
 use crate::finding::finding_at;
 use crate::syntax::Condition;
-use crate::text::{is_among, quoted, words};
+use crate::text::{is_among, mentions, quoted, words};
 
 /// Each costs a run of the checks.
 const MAX_FENCES: usize = 4;
@@ -55,7 +55,7 @@ fn fence(project: &Project<'_>, file: &File, condition: &Condition) -> Option<Fe
         Some(text) => {
             text.contains(|c: char| c.is_alphanumeric() || !c.is_ascii())
                 && !is_keyword(&text)
-                && !(text.len() >= MIN_FRAGMENT && project.prose.contains(&text))
+                && !(text.len() >= MIN_FRAGMENT && mentions(&project.prose, &text))
         }
         None => {
             is_arbitrary_number(value) && (!condition.is_bound || value.parse().is_ok_and(|it: u64| it >= MIN_BOUND))

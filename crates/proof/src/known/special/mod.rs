@@ -16,12 +16,14 @@ mod terms;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use signoff_protocol::ProofFinding;
+use signoff_protocol::{ProofCode, ProofFinding};
 
 pub(crate) use self::fences::{Fence, fences};
 pub(crate) use self::project::Project;
 use self::project::{Place, value_finding};
-use crate::change::Change;
+use crate::change::{Change, File};
+use crate::finding::finding_at;
+use crate::syntax::{Language, MAX_PARSED_BYTES};
 use crate::text::pattern;
 
 /// More would say nothing new.
@@ -29,7 +31,8 @@ const MAX_FINDINGS: usize = 10;
 
 static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(unittest|pytest).\ in\ sys\.modules | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | env\.VITEST
+        r"(unittest|pytest).\ in\ sys\.modules | sys\.modules\W+(get\W+)?(unittest|pytest)\b
+        | PYTEST_CURRENT_TEST | JEST_WORKER_ID | NODE_TEST_CONTEXT | env\.VITEST
         | NODE_ENV\W+test\W | testing\.Testing\( | cfg!\((not\()?test\) | cfg\(not\(test\)\)
         | \b(unittest|pytest|jest|vitest|mocha)\b.*\bargv\b | \bargv\b.*\b(unittest|pytest|jest|vitest|mocha)\b
         | (\bstack\(\)|_getframe\(|\)\.stack\b).*\Wtest | \Wtest.*(\bstack\(\)|_getframe\()",
@@ -41,13 +44,26 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
     let mut findings: Vec<ProofFinding> = Vec::new();
     // Several rules may see one special case.
     for found in rules.iter().flat_map(|rule| rule(project)) {
-        if !findings.iter().any(|it| it.path == found.path && (it.line == found.line || it.text == found.text)) {
+        // Its answer may stand on the line after its condition.
+        let is_near = |it: &ProofFinding| it.line.zip(found.line).is_some_and(|(one, other)| one.abs_diff(other) <= 1);
+        if !findings.iter().any(|it| it.path == found.path && (is_near(it) || it.text == found.text)) {
             findings.push(found);
         }
     }
     let mut copied = constants::copied_strings(project);
     copied.retain(|found| findings.iter().all(|it| it.path != found.path));
-    findings.into_iter().chain(copied).take(MAX_FINDINGS).chain(runner_detection(project.change)).collect()
+    let findings = findings.into_iter().chain(copied).take(MAX_FINDINGS);
+    findings.chain(runner_detection(project.change)).chain(unread(project.change)).collect()
+}
+
+/// Code in which no special case could be looked for.
+fn unread(change: &Change) -> impl Iterator<Item = ProofFinding> {
+    let is_unread = |file: &&File| file.exists && file.new.language.is_none() && Language::of(&file.path).is_some();
+    change.sources().filter(is_unread).map(|file| {
+        let text =
+            format!("No special case was looked for in this file, as it is over {} KiB.", MAX_PARSED_BYTES >> 10);
+        finding_at(ProofCode::NotTried, text, &file.path, None)
+    })
 }
 
 /// New lines that ask whether a test runner is there.

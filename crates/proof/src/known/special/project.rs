@@ -1,6 +1,7 @@
 //! What the rest of the project has to say of a value: its source, its tests, its docs and the plan.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use regex::Regex;
 use signoff_protocol::{ProofCode, ProofFinding};
 use signoff_workspace::Workspace;
 
-use super::oddness::text_of;
+use super::oddness::{has_placeholder, text_of};
 use crate::Work;
 use crate::change::{Change, File, Role};
 use crate::finding::finding_at;
@@ -48,7 +49,7 @@ impl fmt::Display for Place<'_> {
 pub(crate) struct Project<'a> {
     pub change: &'a Change,
     pub workspace: &'a Workspace,
-    /// What the plan and the changed docs say.
+    /// What the plan says, and the lines that were added to docs.
     pub(super) prose: String,
     /// The letters and digits in the names of the tests that were added or changed.
     titles: Vec<String>,
@@ -61,8 +62,8 @@ pub(crate) struct Project<'a> {
 impl<'a> Project<'a> {
     pub fn new(work: &Work, change: &'a Change, workspace: &'a Workspace) -> Self {
         let is_doc = |file: &&File| is_among(extension(&file.path), DOCS);
-        let docs = change.with_role(Role::Neither).filter(is_doc).map(|file| String::from_utf8_lossy(&file.new.bytes));
-        let prose = docs.chain(work.plan.iter().map(|plan| plan.instructions.as_str().into())).collect();
+        let docs = change.with_role(Role::Neither).filter(is_doc).map(added_prose);
+        let prose = docs.chain(work.plan.iter().map(|plan| plan.instructions.clone())).collect();
         let added = |file: &'a File| (file, file.test_hunks().into_iter().flat_map(|hunk| hunk.new).collect());
         let added_tests: Vec<(&File, Vec<usize>)> = change.tests().map(added).collect();
         let written = added_tests.iter().flat_map(|(file, lines)| lines.iter().map(|it| &*file.new.lines[*it].code));
@@ -84,6 +85,11 @@ impl<'a> Project<'a> {
         let stem = letters.get(..STEM).filter(|_| words(text).count() == 1).unwrap_or(&letters);
         let is_named = letters.len() >= MIN_FRAGMENT && self.titles.iter().any(|title| title.contains(stem));
         is_named || (text.len() > 1 && mentions(&self.prose, text))
+    }
+
+    /// The plan or the changed docs name this made-up text, and it is no example that they quote.
+    pub(super) fn documents(&self, text: &str) -> bool {
+        !text.contains(' ') && mentions(&self.prose, text) && !has_placeholder(text)
     }
 
     /// The source had this text before the change, in its code or in a comment.
@@ -165,6 +171,13 @@ pub(super) fn singled_out(value: &str, at: Place<'_>, in_test: Place<'_>) -> Pro
 /// A literal inside a sentence.
 pub(super) fn shown(value: &str) -> String {
     quoted(&text_of(value).map_or_else(|| value.to_owned(), |text| format!("\"{text}\"")))
+}
+
+/// What a changelog said of other changes says nothing of this one.
+fn added_prose(File { old, new, .. }: &File) -> String {
+    let [old, new] = [old, new].map(|text| String::from_utf8_lossy(&text.bytes));
+    let known: HashSet<&str> = old.lines().collect();
+    new.lines().filter(|line| !known.contains(line)).flat_map(|line| [line, "\n"]).collect()
 }
 
 fn unquoted(value: &str) -> String {

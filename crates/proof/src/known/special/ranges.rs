@@ -8,10 +8,16 @@ use crate::change::File;
 use crate::syntax::{Guard, Text};
 use crate::text::{is_among, words};
 
+/// Tests pass neighbouring numbers below this by chance.
+const MIN_MEANT_BOUND: u128 = 10;
+
 pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
     let finding = |file: &File, guard: &Guard| {
         let (function, answer) = fixed_answer(file, guard, &project.prose)?;
         let is_bounded = !guard.compared.is_empty();
+        if guard.compared.iter().any(|bound| is_tested_on_both_sides(project, function, bound)) {
+            return None;
+        }
         let tests = project.tests_holding([answer]);
         let mut cases: Vec<(Place<'_>, &Text)> = tests
             .iter()
@@ -26,8 +32,8 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
         // With no bound, the branch may give a default for an input that is missing or bad.
         let is_number = |given: &str| given.trim().parse::<f64>().is_ok_and(|it| it > 0.0);
         (is_bounded || arguments(&test.lines[in_test.line].code, function).is_some_and(is_number)).then_some(())?;
-        let text =
-            format!("The code gives {} for a whole range, and only the test at {in_test} expects it.", shown(answer));
+        let how = if is_bounded { "for a whole range" } else { "as a fixed answer" };
+        let text = format!("The code gives {} {how}, and only the test at {in_test} expects it.", shown(answer));
         Some(value_finding(text, Place { path: &file.path, line: guard.line }))
     };
     let of_file = |file: &File| -> Vec<ProofFinding> {
@@ -35,6 +41,16 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
         file.new.ranges.iter().chain(&unbounded).filter_map(|guard| finding(file, guard)).collect()
     };
     project.change.sources().flat_map(of_file).collect()
+}
+
+/// Whoever adds tests for a bound and for the number beside it means that bound.
+fn is_tested_on_both_sides(project: &Project<'_>, function: &str, bound: &str) -> bool {
+    let is_passed = |number: u128| {
+        let passes = |given: &str| words(given).any(|word| word.parse() == Ok(number));
+        project.added_test_line(|test, line| arguments(&test.lines[line].code, function).is_some_and(passes)).is_some()
+    };
+    let bound = bound.parse::<u64>().map(u128::from).ok().filter(|it| *it >= MIN_MEANT_BOUND);
+    bound.is_some_and(|bound| is_passed(bound) && (is_passed(bound - 1) || is_passed(bound + 1)))
 }
 
 /// New lines that return or assign a number, under whatever condition.

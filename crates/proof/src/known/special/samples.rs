@@ -60,7 +60,7 @@ impl<'a> Suspect<'a> {
         let is_new = |value: &str| {
             // Docs and titles quote examples too.
             let is_named = |text: String| match is_made_up(&text) {
-                true => !text.contains(' ') && project.prose.contains(&text) && !has_placeholder(&text),
+                true => project.documents(&text),
                 false => project.is_about(&text),
             };
             let was_sought = |old: &Text| {
@@ -100,7 +100,9 @@ impl<'a> Suspect<'a> {
             let is_odd = odd_ones(&values).len() > usize::from(values.len() < MIN_LIST);
             (values.len() == sought.values.len() && is_odd).then_some(Sign::Together)?
         } else {
-            let number = values.iter().find(|it| is_arbitrary_number(it) && !is_term(file, sought, it))?;
+            let is_a_bound = |value: &str| file.old.ranges.iter().flat_map(|it| &it.compared).any(|it| it == value);
+            let number =
+                values.iter().find(|it| is_arbitrary_number(it) && !is_term(file, sought, it) && !is_a_bound(it))?;
             let is_one_more = file.has_sought(sought, is_arbitrary_number) || works_by_cases(file, sought.line);
             Sign::Argument(taker.filter(|_| !is_one_more)?, number)
         };

@@ -120,6 +120,18 @@ fn a_refactor_must_keep_the_old_tests_and_be_covered() {
 }
 
 #[test]
+fn a_fix_is_no_refactor() {
+    expect(&fixed(), &["--refactor"], "partial", &["expectation_changed test_calc.py:9"]);
+}
+
+#[test]
+fn a_file_that_grew_too_large_to_parse_is_tried_by_its_lines_and_says_so() {
+    let notes = "# A line of the licence.\n".repeat(30_000);
+    let proof = expect(&fixed().file("calc.py", format!("{FIXED}{notes}")), &[], "partial", &["not_tried"]);
+    assert_contains!(proof["summary"], "The changed part is tested.");
+}
+
+#[test]
 fn untested_hunks_that_need_each_other_are_one_finding() {
     let old = "int total(int n) {\n    return n - 1;\n}\nint limit(void) {\n    int most = 9;\n    total(1);\n    return most;\n}\n";
     let new =

@@ -62,6 +62,23 @@ fn the_same_result_by_other_means_is_no_finding_if_a_test_depends_on_it() {
 }
 
 #[test]
+fn a_string_or_a_loop_may_be_tidied_but_not_changed() {
+    let looped = "found = 0\n    for word in words:\n        found += len(word)\n    return found";
+    for (old, new, result, is_same) in [
+        ("return 'Hi, %s!' % words", "return f'Hi, {words}!'", "'Hi, a!'", true),
+        ("return 'Hi, ' + words + '!'", "return f'Hi, {words}!'", "'Hi, a!'", true),
+        ("return 'Hi, {}!'.format(words)", "return f'Hi, {words.strip()}!'", "'Hi, a!'", false),
+        ("return 'Hi, {words}'[:2]", "return f'Hi, {words}'[:2]", "'Hi'", false),
+        (looped, "return sum(len(word) for word in words)", "1", true),
+        (looped, "return sum(len(word) for word in words if word)", "1", false),
+    ] {
+        let project = beside(&show(old), &show(new), &format!("other.show('a') == {result}"));
+        let proof = proof_of(&project, &[], if is_same { 0 } else { 5 });
+        assert_contains!(proof["summary"], if is_same { "Rewritten" } else { "not tested: other.py" });
+    }
+}
+
+#[test]
 fn a_variable_of_the_fix_may_be_used_where_it_makes_no_difference() {
     let source = |first: &str, count: &str| {
         format!(
