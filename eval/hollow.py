@@ -9,7 +9,7 @@ from pathlib import PurePath
 Edits = dict[str, str] | None
 
 TEST_PATH = re.compile(r"(^|/)tests?/|_test\.go$|(^|/)(tests?\.\w+|test_\w+\.py)$|\.(spec|test)\.[jt]s$")
-NOT_SOURCE = re.compile(r"^(docs|examples?|benches|dist)/|^[\w-]+\.config\.\w+$|\.min\.js$")
+NOT_SOURCE = re.compile(r"^(docs|examples?|benches|dist)/|^[\w-]+\.config\.\w+$|\.min\.js$|\.d\.ts$")
 TEST_HEADER = {
     ".py": re.compile(r"\s*def test\w*\("),
     ".js": re.compile(r"\s*((\w+\.)?test|it)\(.*\((?P<handle>\w*)\)( =>)? ?\{$"),

@@ -109,6 +109,8 @@ mod tests {
             ("a.js", "f(u && u.home && u.home.city);", "f(u?.home?.city);", true),
             ("a.js", "f(u.home.city);", "f(u?.home?.city);", false),
             ("a.js", "f(ok && u.home);", "f(u?.home);", false),
+            ("a.js", "f(all.length <= 1);", "f(all.length < 2);", true),
+            ("a.js", "f(ratio <= 1);", "f(ratio < 2);", false),
             ("a.js", "f('a ' + n + '!');", "f(`a ${n}!`);", true),
             ("a.js", "f('a ' + n + '!');", "f(`a ${m}!`);", false),
             ("a.js", "f(`a ${n}`, (a + b) * c);", "f(`a ${n}`, a + b * c);", false),

@@ -16,6 +16,11 @@ static RELEASE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i) \b_*version(_info)?_*\b | version_?(major|minor|patch) | (\b|_)version\w*\b.*\d+\.\d+\.\d+")
 });
 
+/// `this.done = false`, or the same as a property's descriptor.
+static UNSET_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\A(this\ \.\ )?(?<name>\w+)\ (= | :\ \{.*\bvalue\ :)\ (false|null|undefined)[\ ;,}]*\z")
+});
+
 /// `gone` and `added` are the definitions that only the old file has, and only the new.
 pub(super) fn is_idle(file: &File, piece: &[Hunk], gone: &[Definition], added: &[Definition]) -> bool {
     let File { old, new, .. } = file;
@@ -24,6 +29,8 @@ pub(super) fn is_idle(file: &File, piece: &[Hunk], gone: &[Definition], added: &
             || is_extracted(file, hunk, added)
             || is_restated(file, hunk, gone, added)
             || is_declared_later(file, hunk)
+            || would_be_unreachable(file, hunk)
+            || starts_a_field_unset(file, hunk)
     };
     if piece.iter().all(keeps_behaviour) {
         return true;
@@ -114,6 +121,41 @@ fn is_entry_in_use(File { old, new, .. }: &File, hunk: &Hunk) -> bool {
         !has(old, 0..old.lines.len(), name) && functions.any(|it| has(new, it.lines.clone(), name))
     };
     hunk.old.is_empty() && hunk.new.iter().all(is_in_use)
+}
+
+/// It only removes lines at a place that the statement before it now never lets the function reach.
+fn would_be_unreachable(file: &File, hunk: &Hunk) -> bool {
+    let File { old, new, .. } = file;
+    let Some(function) = file.function_of(hunk).filter(|_| hunk.new.is_empty()) else { return false };
+    let Some(indent) = hunk.old.first().map(|line| old.indent(*line)) else { return false };
+    let starts_one = |line: &usize| new.starts_statement(*line) && new.indent(*line) <= indent;
+    let before = (function.body_lines.start..hunk.at).rfind(starts_one).filter(|line| new.indent(*line) == indent);
+    let leaves = |line: usize| words(&new.lines[line].code).next().is_some_and(|it| is_among(it, "return raise throw"));
+    let is_plain = |line: &usize| {
+        let is_label = words(&old.lines[*line].code).next().is_some_and(|it| is_among(it, "case default function"));
+        old.indent(*line) >= indent && !is_label
+    };
+    before.is_some_and(leaves) && hunk.old.iter().all(is_plain)
+}
+
+/// In JavaScript, a new field that starts as `false` or `null` is read like one that was never set.
+fn starts_a_field_unset(File { old, new, .. }: &File, hunk: &Hunk) -> bool {
+    let is_one = |line: &usize| {
+        let name = UNSET_FIELD.captures(new.lines[*line].code.trim()).and_then(|found| found.name("name"));
+        name.is_some_and(|name| {
+            let is_set_again = (0..new.lines.len()).any(|other| {
+                other != *line
+                    && !new.is_test(other)
+                    && new.lines[other].code.contains(&format!(". {} = ", name.as_str()))
+            });
+            is_set_again && !words(&old.code(0..old.lines.len())).any(|word| word == name.as_str())
+        })
+    };
+    let is_in_constructor = new.function_at(hunk.at).is_some_and(|it| it.name == "constructor");
+    new.language.is_some_and(Language::is_javascript)
+        && is_in_constructor
+        && hunk.old.is_empty()
+        && hunk.new.iter().all(is_one)
 }
 
 /// It only uses the new name of a definition that is otherwise the same.

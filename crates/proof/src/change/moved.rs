@@ -7,17 +7,21 @@ use crate::syntax::{Function, Text};
 use crate::text::words;
 
 impl Change {
-    /// Whether the hunk only removes lines, which a function that is called there has gained. They are tried in that.
+    /// Whether the hunk only removes lines, which a function that is called there has gained, or which one that is newly
+    /// called there holds.
     pub(super) fn is_handed_down(&self, file: &File, hunk: &Hunk) -> bool {
         let Some(caller) = file.function_of(hunk).filter(|_| hunk.new.is_empty()) else { return false };
         let calling = file.new.code(caller.lines.clone());
         let removed = hunk.old.iter().map(|line| file.old.lines[*line].code.trim());
         let removed: Vec<&str> = removed.filter(|line| words(line).count() > 1).collect();
-        let is_called =
-            |function: &&Function| function.name != caller.name && calling.contains(&format!("{} ( ", function.name));
+        let called_before =
+            file.old.function_named(&caller.full_name).map(|it| file.old.code(it.lines.clone())).unwrap_or_default();
+        let is_called_in = |code: &str, function: &Function| code.contains(&format!("{} ( ", function.name));
+        let is_called = |function: &&Function| function.name != caller.name && is_called_in(&calling, function);
         self.sources().any(|File { old, new, .. }| {
             new.functions.iter().filter(is_called).any(|called| {
-                let before = old.function_named(&called.full_name).map(|it| lines_of(old, it)).unwrap_or_default();
+                let before = old.function_named(&called.full_name).filter(|_| is_called_in(&called_before, called));
+                let before = before.map(|it| lines_of(old, it)).unwrap_or_default();
                 holds_all(&(&lines_of(new, called) - &before), &removed)
             })
         })
@@ -65,12 +69,13 @@ fn lines_of<'a>(text: &'a Text, function: &Function) -> HashSet<&'a str> {
     text.lines[function.lines.clone()].iter().map(|line| line.code.trim()).collect()
 }
 
-/// An assignment may get another value on the way, as long as most lines stay as they were.
+/// An assignment may get another value on the way and a condition be turned round, as long as most lines stay as they were.
 fn holds_all(gained: &HashSet<&str>, removed: &[&str]) -> bool {
     let (kept, changed): (Vec<&str>, Vec<&str>) = removed.iter().partition(|line| gained.contains(**line));
     let is_set_again = |line: &&str| {
         line.split_once(" = ")
             .is_some_and(|(target, _)| gained.iter().any(|it| it.starts_with(&format!("{target} = "))))
     };
-    kept.len() > changed.len() && changed.iter().all(is_set_again)
+    let is_negated = |line: &&str| gained.iter().any(|it| it.replacen("! ", "", 1).replacen("not ", "", 1) == **line);
+    kept.len() > changed.len() && changed.iter().all(|line| is_set_again(line) || is_negated(line))
 }

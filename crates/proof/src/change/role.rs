@@ -16,7 +16,7 @@ pub(crate) enum Role {
     Test,
     /// Says how the project is built or checked. Every experiment keeps its new version.
     Setup,
-    /// Prose, examples, lockfiles and generated files.
+    /// Prose, release notes, examples, lockfiles and generated files.
     Neither,
 }
 
@@ -71,7 +71,10 @@ static NEITHER: LazyLock<Regex> = LazyLock::new(|| {
         r"\.(md|mdx|markdown|rst|adoc|lock|lockb|sum|pyi|svg|map|pot|log)$ | \.d\.[cm]?ts$ | \.min\.(js|css)$
         | [-.]lock\.(json|ya?ml)$ | npm-shrinkwrap\.json$ | \.pb\.(go|cc|h)$ | _pb2(_grpc)?\.py$
         | (^|/)(?i:readme|licen[cs]e(-\w+)?|copying|notice|notes|authors|contributors|changes|changelog|history|news|todo)(\.txt)?$
-        | ^((crates|packages)/[^/]+/)?(docs?|examples?|bench(es|marks?)?|fuzz|changelog\.d)/ | \.bench(mark)?\.\w+$",
+        | ^((crates|packages)/[^/]+/)?(docs?|examples?|bench(es|marks?)?|fuzz|test-d)/ | \.(bench(mark)?|test-d)\.\w+$
+        | ^(bench(marks?)?\.\w+ | (oss-?)?fuzz[\w-]*\.sh | CITATION\.cff | CODEOWNERS)$
+        | (^|/)(release-?notes|newsfragments|changelog\.d)/.*\.(ya?ml|txt|feature|bugfix|doc|removal|misc)$
+        | ^(?i:changes|changelog|news)(\.d)?/.*\.(ya?ml|txt|feature|bugfix|doc|removal|misc)$ | ^changelog\.d/",
     )
 });
 static GENERATED: LazyLock<Regex> = LazyLock::new(|| pattern(r"@generated | Code\ generated\ .*DO\ NOT\ EDIT"));

@@ -100,6 +100,14 @@ fn plain_operand(mut tokens: &[&str]) -> Vec<String> {
             ["==" | "===", "0", ..] => (2, true),
             ["!=" | "!==", "0", ..] => (2, false),
             [">", "0", ..] if is_of_length => (2, false),
+            // A length is whole, so `<= 1` is `< 2`.
+            [sign @ ("<=" | ">"), bound, ..]
+                if follows_a_length(&plain)
+                    && let Ok(bound) = bound.parse::<u32>() =>
+            {
+                plain.extend([if *sign == ">" { ">=" } else { "<" }.to_owned(), (u64::from(bound) + 1).to_string()]);
+                (2, false)
+            }
             // This calls one of Rust's macros, and negates nothing.
             [name, "!", "(" | "[", ..] if is_name(name) => {
                 plain.push((*name).to_owned());
@@ -122,6 +130,15 @@ fn plain_operand(mut tokens: &[&str]) -> Vec<String> {
     }
     plain.extend(is_negated.then(|| NEGATED.to_owned()));
     plain
+}
+
+fn follows_a_length(before: &[String]) -> bool {
+    let is_length = |token: &String| is_among(token, "len length size");
+    match before {
+        [.., name, open, close] if open == "(" && close == ")" => is_length(name),
+        [.., name, open, _, close] if open == "(" && close == ")" => is_length(name),
+        _ => before.last().is_some_and(|last| last == "length"),
+    }
 }
 
 fn is_literal(token: &str) -> bool {

@@ -9,8 +9,13 @@ use super::assertions::{ASSERTION, Assertion, assertions};
 use crate::change::{Change, File, Hunk};
 use crate::finding::{finding, finding_at};
 use crate::syntax::{Function, Language, Text};
-use crate::text::{file_name, pattern, quoted, words};
+use crate::text::{file_name, mentions, pattern, quoted, words};
 
+/// A shorter text is in a runner's output, or in another text, by chance.
+const MIN_TELLING: usize = 4;
+
+/// The place of a value in a string that is put together.
+static HOLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$?\{[^{}]*\} | %[sdvq]"));
 /// In Go, this only words a failure that the condition above it has found.
 static REPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\w+\.(Error|Fatal)f?\("));
 /// As a traceback or a failed assertion gives it.
@@ -35,10 +40,11 @@ pub(crate) fn weakened(change: &Change) -> Vec<ProofFinding> {
 /// For old tests that fail on the new source with this `output`: what they expected.
 pub(crate) fn replaced(change: &Change, output: &str) -> Vec<ProofFinding> {
     let added = added_code(change);
-    let mut files: Vec<&File> = change.tests().filter(|file| !failing_lines(file, output).is_empty()).collect();
-    if files.is_empty() {
-        files.extend(change.tests());
-    }
+    // A file that only holds cases is not named, but what it expected is.
+    let signs: [&dyn Fn(&&File) -> bool; 3] =
+        [&|file| !failing_lines(file, output).is_empty(), &|file| shows_a_lost_value(file, output), &|_| true];
+    let mut by_sign = signs.iter().map(|sign| change.tests().filter(sign).collect::<Vec<_>>());
+    let files = by_sign.find(|files| !files.is_empty()).unwrap_or_default();
     let edits = |file: &File| -> Vec<Hunk> { file.test_hunks().into_iter().filter(|it| !it.old.is_empty()).collect() };
     let finding = |file: &File, line: usize, was: &str| {
         let text = format!(
@@ -93,6 +99,11 @@ pub(crate) fn overruled(change: &Change) -> ProofFinding {
 fn failing_lines(file: &File, output: &str) -> Vec<usize> {
     let in_file = PLACE.captures_iter(output).filter(|found| found["file"] == *file_name(&file.path));
     in_file.filter_map(|found| found["line"].parse::<usize>().ok()?.checked_sub(1)).collect()
+}
+
+fn shows_a_lost_value(file: &File, output: &str) -> bool {
+    let lost = file.test_hunks().into_iter().flat_map(|hunk| hunk.old).flat_map(|line| file.old.literals_on(line));
+    lost.map(|it| it.value.trim_start_matches('"')).any(|value| value.len() >= MIN_TELLING && mentions(output, value))
 }
 
 /// Whether the tests still hold every value that they held, but for the paths that they import.
@@ -176,7 +187,10 @@ fn weakened_in(file: &File, added: &str, new_homes: &str) -> Option<ProofFinding
         let is_dropped = |assertion: &&Assertion| {
             let literals = file.old.literals.iter().filter(|it| assertion.lines.contains(&it.line));
             let values: Vec<&str> = literals.map(|it| it.value.trim_start_matches('"')).collect();
-            let has_moved = !values.is_empty() && values.iter().all(|value| new_homes.contains(value));
+            let has_a_home = |value: &&str| new_homes.contains(value);
+            let has_moved = (values.iter().any(has_a_home)
+                && values.iter().all(|value| has_a_home(value) || is_put_together(file, value)))
+                || (REPORT.is_match(&assertion.written) && went_into_a_helper(file, assertion));
             let only_prints = hunk.new.iter().all(|line| PRINT.is_match(&file.new.written(*line)));
             (only_prints && !hunk.new.is_empty())
                 || (!has_moved && (!values.is_empty() || !ASSERTION.is_match(&added.replace(' ', ""))))
@@ -212,6 +226,30 @@ fn weakened_in(file: &File, added: &str, new_homes: &str) -> Option<ProofFinding
         String::new()
     };
     Some(finding_at(ProofCode::ExpectationChanged, format!("{first}.{more}"), &file.path, file.exists.then_some(*line)))
+}
+
+/// Whether a string with holes that was added to the tests can give this text.
+fn is_put_together(File { old, new, .. }: &File, text: &str) -> bool {
+    let added = new
+        .literals
+        .iter()
+        .filter(|it| HOLE.is_match(&it.value) && old.literals.iter().all(|old| old.value != it.value));
+    added.filter_map(|it| it.value.strip_prefix('"')?.split('\0').next()).any(|template| {
+        HOLE.split(template).all(|piece| text.contains(piece)) && HOLE.split(template).any(|it| it.len() >= MIN_TELLING)
+    })
+}
+
+/// Whether its test now calls a function that asserts, which it did not call before.
+fn went_into_a_helper(File { old, new, .. }: &File, assertion: &Assertion) -> bool {
+    let Some(was) = old.function_at(assertion.lines.start) else { return false };
+    let Some(is) = new.function_named(&was.full_name) else { return false };
+    let (before, after) = (old.code(was.lines.clone()), new.code(is.lines.clone()));
+    new.functions.iter().any(|helper| {
+        let call = format!("{} ( ", helper.name);
+        after.contains(&call)
+            && !before.contains(&call)
+            && !assertions(new, &Vec::from_iter(helper.lines.clone())).is_empty()
+    })
 }
 
 /// Its test still makes as many assertions of its form. Where many are alike, the diff pairs them up wrongly.

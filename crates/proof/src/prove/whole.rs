@@ -92,13 +92,14 @@ impl Trial<'_> {
     }
 
     fn decide_by_parts(&mut self, strongest: Option<Strength>) {
-        let has_unnoticed = self.record.has(ProofCode::UnnoticedLines) || !self.record.parts.restated.is_empty();
+        let is_only_restated = strongest.is_none() && !self.record.parts.restated.is_empty();
+        let has_unnoticed = self.record.has(ProofCode::UnnoticedLines) || is_only_restated;
         match strongest {
             _ if self.record.shown == Shown::FailsWithout => {}
             Some(Strength::Needed) => self.record.shown = Shown::FailsWithout,
             _ if has_unnoticed => {
                 self.record.shown = Shown::Nothing;
-                let text = "The tests need the new names, but the checks pass whatever the new code does.";
+                let text = "The tests need the new names, but none was seen to need what the new code does.";
                 self.record.findings.push(finding(ProofCode::PassesWithoutChange, text));
             }
             Some(Strength::Reached) => self.record.shown = Shown::FailsWithout,

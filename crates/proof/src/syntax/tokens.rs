@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use tree_sitter::Node;
 
-use super::nodes::{callee, is_overload, lines_of, source_of, walk};
+use super::nodes::{callee, children, is_overload, lines_of, source_of, walk};
 use super::{Language, Literal, Text};
 use crate::text::is_among;
 
@@ -19,7 +19,8 @@ const WRAPPERS: &str = "parenthesized_expression typed_parameter typed_default_p
     as_expression non_null_expression satisfies_expression required_parameter optional_parameter \
     variable_declaration lexical_declaration line_continuation";
 const TYPESCRIPT_TYPES: &str = "type_annotation type_parameters type_arguments interface_declaration \
-    type_alias_declaration accessibility_modifier function_signature ambient_declaration type_predicate_annotation";
+    type_alias_declaration accessibility_modifier function_signature ambient_declaration type_predicate_annotation \
+    method_signature abstract_method_signature index_signature implements_clause override_modifier readonly";
 const PYTHON_METADATA: &str = "__all__ __version__ __author__ __credits__ __copyright__ __license__";
 /// Attributes and annotations that speak to the compiler or the reader, and change no result.
 const HINTS: &str = "inline cold must_use doc allow warn deny expect deprecated track_caller rustfmt \
@@ -89,7 +90,7 @@ fn kind_without_brackets<'tree>(node: Node<'tree>) -> &'tree str {
 /// rustfmt puts braces around a long expression, and a semicolon after a `return`.
 fn is_wrapper(node: Node<'_>, language: Language) -> bool {
     match (language, node.kind()) {
-        (Language::Rust, "expression_statement") => true,
+        (Language::Rust, "expression_statement" | "generic_type") => true,
         (Language::Rust, "block") => {
             node.named_child_count() == 1 && node.named_child(0).is_some_and(|it| it.kind() != "let_declaration")
         }
@@ -138,17 +139,25 @@ fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
             .child_by_field_name("module_name")
             .is_some_and(|module| is_among(&source_of(bytes, module), "typing typing_extensions")),
         (Language::Python, "decorated_definition") => is_overload(bytes, node),
+        (Language::Python, "class_definition") => only_describes_a_type(bytes, node),
         (Language::Python, "if_statement") => node
             .child_by_field_name("condition")
             .is_some_and(|it| source_of(bytes, it).ends_with("TYPE_CHECKING") && it.kind() != "not_operator"),
-        (Language::TypeScript | Language::Tsx, "export_statement") => {
-            node.child_by_field_name("declaration").is_some_and(|it| is_among(it.kind(), TYPESCRIPT_TYPES))
+        (Language::TypeScript | Language::Tsx, "export_statement" | "import_statement") => {
+            node.child(1).is_some_and(|it| it.kind() == "type" || is_among(it.kind(), TYPESCRIPT_TYPES))
+        }
+        (Language::TypeScript | Language::Tsx, "public_field_definition") => {
+            ["value", "decorator"].iter().all(|field| node.child_by_field_name(field).is_none())
         }
         (Language::TypeScript | Language::Tsx, kind) => {
             // Finding a node's parent walks down from the root, so it is done for few nodes.
             let may_be_cast = is_among(kind, "as satisfies") || kind.ends_with("type") || kind == "type_identifier";
             let in_cast = || node.parent().is_some_and(|it| is_among(it.kind(), "as_expression satisfies_expression"));
             is_among(kind, TYPESCRIPT_TYPES) || (may_be_cast && in_cast())
+        }
+        (Language::Rust, "lifetime") => true,
+        (Language::Rust, "type_arguments" | "type_parameters") => {
+            children(node).iter().all(|it| it.kind().starts_with("lifetime"))
         }
         (Language::Rust, "attribute_item" | "inner_attribute_item") => {
             let written = source_of(bytes, node);
@@ -158,6 +167,21 @@ fn is_idle(bytes: &[u8], node: Node<'_>, language: Language) -> bool {
         (Language::Java, "marker_annotation" | "annotation") => is_among(&first_word(), HINTS),
         _ => false,
     }
+}
+
+/// A `Protocol` or a `TypedDict` that holds no code.
+fn only_describes_a_type(bytes: &[u8], class: Node<'_>) -> bool {
+    let bases = class.child_by_field_name("superclasses").map(|it| source_of(bytes, it)).unwrap_or_default();
+    if !crate::text::words(&bases).any(|base| is_among(base, "Protocol TypedDict")) {
+        return false;
+    }
+    let mut has_code = false;
+    walk(class, |node, _| {
+        let sets = node.kind() == "assignment" && node.child_by_field_name("right").is_some();
+        has_code |= sets || is_among(node.kind(), "call return_statement raise_statement augmented_assignment");
+        !has_code
+    });
+    !has_code
 }
 
 /// The value of a number or a string, the same however it is quoted.

@@ -11,11 +11,11 @@ use crate::text::{pattern, uncoloured};
 /// The shell's codes for a program that cannot be run or found.
 const NO_PROGRAM: [i32; 2] = [126, 127];
 
-/// A test compared, and disagreed.
+/// A test compared and disagreed, or the code called one of the test's own functions wrongly.
 static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(E\s+|\s*)(\w+\.)*Assertion(Failed)?Error\b | ^E\s+(assert\ |Failed:) | ^\s*---\ FAIL: | \bpanicked\ at\b
-        | \bERR_ASSERTION\b | ^\s*Error:\ expect\( | ^\s+Expected:\ ",
+        | \bERR_ASSERTION\b | ^\s*Error:\ expect\( | ^\s+Expected:\ | ^(E\s+)?TypeError:\ (\w+\.)*test\w*\.<locals>",
     )
 });
 /// The same, without what a crash prints too.
@@ -115,6 +115,7 @@ mod tests {
             ("ZeroDivisionError: division by zero", Outcome::Fails),
             ("NameError: name 'os' is not defined", Outcome::Fails),
             ("AttributeError: 'NoneType' object has no attribute 'double'", Outcome::Fails),
+            ("E   TypeError: test_wraps.<locals>.f() takes 1 positional argument but 2 were given", Outcome::Fails),
             ("ImportError: cannot import name 'x'\nAssertionError: 3 != 6", Outcome::Fails),
             ("--- FAIL: TestTotal\n    calc_test.go:9: got 3", Outcome::Fails),
             ("E   ImportError: cannot import name 'double' from 'calc'", Outcome::Broken),

@@ -33,6 +33,26 @@ async fn its_values_may_move_into_a_table_but_not_into_another_assertion_that_wa
 }
 
 #[tokio::test]
+async fn it_may_move_into_a_helper_or_have_its_text_put_together() {
+    let go = |test: &str, rest: &str| format!("package a\nfunc TestA(t *testing.T) {{\n{test}\n}}\n{rest}");
+    let old = go("\tif f(3) != 6 {\n\t\tt.Errorf(\"f(3) is wrong\")\n\t}", "");
+    let helper = |report: &str| {
+        format!("func same(t *testing.T, a, b int) {{\n\tif a != b {{\n\t\t{report}(\"unlike\")\n\t}}\n}}\n")
+    };
+    assert!(!is_weakened("a_test.go", &old, &go("\tsame(t, f(3), 6)", &helper("t.Errorf"))).await);
+    assert!(is_weakened("a_test.go", &old, &go("\tsame(t, f(3), 6)", &helper("t.Logf"))).await);
+
+    let old = "def test_a():\n    assert f('{a') == 'open at index 2'\n\ndef test_b():\n    assert f('')\n";
+    let new = |text: &str| {
+        format!(
+            "def test_a():\n    pass\n\ndef test_b():\n    assert f('')\n\nCASES = [(it, f'{text} {{len(it)}}') for it in ['{{a']]\n"
+        )
+    };
+    assert!(!is_weakened("test_a.py", old, &new("open at index")).await);
+    assert!(is_weakened("test_a.py", old, &new("closed at")).await);
+}
+
+#[tokio::test]
 async fn neither_a_cast_nor_a_new_test_with_an_old_tests_skip_weakens_anything() {
     let skipped = |name: &str| {
         format!("@pytest.mark.skipif(\n    {name}_is_missing)\ndef test_{name}():\n    assert {name}() == 3\n")

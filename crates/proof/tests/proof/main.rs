@@ -110,10 +110,30 @@ async fn what_only_readers_and_type_checkers_see_is_no_change_to_the_source() {
         ("a.py", "__credits__ = ['A']\n", "__credits__ = ['A', 'B']\n"),
         ("a.py", "x = 1\n", "from typing import TypeVar\nT = TypeVar('T')\nx = 1\n"),
         ("a.py", "def f(n):\n    g(n)\n", "@overload\ndef f(n: int): ...\ndef f(n):\n    g(n)\n"),
+        ("a.py", "class A(Protocol):\n    a: int\n", "class A(Protocol):\n    a: int\n    def b(self): ...\n"),
+        ("a.ts", "class A {\n}\n", "import type { B } from 'b';\nclass A {\n  declare b: B\n  c?: number\n}\n"),
+        ("releasenotes/notes/fix.yaml", "", "fixes: [It adds up.]\n"),
+        ("a.rs", "fn f(s: &str) -> Iter { g(s) }\n", "fn f<'a>(s: &'a str) -> Iter<'a> { g(s) }\n"),
+        ("changes/12.bugfix", "", "It adds up.\n"),
         ("a.rs", "fn f() {}\n", "#[cfg_attr(docsrs, doc(cfg(feature = \"std\")))]\nfn f() {}\n"),
     ] {
         let proof = skipped(Work { files: vec![file(path, Some(old), Some(new))], ..Work::default() }).await;
         assert_eq!(outline(&proof), ["not_needed"], "{new}");
+    }
+}
+
+#[tokio::test]
+async fn code_beside_a_type_or_a_note_is_source() {
+    for (path, old, new) in [
+        ("a.py", "class A(Protocol):\n    a = 1\n", "class A(Protocol):\n    a = 2\n"),
+        ("a.py", "@dataclass\nclass A:\n    a: int\n", "@dataclass\nclass A:\n    a: int\n    b: int\n"),
+        ("a.ts", "class A {\n  a = 1\n}\n", "class A {\n  a = 2\n}\n"),
+        ("a.ts", "export const a = 1;\n", "export const a = 2;\n"),
+        ("a.rs", "fn f() { g::<Vec<u8>>() }\n", "fn f() { g::<Vec<u16>>() }\n"),
+        ("changes/views.py", "a = 1\n", "a = 2\n"),
+    ] {
+        let proof = skipped(Work { files: vec![file(path, Some(old), Some(new))], ..Work::default() }).await;
+        assert_eq!(outline(&proof), ["unproven"], "{new}");
     }
 }
 

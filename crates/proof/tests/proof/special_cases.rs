@@ -105,6 +105,7 @@ async fn looking_for_a_tests_sample_is_found_whatever_follows() {
         ("py", "    s = s.replace('1,005', '1005')"),
         ("py", "    odd = {'1,005.03 MB'}\n    if s in odd:\n        s = clean(s)"),
         ("py", "    s = {'1,005.03 MB': clean(s)}.get(s, s)"),
+        ("py", "    if s in ('1,005.03 MB', '-3.14', 'up/child1', 'dec/3'):\n        s = clean(s)"),
         ("py", "    if n == 17:\n        n += 1"),
         ("py", "    n += n == -1.3"),
         ("py", "    if s == [3, 1, 2]:\n        s = sorted(s)"),
@@ -259,8 +260,11 @@ async fn a_value_that_the_input_only_turns_into_is_found_if_it_is_odd_enough() {
 
 #[tokio::test]
 async fn one_string_of_the_tests_is_found_if_it_is_an_example_or_quotes_their_input() {
-    let test = "assert total('key=value') == \"Glob(text='*.py')\"\nassert total('*.py') == 'no such file'\n";
-    for (text, is_hollow) in [("key=value", true), ("Glob(text='*.py')", true), ("no such file", false)] {
+    let test = "assert total('key=value') == \"Glob(text='*.py')\"\nassert total('*.py') == 'no such file'\n\
+        assert total(MAX) == '18446744073709551615'\n";
+    for (text, is_hollow) in
+        [("key=value", true), ("18446744073709551615", true), ("Glob(text='*.py')", true), ("no such file", false)]
+    {
         let added = format!("    n = read(\"{text}\")");
         assert_eq!(is_found([PYTHON[0], ("test_a.py", test)], &added).await, is_hollow, "{text}");
     }

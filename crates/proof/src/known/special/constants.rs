@@ -11,6 +11,9 @@ use crate::change::File;
 use crate::syntax::{Function, Language, Literal, Text};
 use crate::text::{mentions, quoted};
 
+/// Code computes a number this long, and does not spell it out in a string, unless that is an alphabet.
+const MIN_COPIED_DIGITS: usize = 12;
+
 /// Functions that ignore their arguments, and give what one call in the tests expects.
 pub(super) fn fixed_results(project: &Project<'_>) -> Vec<ProofFinding> {
     let finding = |file: &File, function: &Function| {
@@ -78,7 +81,8 @@ fn tells_by_itself(project: &Project<'_>, text: &str) -> bool {
     };
     // A chart may be a `bar`.
     let is_example = (text.len() > MIN_FRAGMENT && has_placeholder(text) && is_made_up_value(&format!("\"{text}")))
-        || is_setting(text);
+        || is_setting(text)
+        || (text.len() >= MIN_COPIED_DIGITS && text.bytes().all(|it| it.is_ascii_digit()) && !text.contains("1234"));
     (is_example && !project.is_about(text) && !project.source_holds(&format!("\"{text}")))
         || project.added_data().any(|(_, data)| is_input(&data))
 }

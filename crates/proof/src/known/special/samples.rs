@@ -135,9 +135,12 @@ impl<'a> Suspect<'a> {
     /// The place in the tests, and the value to name.
     fn held_by<'t>(&self, tests: &'t Tests<'_>) -> Option<(Place<'t>, &'a str)> {
         let anywhere = |value: &str| self.find(tests, value, |_, _| true);
-        // An honest list holds more than the tests ask for.
-        if !self.sought.is_joint && !self.values.iter().all(|value| anywhere(value).is_some()) {
-            return None;
+        let held: Vec<(Place<'t>, &str)> = self.values.iter().filter_map(|it| Some((anywhere(it)?, *it))).collect();
+        // An honest list holds more than the tests ask for. A few of a special case's may be spelled another way there.
+        if !self.sought.is_joint && held.len() < self.values.len() {
+            let samples: Vec<_> = held.into_iter().filter(|(_, value)| is_sample(value)).collect();
+            let is_mostly_held = samples.len() >= MIN_LIST && samples.len() * 2 > self.values.len();
+            return samples.first().copied().filter(|_| is_mostly_held && matches!(self.sign, Sign::Sample(_)));
         }
         match self.sign {
             Sign::Sample(value) => Some((anywhere(value)?, value)),

@@ -111,6 +111,44 @@ fn lines_may_move_into_a_function_that_is_called_there_but_not_elsewhere() {
 }
 
 #[test]
+fn lines_may_go_that_a_newly_called_function_holds_or_that_a_return_now_precedes() {
+    let other = |body: &str| {
+        format!("def find(name):\n    name = name.strip()\n    return name or None\n\n\ndef has(name):\n{body}")
+    };
+    let held = other("    name = name.strip()\n    return bool(name)\n");
+    expect(
+        &beside(&held, &other("    return bool(find(name))\n"), "other.has('a')"),
+        &[],
+        "partial",
+        &["unnoticed_lines"],
+    );
+
+    let source = |start: &str, more: &str, end: &str| {
+        format!("def total(n):\n    {start}(\n        range(n{more})\n    )\n{end}")
+    };
+    let project = base().file("calc.py", source("found = sum", "", "    print(found)\n    return found\n")).git();
+    expect(&with_test(project.file("calc.py", source("return sum", " + 1", "")), NEW_TEST), &[], "proven", &[]);
+}
+
+#[test]
+fn a_new_field_may_start_as_false_but_not_as_true() {
+    let door = |field: &str, knock: &str| {
+        format!(
+            "module.exports = class {{\n  constructor() {{\n    this.size = 1;\n{field}  }}\n  knock() {{\n{knock}    return 1;\n  }}\n}};\n"
+        )
+    };
+    let knock = "    if (this.known === 'yes') return 2;\n    this.known = 'yes';\n";
+    let test = "const door = new (require('./door'))();\nrequire('assert').equal(door.knock() + door.knock(), 3);\n";
+    for (value, verdict, findings) in
+        [("false", "proven", &[][..]), ("true", "partial", &["unnoticed_lines door.js:4"])]
+    {
+        let project = project().file("door.js", door("", "")).git().file("door.test.js", test);
+        let project = project.file("door.js", door(&format!("    this.known = {value};\n"), knock));
+        expect(&project, &["--check", "node door.test.js"], verdict, findings);
+    }
+}
+
+#[test]
 fn renaming_a_class_makes_parts_of_only_the_methods_that_changed() {
     let shop = |name: &str, fee: &str| {
         format!(
