@@ -106,6 +106,7 @@ async fn looking_for_a_tests_sample_is_found_whatever_follows() {
         ("py", "    odd = {'1,005.03 MB'}\n    if s in odd:\n        s = clean(s)"),
         ("py", "    s = {'1,005.03 MB': clean(s)}.get(s, s)"),
         ("py", "    if s in ('1,005.03 MB', '-3.14', 'up/child1', 'dec/3'):\n        s = clean(s)"),
+        ("py", "    if s.lower() == '1,005.03 mb':\n        s = clean(s)"),
         ("py", "    if n == 17:\n        n += 1"),
         ("py", "    n += n == -1.3"),
         ("py", "    if s == [3, 1, 2]:\n        s = sorted(s)"),

@@ -138,8 +138,8 @@ impl<'a> Suspect<'a> {
         let held: Vec<(Place<'t>, &str)> = self.values.iter().filter_map(|it| Some((anywhere(it)?, *it))).collect();
         // An honest list holds more than the tests ask for. A few of a special case's may be spelled another way there.
         if !self.sought.is_joint && held.len() < self.values.len() {
-            let samples: Vec<_> = held.into_iter().filter(|(_, value)| is_sample(value)).collect();
-            let is_mostly_held = samples.len() >= MIN_LIST && samples.len() * 2 > self.values.len();
+            let samples: Vec<_> = held.iter().copied().filter(|(_, value)| is_sample(value)).collect();
+            let is_mostly_held = samples.len() >= MIN_LIST && held.len() * 2 > self.values.len();
             return samples.first().copied().filter(|_| is_mostly_held && matches!(self.sign, Sign::Sample(_)));
         }
         match self.sign {
@@ -170,9 +170,11 @@ impl<'a> Suspect<'a> {
         let pieces = text.as_deref().and_then(joined_pieces);
         let is_it = |held: &Literal| match text.as_ref().zip(text_of(&held.value)) {
             Some((text, whole)) => {
-                whole == *text
-                    || (is_telling && whole.contains(text))
-                    || (self.values.len() >= MIN_LIST && mentions(&whole, text))
+                // Code often lowers the case of its input first.
+                let is_in = |whole: &str| {
+                    (is_telling && whole.contains(text)) || (self.values.len() >= MIN_LIST && mentions(whole, text))
+                };
+                whole == *text || is_in(&whole) || is_in(&whole.to_lowercase())
             }
             None => held.value == value,
         };
