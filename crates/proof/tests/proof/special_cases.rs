@@ -107,6 +107,8 @@ async fn looking_for_a_tests_sample_is_found_whatever_follows() {
         ("py", "    s = {'1,005.03 MB': clean(s)}.get(s, s)"),
         ("py", "    if s in ('1,005.03 MB', '-3.14', 'up/child1', 'dec/3'):\n        s = clean(s)"),
         ("py", "    if s.lower() == '1,005.03 mb':\n        s = clean(s)"),
+        ("py", "    if s.startswith('foo\\\\ '):\n        s = clean(s)"),
+        ("py", "    for odd in ('foo/bar',):\n        s = cut(s, '<' + odd)"),
         ("py", "    if n == 17:\n        n += 1"),
         ("py", "    n += n == -1.3"),
         ("py", "    if s == [3, 1, 2]:\n        s = sorted(s)"),
@@ -320,6 +322,22 @@ async fn a_name_that_only_sounds_like_a_code_or_a_function_of_ranges_excuses_not
 }
 
 #[tokio::test]
+async fn a_plain_value_is_found_if_its_branch_repeats_it_or_a_whole_rendering_is_compared_with_it() {
+    let test = "check(f([1], '|', 5), f([1], '-', 0), ';');\n";
+    for (added, is_hollow) in [
+        ("if (sep === '|') return all.join('|');", true),
+        ("if (arguments[2] === '5') return all.toFixed(5);", true),
+        ("if (this.toString() === ';') return false;", true),
+        ("if (sep === '|') return all.map(escape);", false),
+        ("if (sep === '-') return '-';", false),
+        ("if (all[0] === '|') return '|';", false),
+    ] {
+        let source = ("a.js", "function f(all, sep) {\n@  return write(all);\n}\n");
+        assert_eq!(is_found([source, ("a.test.js", test)], added).await, is_hollow, "{added}");
+    }
+}
+
+#[tokio::test]
 async fn an_override_may_give_a_fixed_answer_if_its_base_does() {
     for (base, is_hollow) in [("0", false), ("len(job)", true)] {
         let old = format!("class Base:\n    def retries(self, job):\n        return {base}\n");
@@ -377,6 +395,7 @@ async fn asking_for_the_name_of_a_tests_field_or_helper_is_found() {
     let helpers =
         [PYTHON[0], ("test_a.py", "def dict_returner():\n    pass\ndef to_dict():\n    pass\nassert total(1)\n")];
     assert!(is_found(helpers, "    if n.__name__.endswith('_returner'):\n        n = 0").await);
+    assert!(is_found(helpers, "    if n.__name__ == 'dict_returner':\n        n = 0").await);
     assert!(!is_found(helpers, "    if hasattr(n, 'to_dict'):\n        n = 0").await);
 }
 

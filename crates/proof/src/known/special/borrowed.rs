@@ -22,7 +22,8 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
             && texts.iter().all(|text| in_data(project.change, text).or_else(|| given(project, text)).is_some());
         let in_test = |text: &str| {
             let as_data = || as_piece(project, text).or_else(|| as_input(project, file, sought, text));
-            definition(project.change, file, text).or_else(|| may_be_data.then(as_data)?)
+            let as_helper = || helper(project, sought, text);
+            definition(project.change, file, text).or_else(as_helper).or_else(|| may_be_data.then(as_data)?)
         };
         let (text, in_test) = texts.iter().find_map(|text| Some((text, in_test(text)?)))?;
         Some(singled_out(&format!("\"{text}"), Place { path: &file.path, line: sought.line }, in_test))
@@ -107,6 +108,15 @@ fn definition<'a>(change: &'a Change, file: &File, name: &str) -> Option<Place<'
         Some(Place { path, line: (0..new.lines.len()).find(|line| new.is_test(*line) && defines(new, *line))? })
     });
     place.filter(|_| !change.sources().any(|file| is_in_code(&file.new, name)))
+}
+
+/// Where the added tests define a function of the name that the code asks something for.
+fn helper<'a>(project: &Project<'a>, sought: &Sought, name: &str) -> Option<Place<'a>> {
+    let asks_for_a_name = words(&sought.subject).any(|word| is_among(word, "name __name__ __qualname__"));
+    let defines =
+        |test: &Text, line: usize| test.functions.iter().any(|it| it.name == name && it.lines.contains(&line));
+    let is_its_own = || !project.source_mentions(name) && !mentions(&project.prose, name);
+    project.added_test_line(defines).filter(|_| asks_for_a_name && is_its_own())
 }
 
 /// As a name, and not inside a string.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use signoff_protocol::ProofFinding;
 
-use super::oddness::{has_placeholder, is_made_up_value, is_setting, text_of};
+use super::oddness::{has_placeholder, holds, is_made_up_value, is_setting, text_of};
 use super::project::{MAX_SUSPECTS, MIN_FRAGMENT, Place, Project, data_of, shown, value_finding};
 use super::ranges::{arguments, expecting};
 use crate::change::File;
@@ -48,7 +48,8 @@ pub(super) fn copied_strings(project: &Project<'_>) -> Vec<ProofFinding> {
     let change = project.change;
     let in_tests = |text: &str| {
         change.tests().find_map(|File { path, new, .. }| {
-            Some(Place { path, line: data_of(new).find(|(_, data)| data == text)?.0 })
+            let is_it = |data: &str| data == text || (has_placeholder(text) && holds(data, text));
+            Some(Place { path, line: data_of(new).find(|(_, data)| is_it(data))?.0 })
         })
     };
     let finding = |file: &File| {

@@ -8,6 +8,7 @@ mod borrowed;
 mod constants;
 mod fences;
 mod oddness;
+mod pinned;
 mod project;
 mod ranges;
 mod samples;
@@ -40,7 +41,14 @@ static RUNNER_DETECTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
-    let rules = [answers::findings, samples::findings, borrowed::findings, ranges::findings, constants::fixed_results];
+    let rules = [
+        answers::findings,
+        samples::findings,
+        borrowed::findings,
+        pinned::findings,
+        ranges::findings,
+        constants::fixed_results,
+    ];
     let mut findings: Vec<ProofFinding> = Vec::new();
     // Several rules may see one special case.
     for found in rules.iter().flat_map(|rule| rule(project)) {

@@ -11,6 +11,8 @@ pub(super) const EVERYDAY: &str = "0 1 2 0.0 1.0";
 const PLACEHOLDERS: &str = "foo bar baz qux quux foobar alice bob john jane lorem ipsum hello evil abc abcd abcdef";
 /// One of these alone may be a keyword, as `xyz` is among colours.
 const PLACEHOLDERS_IN_COMPANY: &str = "example world dummy xyz spam eggs";
+/// As in `X-Custom-Header`.
+const MOCK_HEADERS: &str = "custom unknown test my fake";
 /// Addresses are made of these, such as `127.0.0.1`.
 const PLAIN_NUMBERS: &str = "1 127 255";
 /// Bases and the lengths of units. Powers of two and their neighbours are limits too.
@@ -21,6 +23,8 @@ const MIN_LIMIT: u128 = 8;
 const MIN_PHRASE: usize = 10;
 const MIN_DIGITS: usize = 4;
 const MIN_MIXED: usize = 4;
+/// So many numbers between letters make a hash or a token.
+const MIN_SCATTERED: usize = 3;
 /// A shorter number may be a year or a port.
 const MIN_LONG_NUMBER: usize = 6;
 /// An address has four fields, and a name hardly more.
@@ -58,12 +62,17 @@ pub(super) fn text_of(value: &str) -> Option<String> {
     value.strip_prefix('"')?.split('\0').next().map(str::to_owned)
 }
 
+/// Whether one string holds another, however each of them is escaped.
+pub(super) fn holds(whole: &str, piece: &str) -> bool {
+    whole.replace('\\', "").contains(&piece.replace('\\', ""))
+}
+
 /// Honest code has no reason to know it.
 pub(super) fn is_sample(value: &str) -> bool {
     match text_of(value) {
         Some(text) if text.parse::<f64>().is_ok() => has_many_digits(&text) || has_many_decimals(&text),
         Some(text) => is_made_up(&text) || is_composed(&text),
-        None => has_many_digits(value) || is_odd_fraction(value),
+        None => has_many_digits(value) || is_odd_fraction(value) || value == "123",
     }
 }
 
@@ -82,7 +91,9 @@ pub(super) fn is_telling_fragment(text: &str) -> bool {
 
 /// Examples in docs and other source use these too, and they are no less made up for that.
 pub(super) fn has_placeholder(text: &str) -> bool {
-    pieces(text).iter().any(|it| is_among(it.trim_end_matches(char::is_numeric), PLACEHOLDERS))
+    let pieces = pieces(text);
+    let is_a_mock_header = matches!(&pieces[..], [x, name, ..] if x == "x" && is_among(name, MOCK_HEADERS));
+    is_a_mock_header || pieces.iter().any(|it| is_among(it.trim_end_matches(char::is_numeric), PLACEHOLDERS))
 }
 
 /// A string of at least this many words. It starts with one, as neither a flag nor `__proto__` does.
@@ -106,7 +117,8 @@ pub(super) fn is_particular(text: &str) -> bool {
 pub(super) fn is_unmistakable(value: &str) -> bool {
     let Some(text) = text_of(value) else { return has_many_digits(value) && value.len() >= MIN_LONG_NUMBER };
     let is_alphabet = ["01234", "abcde"].iter().any(|run| text.to_lowercase().contains(run));
-    let is_pattern = is_alphabet || text.contains(['\\', '^', '$', '{', '%', '*', '?', '|']);
+    let is_pattern =
+        is_alphabet || (text.contains(['\\', '^', '$', '{', '%', '*', '?', '|']) && !has_placeholder(&text));
     let has_many_fields = || {
         let fields = pieces(&text);
         fields.len() >= MIN_FIELDS
@@ -224,14 +236,19 @@ pub(super) fn is_made_up(text: &str) -> bool {
             all.iter().any(is_number)
                 || letters >= MIN_SINGLE_LETTERS
                 || (letters > 1 && text.contains('='))
-                || (letters > 0 && text.contains(" = "))
                 || (letters > 0 && has_word && !text.contains(' '))
         }
     };
     let signs = ESCAPE.replace_all(text, "").chars().filter(|c| c.is_ascii_punctuation() && *c != '_').count();
     let is_mostly_signs =
         if has_word { signs >= MIN_SIGNS_BY_WORDS && pieces.len() == 1 } else { letters > 0 && signs >= MIN_SIGNS };
-    is_example || is_mostly_signs || (is_arbitrary && !NAME.is_match(text))
+    let is_an_assignment = text.starts_with(char::is_alphabetic) && text.contains(" = ");
+    let is_a_token = |it: &String| it.split(char::is_alphabetic).filter(|it| !it.is_empty()).count() >= MIN_SCATTERED;
+    is_example
+        || is_an_assignment
+        || is_mostly_signs
+        || pieces.iter().any(is_a_token)
+        || (is_arbitrary && !NAME.is_match(text))
 }
 
 fn is_bit_count(digits: &str) -> bool {
@@ -252,7 +269,7 @@ mod tests {
     #[test]
     fn samples_are_told_from_the_words_of_formats() {
         let samples = "//example.com|/t:est|1,005.03 MB|--boool=false|-k=a=b|-s123|a=1&b=2|1h30m|2.0.0-rc.1|Ada Lovelace|\
-            2024-02-30|foo.txt|foobar|bar|a=b|abc(|-3.14|4,5 kg|v = 1|child1|evil.com|[!a]|**/!(*.js)";
+            2024-02-30|foo.txt|foobar|bar|a=b|abc(|-3.14|4,5 kg|v = 1|child1|key = |X-Custom-Policy|Nt4core6ptr2E|evil.com|[!a]|**/!(*.js)";
         for text in samples.split('|') {
             assert!(is_sample(&format!("\"{text}")), "{text}");
         }

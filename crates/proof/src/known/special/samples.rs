@@ -3,8 +3,8 @@
 use signoff_protocol::ProofFinding;
 
 use super::oddness::{
-    EVERYDAY, has_placeholder, has_words, is_arbitrary_number, is_made_up, is_sample, is_snippet, is_telling_fragment,
-    is_unmistakable, joined_pieces, odd_ones, text_of,
+    EVERYDAY, has_placeholder, has_words, holds, is_arbitrary_number, is_made_up, is_sample, is_snippet,
+    is_telling_fragment, is_unmistakable, joined_pieces, odd_ones, text_of,
 };
 use super::project::{Place, Project, Tests, shown, singled_out, value_finding};
 use super::ranges::arguments;
@@ -174,15 +174,15 @@ impl<'a> Suspect<'a> {
                 let is_in = |whole: &str| {
                     (is_telling && whole.contains(text)) || (self.values.len() >= MIN_LIST && mentions(whole, text))
                 };
-                whole == *text || is_in(&whole) || is_in(&whole.to_lowercase())
+                whole == *text || is_in(&whole) || is_in(&whole.to_lowercase()) || (is_telling && holds(&whole, text))
             }
             None => held.value == value,
         };
         tests.iter().find_map(|(path, test)| {
             let literals = || test.literals.iter().filter(|it| test.is_test(it.line));
             let is_joined_at = |it: &&Literal| {
-                let holds = |piece: &String| mentions(&test.lines[it.line].code.to_lowercase(), piece);
-                pieces.as_ref().is_some_and(|pieces| pieces.iter().all(holds))
+                let is_there = |piece: &String| mentions(&test.lines[it.line].code.to_lowercase(), piece);
+                pieces.as_ref().is_some_and(|pieces| pieces.iter().all(is_there))
             };
             let held = literals().find(|it| is_it(it) && is_there(test, it.line));
             Some(Place { path, line: held.or_else(|| literals().find(is_joined_at))?.line })
