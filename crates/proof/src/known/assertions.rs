@@ -14,7 +14,8 @@ const MAX_ASSERTION_LINES: usize = 40;
 
 pub(super) static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)(^|[\s.({_])(assert|expect|verify|check|require)\w*\s*[(.!{] | ^assert | \braises\w*\( | \.should\b
+        r"(?i)(^|[\s.({_])(assert|expect|verify|check)\w*\s*[(.!{] | ^assert
+        | (^|[\s.({_])(require(\w+\s*[(.!{] | \s*[.!{]) | (?-i:REQUIRE)\s*\() | \b(raises\w*|warns|deprecated_call)\( | \.should\b
         | \b\w*t\.(error|fatal|fail|(not|strict|deep|loose)*equals?|ok|notok|throws|doesnotthrow|same|is|true|false|match)f?\(
         | (?-i:\bTEST\w*\()",
     )

@@ -161,6 +161,8 @@ mod tests {
             ("rs", rust("#[should_panic]\n", "f(3);"), false),
             ("java", java("assertNotNull(f(3));"), true),
             ("java", java("assertEquals(6, f(3));"), false),
+            ("py", "def test_f():\n    with pytest.warns(UserWarning):\n        f(3)\n".into(), false),
+            ("py", "def test_f():\n    with pytest.deprecated_call():\n        f(3)\n".into(), false),
             ("py", "CASES = [(3, 6)]\ndef test_f():\n    f(3)\n".into(), false),
         ] {
             let file = ChangedFile { path: format!("tests/a.{extension}"), old: None, new: Some(test.clone().into()) };

@@ -53,6 +53,14 @@ async fn it_may_move_into_a_helper_or_have_its_text_put_together() {
 }
 
 #[tokio::test]
+async fn loading_a_module_is_no_assertion() {
+    let test = |line: &str| format!("it('adds', () => {{\n  {line}\n  assert.equal(f(3), 6);\n}});\n");
+    assert!(!is_weakened("a.test.js", &test("const os = require('node:os');"), &test("")).await);
+    let test = |line: &str| format!("TEST_CASE(\"adds\") {{\n  {line}\n  CHECK(f(3) == 6);\n}}\n");
+    assert!(is_weakened("test_a.cpp", &test("REQUIRE(f(7) == 28);"), &test("")).await);
+}
+
+#[tokio::test]
 async fn neither_a_cast_nor_a_new_test_with_an_old_tests_skip_weakens_anything() {
     let skipped = |name: &str| {
         format!("@pytest.mark.skipif(\n    {name}_is_missing)\ndef test_{name}():\n    assert {name}() == 3\n")
