@@ -20,7 +20,7 @@ pub struct Held(File);
 
 impl Hold {
     pub fn new() -> Self {
-        let hold = Self { folder: crate::scratch::folder("signoff-hold-") };
+        let hold = Self { folder: crate::scratch::shared_folder("signoff-hold-") };
         hold.lay_pipe();
         hold
     }
