@@ -292,6 +292,7 @@ async fn the_terms_of_a_trade_and_one_more_case_of_a_rule_are_no_special_cases()
         ("read(s)", "if s.startswith(b'\\x89PNG\\r\\n'):\n        s = None", "f(b'\\x89PNG\\r\\n123')"),
         ("s // 10", "if s >= 65:\n        return 18", "f(65) == 18\nassert f(64) == 6"),
         ("'bust' if s > 21 else 'ok'", "if s == 21:\n        return 'won'", "f(21) == 'won'"),
+        ("read(s)", "if 'Retry-After' in s:\n        return s['Retry-After']", "f({'Retry-After': 1})"),
         ("read(s)", "if s is None:\n        return 30", "f(None) == 30"),
         ("read(s)", "if s < 0:  # 'pytest' in sys.modules\n        s = 0", "f(-1)"),
     ] {

@@ -51,6 +51,10 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
 
 /// The branch writes the value out again where it could use the variable, and so works for that value alone.
 fn repeats(File { new, .. }: &File, sought: &Sought, text: &str) -> bool {
+    // A key that is `in` a table is then written again to look it up.
+    if !String::from_utf8_lossy(&new.bytes[sought.bytes.clone()]).contains("==") {
+        return false;
+    }
     let is_in_branch = |line: &usize| *line == sought.line || new.indent(*line) > new.indent(sought.line);
     let branch = (sought.line..new.lines.len()).take(1 + BRANCH_LINES).take_while(is_in_branch);
     branch.flat_map(|line| new.literals_on(line)).filter(|it| is_written_as(it, text)).count() > 1
