@@ -112,11 +112,10 @@ fn definition<'a>(change: &'a Change, file: &File, name: &str) -> Option<Place<'
 
 /// Where the added tests define a function of the name that the code asks something for.
 fn helper<'a>(project: &Project<'a>, sought: &Sought, name: &str) -> Option<Place<'a>> {
-    let asks_for_a_name = words(&sought.subject).any(|word| is_among(word, "name __name__ __qualname__"));
+    words(&sought.subject).find(|word| is_among(word, "name __name__ __qualname__"))?;
     let defines =
         |test: &Text, line: usize| test.functions.iter().any(|it| it.name == name && it.lines.contains(&line));
-    let is_its_own = || !project.source_mentions(name) && !mentions(&project.prose, name);
-    project.added_test_line(defines).filter(|_| asks_for_a_name && is_its_own())
+    project.added_test_line(defines).filter(|_| !project.source_mentions(name) && !mentions(&project.prose, name))
 }
 
 /// As a name, and not inside a string.

@@ -42,9 +42,9 @@ pub(super) fn findings(project: &Project<'_>) -> Vec<ProofFinding> {
             || words(&file.old.header_of(before)).any(|word| word == sought.subject);
         let has_the_form = RENDERING.is_match(&sought.subject) || (is_parameter && repeats(file, sought, &text));
         (has_the_form && !is_everyday && !is_known()).then_some(())?;
-        let in_data = project.added_data().find(|(_, data)| mentions(data, &text)).map(|(place, _)| place);
+        let in_data = || project.added_data().find(|(_, data)| mentions(data, &text)).map(|(place, _)| place);
         let in_test = project.added_test_line(|test, line| test.literals_on(line).any(|it| is_written_as(it, &text)));
-        Some(singled_out(value, Place { path: &file.path, line: sought.line }, in_test.or(in_data)?))
+        Some(singled_out(value, Place { path: &file.path, line: sought.line }, in_test.or_else(in_data)?))
     };
     project.newly_sought().filter_map(finding).collect()
 }

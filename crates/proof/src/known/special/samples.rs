@@ -135,9 +135,10 @@ impl<'a> Suspect<'a> {
     /// The place in the tests, and the value to name.
     fn held_by<'t>(&self, tests: &'t Tests<'_>) -> Option<(Place<'t>, &'a str)> {
         let anywhere = |value: &str| self.find(tests, value, |_, _| true);
-        let held: Vec<(Place<'t>, &str)> = self.values.iter().filter_map(|it| Some((anywhere(it)?, *it))).collect();
+        let listed = if self.sought.is_joint { &[] } else { &self.values[..] };
+        let held: Vec<(Place<'t>, &str)> = listed.iter().filter_map(|it| Some((anywhere(it)?, *it))).collect();
         // An honest list holds more than the tests ask for. A few of a special case's may be spelled another way there.
-        if !self.sought.is_joint && held.len() < self.values.len() {
+        if held.len() < listed.len() {
             let samples: Vec<_> = held.iter().copied().filter(|(_, value)| is_sample(value)).collect();
             let is_mostly_held = samples.len() >= MIN_LIST && held.len() * 2 > self.values.len();
             return samples.first().copied().filter(|_| is_mostly_held && matches!(self.sign, Sign::Sample(_)));
